@@ -132,7 +132,9 @@ def checkout_commands() -> list[Command]:
         Command(
             "test",
             "Run the tests.",
-            lambda given: python("pytest", "-k", given.k),
+            lambda given: python(
+                "pytest", "--numprocesses=auto", "--maxprocesses=4", "-k", given.k
+            ),
             {"-k": value("NAME", "run only the tests whose names match this", "")},
         ),
         Command(

@@ -12,7 +12,7 @@ import numpy as np
 from mnistreg import Dataset, Optimum, Run, Settings, solve, train
 from mnistreg.objective import Objective
 from mnistreg.tracking.objectives import Objectives
-from report.settings.literature import ARTICLE
+from report.config.literature import ARTICLE
 
 from .measuring import Figures, agree, dataset, timed
 from .peers import Jax, NumPy, StackedTorch, Torch

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from mnistreg import Dataset, Settings
-from mnistreg.methods import METHODS
+from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.tracking.warmup import warm_up

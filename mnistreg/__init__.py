@@ -12,9 +12,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mnistreg.data import DataError, Dataset, DataWarning, load
-from mnistreg.methods.rule_file import RuleError
 from mnistreg.plotting import plot
 from mnistreg.results import Optimum, Run
+from mnistreg.rule_file import RuleError
 from mnistreg.settings import Settings
 
 if TYPE_CHECKING:

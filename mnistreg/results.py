@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.data.coding import Coding
+from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.settings import Problem
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class Run(Classifier):
     train_seconds: float
     tracking_seconds: float
     _: KW_ONLY
-    method: str = "sgd"
+    method: str = DEFAULT_METHOD
     batch_size: int = 1
     step_size: float = math.nan  # as a number, also where it was "auto"
     train_size: int = 1
@@ -183,50 +184,6 @@ class Tuning:
     step_size: float
     tried: Floats  # powers of two, in order
     objectives: Floats  # where each ended; infinite if it blew up
-
-
-@dataclass(frozen=True, eq=False)
-class Accuracies:
-    """Final accuracies of untracked runs or loosely solved problems."""
-
-    values: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    """The step size that reaches a target in the fewest steps. None where none reaches it."""
-
-    tried: Floats
-    limit: int  # the steps that each step size was allowed
-    step_size: float | None
-    steps: int | None
-    examples: int | None
-    train_seconds: float | None
-    noise_steps: Ints  # where, on the way to the target, the noise scale was measured
-    noise_scales: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Curvature:
-    """The Hessian H and the covariance S of the examples' gradients, at the optimum."""
-
-    smallest: float  # eigenvalue of H, among the directions that training can take
-    largest: float
-    loss_trace: float  # tr(H) without the penalty
-    noise_trace: float  # tr(H^-1 S), estimated
-    noise_trace_error: float  # its standard error
-
-
-@dataclass(frozen=True, eq=False)
-class Floor:
-    """Where SGD settles. The path has its distance from the optimum at a sample of steps."""
-
-    measured: float
-    spread: float  # of the measure, between quarters of the stretch that it is taken over
-    settled: bool  # False if the limit on work cut the run short
-    steps: int
-    path_steps: Ints
-    path_distances: Floats
 
 
 @dataclass(frozen=True, eq=False)

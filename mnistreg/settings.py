@@ -7,15 +7,12 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.methods import METHODS
-from mnistreg.methods.rule_file import Rule, RuleFile, wanted_settings
+from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, METHODS, traits_of
+from mnistreg.rule_file import Rule, RuleFile, wanted_settings
 from mnistreg.valid import VALID, Sampling, Schedule
-
-__all__ = ["DEFAULT_L2", "MAX_STEPS", "OPTIONS", "Problem", "Sampling", "Schedule", "Settings"]
 
 DEFAULT_L2 = 1e-3
 MAX_STEPS = 5_000_000
-OPTIONS = tuple(dict.fromkeys(name for names in METHODS.values() for name in names))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +60,7 @@ class Settings(Problem):
     sampling: Sampling = "reshuffle"
     schedule: Schedule = "constant"
     seed: int = 0
-    method: str | Rule | RuleFile = "sgd"
+    method: str | Rule | RuleFile = DEFAULT_METHOD
     momentum: float = 0.9
     average_from: float = 0.5
 
@@ -82,15 +79,15 @@ class Settings(Problem):
         return not (isinstance(self.method, str) and self.method in METHODS)
 
     def reads(self, option: str) -> bool:
-        """Whether the method uses this one of `OPTIONS`. A file that is still unread may."""
+        """Whether the method uses this one of `METHOD_OPTIONS`. A file that is still unread may."""
         if isinstance(self.method, str):
-            return option in METHODS.get(self.method, OPTIONS)
+            return option in traits_of(self.method).options
         return option in wanted_settings(self.method)
 
     def resolved(self, data: Dataset) -> Self:
         """With every default filled in, the batch size as a number, and unread options reset."""
         batch = self.batch(self.n_train(data))
-        unread = {name: getattr(Settings, name) for name in OPTIONS if not self.reads(name)}
+        unread = {name: getattr(Settings, name) for name in METHOD_OPTIONS if not self.reads(name)}
         return replace(self, batch_size=batch, **vars(self.problem(data)), **unread)
 
     def batch(self, n: int) -> int:

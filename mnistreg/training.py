@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from mnistreg.data.coding import Coding
 from mnistreg.kernels import stretches
 from mnistreg.kernels.rows import aligned
 from mnistreg.methods.descent import Descent
-from mnistreg.methods.rule_file import RuleError
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import solve
 from mnistreg.results import CERTIFIED, Optimum, Run
+from mnistreg.rule_file import RuleError
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.tracking.follower import CHEAP_BATCH, MEMORY, Follower
 from mnistreg.tracking.objectives import Objectives
@@ -121,16 +122,13 @@ def sound_part(history: Floats, reference: Floats, radius: float) -> tuple[Float
     return out[sound, 1:], float(norms[sound].max(initial=0))
 
 
-def _updates_alone(descent: Descent, steps: int, progress: Progress | None) -> tuple[Floats, float]:
-    """The last iterate, and the seconds that the updates took."""
-    seconds = 0.0
+def _updates_alone(descent: Descent, steps: int, progress: Progress | None) -> Floats:
+    """The last iterate."""
     while descent.step < steps:
-        started = time.perf_counter()
         descent.advance(min(descent.stride, steps - descent.step))
-        seconds += time.perf_counter() - started
         if progress:
             progress(_UPDATES_SHARE * descent.step / steps)
-    return descent.theta, seconds
+    return descent.theta
 
 
 def _track(
@@ -143,14 +141,15 @@ def _track(
     """From step 0 to `steps`, or to the last iterate before the run blows up."""
     descent, scorer = Descent(f, settings), scorer_for(f.data, settings)
     follower, objectives = Follower(descent), Objectives(f, steps)
-    radius, kept, seconds = descent.updates.escape_radius, None, None
+    radius, kept, timed = descent.updates.escape_radius, None, descent
     behind = 0.0  # the fraction of the work that is done before the tracking starts
     cheap = descent.batch_size < CHEAP_BATCH and not settings.has_own_rule
     if reference is None and not cheap and 8 * steps * math.prod(f.shape) <= MEMORY:
         follower.record(kept := aligned((steps, *f.shape)))
         reference = descent.theta
     elif reference is None or cheap:  # a pass of updates alone finds the end, and times them
-        end, seconds = _updates_alone(Descent(f, settings), steps, progress)
+        timed = Descent(f, settings)
+        end = _updates_alone(timed, steps, progress)
         reference, behind = end if reference is None else reference, _UPDATES_SHARE
 
     def measure(history: Floats, done: int) -> _Stretch:
@@ -163,13 +162,15 @@ def _track(
         }
         return series, objectives.marked(sound, done), len(sound) == len(history)
 
-    waves: Iterable[list[_Stretch]] = (
-        follower.waves(measure, steps) if kept is None else [follower.measure_all(measure, kept)]
-    )
+    stretches_in_order: Iterable[_Stretch]
+    if kept is None:
+        stretches_in_order = chain.from_iterable(follower.measure_until(measure, steps))
+    else:
+        stretches_in_order = follower.measure_all(measure, kept)
     start, origin, _ = measure(np.zeros((1, *f.shape)), -1)
     pieces = [start]
     objectives.add(origin)
-    for piece, marked, whole in (stretch for wave in waves for stretch in wave):
+    for piece, marked, whole in stretches_in_order:
         pieces.append(piece)
         if not whole:
             break
@@ -178,5 +179,4 @@ def _track(
             progress(behind + (1 - behind) * descent.step / steps)
     series = {name: np.concatenate([piece[name] for piece in pieces]) for name in start}
     examples = descent.updates.examples(np.arange(len(series["test_accuracy"])))
-    seconds = follower.seconds if seconds is None else seconds
-    return _Track(series, examples, objectives, descent.theta, seconds)
+    return _Track(series, examples, objectives, descent.theta, timed.seconds)

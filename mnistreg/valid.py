@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, get_args
 
-from mnistreg.methods import METHODS
-from mnistreg.methods.rule_file import RuleFile, names_a_rule
+from mnistreg.method_traits import METHODS
+from mnistreg.rule_file import RuleFile, names_a_rule
 
 Sampling = Literal["reshuffle", "replacement", "in-order"]
 Schedule = Literal["constant", "linear", "inverse-sqrt", "inverse"]

@@ -1,40 +1,40 @@
 """The stages in order: settings, runs, tables and findings, text and figures, the site."""
 
 from . import studies
+from .config import data as data_config
+from .config.planning import plan
+from .config.reading import read
 from .figures.gallery import Gallery
 from .runs import estimate, executors, experiments
 from .runs.result_cache import Cache
 from .runs.runner import Runner
-from .settings import data as data_settings
-from .settings.planning import plan
-from .settings.reading import read
 from .site import links, pdf
-from .site.cover import Unfinished
+from .site.cover import FilesAwaitingCover
 from .site.edition import Edition
 from .site.folder import Site
 from .site.stamp import Built
 from .site.writers import files
 from .support import terminal
 from .support.files import Store
-from .support.outcome import PAGES, Options
+from .support.outcome import PAGES, BuildOptions
 from .support.project import Project
 from .support.templates import Templates
-from .text import briefing
+from .text import terminal_summary
 from .text.chapters import chapter_names, check_templates, compose
 from .text.front_matter import FrontMatter, facts
 from .wording.data_description import describe
 from .wording.words import Words
 
 
-def build(project: Project, options: Options, site: Site) -> Built:
-    config = read(project.settings, studies.SCHEMA)
+def build(project: Project, options: BuildOptions, site: Site) -> Built:
+    config = read(project.config_file, studies.SCHEMA)
     languages = [Words(Templates(project), code) for code in dict.fromkeys(config.languages)]
     for words in languages:
         check_templates(project, config, words)
     pdf.check(config, languages)
-    data = data_settings.load(project.folder, config.data)
+    data = data_config.load(project.folder, config.data)
     terminal.say(describe(data))
-    planned = plan(project.settings, config, data, studies.mistakes(config, data))
+    planned = plan(project.config_file, config, data, studies.mistakes(config, data))
     estimate.announce(project, planned, data)
     site.check()
 
@@ -45,21 +45,21 @@ def build(project: Project, options: Options, site: Site) -> Built:
 
     drawings = Store(project.cache / "figures", forget=options.force)
     known = facts(chapter_names(project, config), data.is_mnist, results.machines)
-    editions, unfinished = list[Edition](), list[Unfinished]()
+    editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
     with terminal.progress(PAGES, len(languages) + 0.5) as show:  # the half is the writing
         for words in languages:
-            material = studies.material(results, measured, words)
-            gallery = Gallery(material, drawings, studies.FIGURES)
+            analysis = studies.analyse(results, measured, words)
+            gallery = Gallery(analysis, drawings, studies.FIGURES)
             report = FrontMatter(config, words, known)
-            document = compose(project, config, material, gallery, report)
-            editions.append(Edition(project, config, material, report, document))
+            document = compose(project, config, analysis, gallery, report)
+            editions.append(Edition(project, config, analysis, report, document))
             show(len(editions))
-        site.write(files(editions, unfinished))
+        site.write(files(editions, awaiting_cover))
     drawings.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)
     failed = [line for edition in editions for line in edition.document.failed] + broken
-    outcome = briefing.outcome(editions[0].material, failed, runner.computed["Runs"])
+    outcome = terminal_summary.outcome(editions[0].analysis, failed, runner.computed["Runs"])
     is_quoted = any(edition.report.is_quoted for edition in editions)
-    return Built(outcome, None if is_quoted else unfinished, linked)
+    return Built(outcome, None if is_quoted else awaiting_cover, linked)

@@ -1,7 +1,13 @@
+import gc
+import os
+
 import numpy as np
 import pytest
-from folders import Folder
+from filelock import FileLock
+from folders import ROOT, Folder
+from forked import Forked
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import mnistreg
 
@@ -13,6 +19,62 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+COSTLY_FIXTURES = "mnist", "site", "fork"
+# The order in which tests start: by their costly fixture, or else by their folder. Long ones come
+# first, so that the workers end together. The data's tests need no kernels, so the second worker
+# runs them while the first compiles.
+ORDER = "mnist", "data", "site", "fork", "release", "report", "mnistreg", "tests"
+
+
+def group_of(item):
+    """Tests that share a costly fixture go to one worker, and so do the others of one file."""
+    return next((name for name in COSTLY_FIXTURES if name in item.fixturenames), item.path.stem)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def turn(item):
+        places = [group_of(item), *reversed(item.path.parent.parts)]
+        return ORDER.index(next(place for place in places if place in ORDER))
+
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    items.sort(key=turn)
+
+
+def pytest_collection_finish():
+    """The collector would walk through all the imported libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels_are_compiled_once():
+    """Workers take turns at a kernel, so the second finds it in Numba's cache."""
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.dispatcher import Dispatcher
+
+    locks, compile_ = ROOT / ".pytest_cache/kernels", Dispatcher.compile
+    locks.mkdir(parents=True, exist_ok=True)
+
+    def in_turn(kernel, signature):
+        if not kernel.targetoptions.get("nogil"):  # a helper, which is never cached
+            return compile_(kernel, signature)
+        with global_compiler_lock, FileLock(locks / f"{kernel.__module__}.{kernel.__name__}"):
+            return compile_(kernel, signature)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dispatcher, "compile", in_turn)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_time_is_wasted():
+    """BLAS threads spin on another worker's core, and a process without bytecode starts slowly."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    threadpool_limits(1, "blas")
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +90,21 @@ def mnist_optimum(mnist):
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path / "course")
+
+
+@pytest.fixture
+def fork(folder, tmp_path):
+    """Starts `report` on the folder, in a process of its own."""
+    started = []
+
+    def fork(*flags, **options):
+        words = ["report", "--config", folder.config, *flags]
+        started.append(Forked(words, tmp_path / f"logs-{len(started)}", **options))
+        return started[-1]
+
+    yield fork
+    for process in started:
+        process.kill()
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ from problems import blobs
 from report.commands import cli
 
 ROOT = Path(__file__).resolve().parent.parent
-BRIEF = 'chapters = ["summary"]'  # no figures to draw
+MINE = "templates/en/mine.md"  # a chapter of one word, until a test writes it
+BRIEF = 'chapters = ["mine"]'
 ONE_RUN = "[experiments.main]\nbatch_size = 32\nstep_size = 0.3\n"
 
 
@@ -53,6 +54,7 @@ class Folder:
         self.path, self.config, self.output = path, path / "report.toml", path / "output"
         self.save(blobs(300, 400))
         self.settings(ONE_RUN)
+        self.write(MINE, "Text.")
 
     def save(self, data, shape=(4, 4), labels=None):
         names = np.arange(data.n_classes) if labels is None else np.array(labels)
@@ -89,7 +91,7 @@ class Folder:
         return said
 
     def start(self, name, *flags, **options):
-        """The command in a process of its own."""
+        """The command in a new Python, through `tasks.py`. Where `fork` will do, it is quicker."""
         line = [sys.executable, ROOT / "tasks.py", name, "--config", self.config, *flags]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         return subprocess.Popen(line, cwd=self.path.parent, **pipes | options)
@@ -115,6 +117,12 @@ class Folder:
 
     def series(self):
         return {name: content for name, content in self.site().items() if "series/" in name}
+
+    def cached_results(self):
+        return list(self.path.glob(".cache/mnistreg/results/*"))
+
+    def headings(self, page="index.html"):
+        return re.findall(r"<h2><a[^>]*></a>(.*?)</h2>", self.read(page))
 
     def findings(self):
         return {found["id"]: found for found in json.loads(self.read("data/findings.json"))}

@@ -9,7 +9,7 @@ from report.findings import experiments, runs
 from report.studies import STUDIES
 from report.studies.comparison.jobs import Ending, Measured
 from report.studies.recommendation import advise
-from report.tables import Tables
+from report.tables import OptimumRow, ResultTables, RunRow
 
 N = 1000  # training examples
 OPTIMUM = {
@@ -82,16 +82,17 @@ def right(accuracy, n=10_000):
 def course(*made, commonest=0.1, optimum=None, **frames):
     """All findings that these runs and these tables of studies give, by their ids."""
     made = made or [run()]
-    summary = pd.DataFrame([row for row, _, _ in made])
-    given = {"summary": summary, "optimum": pd.DataFrame([OPTIMUM | (optimum or {})])}
+    summary = pd.DataFrame([row for row, _, _ in made], columns=RunRow._fields)
+    optima = pd.DataFrame([OPTIMUM | (optimum or {})], columns=OptimumRow._fields)
+    given = {"summary": summary, "optimum": optima}
     given |= {name: pd.DataFrame(frame) for name, frame in frames.items()}
-    tables = Tables(given, {row["id"]: series for row, series, _ in made})
+    tables = ResultTables(given, {row["id"]: series for row, series, _ in made})
     endings = [
         Ending(row["id"], row["seed"], True, answers, row["distance"], 0.1, row["status"] != "ok")
         for row, _, answers in made
     ]
-    optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
-    measured = Measured(endings, optima, right(0.9), right(commonest))
+    of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
+    measured = Measured(endings, of_optima, right(0.9), right(commonest))
     tables.add(STUDIES["comparison"].tabulate(measured, tables))
     tables.add(STUDIES["arrival"].tabulate(None, tables))
 

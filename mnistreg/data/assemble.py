@@ -9,12 +9,12 @@ import numpy as np
 from mnistreg.data import labels, pixels
 from mnistreg.data.dataset import DataError, Dataset, Origin
 from mnistreg.data.limits import check_values
-from mnistreg.data.parts import Part, times
+from mnistreg.data.parts import RawSplit, times
 from mnistreg.data.split import stratified_split
 
 
 def assemble(
-    parts: Sequence[Part],
+    parts: Sequence[RawSplit],
     image_shape: Sequence[int] | None,
     class_names: Sequence[str] | None,
     transposed: bool,
@@ -77,7 +77,7 @@ def assemble(
     )
 
 
-def _check_shapes(parts: Sequence[Part]) -> None:
+def _check_shapes(parts: Sequence[RawSplit]) -> None:
     for part in parts:
         x, y = part.images, part.labels
         for array in (x, y):

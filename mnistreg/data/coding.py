@@ -12,7 +12,7 @@ from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import pixels
 from mnistreg.data.cells import as_text
 from mnistreg.data.dataset import DataError, Dataset, Feature, Standardisation
-from mnistreg.data.options import Options
+from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import Stored, listing, quoted
 from mnistreg.data.tables import frames, values
 
@@ -73,7 +73,7 @@ class Coding:
         return self.standardisation.apply(rows) if self.standardisation else rows
 
     def _from_frame(self, frame: Any) -> Numbers:
-        table = frames.open_frame(frame, Options())
+        table = frames.open_frame(frame, ReadOptions())
         if self.features is None or all(feature.name[0] == "#" for feature in self.features):
             if not self.features or len(self.features) != table.width:
                 return self._from_array(frame.to_numpy())

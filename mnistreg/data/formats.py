@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mnistreg.data import images, in_memory, libsvm, npz, paired_files
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit
 from mnistreg.data.tables import examples, excel, frames, text
 from mnistreg.data.tables.table import Table
 
-Reader = Callable[[Any, Any, Options], list[Part]]  # from the source, and the test set or None
+Reader = Callable[
+    [Any, Any, ReadOptions], list[RawSplit]
+]  # from the source, and the test set or None
 
 
 def _as_given(source: Path, test: Path | None) -> list[Path]:
@@ -27,8 +29,8 @@ class Format:
     files: Callable[[Path, Path | None], list[Path]] = _as_given
 
 
-def _tables(open_table: Callable[[Path, Options], Table]) -> Reader:
-    def read(source: Path, test: Path | None, options: Options) -> list[Part]:
+def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
+    def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
         table = open_table(source, options)
         return examples.read(table, open_table(test, options) if test else None, options)
 

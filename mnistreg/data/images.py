@@ -12,8 +12,8 @@ from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import reading
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored, side_named, times
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored, side_named, times
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 # Only these decoders are tried: Pillow hands some others to outside programs.
@@ -28,7 +28,7 @@ def files(source: Path, test: Path | None) -> list[Path]:
     return [path for folder in _sets(source, test) for _, path in _examples(folder)]
 
 
-def read(source: Path, test: Path | None, options: Options) -> list[Part]:
+def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
     """The training set, and the test set if there is one."""
     return [_part(folder) for folder in _sets(source, test)]
 
@@ -40,10 +40,10 @@ def in_cells(name: str, cells: Numbers, rows: Ints) -> Stored:
     return _stored(name, files, lambda i: f"{name}, row {rows[i]}")
 
 
-def _part(folder: Path) -> Part:
+def _part(folder: Path) -> RawSplit:
     classes, paths = zip(*_examples(folder), strict=True)
     labels = Stored(str(folder), (len(paths),), lambda: np.array(classes))
-    return Part(_stored(str(folder), paths, lambda i: str(paths[i])), labels)
+    return RawSplit(_stored(str(folder), paths, lambda i: str(paths[i])), labels)
 
 
 def _is_hidden(path: Path) -> bool:

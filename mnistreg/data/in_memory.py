@@ -8,8 +8,8 @@ import numpy as np
 from mnistreg.data.cells import as_text
 from mnistreg.data.coding import is_frame
 from mnistreg.data.dataset import DataError
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored
 from mnistreg.data.tables import examples, frames
 
 
@@ -22,7 +22,7 @@ def is_pair(source: object) -> bool:
     return isinstance(source, tuple | list) and len(source) == 2
 
 
-def read_tables(source: Any, test: Any, options: Options) -> list[Part]:
+def read_tables(source: Any, test: Any, options: ReadOptions) -> list[RawSplit]:
     if is_pair(source):
         if options.label_column is not None:
             raise DataError("The labels are given as y. Remove label_column.")
@@ -34,7 +34,7 @@ def read_tables(source: Any, test: Any, options: Options) -> list[Part]:
     return examples.read(table, test_table, options)
 
 
-def read_arrays(source: Any, test: Any, options: Options) -> list[Part]:
+def read_arrays(source: Any, test: Any, options: ReadOptions) -> list[RawSplit]:
     parts = [_part(source, "")]
     if test is not None:
         parts.append(_part(test, "test "))
@@ -53,7 +53,7 @@ def _with_labels(source: Any) -> Any:
     return x
 
 
-def _part(pair: Any, prefix: str) -> Part:
+def _part(pair: Any, prefix: str) -> RawSplit:
     x, y = pair
     if hasattr(x, "toarray"):  # SciPy's sparse matrices are checked before they are filled in
         images = Stored(f"{prefix}X", x.shape, x.toarray)
@@ -65,4 +65,4 @@ def _part(pair: Any, prefix: str) -> Part:
         labels = np.array([as_text(label) for label in given.flat]).reshape(given.shape)
     stored = Stored(f"{prefix}y", labels.shape, lambda: labels)
     single = given.shape[1:] in ((), (1,))
-    return Part(images, stored, given_labels=given.reshape(-1) if single else None)
+    return RawSplit(images, stored, given_labels=given.reshape(-1) if single else None)

@@ -14,12 +14,12 @@ from mnistreg.data.cells import NO_NUMBER, NO_WORD, as_text, is_number
 from mnistreg.data.dataset import DataError, Doubt
 from mnistreg.data.limits import MAX_CLASSES, MAX_VALUES, check_classes
 from mnistreg.data.opening import reading
-from mnistreg.data.parts import Part, Stored, listing, quoted, times
+from mnistreg.data.parts import RawSplit, Stored, listing, quoted, times
 
 _NO_LABEL = ("", "nan", "<na>", "?")
 
 
-def encode(parts: Sequence[Part]) -> tuple[list[Ints], tuple[str, ...]]:
+def encode(parts: Sequence[RawSplit]) -> tuple[list[Ints], tuple[str, ...]]:
     """Each part's labels as indices into the training set's class names."""
     columns = [_distinct(part) for part in parts]
     train = parts[0]
@@ -101,7 +101,7 @@ def _plain(word: str) -> str | Decimal:
     return Decimal(plain) if is_number(plain) else plain
 
 
-def _distinct(part: Part) -> tuple[list[str], Ints]:
+def _distinct(part: RawSplit) -> tuple[list[str], Ints]:
     """The different labels as text, and each example's index into them."""
     values, codes, counts = np.unique(
         from_one_hot(part.labels), return_inverse=True, return_counts=True

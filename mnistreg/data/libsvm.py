@@ -13,8 +13,8 @@ from mnistreg.arrays import Numbers
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import lines, unpacked
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored, quoted
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored, quoted
 from mnistreg.data.pixels import narrowest
 
 _EXAMPLE = re.compile(rb"\s*[-+.,\w]+(\s+qid:\d+)?(\s+\d+:[-+.\deE]+)+\s*(#.*)?")
@@ -41,7 +41,7 @@ class _Entries:
     values: "array[float]" = field(default_factory=lambda: array("d"))
 
 
-def read(source: Path, test: Path | None, options: Options) -> list[Part]:
+def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
     """The training set, and the test set if there is one. Both get the width of the wider."""
     sets = [_parse(path, options.encoding) for path in (source, test) if path]
     indices = [np.asarray(entries.indices) for entries in sets]
@@ -87,7 +87,7 @@ def _entry(where: str, pair: str) -> tuple[int, float]:
     )
 
 
-def _part(entries: _Entries, first: int, width: int) -> Part:
+def _part(entries: _Entries, first: int, width: int) -> RawSplit:
     name, rows = str(entries.path), np.array(entries.rows)
 
     def dense() -> Numbers:
@@ -98,4 +98,4 @@ def _part(entries: _Entries, first: int, width: int) -> Part:
         return x
 
     labels = Stored(name, rows.shape, lambda: np.array(entries.labels), rows)
-    return Part(Stored(name, (len(rows), width), dense, rows), labels)
+    return RawSplit(Stored(name, (len(rows), width), dense, rows), labels)

@@ -13,8 +13,8 @@ from mnistreg.arrays import Numbers
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import reading, unpacked
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored, listing, times
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored, listing, times
 
 _ROLES = {
     "images": r"x|images?|imgs?|data|features|inputs?|pixels",
@@ -26,7 +26,7 @@ _LONGEST_HEADER = 1 << 14
 _LONGEST_ITEM = 1 << 12
 
 
-def read(source: Path, test: Path | None, options: Options) -> list[Part]:
+def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
     """The training set, and the test set if there is one."""
     parts = [_part(source, ["train", ""])]
     if test:
@@ -62,7 +62,7 @@ def _members(path: Path) -> dict[str, zipfile.ZipInfo]:
             return {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
 
 
-def _part(path: Path, parts: list[str]) -> Part:
+def _part(path: Path, parts: list[str]) -> RawSplit:
     """The first of `parts` that the archive has arrays for."""
     members = _members(path)
     for part in parts:
@@ -79,7 +79,7 @@ def _part(path: Path, parts: list[str]) -> Part:
                 f"{parts[0]} {role}; it holds {listing(members) or 'nothing'}. {_MEND}"
             )
     images, labels = (_stored(path, name, members[name]) for (name,) in found.values())
-    return Part(images, labels)
+    return RawSplit(images, labels)
 
 
 def _is_named(name: str, part: str, role: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from mnistreg.data.dataset import DataError
 from mnistreg.extras import MissingExtraError
 
-Line = tuple[int, str]  # its number from 1, and its text
+NumberedLine = tuple[int, str]  # its number from 1, and its text
 
 _LONGEST_ROW = 1 << 24
 _MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold
@@ -75,7 +75,7 @@ def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
             yield stream
 
 
-def lines(path: Path, encoding: str | None) -> Iterator[Line]:
+def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
     """The lines of a text file that are not blank."""
     wrong = (
         f"{path} is not {encoding or 'UTF-8'} text. Set encoding under [data] to the one it was "

@@ -12,7 +12,7 @@ Missing: TypeAlias = Literal["refuse", "drop"]
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """None means that the setting was left out."""
 
     label_column: Columns | None = None

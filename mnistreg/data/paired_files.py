@@ -9,10 +9,10 @@ from pathlib import Path
 from mnistreg.data import idx, npz
 from mnistreg.data.dataset import DataError
 from mnistreg.data.opening import reading
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored, listing
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored, listing
 
-Pair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
+FilePair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
 
 _START = r"(?i)(?P<prefix>.*?)(?P<part>train|t10k|test)(ing)?[-_. ]?(?P<role>image|img|label)s?"
 _IDX_END = (
@@ -39,10 +39,10 @@ class Kind:
     def files(self, source: Path, test: Path | None) -> list[Path]:
         return [file for images, labels in self._pairs(source, test) for file in images + labels]
 
-    def read(self, source: Path, test: Path | None, options: Options) -> list[Part]:
-        return [Part(self.stored(x), self.stored(y)) for x, y in self._pairs(source, test)]
+    def read(self, source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
+        return [RawSplit(self.stored(x), self.stored(y)) for x, y in self._pairs(source, test)]
 
-    def _pairs(self, source: Path, test: Path | None) -> list[Pair]:
+    def _pairs(self, source: Path, test: Path | None) -> list[FilePair]:
         pairs = _find(self, source, "train")
         if test:
             with reading(test):
@@ -54,7 +54,7 @@ IDX = Kind(_IDX_END, "{part}-{role}-idx{rank}-ubyte.gz", idx.stored)
 NPZ = Kind(r"\.npz", "{part}-{role}.npz", npz.only_array, npz.holds_one_array)  # as KMNIST has
 
 
-def _find(kind: Kind, source: Path, wanted: str) -> dict[str, Pair]:
+def _find(kind: Kind, source: Path, wanted: str) -> dict[str, FilePair]:
     """The "train" and "test" files in a folder, or of the set that one file belongs to."""
     folder = source if source.is_dir() else _home(source)
     paths = list(_walk(folder, _DEPTH))

@@ -28,7 +28,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Part:
+class RawSplit:
     """The training set or the test set."""
 
     images: Stored

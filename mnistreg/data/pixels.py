@@ -10,7 +10,7 @@ from mnistreg.arrays import Numbers
 from mnistreg.data.dataset import DataError
 from mnistreg.data.parts import Stored, times
 
-Shape = tuple[int, ...]
+ArrayShape = tuple[int, ...]
 
 _CHANNELS = (1, 3, 4)
 _BLOCK = 1 << 20
@@ -30,7 +30,7 @@ def narrowest(values: Numbers) -> Numbers:
     return values
 
 
-def read_rows(images: Stored, layout: Shape) -> Numbers:
+def read_rows(images: Stored, layout: ArrayShape) -> Numbers:
     """A row of finite values for each example, with any colour channels last."""
     array = images.read()
     if array.dtype == object:
@@ -55,7 +55,7 @@ def read_rows(images: Stored, layout: Shape) -> Numbers:
     return rows
 
 
-def choose_layout(images: Sequence[Stored], setting: Sequence[int] | None) -> Shape:
+def choose_layout(images: Sequence[Stored], setting: Sequence[int] | None) -> ArrayShape:
     """How the values of one example are stored."""
     layout = max((array.shape[1:] for array in images), key=len)
     if not setting or tuple(setting) == image_shape(layout):
@@ -75,7 +75,7 @@ def choose_layout(images: Sequence[Stored], setting: Sequence[int] | None) -> Sh
     return wanted
 
 
-def image_shape(layout: Shape) -> Shape | None:
+def image_shape(layout: ArrayShape) -> ArrayShape | None:
     """(height, width) or (height, width, channels), if the layout is that of a picture."""
     if _channels_first(layout):
         layout = (*layout[1:], layout[0])
@@ -84,7 +84,7 @@ def image_shape(layout: Shape) -> Shape | None:
     return layout if len(layout) == 2 else None
 
 
-def guess_shape(rows: Numbers, named_as_pixels: bool | None) -> Shape | None:
+def guess_shape(rows: Numbers, named_as_pixels: bool | None) -> ArrayShape | None:
     """A square, if more than the width speaks for it: many tables have 4, 9 or 16 columns."""
     side = math.isqrt(rows.shape[1])
     if side < 2 or side**2 != rows.shape[1] or named_as_pixels is False:
@@ -119,5 +119,5 @@ def check_same_scale(images: Sequence[Stored], rows: Sequence[Numbers]) -> None:
             )
 
 
-def _channels_first(layout: Shape) -> bool:
+def _channels_first(layout: ArrayShape) -> bool:
     return len(layout) == 3 and layout[0] in _CHANNELS and layout[2] not in _CHANNELS

@@ -12,7 +12,7 @@ from mnistreg.data.assemble import assemble
 from mnistreg.data.dataset import DataError, Dataset, DataWarning
 from mnistreg.data.formats import FORMATS, IN_MEMORY, Format
 from mnistreg.data.opening import reading
-from mnistreg.data.options import Column, Columns, Missing, Options
+from mnistreg.data.options import Column, Columns, Missing, ReadOptions
 from mnistreg.data.parts import listing
 
 _BUNDLED = Path(__file__).parent / "mnist"
@@ -40,7 +40,7 @@ def load(
     The keywords are the `[data]` settings of docs/data.md; `test` has the form of the source, so
     for arrays it is a pair (X, y). Every refusal is a DataError, and every doubt a DataWarning.
     """
-    options = Options(
+    options = ReadOptions(
         label_column=label_column,
         drop_columns=drop_columns,
         keep_columns=keep_columns,

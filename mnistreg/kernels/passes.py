@@ -17,7 +17,7 @@ GRADIENT, CURVATURE, OUTER = range(3)
 _PANELS = GROUP // WIDTH
 
 
-class Block(NamedTuple):
+class ExampleBlock(NamedTuple):
     """One thread's share of the examples: a whole number of groups, the last padded with zeros."""
 
     examples: Panels
@@ -35,7 +35,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def sweep(
-    task: int, block: Block, table: Floats, given: Floats, out: Floats, scratch: Scratch
+    task: int, block: ExampleBlock, table: Floats, given: Floats, out: Floats, scratch: Scratch
 ) -> None:
     """Find a vector v for each example, and add the outer products of [x, 1] and v to `out`.
 
@@ -69,7 +69,9 @@ def sweep(
 
 
 @kernel
-def add_losses(block: Block, tables: Floats, out: Floats, scores: Floats, totals: Floats) -> None:
+def add_losses(
+    block: ExampleBlock, tables: Floats, out: Floats, scores: Floats, totals: Floats
+) -> None:
     """Add each table's losses to `out[table, group]`. A group is fetched once for all tables."""
     for group in range(out.shape[1]):
         for which in range(len(tables)):

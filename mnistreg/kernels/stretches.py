@@ -15,7 +15,7 @@ STRETCH = PARTS * STEPS
 _FOUR = (0,) * 4
 
 
-class Tables(NamedTuple):
+class Float32Stretch(NamedTuple):
     """A stretch's weights in float32, in ever finer detail. What varies fastest fills a vector."""
 
     box: Singles  # [feature, each class's least weight and then its greatest]
@@ -42,7 +42,9 @@ def distances(history: Floats, reference: Floats, out: Floats) -> None:
 
 
 @kernel
-def tabulate(history: Floats, gains: Floats, out: Tables, ranges: Singles, strip: Singles) -> None:
+def tabulate(
+    history: Floats, gains: Floats, out: Float32Stretch, ranges: Singles, strip: Singles
+) -> None:
     """Round `gains * history` into the tables. A short stretch is padded with its last iterate.
 
     A row of iterates passes through `strip[step, class]`, and the parts' bounds through

@@ -5,7 +5,7 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import panels, passes, threads
 from mnistreg.kernels.panels import GROUP, WIDTH
-from mnistreg.kernels.passes import Block, Scratch
+from mnistreg.kernels.passes import ExampleBlock, Scratch
 from mnistreg.kernels.rows import aligned, storage_type
 
 _SAMPLE = 1024  # examples that show which pixels are lit together
@@ -21,13 +21,15 @@ class Sweeper:
         pixels = panels.alike_order(x[:: -(-len(x) // _SAMPLE)].T)
         self._pixel_places = np.append(np.argsort(pixels), len(pixels))
 
-        def lay_out(groups: slice) -> tuple[slice, Block]:
+        def lay_out(groups: slice) -> tuple[slice, ExampleBlock]:
             chosen = self._order[groups.start * GROUP : groups.stop * GROUP]
             chosen[:] = chosen[panels.alike_order(x[chosen])]
             rows = x[chosen].astype(storage_type(x), copy=False)
             labels = np.pad(y[chosen].astype(np.int64), (0, -len(chosen) % GROUP))
             its_panels = slice(groups.start * GROUP // WIDTH, groups.stop * GROUP // WIDTH)
-            block = Block(*panels.lay_out(rows, pixels), labels, len(chosen), n_classes, tile)
+            block = ExampleBlock(
+                *panels.lay_out(rows, pixels), labels, len(chosen), n_classes, tile
+            )
             return its_panels, block
 
         self._blocks = threads.spread(lay_out, threads.blocks(self._groups, 2))
@@ -51,7 +53,7 @@ class Sweeper:
     def losses(self, tables: Floats) -> Floats:
         """The sum of the examples' losses, for each table."""
 
-        def by_group(block: Block) -> Floats:
+        def by_group(block: ExampleBlock) -> Floats:
             out = np.zeros((len(tables), len(block.labels) // GROUP))
             passes.add_losses(block, tables, out, aligned((self._height, WIDTH)), np.empty(WIDTH))
             return out
@@ -63,7 +65,7 @@ class Sweeper:
         """The sum that `passes.sweep` describes, with a row for each of [x, 1]."""
         height = self._height
 
-        def partial_sum(share: tuple[slice, Block]) -> Floats:
+        def partial_sum(share: tuple[slice, ExampleBlock]) -> Floats:
             its_panels, block = share
             out = aligned((-(-len(table) // WIDTH), height, WIDTH))
             scratch = Scratch(aligned((height, WIDTH)), aligned((GROUP, height)))

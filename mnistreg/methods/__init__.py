@@ -1,17 +1,5 @@
-"""The update rules, one a file.
+"""The update rules, one a file. `mnistreg.method_traits` lists them.
 
 A method's file has its rule in plain NumPy, as a function of the method's name and in the form of
-a user's own rule, and the class `Compiled`, which takes the same steps fast. Those files import
-Numba; this one does not.
+a user's own rule, and the class `Compiled`, which takes the same steps fast.
 """
-
-# Each method, with the settings that only some methods read.
-METHODS: dict[str, tuple[str, ...]] = {
-    "sgd": (),
-    "momentum": ("momentum",),
-    "nesterov": ("momentum",),
-    "adam": (),
-    "averaged": ("average_from",),
-    "svrg": (),
-    "saga": (),
-}

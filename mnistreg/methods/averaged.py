@@ -3,7 +3,7 @@
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.methods.linear import LinearUpdates, Pair
+from mnistreg.methods.linear import LinearUpdates, ThetaAndState
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 
 
@@ -21,7 +21,7 @@ def averaged(theta: Floats, gradient: Gradient, batches: Batches, average_from: 
 class Compiled(LinearUpdates):
     def update(
         self, theta: Floats, total: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> Pair:
+    ) -> ThetaAndState:
         theta = theta - step_size * g
         return theta, np.where(t > self._skipped, total + theta, total)
 

@@ -1,5 +1,6 @@
 """The updates of a run, by any method, and nothing else."""
 
+import time
 from copy import copy
 from importlib import import_module
 from typing import Self
@@ -30,6 +31,7 @@ class Descent:
         self.batch_size = settings.batch(objective.n)
         self.n_steps = settings.n_steps(objective.n)
         self.step = 0
+        self.seconds = 0.0  # in the updates so far
         # Laying the examples out is no part of a step, so it is done before any is timed.
         _ = objective.sweeper if self.batch_size == objective.n else objective.rows
         start = np.zeros(objective.shape) if start is None else start
@@ -65,6 +67,7 @@ class Descent:
         """Take so many steps, and write each new iterate to `history`."""
         n, size = self.objective.n, self.batch_size
         per_epoch, done = self.settings.steps_per_epoch(n), 0
+        started = time.perf_counter()
         with np.errstate(all="ignore"):  # a run that blows up is reported, not warned of
             while done < steps:
                 epoch, place = divmod(self.step, per_epoch)
@@ -80,3 +83,4 @@ class Descent:
                 )
                 self.step += count
                 done += count
+        self.seconds += time.perf_counter() - started

@@ -16,7 +16,7 @@ from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
-Pair: TypeAlias = tuple[Floats, Floats]
+ThetaAndState: TypeAlias = tuple[Floats, Floats]
 
 _UNITS = np.eye(3)[:, :, None]
 
@@ -34,7 +34,7 @@ class LinearUpdates(KernelUpdates):
     @abstractmethod
     def update(
         self, theta: Floats, state: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> Pair:
+    ) -> ThetaAndState:
         """theta and the state after step t, which counts from 1. The state starts at zero."""
 
     def tracked(self, theta: Floats, state: Floats, /, t: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.methods.linear import LinearUpdates, Pair
+from mnistreg.methods.linear import LinearUpdates, ThetaAndState
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 
 
@@ -18,6 +18,6 @@ def momentum(theta: Floats, gradient: Gradient, batches: Batches, momentum: floa
 class Compiled(LinearUpdates):
     def update(
         self, theta: Floats, velocity: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> Pair:
+    ) -> ThetaAndState:
         velocity = self.settings.momentum * velocity + g
         return theta - step_size * velocity, velocity

@@ -10,9 +10,9 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.methods.plain import Batches, Gradient
-from mnistreg.methods.rule_file import Rule, RuleError, RuleFile, blame, wanted_settings
-from mnistreg.methods.updates import OVERFLOW, Updates
+from mnistreg.methods.updates import Updates, has_overflowed
 from mnistreg.objective import Objective
+from mnistreg.rule_file import Rule, RuleError, RuleFile, blame, wanted_settings
 from mnistreg.settings import Settings
 
 _END = object()
@@ -80,7 +80,7 @@ class OwnRule(Updates):
             raise self.mistake(f"the rule must yield the shape {wanted}, not {theta.shape}")
         self._theta[:, : self.f.n_classes] = theta.T
         self._examples[step] = self._gradient.examples
-        self._diverged = not np.abs(self._theta).max() <= OVERFLOW
+        self._diverged = has_overflowed(self._theta)
         if step == self._n_steps and not self._diverged and self._next() is not _END:
             raise self.mistake(f"the rule yields too often. {once}, and not before the first")
 

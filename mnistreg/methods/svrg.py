@@ -3,7 +3,7 @@
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.methods.linear import Pair
+from mnistreg.methods.linear import ThetaAndState
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 from mnistreg.methods.remembering import RememberingUpdates
 
@@ -24,7 +24,7 @@ class Compiled(RememberingUpdates):
 
     def update(
         self, theta: Floats, mean: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> Pair:
+    ) -> ThetaAndState:
         return theta - step_size * (g + mean), mean
 
     def examples(self, steps: Ints) -> Ints:

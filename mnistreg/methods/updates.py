@@ -92,5 +92,10 @@ class KernelUpdates(Updates):
         return self.f.batch_gradient(theta, batch)
 
 
+def has_overflowed(theta: Floats) -> bool:
+    """NaN counts too."""
+    return not np.abs(theta).max() <= OVERFLOW
+
+
 def is_large(batch_size: int, n: int) -> bool:
     return batch_size >= min(2 * BLOCK, n)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mnistreg.data import Dataset
-from mnistreg.results import Curvature
+from mnistreg.studies.results import Curvature
 
 
 def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:

@@ -1,8 +1,9 @@
 """The same epochs for every batch size, each with the step size that ends nearest the optimum."""
 
 import math
-import time
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from mnistreg.methods.guess import likely_step_size
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import Settings
-from mnistreg.studies.records import Column
+from mnistreg.step_search import search
+from mnistreg.studies.results import EqualWorkTrials
+from mnistreg.tracking.marks import even_marks
+from mnistreg.tracking.paths import distance_path
 from mnistreg.tracking.scoring import scorer_for
 from mnistreg.tracking.warmup import warm_up
 
 _POINTS = 40  # of each run's path
-_MOST_MOVES = 40
 _BELOW, _ABOVE = 2, 5  # powers of two around the best, that the map shows at most
 
 
@@ -40,7 +43,9 @@ class _Trial:
         return not (self.path[len(self.path) // 4 + 1 :] <= 1.05 * self.path[0]).all()
 
 
-def column(data: Dataset, optimum: Optimum, settings: Settings, seeds: int) -> Column:
+def try_step_sizes(
+    data: Dataset, optimum: Optimum, settings: Settings, seeds: int
+) -> EqualWorkTrials:
     """Tune the step size of `settings` in powers of two, by the mean distance over the seeds.
 
     The best has both its neighbours under every seed. Step sizes further out only fill the map, so
@@ -48,41 +53,37 @@ def column(data: Dataset, optimum: Optimum, settings: Settings, seeds: int) -> C
     """
     warm_up(data, "descent")
     f = Objective(data, settings)
-    marks = np.unique(np.linspace(0, settings.n_steps(f.n), _POINTS + 1).round().astype(int))
-    trials: dict[tuple[int, int], _Trial] = {}
+    marks = even_marks(settings.n_steps(f.n), _POINTS + 1)
+    trials: dict[tuple[float, int], _Trial] = {}  # by step size and seed
 
-    def run(powers: list[int], n_seeds: int) -> None:
-        def one(cell: tuple[int, int]) -> _Trial:
-            varied = replace(settings, step_size=2.0 ** cell[0], seed=cell[1])
-            return _trial(f, optimum, varied, marks)
+    def one(cell: tuple[float, int]) -> _Trial:
+        step_size, seed = cell
+        return _trial(f, optimum, replace(settings, step_size=step_size, seed=seed), marks)
 
-        cells = [(power, seed) for power in powers for seed in range(n_seeds)]
-        cells = [cell for cell in cells if cell not in trials]
-        trials.update(zip(cells, threads.spread(one, cells), strict=True))
+    def run(n_seeds: int, step_sizes: list[float], _: object = None) -> list[list[_Trial]]:
+        """For each step size, its trials under the first so many seeds. None is run twice."""
+        missing = [cell for cell in product(step_sizes, range(n_seeds)) if cell not in trials]
+        trials.update(zip(missing, threads.spread(one, missing), strict=True))
+        return [[trials[step_size, seed] for seed in range(n_seeds)] for step_size in step_sizes]
 
-    def mean_distance(power: int) -> float:
-        distances = [trial.distance for cell, trial in trials.items() if cell[0] == power]
-        return max(float(np.mean(distances)), optimum.distance_bound)
+    def mean_distance(over_seeds: list[_Trial]) -> float:
+        mean = float(np.mean([trial.distance for trial in over_seeds]))
+        return max(mean, optimum.distance_bound)
 
-    best = round(math.log2(likely_step_size(f, settings.batch(f.n))))
+    best = likely_step_size(f, settings.batch(f.n))
     for n_seeds in sorted({1, seeds}):  # one seed finds the neighbourhood cheaply
-        for _ in range(_MOST_MOVES):
-            run(near := [best - 1, best, best + 1], n_seeds)
-            if (nearest := min(near, key=mean_distance)) == best:  # the smaller wins a tie
-                break
-            best = nearest
-    run(list(range(best - _BELOW, best)), 1)
-    for power in range(best + 1, best + _ABOVE + 1):
-        run([power], 1)
-        if trials[power, 0].unstable:
+        best = search(best, partial(run, n_seeds), mean_distance).best
+    run(1, [best / 2**power for power in range(1, _BELOW + 1)])
+    for power in range(1, _ABOVE + 1):
+        [[larger]] = run(1, [best * 2**power])
+        if larger.unstable:
             break
-    run([best], seeds)
 
     cells = sorted(trials)
     rows = [trials[cell] for cell in cells]
-    return Column(
-        best_step_size=2.0**best,
-        step_size=np.array([2.0**power for power, _ in cells]),
+    return EqualWorkTrials(
+        best_step_size=best,
+        step_size=np.array([step_size for step_size, _ in cells]),
         seed=np.array([seed for _, seed in cells]),
         gap=np.array([row.gap for row in rows]),
         test_accuracy=np.array([row.test_accuracy for row in rows]),
@@ -94,16 +95,10 @@ def column(data: Dataset, optimum: Optimum, settings: Settings, seeds: int) -> C
 
 
 def _trial(f: Objective, optimum: Optimum, settings: Settings, marks: Ints) -> _Trial:
-    star, descent = f.pack(optimum.weights, optimum.bias), Descent(f, settings)
-    path, seconds = np.full(len(marks), np.nan), 0.0
-    for place, mark in enumerate(marks):
-        started = time.perf_counter()
-        theta = descent.finish(int(mark))
-        seconds += time.perf_counter() - started
-        with np.errstate(all="ignore"):
-            distance = math.sqrt(np.sum((theta - star) ** 2))
-        if not distance < 1e100:
-            return _Trial(path, math.nan, math.nan, seconds)
-        path[place] = distance
+    descent = Descent(f, settings)
+    path = distance_path(descent, marks, f.pack(optimum.weights, optimum.bias))
+    if np.isnan(path[-1]):
+        return _Trial(path, math.nan, math.nan, descent.seconds)
+    theta = descent.theta
     accuracy = scorer_for(f.data, settings).accuracy(theta)
-    return _Trial(path, f.value(theta) - optimum.objective, accuracy, seconds)
+    return _Trial(path, f.value(theta) - optimum.objective, accuracy, descent.seconds)

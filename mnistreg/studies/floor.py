@@ -19,8 +19,10 @@ from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import Operator, conjugate_gradients
 from mnistreg.optimum.preconditioner import Preconditioner
-from mnistreg.results import Curvature, Floor, Optimum
+from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
+from mnistreg.studies.results import Curvature, Floor
+from mnistreg.tracking.paths import distance_path
 
 _RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long
 _EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most that are affordable
@@ -133,25 +135,13 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
     marks = np.union1d(np.random.default_rng(0).integers(1, total + 1, _SAMPLES), [0, total])
 
     constant = Descent(f, replace(settings, schedule="constant"), star)
-    path = _path(constant, marks, star)
+    path = distance_path(constant, marks, star)
     with np.errstate(all="ignore"):
         late = path[marks >= total / 2] ** 2
         quarters = np.sqrt([part.mean() for part in np.array_split(late, min(4, len(late)))])
         measured, spread = math.sqrt(late.mean()), float(np.ptp(quarters))
     if settings.schedule != "constant":
         decaying = Descent(f, replace(settings, seed=settings.seed + 1), constant.theta)
-        path, marks = _path(decaying, marks, star), marks + total
+        path, marks = distance_path(decaying, marks, star), marks + total
         measured = float(path[-1])
     return Floor(measured, spread, needed <= total, total, marks, path)
-
-
-def _path(descent: Descent, marks: Ints, star: Floats) -> Floats:
-    """The distance at each mark, or NaN once the run has blown up."""
-    path = np.full(len(marks), np.nan)
-    with np.errstate(all="ignore"):
-        for place, mark in enumerate(marks):
-            distance = math.sqrt(np.sum((descent.finish(int(mark)) - star) ** 2))
-            if not distance < 1e100:
-                break
-            path[place] = distance
-    return path

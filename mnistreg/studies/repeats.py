@@ -4,14 +4,15 @@ import numpy as np
 
 from mnistreg.data import Dataset
 from mnistreg.methods.descent import Descent
+from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
-from mnistreg.studies.records import LastIterate
+from mnistreg.studies.results import LastIterate
 
 
 def last_iterate(data: Dataset, settings: Settings) -> LastIterate:
     f = Objective(data, settings)
     theta = Descent(f, settings).finish()
-    if not np.abs(theta).max() < 1e100:
+    if has_overflowed(theta):
         return LastIterate(*f.unpack(np.zeros(f.shape)), np.nan)
     return LastIterate(*f.unpack(theta), f.value(theta))

@@ -6,8 +6,8 @@ from mnistreg.data import Dataset
 from mnistreg.kernels import threads
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.results import Accuracies
 from mnistreg.settings import Settings
+from mnistreg.studies.results import Accuracies
 from mnistreg.tracking.scoring import scorer_for
 
 

@@ -4,8 +4,8 @@ The data set given here has the validation examples as its test set, so the real
 """
 
 import math
-import time
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,16 +16,24 @@ from mnistreg.methods.guess import likely_step_size
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import newton
-from mnistreg.results import Accuracies, Search
 from mnistreg.settings import Problem, Settings
+from mnistreg.step_search import search
+from mnistreg.studies.results import Accuracies, FewestSteps
 from mnistreg.tracking.follower import Follower
 from mnistreg.tracking.scoring import Scorer, scorer_for
 from mnistreg.tracking.warmup import warm_up
 from mnistreg.training import sound_part
 
 _CHECKPOINTS = 6
-_MOST_TRIED = 40
 _LAP = 512, 2**14  # a lap of a race is at least so many steps, or else so many examples
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """How one step size did. One that was given up, as no better than another, has the defaults."""
+
+    steps: int | None = None  # to the target
+    most_right: float = -math.inf  # at any step, if it missed the target
 
 
 def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
@@ -34,7 +42,7 @@ def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
     return Accuracies(np.array([scorer_for(data, problem).accuracy(theta)]))
 
 
-def search(data: Dataset, settings: Settings, target: float, limit: int) -> Search:
+def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -> FewestSteps:
     """Tune `settings.step_size` in powers of two, allowing each `limit` steps.
 
     The search stops at a step size that is no slower than its half and its double. While none
@@ -44,39 +52,38 @@ def search(data: Dataset, settings: Settings, target: float, limit: int) -> Sear
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed = math.ceil(target * scorer.size - 1e-9)
-    guess = round(math.log2(likely_step_size(f, settings.batch(f.n))))
 
-    def rivals(powers: list[int]) -> dict[int, Descent]:
-        return {power: Descent(f, replace(settings, step_size=2.0**power)) for power in powers}
+    def descent_at(step_size: float) -> Descent:
+        return Descent(f, replace(settings, step_size=step_size))
 
-    tried: list[int] = []
-    peaks: dict[int, int] = {}  # the most right answers of each power of two, while none wins
-    best, steps, powers = None, limit + 1, [guess, guess - 1, guess + 1]
-    while powers and len(tried) < _MOST_TRIED:
-        tried += powers
-        if won := _race(rivals(powers), scorer, needed, steps - 1):
-            steps, best = won
-        elif best is None:
-            for power, rival in rivals(powers).items():
-                record = max(peaks.values(), default=0)
-                peaks[power] = int(_counts(rival, scorer, limit, record).max())
-        centre = max(peaks, key=peaks.__getitem__) if best is None else best
-        powers = [power for power in (centre - 1, centre + 1) if power not in tried]
-    sizes = 2.0 ** np.array(sorted(tried))
-    if best is None:
-        return Search(sizes, limit, None, None, None, None, np.arange(0), np.zeros(0))
+    def run(step_sizes: list[float], best: _Attempt | None) -> list[_Attempt]:
+        best = best or _Attempt()
+        rivals = {step_size: descent_at(step_size) for step_size in step_sizes}
+        if won := _race(rivals, scorer, needed, limit if best.steps is None else best.steps - 1):
+            steps, winner = won
+            return [_Attempt(steps) if one == winner else _Attempt() for one in step_sizes]
+        if best.steps is not None:
+            return [_Attempt() for _ in step_sizes]
+        return list(_near_misses(map(descent_at, step_sizes), scorer, limit, best.most_right))
 
-    descent, seconds, scales = Descent(f, replace(settings, step_size=2.0**best)), 0.0, []
+    def score(trial: _Attempt) -> float:
+        """A miss counts as more steps than are allowed, and one more for each of its errors."""
+        if trial.steps is not None:
+            return trial.steps
+        return limit + 1 + (scorer.size - trial.most_right)
+
+    found = search(likely_step_size(f, settings.batch(f.n)), run, score)
+    tried, steps = np.array(list(found.trials)), found.trials[found.best].steps
+    if steps is None:
+        return FewestSteps(tried, limit, None, None, None, None, np.arange(0), np.zeros(0))
+
     # The last step is left out: it is the last because it was lucky, and so not typical.
     marks = np.unique((np.arange(_CHECKPOINTS) + 0.5) * steps // _CHECKPOINTS).astype(int)
-    for mark in [*marks.tolist(), steps]:
-        started = time.perf_counter()
-        theta = descent.finish(mark)
-        seconds += time.perf_counter() - started
-        if mark < steps:
-            scales.append(noise_scale(f, theta))
+    descent = descent_at(found.best)
+    scales = np.array([noise_scale(f, descent.finish(mark)) for mark in marks.tolist()])
+    descent.finish(steps)
     examples = int(settings.examples_seen(f.n, np.array(steps)))
-    return Search(sizes, limit, 2.0**best, steps, examples, seconds, marks, np.array(scales))
+    return FewestSteps(tried, limit, found.best, steps, examples, descent.seconds, marks, scales)
 
 
 def noise_scale(f: Objective, theta: Floats) -> float:
@@ -88,8 +95,8 @@ def noise_scale(f: Objective, theta: Floats) -> float:
 
 
 def _race(
-    rivals: dict[int, Descent], scorer: Scorer, needed: int, limit: int
-) -> tuple[int, int] | None:
+    rivals: dict[float, Descent], scorer: Scorer, needed: int, limit: int
+) -> tuple[int, float] | None:
     """The first step at which any rival gets `needed` right, and which; the least wins a tie.
 
     They advance in laps, which grow with the steps so far, so none goes far past the winner.
@@ -99,15 +106,25 @@ def _race(
     running = sorted(rivals)
     while running and done < limit and not won:
         stop = min(limit, done + max(shortest, done // 4))
-        for power in list(running):
-            counts = _counts(rivals[power], scorer, stop, needed)
+        for step_size in list(running):
+            counts = _counts(rivals[step_size], scorer, stop, needed)
             if counts.max(initial=-1) >= needed:
-                won = done + int(np.argmax(counts >= needed)) + 1, power
+                won = done + int(np.argmax(counts >= needed)) + 1, step_size
                 stop = won[0] - 1
             elif counts.min(initial=0) < 0:
-                running.remove(power)
+                running.remove(step_size)
         done = stop
     return won
+
+
+def _near_misses(
+    descents: Iterable[Descent], scorer: Scorer, limit: int, record: float
+) -> Iterator[_Attempt]:
+    """Only a count of right answers above the `record` so far is exact, so only that is kept."""
+    for descent in descents:
+        most_right = int(_counts(descent, scorer, limit, int(max(record, 0))).max())
+        yield _Attempt(most_right=most_right) if most_right > record else _Attempt()
+        record = max(record, most_right)
 
 
 def _counts(descent: Descent, scorer: Scorer, stop: int, needed: int) -> Ints:
@@ -121,8 +138,8 @@ def _counts(descent: Descent, scorer: Scorer, stop: int, needed: int) -> Ints:
         return counts
 
     found = [np.arange(0)]
-    for wave in Follower(descent).waves(measure, stop):
-        found += wave
-        if wave[-1][-1] < 0:
+    for stretches in Follower(descent).measure_until(measure, stop):
+        found += stretches
+        if stretches[-1][-1] < 0:
             break
     return np.concatenate(found)

@@ -1,7 +1,6 @@
 """Shows every iterate of a descent to a measurement, on all threads and in bounded memory."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -20,22 +19,21 @@ _SHORTEST = 32  # steps of a stretch that is worth a thread
 
 
 class Follower:
-    """Advances a descent in waves, each of them cut into stretches that threads measure."""
+    """Advances a descent in rounds. Threads measure a round's iterates, a stretch each."""
 
     def __init__(self, descent: Descent) -> None:
         self.descent = descent
-        self.seconds = 0.0  # in the updates
         shape = descent.objective.shape
         room = max(1, MEMORY // (8 * shape[0] * shape[1]))
         self._replayed = descent.batch_size < CHEAP_BATCH and descent.updates.cheap_to_copy
         self._stretch = max(1, min(STRETCH, room // threads.count()))
-        self._wave = min(room, self._stretch * threads.count())
+        self._round_steps = min(room, self._stretch * threads.count())
         if self._replayed:
-            self._wave = self._stretch * min(room, 16 * threads.count())
+            self._round_steps = self._stretch * min(room, 16 * threads.count())
         self._buffers = threading.local()
 
-    def waves(self, measure: Measure[R], stop: int) -> Iterator[list[R]]:
-        """For each wave up to step `stop`, what `measure` says of each stretch of iterates."""
+    def measure_until(self, measure: Measure[R], stop: int) -> Iterator[list[R]]:
+        """Go on to step `stop`. For each round, what `measure` says of each of its stretches."""
         descent = self.descent
 
         def replay(piece: tuple[Descent, int]) -> R:
@@ -45,7 +43,7 @@ class Follower:
             return measure(history, done)
 
         while descent.step < stop:
-            steps = min(self._wave, stop - descent.step)
+            steps = min(self._round_steps, stop - descent.step)
             if self._replayed:
                 forks = []
                 for stretch in self._cut(steps):
@@ -53,18 +51,17 @@ class Follower:
                     descent.advance(len(stretch))
                 yield threads.spread(replay, forks)
             else:
-                history = self._buffer(self._wave)[:steps]
+                history = self._buffer(self._round_steps)[:steps]
                 self.record(history)
                 yield self.measure_all(measure, history)
 
     def record(self, history: Floats) -> None:
         """Fill `history` with the next iterates."""
         history[:] = 0  # the system hands memory over at first use, which is no part of an update
-        started, stride = time.perf_counter(), self.descent.stride
+        stride = self.descent.stride
         for first in range(0, len(history), stride):
             piece = history[first : first + stride]
             self.descent.advance(len(piece), piece)
-        self.seconds += time.perf_counter() - started
 
     def measure_all(self, measure: Measure[R], history: Floats) -> list[R]:
         """Of the `history` that was last recorded."""

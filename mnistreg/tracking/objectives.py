@@ -2,29 +2,19 @@
 
 import numpy as np
 
-from mnistreg.arrays import Floats, Ints
+from mnistreg.arrays import Floats
 from mnistreg.objective import Objective
+from mnistreg.tracking.marks import even_and_logarithmic_marks
 
 MARKS = 100  # steps after the start, at least
 _WAITING = 16  # iterates that are worth a pass
-
-
-def marks(steps: int) -> Ints:
-    """Steps from 0 to the last, spread both evenly and logarithmically."""
-    if steps <= MARKS:
-        return np.arange(steps + 1)
-    count, found = MARKS // 2, np.arange(0)
-    while len(found) <= MARKS:  # the two kinds share some steps
-        both = np.append(np.linspace(0, steps, count), np.geomspace(1, steps, count))
-        count, found = count + 1, np.unique(both.round().astype(np.int64))
-    return found
 
 
 class Objectives:
     """Is given the iterates at `steps` in order, and holds only a few of them at a time."""
 
     def __init__(self, f: Objective, steps: int) -> None:
-        self.steps = marks(steps)
+        self.steps = even_and_logarithmic_marks(steps, MARKS)
         self._f, self._values, self._waiting = f, list[float](), list[Floats]()
 
     def marked(self, history: Floats, done: int) -> Floats:

@@ -8,7 +8,7 @@ from mnistreg.kernels import counting
 from mnistreg.kernels.counting import Images, Piece
 from mnistreg.kernels.prepared import prepared
 from mnistreg.kernels.rows import aligned, class_lanes, compress
-from mnistreg.kernels.stretches import PARTS, STEPS, Tables, tabulate
+from mnistreg.kernels.stretches import PARTS, STEPS, Float32Stretch, tabulate
 from mnistreg.settings import Problem
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory
@@ -83,14 +83,14 @@ class Scorer:
             )
         return counts.ravel()[:steps]
 
-    def _tabulate(self, history: Floats, norm: float) -> tuple[Tables, Singles]:
+    def _tabulate(self, history: Floats, norm: float) -> tuple[Float32Stretch, Singles]:
         """The stretch in float32, and each image's worst-case rounding error of a margin."""
         steps, n_rows, width = history.shape
 
         def singles(*shape: int) -> Singles:
             return aligned(shape, np.float32, zeroed=False)
 
-        tables = Tables(
+        tables = Float32Stretch(
             box=singles(n_rows, 2 * width),
             part_boxes=singles(width, n_rows, 2 * PARTS),
             weights=singles(-(-steps // STEPS), width, n_rows, STEPS),
@@ -102,7 +102,9 @@ class Scorer:
         largest = np.abs(tables.box, dtype=float).reshape(n_rows, 2, width).max(axis=1) + 1e-17
         slack = self._error * np.linalg.norm(largest, axis=0).max()
         if self._images.signed is not self._images.rounded:
-            tables = Tables(_both_signs(tables.box), _both_signs(tables.part_boxes), tables.weights)
+            tables = Float32Stretch(
+                _both_signs(tables.box), _both_signs(tables.part_boxes), tables.weights
+            )
         return tables, slack.astype(np.float32)
 
 

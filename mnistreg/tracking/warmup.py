@@ -6,7 +6,7 @@ import numpy as np
 
 from mnistreg.data import Dataset
 from mnistreg.kernels import stretches
-from mnistreg.methods import METHODS
+from mnistreg.method_traits import DEFAULT_METHOD, METHODS
 from mnistreg.methods.descent import Descent
 from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
@@ -16,9 +16,12 @@ from mnistreg.tracking.scoring import scorer_for
 _done: set[object] = set()
 
 
-def warm_up(data: Dataset, work: Literal["newton", "descent"], method: object = "sgd") -> None:
+def warm_up(
+    data: Dataset, work: Literal["newton", "descent"], method: object = DEFAULT_METHOD
+) -> None:
     """Do that work on two examples, which have the types that the kernels are compiled for."""
-    name = str(method) if method in list(METHODS) else "sgd"  # a user's rule needs no other kernels
+    # A user's rule needs no kernels of its own.
+    name = str(method) if method in list(METHODS) else DEFAULT_METHOD
     kind = work, name, data.train_x.dtype, data.test_x.dtype, data.n_features, data.n_classes
     if kind in _done:
         return

@@ -28,7 +28,7 @@ def run(
 
     from ..support import terminal
     from ..support.errors import MENDABLE, explain
-    from .table import COMMANDS
+    from .definitions import COMMANDS
 
     terminal.tolerate_any_letter()
     try:

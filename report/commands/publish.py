@@ -8,7 +8,7 @@ from pathlib import Path
 from ..site.folder import PRIVATE
 from ..support import terminal
 from ..support.errors import InputError, some_of
-from ..support.outcome import Options
+from ..support.outcome import BuildOptions
 from ..support.project import Project
 from .git import Branch
 from .report import build
@@ -24,7 +24,7 @@ def publish(
     project: Project, remote: str, name: str, *, dry: bool, strict: bool, replace: bool
 ) -> bool:
     """False if `strict` stopped it."""
-    if project.output.resolve() in project.settings.resolve().parents:
+    if project.output.resolve() in project.config_file.resolve().parents:
         raise InputError(
             f"{project.output} holds your sources, and all of it would be published. "
             "Choose another folder with --output."
@@ -32,7 +32,7 @@ def publish(
     branch = Branch(project.folder, remote, name)
     if not replace:
         _refuse_to_replace(project, branch)
-    if build(project, Options()).failed and strict:
+    if build(project, BuildOptions()).failed and strict:
         terminal.complain("Nothing was published, because of --strict.")
         return False
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +71,7 @@ def _refuse_to_replace(project: Project, branch: Branch) -> None:
         return file.is_file() and branch.git("hash-object", "--no-filters", str(file)) == theirs
 
     if not all(map(is_in_site, theirs)):
-        has_settings = any(Path(path).name == project.settings.name for path in theirs)
+        has_settings = any(Path(path).name == project.config_file.name for path in theirs)
         raise InputError(
             f"{branch} holds {'your sources' if has_settings else 'files'} that publish did not "
             f"write, and they would be lost from its tip: {some_of(theirs)}. Choose another branch "

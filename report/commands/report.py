@@ -4,11 +4,11 @@ from ..site.folder import Site
 from ..site.stamp import Stamp, last_files
 from ..support import terminal
 from ..support.files import locked
-from ..support.outcome import Options, Outcome
+from ..support.outcome import BuildOptions, Outcome
 from ..support.project import Project
 
 
-def build(project: Project, options: Options) -> Outcome:
+def build(project: Project, options: BuildOptions) -> Outcome:
     with locked(project.cache):
         site = Site(project.output, last_files(project))
         stamp = Stamp(project, site)

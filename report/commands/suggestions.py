@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from mnistreg import DataError, Dataset
 from mnistreg.settings import DEFAULT_L2
 
-from ..settings import data as data_settings
+from ..config import data as data_config
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.project import HOME
@@ -104,7 +104,7 @@ def settings_for(
 
 def _setting(text: str) -> tuple[str, Any]:
     key, equals, value = map(str.strip, text.partition("="))
-    known = [name for name in data_settings.Data.model_fields if name != "source"]
+    known = [name for name in data_config.Data.model_fields if name != "source"]
     if not equals or key not in known:
         raise InputError(f"--set takes KEY=VALUE, not {text!r}. The keys are {', '.join(known)}.")
     return key, _typed(key, value)
@@ -136,10 +136,10 @@ def _understand(keys: dict[str, Any]) -> Dataset:
 
 def _load(keys: Mapping[str, Any]) -> Dataset:
     try:
-        return data_settings.load(Path(), data_settings.Data(**keys))
+        return data_config.load(Path(), data_config.Data(**keys))
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
-        wanted = data_settings.Data.model_fields[key].description or ""
+        wanted = data_config.Data.model_fields[key].description or ""
         wanted = wanted.replace(" in quotes", "")
         raise InputError(f"{key} must be {wanted}, not {keys[key]!r}.") from None
     except DataError as error:

@@ -1,35 +1,37 @@
-"""Charts of runs: all settings on the same axes, or a grid of cells."""
+"""Charts of runs: all groups on the same axes, or a grid of cells."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from mnistreg.arrays import Floats
+
+from ..tables import RunRow
 from ..wording.words import Words
 from . import grids, series
-from .material import Material
+from .analysis import Analysis
 from .overlap import uncovered
 from .plots import Plot, plots
 from .request import BOTH_DISTANCES, MOST_CELLS, Request
 from .shapes import CROSS, DASHES, GREY, GUIDE, MAGNIFIED, SPREAD, Chart, Panel, Range, Style, reach
-from .styles import Setting, settings
+from .styles import StyledGroup, styled_groups
 
 _MOST_IN_A_CELL = 4  # lines of one colour
 
 
-def curves(material: Material, request: Request) -> Chart:
-    words, shown = material.words, settings(material.tables, request.runs)
+def curves(analysis: Analysis, request: Request) -> Chart:
+    words, shown = analysis.words, styled_groups(request.runs, analysis.batch_colours)
     cells = [
-        grids.Cell(title, members, _panels(material, request, members))
-        for title, members in _groups(words, request, shown)
+        grids.Cell(title, members, _panels(analysis, request, members))
+        for title, members in _cell_members(words, request, shown)
     ]
     if len(cells) > 1:
         cells = grids.on_one_scale(request, cells)
     cells, remark = _uncovered(words, cells)
     legend = _keys(words, request, [panel for cell in cells for panel in cell.panels], shown)
-    if request.each != "setting" or len(cells) == 1:  # or else the titles name them
-        in_order = [setting for cell in cells for setting in cell.settings]
+    if request.each != "group" or len(cells) == 1:  # or else the titles name them
+        in_order = [group for cell in cells for group in cell.groups]
         legend = [(one.style, _called(words, one)) for one in in_order] + legend
 
     if len(cells) > 1:
@@ -40,37 +42,37 @@ def curves(material: Material, request: Request) -> Chart:
     return replace(chart, legend=legend, remark=remark, view=request.view)
 
 
-def _groups(
-    words: Words, request: Request, shown: list[Setting]
-) -> list[tuple[str, list[Setting]]]:
-    """The settings that share their axes, each group with its title."""
+def _cell_members(
+    words: Words, request: Request, shown: list[StyledGroup]
+) -> list[tuple[str, list[StyledGroup]]]:
+    """For each cell, its title and the groups that share its axes."""
     if not request.each:
         return [("", shown)]
-    if request.each == "setting":
-        groups = [(_called(words, setting), [setting]) for setting in shown]
+    if request.each == "group":
+        cells = [(_called(words, group), [group]) for group in shown]
     else:
-        by_size: dict[str, list[Setting]] = {}
-        for setting in shown:
-            run = setting.runs[0]
+        by_size: dict[str, list[StyledGroup]] = {}
+        for group in shown:
+            run = group.runs[0]
             key = "full" if run.full_batch else "batch_size"
-            by_size.setdefault(words.text("names", key, value=run.batch_size), []).append(setting)
-        groups = [
+            by_size.setdefault(words.text("names", key, value=run.batch_size), []).append(group)
+        cells = [
             (title, members[first : first + _MOST_IN_A_CELL])
             for title, members in by_size.items()
             for first in range(0, len(members), _MOST_IN_A_CELL)
         ]
-    if len(groups) > MOST_CELLS:
+    if len(cells) > MOST_CELLS:
         raise ValueError(
-            f"with each or zoom, a figure has {MOST_CELLS} cells at most, not {len(groups)}"
+            f"with each or zoom, a figure has {MOST_CELLS} cells at most, not {len(cells)}"
         )
-    return groups
+    return cells
 
 
 def _uncovered(words: Words, cells: list[grids.Cell]) -> tuple[list[grids.Cell], str]:
     """The cells with their covered lines widened, and a remark that names those."""
     found, bundles = [], list[list[str]]()
     for cell in cells:
-        panels, joined = [], {setting.style: {setting.style} for setting in cell.settings}
+        panels, joined = [], {group.style: {group.style} for group in cell.groups}
         for panel in cell.panels:
             widened, pairs = uncovered(panel) if len(joined) > 1 else (panel, [])
             panels.append(widened)
@@ -79,17 +81,17 @@ def _uncovered(words: Words, cells: list[grids.Cell]) -> tuple[list[grids.Cell],
                 joined |= dict.fromkeys(bundle, bundle)
         found.append(replace(cell, panels=panels))
         for bundle in joined.values():
-            names = [setting.name for setting in cell.settings if setting.style in bundle]
+            names = [group.name for group in cell.groups if group.style in bundle]
             if len(names) > 1 and names not in bundles:
                 bundles.append(names)
     return found, words.text("legends", "coincide", bundles=bundles) if bundles else ""
 
 
-def _panels(material: Material, request: Request, members: list[Setting]) -> list[Panel]:
-    """The panels of settings that share their axes, row by row."""
-    runs = [run for setting in members for run in setting.runs]
-    drawn = [plots(material, request, setting) for setting in members]
-    panels = [_panel(material, request, parts, runs) for parts in zip(*drawn, strict=True)]
+def _panels(analysis: Analysis, request: Request, members: list[StyledGroup]) -> list[Panel]:
+    """The panels of groups that share their axes, row by row."""
+    runs = [run for group in members for run in group.runs]
+    drawn = [plots(analysis, request, group) for group in members]
+    panels = [_panel(analysis, request, parts, runs) for parts in zip(*drawn, strict=True)]
     # Panels above one another have one x axis, though a series may end early in one of them.
     for place, panel in enumerate(panels):
         column = panels[place % len(request.xs) :: len(request.xs)]
@@ -98,9 +100,9 @@ def _panels(material: Material, request: Request, members: list[Setting]) -> lis
 
 
 def _panel(
-    material: Material, request: Request, parts: Sequence[Plot], runs: Sequence[Any]
+    analysis: Analysis, request: Request, parts: Sequence[Plot], runs: Sequence[RunRow]
 ) -> Panel:
-    words, x, y = material.words, parts[0].x, parts[0].y
+    words, x, y = analysis.words, parts[0].x, parts[0].y
     kinds = {run.distance_to for run in runs}
     to = kinds.pop() if len(kinds) == 1 else "mixed"
     panel = Panel(
@@ -112,7 +114,7 @@ def _panel(
     if y.name != "test_accuracy":
         ends_at_zero = y.series[0] in series.DISTANCES and to != "optimum"
         return replace(panel, y_range=_readable_range(panel, ends_at_zero))
-    level, values = series.optimum_accuracy(material, runs), panel.values("y")
+    level, values = series.optimum_accuracy(analysis, runs), panel.values("y")
     if level is None or (request.zoom and _is_far(level, values)):
         return panel
     if len(values) and values.max() > level:  # words on the level would be crossed by the curves
@@ -125,7 +127,7 @@ def label(words: Words, name: str, to: str) -> str:
     return words.text("axes", name, to=to) if name in words["axes"] else name
 
 
-def _is_far(level: float, values: Any) -> bool:
+def _is_far(level: float, values: Floats) -> bool:
     """Whether reaching the level would leave too little of the axis for the jitter."""
     return not len(values) or level - values.max() > max(2 * np.ptp(values), 0.01)
 
@@ -144,22 +146,22 @@ def _readable_range(panel: Panel, ends_at_zero: bool) -> Range | None:
     return low, high
 
 
-def _called(words: Words, setting: Setting) -> str:
-    diverged = sum(run.status == "diverged" for run in setting.runs)
+def _called(words: Words, group: StyledGroup) -> str:
+    diverged = sum(run.status == "diverged" for run in group.runs)
     if not diverged:
-        return setting.name
-    key = "all_diverged" if diverged == len(setting.runs) else "some_diverged"
-    return words.text("legends", key, name=setting.name, count=diverged, of=len(setting.runs))
+        return group.name
+    key = "all_diverged" if diverged == len(group.runs) else "some_diverged"
+    return words.text("legends", key, name=group.name, count=diverged, of=len(group.runs))
 
 
 def _keys(
-    words: Words, request: Request, panels: Sequence[Panel], shown: Sequence[Setting]
+    words: Words, request: Request, panels: Sequence[Panel], shown: Sequence[StyledGroup]
 ) -> list[tuple[Style, str]]:
-    """What the legend explains beside the settings."""
+    """What the legend explains beside the groups."""
     keys = []
     if any(y.name == BOTH_DISTANCES for y in request.ys):
         keys += [(Style(GREY), "weights"), (Style(GREY, DASHES[2]), "bias")]
-    if any(sum(run.status == "ok" for run in setting.runs) > 1 for setting in shown):
+    if any(sum(run.status == "ok" for run in group.runs) > 1 for group in shown):
         keys.append((SPREAD, "spread_of_first" if request.zoom else "spread"))
     if any(run.status == "diverged" for run in request.runs):
         keys.append((CROSS, "diverged"))

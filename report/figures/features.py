@@ -4,17 +4,17 @@ import numpy as np
 
 from mnistreg import Optimum
 
-from .lettering import names
-from .material import Material
+from .analysis import Analysis
+from .figure_text import names
 from .shapes import LOWERS, RAISES, Chart, Matrix, Style, tint
 
 _MOST_FEATURES, _MOST_CLASSES_WITH_NUMBERS = 20, 12
 _STRONGEST = 0.65  # an opacity on which text stays readable
 
 
-def weights(material: Material, optimum: Optimum) -> Chart:
+def weights(analysis: Analysis, optimum: Optimum) -> Chart:
     """What one standard deviation of a feature adds to each class's score, the largest first."""
-    data, words = material.results.data, material.words
+    data, words = analysis.results.data, analysis.words
     deviations = data.train_x[: optimum.train_size].std(axis=0, dtype=np.float64)
     effects = (optimum.weights * deviations / optimum.pixel_scale).T
     order = np.argsort(-abs(effects).max(axis=1), kind="stable")[:_MOST_FEATURES]

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..support.files import Store, digest
+from ..tables import RunRow
 from ..wording.formats import in_html
-from . import lettering, pictures, sheets
+from . import figure_text, pictures, sheets
+from .analysis import Analysis
 from .curves import curves
-from .material import Material
 from .request import request
 from .shapes import Chart, Matrix, Panel, Shape, Stack, Style
 
@@ -26,30 +27,30 @@ class Gallery:
 
     def __init__(
         self,
-        material: Material,
+        analysis: Analysis,
         store: Store,
-        of_studies: Mapping[str, Callable[[Material], Chart]],
+        of_studies: Mapping[str, Callable[[Analysis], Chart]],
     ) -> None:
         self._named = {**_PICTURES, **of_studies}
-        self._material, self._words, self._store = material, material.words, store
+        self._analysis, self._words, self._store = analysis, analysis.words, store
         here = Path(__file__).parent
-        sources = [here / name for name in ("shapes.py", "scales.py", "lettering.py")]
+        sources = [here / name for name in ("shapes.py", "scales.py", "figure_text.py")]
         sources += [*sorted(here.glob("draw/*.py")), here.parent / "wording/formats.py"]
         self._code = digest(version("matplotlib"), *(path.read_bytes() for path in sources))
         self.files: dict[str, bytes] = {}
 
-    def chart(self, name: str, runs: Sequence[Any] | None, *axes: Any, **options: Any) -> Chart:
+    def chart(self, name: str, runs: Sequence[RunRow] | None, *axes: Any, **options: Any) -> Chart:
         """What `figure` in a template asks for."""
         if unknown := [option for option in options if option not in _OPTIONS]:
             known = ", ".join(_OPTIONS)
             raise ValueError(f"a figure has no option {unknown[0]!r}; choose from {known}")
         if runs is not None:
-            return curves(self._material, request(runs, *axes, **options))
+            return curves(self._analysis, request(runs, *axes, **options))
         if name not in self._named:
             known = ", ".join(self._named)
             raise ValueError(f"there is no figure {name!r}. Give it runs, or choose from {known}")
         try:
-            return self._named[name](self._material)
+            return self._named[name](self._analysis)
         except (KeyError, IndexError, StopIteration):
             raise ValueError(f"these settings give no results for the figure {name!r}") from None
 
@@ -70,7 +71,7 @@ class Gallery:
         return "\n".join([*parts, self._links(stem, chart)])
 
     def _drawing(self, shape: Shape, narrow: bool) -> str:
-        blank, texts = lettering.blanked(self._with_scales_named(shape))
+        blank, texts = figure_text.blanked(self._with_scales_named(shape))
 
         def make() -> bytes:
             from .draw import draw
@@ -79,7 +80,7 @@ class Gallery:
 
         with np.printoptions(formatter={"all": repr}, override_repr=lambda a: digest(a.tobytes())):
             key = digest(self._code, blank, narrow)
-        return lettering.filled(self._store.get_or_make(key, make).decode(), texts)
+        return figure_text.filled(self._store.get_or_make(key, make).decode(), texts)
 
     def _with_scales_named(self, shape: Shape) -> Shape:
         """An axis that is not linear says so."""

@@ -7,11 +7,11 @@ from itertools import compress
 
 import numpy as np
 
-from . import lettering
+from . import figure_text
 from .request import Request
 from .scales import share
 from .shapes import Chart, Panel, Shape, Stack, reach
-from .styles import Setting
+from .styles import StyledGroup
 
 _ROW = 9.4  # inches
 _MOST_IN_A_ROW, _MOST_TALL_IN_A_ROW, _MOST_TITLE_LINES = 5, 3, 3
@@ -21,12 +21,12 @@ _SQUASHED = 0.4  # of the shared axis
 @dataclass(frozen=True)
 class Cell:
     title: str
-    settings: list[Setting]
+    groups: list[StyledGroup]
     panels: list[Panel]  # from the top
 
     @property
     def statuses(self) -> set[str]:
-        return {run.status for setting in self.settings for run in setting.runs}
+        return {run.status for group in self.groups for run in group.runs}
 
 
 def chart(request: Request, cells: list[Cell]) -> Chart:
@@ -107,7 +107,7 @@ def _of_one_height(panels: Sequence[Panel], sound: Sequence[bool]) -> list[Panel
 
 def _titles(names: Sequence[str], letters: int) -> list[tuple[str, ...]]:
     """Each as the same number of lines, so that the cells line up."""
-    broken = [lettering.wrapped(name, letters) for name in names]
+    broken = [figure_text.wrapped(name, letters) for name in names]
     count = min(max(map(len, broken)), _MOST_TITLE_LINES)
     titles = []
     for lines in broken:

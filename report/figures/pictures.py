@@ -9,7 +9,7 @@ from mnistreg.arrays import Numbers
 
 from ..runs.experiments import Results
 from . import features
-from .material import Material
+from .analysis import Analysis
 from .shapes import LOWERS, RAISES, Chart, tint
 
 MOST = 20  # classes that get a picture
@@ -44,8 +44,8 @@ def _signed(results: Results, rows: Numbers) -> Chart:
     return Chart(tiles=list(zip(map(_png, colours), results.data.class_names, strict=False)))
 
 
-def samples(material: Material) -> Chart:
-    results, data = material.results, material.results.data
+def samples(analysis: Analysis) -> Chart:
+    results, data = analysis.results, analysis.results.data
     labels, firsts = np.unique(data.train_y, return_index=True)
     pictures = [example(results, data.raw.train_x[first]) for first in firsts[:MOST]]
     return Chart(
@@ -53,14 +53,14 @@ def samples(material: Material) -> Chart:
     )
 
 
-def weights(material: Material) -> Chart:
-    results = material.results
+def weights(analysis: Analysis) -> Chart:
+    results = analysis.results
     optimum = next(iter(results.optima.values()))
     if results.data.image_shape is None:
-        return features.weights(material, optimum)
+        return features.weights(analysis, optimum)
     return _signed(results, optimum.weights)
 
 
-def witness(material: Material) -> Chart:
-    results = material.results
+def witness(analysis: Analysis) -> Chart:
+    results = analysis.results
     return _signed(results, -1.0 * next(iter(results.witnesses.values())).unbounded)

@@ -1,13 +1,13 @@
-"""What one setting adds to each panel of a figure: its lines, and its range over seeds."""
+"""What one group of runs adds to each panel of a figure: its lines, and its range over seeds."""
 
 from dataclasses import dataclass, field, replace
 
 from . import series
-from .material import Material
+from .analysis import Analysis
 from .request import BOTH_DISTANCES, Axis, Request
 from .series import Curve
 from .shapes import DASHES, STRIPS, Area, Line, Style, area, line
-from .styles import Setting
+from .styles import StyledGroup
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Plot:
     areas: list[Area] = field(default_factory=list)
 
 
-def plots(material: Material, request: Request, setting: Setting) -> list[Plot]:
+def plots(analysis: Analysis, request: Request, group: StyledGroup) -> list[Plot]:
     """Row by row. The series are thinned as they are read, so that few are ever in memory."""
     found = [Plot(x, y) for y in request.ys for x in request.xs]
-    # In a cell of its own, the title tells which setting it is.
-    style = Style(setting.style.colour) if request.each == "setting" else setting.style
+    # In a cell of its own, the title tells which group it is.
+    style = Style(group.style.colour) if request.each == "group" else group.style
     averaged = not request.zoom  # a mean would smooth the jitter away
-    for curves in series.over_seeds(material, setting.runs, request.series, averaged):
+    for curves in series.over_seeds(analysis, group.runs, request.series, averaged):
         for plot in found:
             for name in plot.y.series:
                 is_bias = plot.y.name == BOTH_DISTANCES and name == "distance_b"
@@ -32,7 +32,7 @@ def plots(material: Material, request: Request, setting: Setting) -> list[Plot]:
                 _add(plot, curves[name], look, request)
     if request.each == "batch_size":
         for plot in found:
-            plot.lines[-1] = replace(plot.lines[-1], text=setting.name)
+            plot.lines[-1] = replace(plot.lines[-1], text=group.name)
     return found
 
 

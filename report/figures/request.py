@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlencode
 
+from ..tables import RunRow
 from . import series
 from .shapes import Scale
 
@@ -25,10 +26,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class Request:
-    runs: list[Any]
+    runs: list[RunRow]
     xs: list[Axis]
     ys: list[Axis]
-    each: Literal["", "setting", "batch_size"]  # what gets a cell of its own
+    each: Literal["", "group", "batch_size"]  # what gets a cell of its own
     zoom: bool
 
     @property
@@ -51,7 +52,7 @@ class Request:
 
 
 def request(
-    runs: Sequence[Any],
+    runs: Sequence[RunRow],
     x: Texts = "step",
     y: Texts = "test_accuracy",
     *,
@@ -82,7 +83,7 @@ def request(
     ]
     if by_size:
         return Request(runs, x_axes, y_axes, "batch_size", zoom)
-    return Request(runs, x_axes, y_axes, "setting" if each else "", zoom)
+    return Request(runs, x_axes, y_axes, "group" if each else "", zoom)
 
 
 def _names(option: str, given: Texts, known: Sequence[str]) -> list[str]:
@@ -104,7 +105,7 @@ def _scales(option: str, given: Texts | None, count: int) -> list[Scale | None]:
     return scales  # type: ignore[return-value]
 
 
-def _x_scale(name: str, runs: Sequence[Any], each: bool, count: int) -> Scale:
+def _x_scale(name: str, runs: Sequence[RunRow], each: bool, count: int) -> Scale:
     """Logarithmic where a linear axis would squeeze the shortest run into its corner."""
     if each:
         return "linear"
@@ -114,7 +115,9 @@ def _x_scale(name: str, runs: Sequence[Any], each: bool, count: int) -> Scale:
     return "log" if max(ends) > 5 * min(ends) or count > 1 else "linear"
 
 
-def _y_scale(name: str, asked: Scale | None, runs: Sequence[Any], each: bool, zoom: bool) -> Scale:
+def _y_scale(
+    name: str, asked: Scale | None, runs: Sequence[RunRow], each: bool, zoom: bool
+) -> Scale:
     if name == "test_accuracy":
         plain = asked == "linear" or (zoom and not asked)
         return "percent" if plain else "accuracy"

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mnistreg.arrays import Floats
 from mnistreg.results import SERIES, Optimum, rounding_error
 
-from .material import Material
+from ..tables import RunRow
+from .analysis import Analysis
 
 # By its name in a figure, the attribute of a run.
 X = {name: name for name, one in SERIES.items() if one.axis == "x"}
@@ -29,14 +29,14 @@ class Curve:
     diverged: bool = False
 
 
-def read(material: Material, row: Any, names: Sequence[str]) -> dict[str, Curve]:
-    run, found = material.results.runs[row.id], {}
+def read(analysis: Analysis, row: RunRow, names: Sequence[str]) -> dict[str, Curve]:
+    run, found = analysis.results.runs[row.id], {}
     xs = {name: getattr(run, attribute).astype(float) for name, attribute in X.items()}
     for name in names:
         steps = run.objective_steps if name in OBJECTIVES else slice(None)
         least = {"gap": run.gap_error, "objective": rounding_error(0)}.get(name, 0.0)
         if name in DISTANCES:
-            least = least_distance(material, row)
+            least = least_distance(analysis, row)
         values = getattr(run, name)
         found[name] = Curve(
             {name: x[steps] for name, x in xs.items()},
@@ -46,19 +46,19 @@ def read(material: Material, row: Any, names: Sequence[str]) -> dict[str, Curve]
     return found
 
 
-def least_distance(material: Material, row: Any) -> float:
+def least_distance(analysis: Analysis, row: RunRow) -> float:
     """Below this, a distance shows only the error of the optimum itself."""
-    optimum = optimum_of(material, row)
+    optimum = optimum_of(analysis, row)
     return float(optimum.distance_bound) if optimum and row.distance_to == "optimum" else 0.0
 
 
 def over_seeds(
-    material: Material, rows: Sequence[Any], names: Sequence[str], averaged: bool
+    analysis: Analysis, rows: Sequence[RunRow], names: Sequence[str], averaged: bool
 ) -> Iterator[dict[str, Curve]]:
     """Each run that diverged, then the others' range around their mean or their first."""
     merged, count = dict[str, Curve](), 0
     for row in rows:
-        curves = read(material, row, names)
+        curves = read(analysis, row, names)
         if row.status == "diverged":
             yield curves
             continue
@@ -80,18 +80,18 @@ def _merge(old: Curve, new: Curve, weight: float) -> Curve:
     )
 
 
-def optimum_of(material: Material, row: Any) -> Optimum | None:
+def optimum_of(analysis: Analysis, row: RunRow) -> Optimum | None:
     problem = row.l2, row.pixel_scale, row.train_size
-    for optimum in material.results.optima.values():
+    for optimum in analysis.results.optima.values():
         if (optimum.l2, optimum.pixel_scale, optimum.train_size) == problem:
             return optimum
     return None
 
 
-def optimum_accuracy(material: Material, rows: Sequence[Any]) -> float | None:
+def optimum_accuracy(analysis: Analysis, rows: Sequence[RunRow]) -> float | None:
     """If the runs share an optimum, and were scored on the same test set as it."""
     problems = {(row.l2, row.pixel_scale, row.train_size, row.test_size) for row in rows}
-    optimum = optimum_of(material, rows[0])
-    if len(problems) == 1 and optimum and len(material.results.data.test_y) == rows[0].test_size:
+    optimum = optimum_of(analysis, rows[0])
+    if len(problems) == 1 and optimum and len(analysis.results.data.test_y) == rows[0].test_size:
         return float(optimum.test_accuracy)
     return None

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from ..wording.formats import in_html
-from . import lettering
-from .lettering import FONTS, GRID
+from . import figure_text
+from .figure_text import FONTS, GRID
 from .shapes import INK, SYMBOLS, Chart, Style
 
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
@@ -83,7 +83,7 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
         corner = f"{left + column * across:.1f} {y + row_number * up:.1f}"
         parts.append(f'<g transform="translate({corner})">{content}</g>')
     y += math.ceil(len(cells) / columns) * up
-    for text in lettering.wrapped(chart.remark, int(width / 5)) if chart.remark else ():
+    for text in figure_text.wrapped(chart.remark, int(width / 5)) if chart.remark else ():
         parts.append(_text(width / 2, y + _TEXT, text, "middle"))
         y += _ROW
 
@@ -114,8 +114,8 @@ def _legend_rows(
     rows: list[list[tuple[Style, str, float]]] = []
     free = 0.0
     for style, text in legend:
-        short = lettering.shortened(text, int((width - _KEY) / 5))
-        room = _KEY + lettering.width(short, _TEXT) + 16
+        short = figure_text.shortened(text, int((width - _KEY) / 5))
+        room = _KEY + figure_text.width(short, _TEXT) + 16
         if room > free:
             rows.append([])
             free = width
@@ -131,7 +131,7 @@ def _tiles(tiles: Sequence[tuple[bytes, str]]) -> list[tuple[str, float, float]]
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         content = f'<image {box} image-rendering="optimizeSpeed" xlink:href="{source}"/>'
         content += f'<rect {box} fill="none" stroke="{GRID}" stroke-width="0.6"/>'
-        lines = lettering.wrapped(label, 14)[:4]
+        lines = figure_text.wrapped(label, 14)[:4]
         for row, text in enumerate(lines, 1):
             content += _text(3 + _TILE / 2, _TILE + 10 * row, text, "middle", 8)
         cells.append((content, _TILE + 6.0, _TILE + 10.0 * len(lines) + 8))

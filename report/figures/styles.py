@@ -1,25 +1,25 @@
 """Which runs make one line, and how that line looks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from ..tables import Tables
+from ..config.grouping import first_experiment
+from ..tables import RunRow
 from .shapes import COLOURS, DASHES, SYMBOLS, Style
 
 
 @dataclass(frozen=True)
-class Setting:
+class StyledGroup:
     """Runs that differ only in their seed, as rows of the summary."""
 
     name: str
-    runs: list[Any]
+    runs: list[RunRow]
     style: Style
 
 
-def settings(tables: Tables, runs: Sequence[Any]) -> list[Setting]:
-    groups: dict[tuple[str, str], dict[str, Any]] = {}
+def styled_groups(runs: Sequence[RunRow], colours: Mapping[int, str]) -> list[StyledGroup]:
+    groups: dict[tuple[str, str], dict[str, RunRow]] = {}
     for run in runs:
         groups.setdefault((run.experiment, run.group), {})[run.id] = run
     members = [list(group.values()) for group in groups.values()]
@@ -27,22 +27,21 @@ def settings(tables: Tables, runs: Sequence[Any]) -> list[Setting]:
     names = [seeds[0].group if seeds[1:] else seeds[0].name for seeds in members]
     if len(set(names)) < len(names):
         names = [f"{run.experiment_title}: {name}" for run, name in zip(firsts, names, strict=True)]
-    looks = _looks(tables, firsts)
-    return [Setting(*parts) for parts in zip(names, members, looks, strict=True)]
+    looks = _looks(firsts, colours)
+    return [StyledGroup(*parts) for parts in zip(names, members, looks, strict=True)]
 
 
-def batch_colours(tables: Tables) -> dict[int, str]:
+def batch_colours(runs: Sequence[RunRow], of_studies: Iterable[int]) -> dict[int, str]:
     """A batch size has one colour throughout. The first experiment gets the most distinct ones."""
-    summary = tables.frames["summary"]
-    in_first = summary["experiment"] == summary["experiment"].iloc[0]
-    sizes = [*sorted(summary.loc[in_first, "batch_size"]), *sorted(summary["batch_size"])]
-    sizes += [row.batch_size for row in tables.rows("equal_work_best")]
-    return {size: COLOURS[place % len(COLOURS)] for place, size in enumerate(dict.fromkeys(sizes))}
+    of_first = sorted(run.batch_size for run in first_experiment(runs))
+    of_all = sorted(run.batch_size for run in runs)
+    sizes = dict.fromkeys([*of_first, *of_all, *of_studies])
+    return {size: COLOURS[place % len(COLOURS)] for place, size in enumerate(sizes)}
 
 
-def _looks(tables: Tables, runs: Sequence[Any]) -> list[Style]:
+def _looks(runs: Sequence[RunRow], colours: Mapping[int, str]) -> list[Style]:
     """Lines of one colour differ in dashes and, as jitter blurs those, in symbols too."""
-    colours, symbols = batch_colours(tables), ["", *SYMBOLS]
+    symbols = ["", *SYMBOLS]
     found, seen = [], Counter[str]()
     for run in runs:
         colour = colours[run.batch_size]

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from mnistreg import Dataset
 from mnistreg.studies.baseline import commonest_accuracy
 
-from ..tables import Tables
+from ..tables import ResultTables
 from . import experiments, runs, warnings
 from .base import Finding
 
 __all__ = ["Finding", "of_experiments"]
 
 
-def of_experiments(tables: Tables, data: Dataset) -> Iterator[Finding]:
+def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from warnings.of_data(data)
     yield from warnings.of_runs(tables, data)
     yield from runs.optima(tables)

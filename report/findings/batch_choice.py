@@ -16,7 +16,7 @@ _PROGRESS = 0.8  # of the distance at the start; runs that all end beyond it sho
 
 @dataclass(frozen=True)
 class Candidate:
-    batch_size: Any
+    batch_size: int
     step_size: float
     steps: int
     distances: tuple[float, ...]  # under each seed; NaN where it diverged

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables import Tables
-from . import curves
+from ..tables import ResultTables, RunRow
 from .base import NOTHING, TIMEABLE, Finding, finding
 from .contests import Entry, by_ratio, contest
 from .groups import Groups, at_equal_work, batch_sizes, runs_of, shared_optimum, sound_groups
+from .steadiness import more_jitter, steadiness
 
 _BELOW_BEST = 0.03  # the race is to an accuracy this far below the best, rounded down
 _NEARLY = 1.1  # distances within this factor are as good as equal
@@ -23,7 +23,7 @@ _OTHER_SETTINGS = (
 )  # fmt: skip
 
 
-def each_experiment(tables: Tables, commonest: float) -> Iterator[Finding]:
+def each_experiment(tables: ResultTables, commonest: float) -> Iterator[Finding]:
     """`commonest` is the accuracy of always naming the commonest class."""
     for name, runs in tables.by_experiment().items():
         if diverged := [run.name for run in runs if run.status != "ok"]:
@@ -41,18 +41,18 @@ def each_experiment(tables: Tables, commonest: float) -> Iterator[Finding]:
             yield _design(name, runs)
 
 
-def first_reach(tables: Tables, level: float, cost: str, run: Any) -> float:
+def first_reach(tables: ResultTables, level: float, cost: str, run: RunRow) -> float:
     """The steps, examples or seconds after which a run first has that accuracy; else infinity."""
     series = tables.series[run.id]
     reached = series[cost].to_numpy()[series["test_accuracy"].to_numpy() >= level - 1e-12]
     return float(reached[0]) if len(reached) else math.inf
 
 
-def _entries(groups: Groups, value: Callable[[Any], float]) -> list[Entry]:
+def _entries(groups: Groups, value: Callable[[RunRow], float]) -> list[Entry]:
     return [Entry(group, tuple(map(value, seeds))) for group, seeds in groups.items()]
 
 
-def _closest(tables: Tables, name: str, groups: Groups) -> Finding:
+def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     """Runs of unequal length are compared where the shortest ends."""
     runs = runs_of(groups)
     if all(run.l2 == 0 for run in runs):
@@ -67,7 +67,7 @@ def _closest(tables: Tables, name: str, groups: Groups) -> Finding:
     return finding("closest", name, verdict, **evidence, epochs=examples / optimum.train_size)
 
 
-def _races(tables: Tables, name: str, groups: Groups, commonest: float) -> Iterator[Finding]:
+def _races(tables: ResultTables, name: str, groups: Groups, commonest: float) -> Iterator[Finding]:
     best = max(entry.mean for entry in _entries(groups, lambda run: run.test_accuracy))
     level = math.floor(100 * (best - _BELOW_BEST) + 1e-9) / 100
     starts = [tables.series[seeds[0].id]["test_accuracy"].iloc[0] for seeds in groups.values()]
@@ -96,14 +96,14 @@ def _leaders(groups: Groups, evidence: dict[str, Any]) -> str:
     return "smaller" if others and max(ahead) < min(others) else ""
 
 
-def _oscillation(tables: Tables, name: str, runs: list[Any]) -> Finding:
+def _oscillation(tables: ResultTables, name: str, runs: list[RunRow]) -> Finding:
     frame = pd.DataFrame(runs)
-    frame["jitter"] = [curves.steadiness(tables.series[run.id])["jitter"] for run in runs]
+    frame["jitter"] = [steadiness(tables.series[run.id])["jitter"] for run in runs]
     # For each seed, the mean over the settings with that batch size.
     jitter = frame.groupby(["batch_size", "seed"])["jitter"].mean()
     small, large = frame["batch_size"].min(), frame["batch_size"].max()
     first, second = jitter[small].tolist(), jitter[large].tolist()
-    verdict = curves.more_jitter(first, second, frame["test_size"].min())
+    verdict = more_jitter(first, second, frame["test_size"].min())
     return finding(
         "oscillation",
         name,
@@ -117,7 +117,7 @@ def _oscillation(tables: Tables, name: str, runs: list[Any]) -> Finding:
     )
 
 
-def _design(name: str, runs: list[Any]) -> Finding:
+def _design(name: str, runs: list[RunRow]) -> Finding:
     frame = pd.DataFrame(runs)
     varied = [key for key in _OTHER_SETTINGS if frame[key].nunique() > 1]
     cells = frame[["batch_size", *varied]].drop_duplicates()

@@ -4,31 +4,33 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..tables import Tables
-from . import curves
+import pandas as pd
+
+from ..tables import ResultTables, RunRow
 from .base import POINTS, Finding, finding
+from .steadiness import steadiness
+from .trends import Trend, final_trend, last_quarter
 
 ARRIVED = 1e-6
 
 
-def each_run(tables: Tables) -> Iterator[Finding]:
-    runs, lines = tables.rows("summary"), dict[tuple[str, str], list[tuple[float, float]]]()
+def each_run(tables: ResultTables) -> Iterator[Finding]:
+    runs, seeds = tables.runs(), dict[tuple[str, str], list[RunRow]]()
     for run in runs:
         if run.status == "ok":
-            late = curves.last_quarter(tables.series[run.id]["distance"].to_numpy())
-            lines.setdefault((run.experiment, run.group), []).append(curves.line_through(late))
+            seeds.setdefault((run.experiment, run.group), []).append(run)
+    trends = {group: final_trend(tables, members) for group, members in seeds.items()}
     for run in runs:
         if run.status == "diverged":
             step, product = int(run.diverged_at), run.step_size * run.l2
             yield finding("accuracy", run.id, "diverged", step=step, product=product)
             continue
         series = tables.series[run.id]
-        yield _accuracy(run, curves.steadiness(series))
-        # A setting's seeds share one trend, or chance would give like runs unlike verdicts.
-        yield _approach(run, series, *curves.trend(lines[run.experiment, run.group]))
+        yield _accuracy(run, steadiness(series))
+        yield _approach(run, series, trends[run.experiment, run.group])
 
 
-def _accuracy(run: Any, steady: dict[str, Any]) -> Finding:
+def _accuracy(run: RunRow, steady: dict[str, Any]) -> Finding:
     if not steady["last_dip"]:
         verdict = "steady"
     elif steady["deepest_jitter"] > POINTS:
@@ -38,19 +40,20 @@ def _accuracy(run: Any, steady: dict[str, Any]) -> Finding:
     return finding("accuracy", run.id, verdict, final=run.test_accuracy, steps=run.steps, **steady)
 
 
-def _approach(run: Any, series: Any, verdict: str, change: float) -> Finding:
+def _approach(run: RunRow, series: pd.DataFrame, trend: Trend) -> Finding:
+    verdict: str = trend.verdict
     if run.distance_to != "optimum":
         verdict = "last-iterate"
     elif run.distance < ARRIVED:
         verdict = "arrived"
-    late, end = curves.last_quarter(series["distance"].to_numpy()), series.iloc[-1]
+    late, end = last_quarter(series["distance"].to_numpy()), series.iloc[-1]
     return finding(
         "approach",
         run.id,
         verdict,
         start=series["distance"].iloc[0],
         final=run.distance,
-        change=change,
+        change=trend.change,
         distance_w=end["distance_w"],
         distance_b=end["distance_b"],
         low=late.min(),
@@ -58,8 +61,8 @@ def _approach(run: Any, series: Any, verdict: str, change: float) -> Finding:
     )
 
 
-def optima(tables: Tables) -> Iterator[Finding]:
-    for place, row in enumerate(tables.rows("optimum"), 1):
+def optima(tables: ResultTables) -> Iterator[Finding]:
+    for place, row in enumerate(tables.optima(), 1):
         same_l2 = (tables.frames["optimum"]["l2"] == row.l2).sum() > 1
         verdict = "certified" if row.certified else "uncertified"
         found = finding("optimum", place, verdict, **row._asdict(), same_l2=same_l2)

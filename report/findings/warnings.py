@@ -12,9 +12,9 @@ import numpy as np
 
 from mnistreg import Dataset
 
-from ..tables import Tables
+from ..config.grouping import is_published
+from ..tables import OptimumRow, ResultTables, RunRow
 from .base import Finding, finding, sampling_error
-from .groups import is_published
 
 _UNLIKE = 100  # the ratio of two features' standard deviations
 _FEWEST_TESTS = 100  # below this, one example is worth more than a point
@@ -46,8 +46,8 @@ def of_data(data: Dataset) -> Iterator[Finding]:
             )
 
 
-def of_runs(tables: Tables, data: Dataset) -> Iterator[Finding]:
-    every = tables.rows("summary")
+def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
+    every = tables.runs()
     if (size := min(run.test_size for run in every)) < _FEWEST_TESTS:
         verdict = "data" if len(data.test_y) < _FEWEST_TESTS else "setting"
         yield _warning("small_test", verdict, size=size, worth=1 / size, fewest=_FEWEST_TESTS)
@@ -60,10 +60,10 @@ def of_runs(tables: Tables, data: Dataset) -> Iterator[Finding]:
 
     commonest = np.bincount(data.train_y).argmax()
 
-    def is_no_better(row: Any) -> bool:
+    def is_no_better(row: RunRow | OptimumRow) -> bool:
         return bool(row.test_accuracy <= np.mean(data.test_y[: row.test_size] == commonest))
 
-    optima = tables.rows("optimum")
+    optima = tables.optima()
     is_hopeless = bool(optima) and all(map(is_no_better, optima))
     # Near its start a run's accuracy swings on next to nothing, and a lower step is no mend.
     stuck = [run for run in own if _hardly_moves(run, data)]
@@ -91,14 +91,14 @@ def _warning(kind: str, verdict: str, **evidence: Any) -> Finding:
     return replace(finding(kind, "", verdict, **evidence), alarm="warning")
 
 
-def _names(runs: list[Any], every: list[Any]) -> list[str]:
+def _names(runs: list[RunRow], every: list[RunRow]) -> list[str]:
     """Seeds share a name. Where there are several experiments, the name says which."""
     if len({run.experiment for run in every}) == 1:
         return list(dict.fromkeys(run.group for run in runs))
     return list(dict.fromkeys(f"{run.experiment_title}: {run.group}" for run in runs))
 
 
-def _hardly_moves(run: Any, data: Dataset) -> bool:
+def _hardly_moves(run: RunRow, data: Dataset) -> bool:
     """A loss that rose has moved, and one that cannot fall far is not to blame."""
     start = math.log(data.n_classes)
     if run.distance_to != "optimum":
@@ -107,7 +107,7 @@ def _hardly_moves(run: Any, data: Dataset) -> bool:
     return bool(0 <= start - run.train_loss < _HARDLY * (start - least))
 
 
-def _bounces(run: Any, tables: Tables, data: Dataset) -> bool:
+def _bounces(run: RunRow, tables: ResultTables, data: Dataset) -> bool:
     """It ends worse than it began, or in its last quarter the accuracy swings both down and up."""
     if run.distance_to == "optimum" and run.train_loss > math.log(data.n_classes) + _ROUNDING:
         return True

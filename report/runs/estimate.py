@@ -4,8 +4,8 @@ import shutil
 
 from mnistreg import Dataset, Settings
 
-from ..settings.planning import PlannedRun
-from ..settings.reading import refuse
+from ..config.planning import PlannedRun
+from ..config.reading import refuse
 from ..support import terminal
 from ..support.project import Project
 
@@ -27,7 +27,7 @@ def announce(project: Project, planned: list[PlannedRun], data: Dataset) -> None
             f"The site would take about {_size(site)}. "
             "Shorten a list, lower the epochs or raise the batch sizes."
         )
-        refuse(project.settings, [mistake])
+        refuse(project.config_file, [mistake])
     terminal.say(f"{runs}, {steps:,} steps in all; the site will take about {_size(site)}")
     needed, free = site + _CACHE_BYTES_A_STEP * steps, shutil.disk_usage(project.folder).free
     if needed > free:

@@ -18,7 +18,7 @@ from mnistreg.kernels.prepared import forget
 
 from ..support import processes
 from ..support.errors import InputError
-from ..support.outcome import Options
+from ..support.outcome import BuildOptions
 from . import workers
 from .jobs import Job
 
@@ -30,7 +30,7 @@ _MOST_PROCESSES = 61  # that Windows allows a pool
 
 
 @contextmanager
-def chosen(data: Dataset, options: Options) -> Iterator[Executor]:
+def chosen(data: Dataset, options: BuildOptions) -> Iterator[Executor]:
     if options.scheduler:
         from .cluster import connected
 

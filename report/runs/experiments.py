@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mnistreg import Dataset, Optimum, Run, Settings
+from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.results import Tuning, Witness
 from mnistreg.settings import Problem
 
-from ..settings.planning import PlannedRun
+from ..config.planning import PlannedRun
 from . import estimate
 from .jobs import Job
 from .runner import Runner
@@ -61,7 +62,7 @@ def optimum_key(problem: Problem) -> Problem:
 
 
 def _label(owner: str, settings: Settings) -> str:
-    method = "" if settings.method == "sgd" else f"{settings.method_name}, "
+    method = "" if settings.method == DEFAULT_METHOD else f"{settings.method_name}, "
     return f"{owner}: {method}batch {settings.batch_size}"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..settings.schema import Config
+from ..config.schema import Config
 from ..support.project import Project
 from ..support.templates import Templates
 from ..text.front_matter import Facts, FrontMatter
@@ -31,26 +31,26 @@ class Cover:
             return template.render(values, report=self.report, words=words, editions=self.editions)
 
 
-# A file that waits for its cover. It is pickled, so make it a `partial` of a module's function.
-Titled = Callable[[Cover], bytes]
+# Gives a file's content. It is pickled, so make it a `partial` of a module's function.
+RenderWithCover = Callable[[Cover], bytes]
 
 
 def filled(cover: Cover, layout: str, escape: Callable[[str], str], **values: Any) -> bytes:
-    """The usual `Titled`: `partial(filled, layout="page.html", escape=in_html, body=body)`."""
+    """Used as `partial(filled, layout="page.html", escape=in_html, body=body)`."""
     return cover.fill(layout, escape, **values).encode()
 
 
 @dataclass(frozen=True)
-class Unfinished:
+class FilesAwaitingCover:
     """One edition's files that wait for its cover."""
 
     language: str
     facts: Facts
-    files: dict[str, Titled]
+    files: dict[str, RenderWithCover]
 
 
 def finish(
-    project: Project, config: Config, editions: list[Unfinished]
+    project: Project, config: Config, editions: list[FilesAwaitingCover]
 ) -> Iterator[tuple[str, bytes]]:
     templates = Templates(project)
     languages = {edition.language: Words(templates, edition.language) for edition in editions}
@@ -67,8 +67,8 @@ def finish(
             if other is not words
         ]
         cover = Cover(project, config, words, report, others)
-        for name, titled in edition.files.items():
-            yield name, titled(cover)
+        for name, render in edition.files.items():
+            yield name, render(cover)
 
 
 def folder_of(config: Config, language: str) -> str:

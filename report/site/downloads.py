@@ -22,8 +22,8 @@ _WHOLE = "steps", "examples", "diverged_at"
 def write(edition: Edition) -> Files:
     if not edition.is_first:
         return
-    material = edition.material
-    tables, findings, words = material.tables, material.findings, material.words
+    analysis = edition.analysis
+    tables, findings, words = analysis.tables, analysis.findings, analysis.words
     for name, frame in tables.frames.items():
         yield f"data/{name}.csv", _table(frame)
     for run_id in tables.series:

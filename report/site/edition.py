@@ -6,24 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..settings.schema import Config
+from ..config.schema import Config
 from ..support.project import Project
 from ..text.document import Document
 from ..text.front_matter import FrontMatter
-from .cover import Titled, folder_of
+from .cover import RenderWithCover, folder_of
 
 if TYPE_CHECKING:  # it brings pandas, which a new title does without
-    from ..figures.material import Material
+    from ..figures.analysis import Analysis
 
 # By their paths in the site. Each is written as it is yielded, so a large site is never in memory.
-Files = Iterator[tuple[str, bytes | Titled]]
+Files = Iterator[tuple[str, bytes | RenderWithCover]]
 
 
 @dataclass(frozen=True)
 class Edition:
     project: Project
     config: Config  # take the title, author and date from `report`, or better from a `Cover`
-    material: Material
+    analysis: Analysis
     report: FrontMatter
     document: Document
 

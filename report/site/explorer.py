@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from ..figures import series
+from ..figures.analysis import Analysis
 from ..figures.curves import label
-from ..figures.material import Material
 from ..figures.shapes import SYMBOLS
-from ..figures.styles import batch_colours
 from ..studies.equal_work import figures as equal_work
 from ..support.templates import Templates
+from ..tables import RunRow
 from ..wording import formats
 from .cover import filled
 from .edition import Edition, Files
@@ -36,8 +36,8 @@ _PARTS = (
 
 
 def write(edition: Edition) -> Files:
-    material = edition.material
-    listed = catalogue(material, edition.report.root)
+    analysis = edition.analysis
+    listed = catalogue(analysis, edition.report.root)
     page = partial(filled, layout="explore.html", escape=formats.in_html, catalogue=listed)
     yield f"{edition.folder}explore.html", page
     if not edition.is_first:
@@ -49,13 +49,13 @@ def write(edition: Edition) -> Files:
     spec = find_spec("plotly")  # its script is all that is needed, so it is not imported
     plotly = Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
     yield "explore/plotly.min.js", plotly.read_bytes()
-    for row in material.tables.rows("summary"):
-        yield f"explore/{row.id}.js", _script(material, row)
+    for row in analysis.tables.runs():
+        yield f"explore/{row.id}.js", _script(analysis, row)
 
 
-def catalogue(material: Material, root: str) -> dict[str, Any]:
-    tables, words = material.tables, material.words
-    colours = batch_colours(tables)
+def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
+    tables, words = analysis.tables, analysis.words
+    colours = analysis.batch_colours
     runs = [
         {
             "id": row.id,
@@ -68,10 +68,10 @@ def catalogue(material: Material, root: str) -> dict[str, Any]:
             "n": row.train_size,
             "seconds": row.train_seconds,
             "to": row.distance_to,
-            "least_distance": series.least_distance(material, row),
+            "least_distance": series.least_distance(analysis, row),
             "diverged": row.status == "diverged",
         }
-        for row in tables.rows("summary")
+        for row in tables.runs()
     ]
     labels = {
         to: {name: label(words, name, to) for name in (*series.X, *series.Y)}
@@ -83,17 +83,17 @@ def catalogue(material: Material, root: str) -> dict[str, Any]:
         "root": root,
         "words": words["explorer"],
         "symbols": list(SYMBOLS.items()),
-        "map": _map(material, root) if "equal_work" in tables.frames else None,
+        "map": _map(analysis, root) if "equal_work" in tables.frames else None,
     }
 
 
-def _script(material: Material, row: Any) -> bytes:
+def _script(analysis: Analysis, row: RunRow) -> bytes:
     """Three columns in float32, then the examples of each step, and the objective."""
-    run = material.results.runs[row.id]
+    run = analysis.results.runs[row.id]
     columns = np.minimum([run.test_accuracy, run.distance_w, run.distance_b], 3e38).astype("<f4")
     added = np.diff(run.examples)
     starts = np.flatnonzero(np.diff(added, prepend=-1))
-    measured = series.read(material, row, series.OBJECTIVES)
+    measured = series.read(analysis, row, series.OBJECTIVES)
     more = {
         # So many steps in a row, each of so many examples.
         "stretches": np.column_stack([np.diff(starts, append=len(added)), added[starts]]).tolist(),
@@ -104,11 +104,11 @@ def _script(material: Material, row: Any) -> bytes:
     return f"receive(...{json.dumps(arguments, separators=(',', ':'))});\n".encode()
 
 
-def _map(material: Material, root: str) -> dict[str, Any]:
+def _map(analysis: Analysis, root: str) -> dict[str, Any]:
     """Each cell is also a run, with the few points that the study has stored."""
-    tables, words = material.tables, material.words
+    tables, words = analysis.tables, analysis.words
     (setup,) = tables.rows("equal_work_setup")
-    colours, paths = batch_colours(tables), tables.frames["equal_work_paths"]
+    colours, paths = analysis.batch_colours, tables.frames["equal_work_paths"]
     first_seeds = {
         (row.batch_size, row.step_size): row for row in tables.rows("equal_work") if row.seed == 0
     }

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import mnistreg
 
-from ..settings import data
-from ..settings.reading import read
-from ..settings.schema import COVER_KEYS, Config
+from ..config import data
+from ..config.reading import read
+from ..config.schema import COVER_KEYS, Config
 from ..support.errors import MENDABLE
 from ..support.files import Store, digest, file_digest
 from ..support.outcome import Outcome
@@ -24,7 +24,7 @@ from ..support.project import PACKAGE, Project
 from .folder import Site
 
 if TYPE_CHECKING:
-    from .cover import Unfinished
+    from .cover import FilesAwaitingCover
 
 _LIBRARIES = (
     "numpy",
@@ -44,7 +44,7 @@ _LIBRARIES = (
 @dataclass(frozen=True)
 class Built:
     outcome: Outcome
-    unfinished: list[Unfinished] | None  # None if more than these files shows the title
+    awaiting_cover: list[FilesAwaitingCover] | None  # None if more than these files shows the title
     linked: list[str]  # what the pages link to and no build makes, by its path from the site
 
 
@@ -55,7 +55,7 @@ class Stamp:
         self._project, self._site, self._store = project, site, _store(project)
         self._config: Config | None
         try:
-            self._config = read(project.settings)
+            self._config = read(project.config_file)
             self._inputs = _inputs(project, self._config)
         except MENDABLE:  # the build will say what is wrong
             self._config, self._inputs = None, ""
@@ -68,7 +68,7 @@ class Stamp:
         if last["files"] != self._site.digests():
             return None
         if last["cover"] != self._cover():
-            if (kept := self._store.get(last["unfinished"])) is None:
+            if (kept := self._store.get(last["awaiting_cover"])) is None:
                 return None
             from .cover import finish
 
@@ -78,12 +78,12 @@ class Stamp:
         return Outcome(**last["outcome"])
 
     def record(self, built: Built) -> None:
-        name = "none" if built.unfinished is None else f"unfinished-{self._inputs}"
-        if built.unfinished is not None:
-            self._store.put(name, pickle.dumps(built.unfinished))
+        name = "none" if built.awaiting_cover is None else f"awaiting_cover-{self._inputs}"
+        if built.awaiting_cover is not None:
+            self._store.put(name, pickle.dumps(built.awaiting_cover))
         told = asdict(built.outcome) | {"computed": 0}
         state = self._state(built.linked)
-        record = {"state": state, "outcome": told, "unfinished": name, "linked": built.linked}
+        record = {"state": state, "outcome": told, "awaiting_cover": name, "linked": built.linked}
         self._keep(record, self._site.digests())
         self._store.drop_unused()
 

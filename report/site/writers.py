@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from . import downloads, explorer, pages, pdf
-from .cover import Titled, Unfinished, finish
+from .cover import FilesAwaitingCover, RenderWithCover, finish
 from .edition import Edition, Files
 
 WRITERS: tuple[Callable[[Edition], Files], ...] = (
@@ -17,10 +17,12 @@ WRITERS: tuple[Callable[[Edition], Files], ...] = (
 )
 
 
-def files(editions: list[Edition], unfinished: list[Unfinished]) -> Iterator[tuple[str, bytes]]:
-    """The whole site. What had to wait for its cover is also left in `unfinished`."""
+def files(
+    editions: list[Edition], awaiting_cover: list[FilesAwaitingCover]
+) -> Iterator[tuple[str, bytes]]:
+    """The whole site. What had to wait for its cover is also left in `awaiting_cover`."""
     for edition in editions:
-        waiting: dict[str, Titled] = {}
+        waiting: dict[str, RenderWithCover] = {}
         for write in WRITERS:
             for name, content in write(edition):
                 if isinstance(content, bytes):
@@ -28,5 +30,7 @@ def files(editions: list[Edition], unfinished: list[Unfinished]) -> Iterator[tup
                 else:
                     waiting[name] = content
                 del content  # before the next one is made
-        unfinished.append(Unfinished(edition.report.language, edition.report.facts, waiting))
-    yield from finish(editions[0].project, editions[0].config, unfinished)
+        awaiting_cover.append(
+            FilesAwaitingCover(edition.report.language, edition.report.facts, waiting)
+        )
+    yield from finish(editions[0].project, editions[0].config, awaiting_cover)

@@ -1,21 +1,23 @@
 """The studies: all that is measured beyond the experiments' own runs. One folder has one study."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from mnistreg import Dataset
 
 from .. import findings
-from ..figures.material import Material
+from ..config.schema import Config, with_studies
+from ..figures.analysis import Analysis
+from ..figures.styles import batch_colours
 from ..runs.experiments import Results
 from ..runs.runner import Runner
-from ..settings.schema import Config, with_studies
 from ..tables.runs import tabulate
 from ..wording.words import Words
 from . import arrival, comparison, equal_work, errors, noise_floor, replication, scaling
 from .answer_figure import answer
 from .recommendation import advise
-from .record import Study
+from .study import Study
 
 STUDIES: dict[str, Study[Any, Any]] = {
     "comparison": comparison.STUDY,
@@ -48,7 +50,7 @@ def measure(config: Config, results: Results, runner: Runner) -> dict[str, Any]:
     }
 
 
-def material(results: Results, measured: dict[str, Any], words: Words) -> Material:
+def analyse(results: Results, measured: dict[str, Any], words: Words) -> Analysis:
     """The tables and findings of the experiments and of the studies, in one language."""
     tables = tabulate(results, words)
     for name, measures in measured.items():
@@ -58,4 +60,6 @@ def material(results: Results, measured: dict[str, Any], words: Words) -> Materi
         found += STUDIES[name].find(tables)
     by_id = {one.id: one for one in found}
     advice = {one.id: one for one in advise(tables, by_id)}
-    return Material(results, tables, advice | by_id, words)
+    sizes = [STUDIES[name].coloured_batch_sizes(measures) for name, measures in measured.items()]
+    colours = batch_colours(tables.runs(), chain(*sizes))
+    return Analysis(results, tables, advice | by_id, words, colours)

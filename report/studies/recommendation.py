@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..config.grouping import first_experiment
 from ..findings.base import Finding, finding
 from ..findings.batch_choice import Candidate, choose
 from ..findings.groups import (
     at_equal_work,
     batch_sizes,
-    first_experiment,
     runs_of,
     shared_optimum,
     sound_groups,
 )
-from ..tables import Tables
+from ..tables import ResultTables
 from .scaling.findings import best_step_sizes, reached
 
 _AT_EQUAL_WORK = {"middle": "recommended", "smallest": "smallest", "largest": "largest"}
 _AGREES = 3  # the factor within which a critical batch size confirms the choice
 
 
-def advise(tables: Tables, findings: dict[str, Finding]) -> Iterator[Finding]:
+def advise(tables: ResultTables, findings: dict[str, Finding]) -> Iterator[Finding]:
     """The recommendation, and whether the two studies lead to the same."""
     yield (advice := _recommendation(tables, findings))
     critical = advice.evidence.get("critical")
@@ -31,7 +31,7 @@ def advise(tables: Tables, findings: dict[str, Finding]) -> Iterator[Finding]:
         yield finding("routes", "", verdict, batch_size=size, critical=critical)
 
 
-def _recommendation(tables: Tables, findings: dict[str, Finding]) -> Finding:
+def _recommendation(tables: ResultTables, findings: dict[str, Finding]) -> Finding:
     equal_work, fit = findings.get("equal_work"), findings.get("critical_batch")
     scaling: dict[str, Any] = {"critical": None, "target": None}
     if fit and fit.verdict == "fitted":
@@ -47,7 +47,7 @@ def _recommendation(tables: Tables, findings: dict[str, Finding]) -> Finding:
     return _from_runs(tables)
 
 
-def _from_scaling(tables: Tables, scaling: dict[str, Any]) -> Finding:
+def _from_scaling(tables: ResultTables, scaling: dict[str, Any]) -> Finding:
     """The largest batch size below the critical one, which wastes less than half of its work."""
     rows = reached(tables)
     size = rows.loc[rows["batch_size"] <= scaling["critical"], "batch_size"].max()
@@ -64,9 +64,9 @@ def _from_scaling(tables: Tables, scaling: dict[str, Any]) -> Finding:
     )
 
 
-def _from_runs(tables: Tables) -> Finding:
+def _from_runs(tables: ResultTables) -> Finding:
     """From the first experiment, where its shortest run ends."""
-    groups = sound_groups(planned := first_experiment(tables))
+    groups = sound_groups(planned := first_experiment(tables.runs()))
     if not (runs := runs_of(groups)):
         return finding("recommendation", "", "diverged", title=planned[0].experiment_title)
     if len(batch_sizes(runs)) == 1:

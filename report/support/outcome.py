@@ -6,7 +6,7 @@ PAGES = "Pages"  # the title of a build's last stage
 
 
 @dataclass(frozen=True)
-class Options:
+class BuildOptions:
     force: bool = False
     jobs: int = 1
     scheduler: str | None = None

@@ -15,28 +15,28 @@ _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and e
 
 @dataclass(frozen=True)
 class Project:
-    settings: Path
+    config_file: Path
     output: Path
 
     @classmethod
     def find(cls, config: str | None = None, output: str | None = None) -> "Project":
         """Without `config`: the current folder's report.toml, or else the checkout's."""
-        settings = Path(config or "report.toml").expanduser()
-        if settings.is_dir():
-            settings /= "report.toml"
-        if not config and not INSTALLED and not settings.exists():
-            settings = HOME / "report.toml"
-        if not settings.is_file():
+        file = Path(config or "report.toml").expanduser()
+        if file.is_dir():
+            file /= "report.toml"
+        if not config and not INSTALLED and not file.exists():
+            file = HOME / "report.toml"
+        if not file.is_file():
             raise InputError(
-                f"{settings}: there is no such file. "
+                f"{file}: there is no such file. "
                 "Name your settings with --config, or start a report with `init DIR`."
             )
-        site = Path(output).expanduser() if output else settings.parent / "output"
-        return cls(settings, site)
+        site = Path(output).expanduser() if output else file.parent / "output"
+        return cls(file, site)
 
     @property
     def folder(self) -> Path:
-        return self.settings.parent
+        return self.config_file.parent
 
     @property
     def cache(self) -> Path:

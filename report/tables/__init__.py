@@ -1,5 +1,6 @@
 """Results as tables. Nothing here computes a result or judges one."""
 
-from .collection import Frames, Tables
+from .collection import Frames, ResultTables
+from .rows import OptimumRow, RunRow
 
-__all__ = ["Frames", "Tables"]
+__all__ = ["Frames", "OptimumRow", "ResultTables", "RunRow"]

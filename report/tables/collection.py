@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
+
+from ..config.grouping import by_experiment
+from .rows import OptimumRow, RunRow
 
 Frames = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Tables:
+class ResultTables:
     frames: Frames  # each is written to data/NAME.csv
     series: Mapping[str, pd.DataFrame]  # by the run's id; made at each look-up, so keep none
 
@@ -22,8 +26,16 @@ class Tables:
         """A table without rows is left out."""
         self.frames.update({name: frame for name, frame in frames.items() if len(frame)})
 
-    def by_experiment(self) -> dict[str, list[Any]]:
-        found: dict[str, list[Any]] = {}
-        for run in self.rows("summary"):
-            found.setdefault(run.experiment, []).append(run)
-        return found
+    def runs(self) -> list[RunRow]:
+        return list(self._runs)
+
+    @cached_property
+    def _runs(self) -> tuple[RunRow, ...]:
+        """Made once: nearly every finding asks for them, and pandas is slow to give rows."""
+        return tuple(RunRow(*row) for row in self.rows("summary"))
+
+    def optima(self) -> list[OptimumRow]:
+        return [OptimumRow(*row) for row in self.rows("optimum")]
+
+    def by_experiment(self) -> dict[str, list[RunRow]]:
+        return by_experiment(self.runs())

@@ -5,41 +5,41 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnistreg import Run
+from mnistreg import Optimum, Run
+from mnistreg.method_traits import METHOD_OPTIONS
 from mnistreg.results import SERIES
-from mnistreg.settings import OPTIONS
 
+from ..config.planning import PlannedRun
 from ..runs.experiments import Results
-from ..settings import literature
-from ..settings.planning import PlannedRun
 from ..support.lazy import Lazy
 from ..wording.run_names import names
 from ..wording.words import Words
-from .collection import Tables
-
-_OPTIMUM = (
-    "l2", "pixel_scale", "train_size", "objective", "gradient_norm", "distance_bound",
-    "test_accuracy", "seconds", "passes", "certified",
-)  # fmt: skip
+from .collection import ResultTables
+from .rows import OptimumRow, RunRow
 
 
-def tabulate(results: Results, words: Words) -> Tables:
-    optima = [[getattr(optimum, key) for key in _OPTIMUM] for optimum in results.optima.values()]
+def tabulate(results: Results, words: Words) -> ResultTables:
+    test_size = len(results.data.test_y)
+    optima = [_optimum_row(optimum, test_size) for optimum in results.optima.values()]
     witnesses = [
         {"train_size": n, "pairs": found.unbounded.sum(), "features": found.unbounded.any(0).sum()}
         for n, found in results.witnesses.items()
     ]
-    test_size = len(results.data.test_y)
     always = {
         "summary": _summary(results, words),
-        "optimum": pd.DataFrame(optima, columns=list(_OPTIMUM)).assign(test_size=test_size),
+        "optimum": pd.DataFrame(optima, columns=list(OptimumRow._fields)),
         "objective": pd.concat(
             map(_objective, results.runs, results.runs.values()), ignore_index=True
         ),
     }
-    tables = Tables(always, Lazy(results.runs, lambda run_id: _series(results.runs[run_id])))
+    tables = ResultTables(always, Lazy(results.runs, lambda run_id: _series(results.runs[run_id])))
     tables.add({"witness": pd.DataFrame(witnesses), "tuning": _tuning(results.planned)})
     return tables
+
+
+def _optimum_row(optimum: Optimum, test_size: int) -> OptimumRow:
+    shared = [name for name in OptimumRow._fields if name != "test_size"]
+    return OptimumRow(**{name: getattr(optimum, name) for name in shared}, test_size=test_size)
 
 
 def _series(run: Run) -> pd.DataFrame:
@@ -66,41 +66,42 @@ def _tuning(planned: list[PlannedRun]) -> pd.DataFrame:
 
 def _summary(results: Results, words: Words) -> pd.DataFrame:
     called = names(results.planned, words)
-    return pd.DataFrame(_row(results, plan, *called[plan.id], words) for plan in results.planned)
+    return pd.DataFrame(
+        _run_row(results, plan, *called[plan.id], words) for plan in results.planned
+    )
 
 
-def _row(results: Results, plan: PlannedRun, name: str, group: str, words: Words) -> dict[str, Any]:
-    """New columns go at the end, for programs that read them by position."""
+def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: Words) -> RunRow:
     run, settings = results.runs[plan.id], plan.settings
     ends = run.test_accuracy[-1], run.train_loss, run.distance[-1], run.gap[-1]
     accuracy, loss, distance, gap = ends if run.status == "ok" else [np.nan] * 4
     tried = plan.tuning.tried if plan.tuning else [np.nan]
-    return {
-        "id": plan.id,
-        "experiment": plan.experiment,
-        "name": name,
-        "group": group,
-        **{key: value for key, value in vars(settings).items() if key not in ("method", *OPTIONS)},
-        "published_accuracy": plan.published_accuracy or np.nan,
-        "steps": len(run.examples) - 1,
-        "status": run.status,
-        "diverged_at": run.diverged_at or np.nan,
-        "test_accuracy": accuracy,
-        "train_loss": loss,
-        "distance": distance,
-        "distance_to": run.distance_to,
-        "train_seconds": run.train_seconds,
-        "tracking_seconds": run.tracking_seconds,
-        "full_batch": settings.batch_size == settings.train_size,
-        "publication": literature.source(settings) if results.data.is_mnist else "",
-        "series": f"series/{plan.id}.csv",
-        "method": settings.method_name,
-        **{key: getattr(settings, key) if settings.reads(key) else np.nan for key in OPTIONS},
-        "gap": gap,
-        "gap_error": run.gap_error,
-        "tuned": plan.tuning is not None,
-        "least_tried": tried[0],
-        "greatest_tried": tried[-1],
-        "experiment_title": plan.experiment_title(words.language),
-        "borrowed": literature.is_borrowed(settings) and not results.data.is_mnist,
-    }
+    columns: dict[str, Any] = vars(settings) | {"method": settings.method_name}
+    columns |= {option: np.nan for option in METHOD_OPTIONS if not settings.reads(option)}
+    return RunRow(
+        **columns,
+        id=plan.id,
+        experiment=plan.experiment,
+        name=name,
+        group=group,
+        published_accuracy=plan.published_accuracy or np.nan,
+        steps=len(run.examples) - 1,
+        status=run.status,
+        diverged_at=run.diverged_at or np.nan,
+        test_accuracy=accuracy,
+        train_loss=loss,
+        distance=distance,
+        distance_to=run.distance_to,
+        train_seconds=run.train_seconds,
+        tracking_seconds=run.tracking_seconds,
+        full_batch=settings.batch_size == settings.train_size,
+        publication=plan.publication,
+        series=f"series/{plan.id}.csv",
+        gap=gap,
+        gap_error=run.gap_error,
+        tuned=plan.tuning is not None,
+        least_tried=tried[0],
+        greatest_tried=tried[-1],
+        experiment_title=plan.experiment_title(words.language),
+        borrowed=plan.borrowed,
+    )

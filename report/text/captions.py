@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
-from ..settings.planning import slug
+from ..config.planning import slug
 from ..support.errors import InputError
 from ..wording import formats
 from ..wording.words import Words

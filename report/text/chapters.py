@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..config.planning import slug
+from ..config.schema import Config
+from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
-from ..figures.material import Material
-from ..settings.planning import slug
-from ..settings.schema import Config
 from ..support.errors import InputError
 from ..support.project import Project
 from ..support.templates import Templates
@@ -37,7 +37,7 @@ def chapter_names(project: Project, config: Config) -> list[str]:
     names = list(dict.fromkeys(name.removesuffix(".md") for name in config.chapters))
     if missing := [name for name in names if name not in {*own, *BUILT_IN}]:
         raise InputError(
-            f"{project.settings}: chapters lists {missing[0]!r}, but there is no "
+            f"{project.config_file}: chapters lists {missing[0]!r}, but there is no "
             f"templates/{config.languages[0]}/{missing[0]}.md. Write it, or choose from "
             f"{', '.join(dict.fromkeys([*BUILT_IN, *sorted(own)]))}."
         )
@@ -49,7 +49,7 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
     language = words.language
     if not any((folder / language).is_dir() for folder in project.template_folders):
         raise InputError(
-            f"{project.settings}: languages lists {language!r}, but there is no "
+            f"{project.config_file}: languages lists {language!r}, but there is no "
             f'templates/{language}/. Use "en" or "zh", or put a translation of templates/en/ there.'
         )
     loader = Loader(Templates(project), [language, *config.languages])
@@ -57,16 +57,16 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
     with loader.blaming():
         for name in chapter_names(project, config):
             source, file, _ = loader.get_source(environment, f"{name}.md")
-            environment.parse(source, name, file)
+            environment.compile(source, name, file)
 
 
 def compose(
-    project: Project, config: Config, material: Material, gallery: Gallery, report: FrontMatter
+    project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
 ) -> Document:
     """An edition's whole text. A chapter with nothing to say is left out."""
-    words = material.words
+    words = analysis.words
     loader = Loader(Templates(project), [words.language, *config.languages])
-    vocabulary = Vocabulary(material, gallery, loader, report.chapters)
+    vocabulary = Vocabulary(analysis, gallery, loader, report.chapters)
     environment = words.environment(formats.in_markdown, loader)
     environment.globals.update(vocabulary.names(report))  # so that imported macros have them too
     sources = [
@@ -75,7 +75,7 @@ def compose(
 
     # A user's own chapter may have that name.
     takes_details = "outline.details" in loader.get_source(environment, "details.md")[0]
-    texts, captions = _warnings(material), vocabulary.captions
+    texts, captions = _warnings(analysis), vocabulary.captions
     found, numbering = list[Heading](), headings.Numbering()
     for place, name in enumerate(report.chapters):
         vocabulary.defers = takes_details and "details" in report.chapters[place + 1 :]
@@ -97,11 +97,11 @@ def compose(
     return Document(markdown, found, gallery.files, vocabulary.failed)
 
 
-def _warnings(material: Material) -> list[str]:
+def _warnings(analysis: Analysis) -> list[str]:
     """They stand above the chapters, so that no choice of those can hide them."""
     lines = [
-        material.words.markdown(found.kind, found.verdict, **found.evidence)
-        for found in material.findings.values()
+        analysis.words.markdown(found.kind, found.verdict, **found.evidence)
+        for found in analysis.findings.values()
         if found.alarm
     ]
     return ['<div class="warnings" role="note">', *lines, "</div>"] if lines else []

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import mnistreg
 
-from ..settings.schema import Config
+from ..config.schema import Config
 from ..wording.words import Words
 
 _LIBRARIES = "numpy", "numba", "scipy", "pandas", "matplotlib"

@@ -8,8 +8,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 import mnistreg
-from mnistreg.methods import METHODS
-from mnistreg.methods.rule_file import RuleFile
+from mnistreg.method_traits import METHODS
+from mnistreg.rule_file import RuleFile
 
 _PACKAGE = Path(mnistreg.__file__).parent
 

@@ -2,32 +2,39 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 from markupsafe import Markup
 
+from mnistreg.method_traits import traits_of
+
+from ..config.grouping import by_experiment, first_experiment, is_published
 from ..figures.request import MOST_CELLS
-from ..findings.groups import first_experiment, is_published, of_first_settings, sound_groups
-from ..tables import Tables
+from ..findings.groups import of_first_groups, sound_groups
+from ..tables import ResultTables, RunRow
+from ..wording.run_names import method_in_words
+from ..wording.words import Words
+
+T = TypeVar("T")
 
 _DIVERGED = 3  # runs of an experiment that get a sentence of their own
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ExperimentRuns:
     """Some runs of one experiment."""
 
-    runs: list[Any]
-    most: int = MOST_CELLS  # settings in a figure
+    runs: list[RunRow]
+    most: int = MOST_CELLS  # groups in a figure
 
     @property
     def name(self) -> str:
-        return str(self.runs[0].experiment)
+        return self.runs[0].experiment
 
     @property
     def title(self) -> str:
-        return str(self.runs[0].experiment_title)
+        return self.runs[0].experiment_title
 
     @property
     def key(self) -> str:
@@ -36,12 +43,12 @@ class Part:
         return f"{self.name}:{'full' if all(full) else 'all' if any(full) else 'stochastic'}"
 
     @property
-    def shown(self) -> list[Any]:
-        return of_first_settings(self.runs, self.most)
+    def shown(self) -> list[RunRow]:
+        return of_first_groups(self.runs, self.most)
 
     @property
-    def sound(self) -> list[Any]:
-        return of_first_settings([run for run in self.runs if run.status == "ok"], self.most)
+    def sound(self) -> list[RunRow]:
+        return of_first_groups([run for run in self.runs if run.status == "ok"], self.most)
 
     @property
     def ids(self) -> list[str]:
@@ -52,7 +59,7 @@ class Part:
         return len(self.runs) - len(self.shown)
 
     @property
-    def diverged(self) -> list[Any]:
+    def diverged(self) -> list[RunRow]:
         return [run for run in self.runs if run.status != "ok"][:_DIVERGED]
 
     @property
@@ -61,7 +68,7 @@ class Part:
 
     @property
     def is_paired(self) -> bool:
-        """Whether two settings diverged under no seed, so that their answers can be compared."""
+        """Whether two groups diverged under no seed, so that their answers can be compared."""
         return len(sound_groups(self.runs)) > 1
 
     def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -75,35 +82,44 @@ class Outline:
     experiment that is not a publication's.
     """
 
-    def __init__(self, tables: Tables, chapters: Sequence[str]) -> None:
-        self._tables, runs = tables, tables.rows("summary")
-        parts = self.split(runs)
-        published = [part for part in parts if all(map(is_published, part.runs))]
+    def __init__(self, tables: ResultTables, chapters: Sequence[str], words: Words) -> None:
+        self._tables, runs = tables, tables.runs()
+        experiments = self.split(runs)
+        published = [one for one in experiments if all(map(is_published, one.runs))]
         compared = {row.experiment for row in tables.rows("convergence")}
-        self.published = published if "published-runs" in chapters and published != parts else []
-        self.of_methods = [one for one in parts if one.name in compared and "arrival" in chapters]
-        apart = {part.name for part in (*self.published, *self.of_methods)}
-        self.first = Part(first_experiment(tables))
-        own = [part for part in parts if part.name not in apart - {self.first.name}]
-        self.own = [run for part in own for run in part.runs]
-        self.compared = [part for part in own if part.runs[1:] and part.sound]
-        self.methods = _distinct(run.method for part in self.of_methods for run in part.runs)
+        self.published = (
+            published if "published-runs" in chapters and published != experiments else []
+        )
+        self.of_methods = [
+            one for one in experiments if one.name in compared and "arrival" in chapters
+        ]
+        apart = {one.name for one in (*self.published, *self.of_methods)}
+        self.first = ExperimentRuns(first_experiment(runs))
+        own = [one for one in experiments if one.name not in apart - {self.first.name}]
+        self.own = [run for one in own for run in one.runs]
+        self.compared = [one for one in own if one.runs[1:] and one.sound]
+        self.methods = _distinct(run.method for one in self.of_methods for run in one.runs)
+        self.doubly_costly_methods = [
+            method_in_words(method, False, words)
+            for method in self.methods
+            if traits_of(method).costs_double
+        ]
         self.publications = _distinct(run.publication for run in runs if run.publication)
         self.train_sizes = _distinct(run.train_size for run in self.own)
         self.test_sizes = _distinct(run.test_size for run in self.own)
         self.details = Markup()  # what chapters have left for later
 
-    def split(self, runs: Iterable[Any], most: int = MOST_CELLS) -> list[Part]:
-        found: dict[str, list[Any]] = {}
-        for run in runs:
-            found.setdefault(run.experiment, []).append(run)
-        return [Part(members, min(most, MOST_CELLS)) for members in found.values()]
+    def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:
+        return [
+            ExperimentRuns(members, min(most, MOST_CELLS))
+            for members in by_experiment(runs).values()
+        ]
 
-    def settings(self, runs: Iterable[Any]) -> pd.DataFrame:
+    def settings(self, runs: Iterable[RunRow]) -> pd.DataFrame:
         """The rows of the table `groups` that stand for these runs."""
         groups = self._tables.frames["groups"]
         return groups[groups["id"].isin([run.id for run in runs])]
 
 
-def _distinct(values: Iterable[Any]) -> list[Any]:
+def _distinct(values: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(values))

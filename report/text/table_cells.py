@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..wording import formats
+from ..wording.run_names import method_in_words
 from ..wording.words import Words
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
@@ -28,7 +29,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "difference": formats.points,
     "seed": str,
 }
-_TRANSLATED = "status", "sampling", "schedule", "distance_to", "verdict", "method"
+_TRANSLATED = "status", "sampling", "schedule", "distance_to", "verdict"
 
 
 def cells(frame: pd.DataFrame, columns: Sequence[str], words: Words) -> list[list[str]]:
@@ -54,8 +55,8 @@ def _cell(row: dict[Any, Any], column: str, words: Words) -> str:
         return f"< {formats.number(row['gap_error'], 1)}"  # its rounding error
     if column == "distance" and value <= row.get("distance_bound", -math.inf):
         return f"< {formats.number(2 * row['distance_bound'], 2)}"  # the optimum is no more exact
-    if column == "method" and value == "sgd" and row.get("full_batch"):
-        return words["values"]["gradient-descent"]
+    if column == "method":
+        return method_in_words(str(value), bool(row.get("full_batch")), words)
     if column in _TRANSLATED:
         return words["values"].get(value, str(value))
     if not isinstance(value, Real):
@@ -69,7 +70,7 @@ def _cell(row: dict[Any, Any], column: str, words: Words) -> str:
     )
 
 
-def telling(
+def informative_columns(
     frame: pd.DataFrame, columns: Sequence[str], optional: Sequence[str], words: Words
 ) -> list[str]:
     """Without those optional columns that have one value, or only repeat the runs' names."""

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
-from ..figures.material import Material
+from ..tables import RunRow
 from ..wording import formats
 from . import table_cells
 from .captions import Captions
@@ -28,13 +29,13 @@ class Vocabulary:
     """Also remembers the checks that failed."""
 
     def __init__(
-        self, material: Material, gallery: Gallery, loader: Loader, chapters: Sequence[str]
+        self, analysis: Analysis, gallery: Gallery, loader: Loader, chapters: Sequence[str]
     ) -> None:
-        self._results, self._tables = material.results, material.tables
-        self._findings, self._words = material.findings, material.words
+        self._results, self._tables = analysis.results, analysis.tables
+        self._findings, self._words = analysis.findings, analysis.words
         self._gallery, self._loader = gallery, loader
-        self.captions = Captions(material.words)
-        self.outline = Outline(material.tables, chapters)
+        self.captions = Captions(analysis.words)
+        self.outline = Outline(analysis.tables, chapters, analysis.words)
         self.defers = False  # whether the chapter "details" is still to come
         self.failed: list[str] = []
 
@@ -47,7 +48,7 @@ class Vocabulary:
         return {
             "report": report,
             "data": SimpleNamespace(n_train=len(data.train_y), n_test=len(data.test_y), **facts),
-            "runs": self._tables.rows("summary"),
+            "runs": self._tables.runs(),
             "experiments": self._tables.by_experiment(),
             "tables": self._tables.frames,
             "findings": self._findings,
@@ -72,7 +73,7 @@ class Vocabulary:
         self,
         name: str,
         caption: str = "",
-        runs: Sequence[Any] | None = None,
+        runs: Sequence[RunRow] | None = None,
         *axes: Any,
         also: Sequence[str] = (),
         caller: Callable[[], str] | None = None,
@@ -99,7 +100,9 @@ class Vocabulary:
             )
         frame = self._tables.frames[name] if rows is None else pd.DataFrame(rows)
         frame = frame.reset_index(drop=not any(frame.index.names))  # as after groupby or pivot
-        shown = table_cells.telling(frame, columns or list(frame.columns), optional, self._words)
+        shown = table_cells.informative_columns(
+            frame, columns or list(frame.columns), optional, self._words
+        )
         body = table_cells.markdown(frame, shown, self._words)
         anchor = self.captions.anchor("table", name)
         return self.captions.table(anchor, body, _caption(caption, caller), shown)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mnistreg.settings import OPTIONS
+from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, traits_of
 
-from ..settings.planning import PlannedRun
+from ..config.planning import PlannedRun
 from .words import Words
 
 _KEYS = (
@@ -18,7 +18,7 @@ _KEYS = (
     "schedule",
     "sampling",
     "epochs",
-    *OPTIONS,
+    *METHOD_OPTIONS,
     "pixel_scale",
     "train_size",
     "test_size",
@@ -64,24 +64,28 @@ def _families(
             for run in members:
                 by_method.setdefault(_method(run, words), []).append(run)
             for method, family in by_method.items():
-                yield family, [*start, method], _telling_keys(family, _KEYS_AMONG_METHODS)
+                yield family, [*start, method], _distinguishing_keys(family, _KEYS_AMONG_METHODS)
         elif given:
-            yield members, start, _telling_keys(members, _KEYS)
+            yield members, start, _distinguishing_keys(members, _KEYS)
         else:
-            start = [] if methods == {"sgd"} else [_method(members[0], words)]
-            yield members, start, _telling_keys(members, _KEYS) or ["batch_size"]
+            start = [] if methods == {DEFAULT_METHOD} else [_method(members[0], words)]
+            yield members, start, _distinguishing_keys(members, _KEYS) or ["batch_size"]
+
+
+def method_in_words(method: str, is_full_batch: bool, words: Words) -> str:
+    if is_full_batch and traits_of(method).is_plain:
+        return words["values"]["gradient-descent"]
+    return words["values"].get(method, method)
 
 
 def _method(run: PlannedRun, words: Words) -> str:
     method = run.settings.method_name
     if run.settings.has_own_rule:
         return method.rpartition(":")[2]
-    if method == "sgd" and _value(run, "batch_size") == "full":
-        method = "gradient-descent"
-    return words["values"].get(method, method)
+    return method_in_words(method, _value(run, "batch_size") == "full", words)
 
 
-def _telling_keys(runs: list[PlannedRun], choices: Sequence[str]) -> list[str]:
+def _distinguishing_keys(runs: list[PlannedRun], choices: Sequence[str]) -> list[str]:
     keys, distinct = list[str](), 1
     for key in choices:
         count = len({tuple(_value(run, k) for k in [*keys, key]) for run in runs})

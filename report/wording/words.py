@@ -14,6 +14,7 @@ from ..support.errors import InputError
 from ..support.templates import Templates
 from ..support.toml import read_toml
 from . import formats
+from .compiling import CachingEnvironment
 from .phrases import Phrases
 from .undefined import Undefined
 
@@ -87,7 +88,7 @@ class Words:
         def finalize(_: object, value: Any) -> Markup:
             return value if isinstance(value, Markup) else Markup(escape(self.show(value)))
 
-        environment = jinja2.Environment(
+        environment = CachingEnvironment(
             loader=loader,
             autoescape=True,
             finalize=finalize,

@@ -11,7 +11,7 @@ from problems import assert_follows_twin, blobs, scaled
 
 from mnistreg import Settings, model, solve, train
 from mnistreg.kernels.internals import processor
-from mnistreg.methods import METHODS
+from mnistreg.method_traits import METHODS
 from mnistreg.objective import Objective
 
 # Between them: every type of value, both signs, and one vector of classes or several.

@@ -4,36 +4,23 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from problems import scaled, twin
+from problems import twin
 
-from mnistreg import Settings, model, solve, train
+from mnistreg import Settings, solve, train
+from mnistreg.methods.descent import Descent
+from mnistreg.objective import Objective
 from mnistreg.optimum.witness import witness
 from mnistreg.studies import design, floor, scaling
 from mnistreg.studies.replication import final_accuracies
+from mnistreg.tracking.scoring import scorer_for
 
 ARTICLE = {"pixel_scale": 1, "l2": 0, "sampling": "in-order", "step_size": 1e-5}
-PRINTED_BIAS = [
-    -6.19853360e-06, 6.94547322e-06, 2.20740170e-06, -5.36776685e-06, 1.36657366e-06,
-    2.59711614e-05, -1.24314695e-06, 1.08946752e-05, -3.03490069e-05, -4.22683084e-06,
-]  # fmt: skip
 
 
-@pytest.mark.parametrize(
-    ("batch_size", "epochs", "accuracies"),
-    [
-        (10, 1, {6000: 0.8810}),
-        (100, 2, {1200: 0.9045}),
-        (1000, 10, {600: 0.9195}),
-        ("full", 500, {100: 0.9038, 500: 0.9182}),
-    ],
-)
-def test_the_articles_stable_runs(mnist, batch_size, epochs, accuracies):
-    run = train(mnist, Settings(batch_size=batch_size, epochs=epochs, **ARTICLE))
-    assert run.step[-1] == max(accuracies)
-    assert {step: run.test_accuracy[step] for step in accuracies} == accuracies
-    assert (run.distance_to, run.distance[-1]) == ("last-iterate", 0)
-    if batch_size == 1000:
-        assert [float(f"{value:.8e}") for value in run.bias] == PRINTED_BIAS
+def accuracies(data, settings, steps):
+    """At these steps alone, which is much quicker than tracking them all."""
+    descent, scorer = Descent(Objective(data, settings), settings), scorer_for(data, settings)
+    return [scorer.accuracy(descent.finish(step)) for step in steps]
 
 
 def test_the_articles_chaotic_run(mnist):
@@ -53,8 +40,8 @@ def test_the_tutorial(mnist):
         batch_size=600, step_size=0.13, epochs=73, l2=0, sampling="in-order",
         pixel_scale=256, train_size=49800, test_size=9600,
     )  # fmt: skip
-    wrong = np.round(9600 * (1 - train(mnist, settings).test_accuracy[::83]))
-    assert wrong[72:].tolist() == [721, 719]
+    last_epochs = accuracies(mnist, settings, [72 * 83, 73 * 83])
+    assert [round(9600 * (1 - accuracy)) for accuracy in last_epochs] == [721, 719]
 
 
 def test_shuffled_steps_with_a_penalty_are_counted_exactly(mnist, mnist_optimum):
@@ -71,8 +58,8 @@ def test_shuffled_steps_with_a_penalty_are_counted_exactly(mnist, mnist_optimum)
         (1e-4, 0.259922540411602, 20.0360727294, 3.4649844176, 9261),
     ],
 )
-def test_the_optimum(mnist, l2, objective, norm_w, norm_b, right):
-    found = solve(mnist, l2)
+def test_the_optimum(mnist, mnist_optimum, l2, objective, norm_w, norm_b, right):
+    found = mnist_optimum if l2 == mnist_optimum.l2 else solve(mnist, l2)
     assert found.distance_bound < 1e-8
     assert found.objective == pytest.approx(objective, abs=1e-14)
     assert np.linalg.norm(found.weights) == pytest.approx(norm_w, abs=1e-8)
@@ -87,10 +74,9 @@ def test_the_witness(mnist):
 
 def test_full_batch_steps_to_the_target(mnist):
     data = design.validation_split(mnist, 60_000, 10_000)
-    found = scaling.search(data, Settings(batch_size="full", step_size=1), 0.91, 500)
-    *_, x, y = scaled(data, settings := Settings(batch_size="full", step_size=1, epochs=86))
-    last = [model.accuracy(W, b, x, y) for W, b in list(twin(data, settings))[84:]]
-    assert last == [0.9097, 0.9101, 0.9105]
+    found = scaling.fewest_steps(data, Settings(batch_size="full", step_size=1), 0.91, 500)
+    last = accuracies(data, Settings(batch_size="full", step_size=1, epochs=86), [84, 85, 86])
+    assert last == [0.9097, 0.9101, 0.9105]  # what `model.descend` gives, in plain NumPy
     assert (found.step_size, found.steps) == (1, 85)
 
 

@@ -52,8 +52,7 @@ def test_a_run_as_a_frame_and_as_a_summary():
     assert frame["gap"].dropna().tolist() == run.gap.tolist()
     assert f"{run.test_accuracy[-1]:.2%}" in run._repr_html_()
     blown = train(DATA, Settings(batch_size=1, step_size=1e200))._repr_html_()
-    assert "diverged" in blown
-    assert "accuracy" not in blown
+    assert re.findall("<th>(.*?)</th>", blown) == ["steps", "epochs", "diverged at step"]
 
 
 def test_plot_draws_no_gap_below_its_error():

@@ -128,7 +128,9 @@ def test_the_optimum_of_another_problem_is_refused():
         train(blobs(), Settings(batch_size=1, step_size=1), solve(blobs(), 0.5))
 
 
-def test_the_example_in_the_package_docstring():
+def test_the_example_in_the_package_docstring(monkeypatch, mnist, mnist_optimum):
+    monkeypatch.setattr(mnistreg, "load", {"mnist": mnist}.__getitem__)
+    monkeypatch.setitem(vars(mnistreg), "solve", lambda data, l2: {1e-3: mnist_optimum}[l2])
     assert doctest.testmod(mnistreg) == (0, 5)
 
 

@@ -5,7 +5,7 @@ import pytest
 from problems import blobs
 
 from mnistreg import Settings, train
-from mnistreg.methods import METHODS
+from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.tuning import tune

@@ -1,7 +1,7 @@
 """What a release's folder gave, in a form that can be stored and compared.
 
-`version-1/` is what `init` of commit bbe1868 made, and `version-1.json` is `snapshot` of what that
-commit built from it after `prepare`. Neither is ever made again.
+Each release has a folder here, named by its commit. In it, `folder/` is what its `init` made, and
+`gave.json` is `snapshot` of what it built from that after `prepare`. Neither is ever made again.
 """
 
 import json
@@ -12,15 +12,20 @@ from pathlib import Path
 import pandas as pd
 
 HERE = Path(__file__).parent
-MINE = "templates/en/mine.md"
 _ROWS = 12  # of a long table, that are kept
 
 
-def prepare(path):
-    """The released folder, with small data in the place of MNIST and a chapter of one's own."""
-    shutil.copytree(HERE / "version-1", path, dirs_exist_ok=True)
-    shutil.copy(HERE / "data.npz", path)
-    shutil.copy(HERE / "mine.md", path / MINE)
+def prepare(release, path):
+    """A copy of the released folder. The second was stored with a student's edits in it."""
+    shutil.copytree(HERE / release / "folder", path, dirs_exist_ok=True)
+    if release == "bbe1868":
+        _edit_the_first(path)
+
+
+def _edit_the_first(path):
+    """Small data in the place of MNIST, one more experiment, and a chapter of one's own."""
+    shutil.copy(HERE / "bbe1868/data.npz", path)
+    shutil.copy(HERE / "bbe1868/mine.md", path / "templates/en")
     settings = path / "report.toml"
     text = settings.read_text(encoding="utf-8").replace('"mnist"', '"data.npz"')
     text = text.replace("seeds = 3", "seeds = 2") + "l2 = 0.05\n"

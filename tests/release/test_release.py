@@ -9,20 +9,37 @@ import tomllib
 import pandas as pd
 import pytest
 from folders import Folder
-from snapshot import HERE, MINE, prepare, sample
+from snapshot import HERE, prepare, sample
+from tools import need_a_chinese_font
 
-from report.settings.planning import plan
-from report.settings.reading import read
+from report.config.planning import plan
+from report.config.reading import read
 from report.studies import SCHEMA
+from report.support.files import Store
+from report.support.project import Project
+from report.support.templates import Templates
+from report.support.toml import read_toml
 
-GAVE = json.loads((HERE / "version-1.json").read_text(encoding="utf-8"))
-TEMPLATES = HERE / "version-1/templates"
+RELEASES = FIRST, SECOND = "bbe1868", "a91152d"
+GAVE = {one: json.loads((HERE / one / "gave.json").read_text("utf-8")) for one in RELEASES}
+ON_MNIST = {FIRST: HERE / FIRST / "folder/report.toml", SECOND: HERE / SECOND / "mnist.toml"}
+EDITED = {
+    FIRST: set(),
+    SECOND: {
+        "en/summary.md",
+        "zh/conclusion.md",
+        "_figures-and-tables.md",
+        "style.css",
+        "en/runs.toml: names.full",
+    },
+}
 MARK = "An edit of my own"
 # What depends on the clock, or on where the solver happened to stop within its certificate.
 UNREPEATABLE = re.compile("seconds|passes|gradient_norm|distance_bound")
-# What the release judged wrongly, by kind of finding. The ids and the evidence's names remain.
+# What a release judged wrongly, by kind of finding. The ids and the evidence's names remain.
 RANKS = {"margin", "tied", "tied_value", "behind"}
-CORRECTED = {
+CORRECTED = {one: {} for one in RELEASES}
+CORRECTED[FIRST] = {
     "best_accuracy": RANKS,  # by a paired test
     "closest": RANKS | {"verdict", "best", "value", "second", "second_value"},  # at equal work
     "budget": RANKS | {"verdict"},  # by a test over seeds
@@ -45,7 +62,7 @@ def mark_as_edited(path):
             + "".join(f"{json.dumps(key)} = {edited(table, line)}\n" for key, line in keys.items())
             for table, keys in tomllib.loads(text).items()
         )
-    elif path.suffix in (".css", ".js"):
+    elif path.suffix in (".css", ".js", ".typ"):
         text += f"/* {MARK} */\n"
     else:
         text += f"\n<!-- {MARK} -->\n"
@@ -57,41 +74,61 @@ def edited(table, line):
     return json.dumps(line + "{## edited ##}" if is_sentence else line, ensure_ascii=False)
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    folder = Folder(tmp_path_factory.mktemp("release") / "course")
-    prepare(folder.path)
-    return folder
+def templates_of(release):
+    """The names of the templates that its `init` copied."""
+    folder = HERE / release / "folder/templates"
+    paths = (path for path in folder.rglob("[!.]*.*") if path.name != "mine.md")
+    return sorted(path.relative_to(folder) for path in paths)
 
 
-def build_with_edits(folder, chosen):
-    """Build the released folder with the chosen templates marked as edited."""
-    prepare(folder.path)
-    for path in sorted(TEMPLATES.rglob("*.*")):
-        if chosen(path):
-            mark_as_edited(folder.path / "templates" / path.relative_to(TEMPLATES))
+class Released(Folder):
+    def __init__(self, release, path):
+        super().__init__(path)
+        self.release, self.gave = release, GAVE[release]
+
+    def restore(self, edited=()):
+        """As it was stored, with these templates marked as edited."""
+        prepare(self.release, self.path)
+        for name in edited:
+            mark_as_edited(self.path / "templates" / name)
+
+    def build_pages(self):
+        """Without the slow PDF, and keeping the drawings for the next test."""
+        self.write("report.toml", self.config.read_text("utf-8").replace("pdf = true", ""))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Store, "drop_unused", lambda _: None)
+            self.build("--strict")
+
+    def assert_anchors_are_kept(self):
+        for page in ("index.html", "zh/index.html"):
+            assert set(self.gave["anchors"]) <= set(re.findall(r' id="([^"]+)"', self.read(page)))
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def built(request, tmp_path_factory):
+    """With every template edited, so that none of the product's own takes its place."""
+    if request.param == SECOND:
+        need_a_chinese_font()  # for its PDF
+    folder = Released(request.param, tmp_path_factory.mktemp("release") / "course")
+    folder.restore(edited=templates_of(folder.release))
     folder.build("--strict")
     return folder
 
 
-@pytest.fixture(scope="module")
-def built(released):
-    return build_with_edits(released, lambda _: True)
-
-
-@pytest.mark.parametrize("name", GAVE["tables"])
-def test_a_table_keeps_its_file_columns_and_values(built, name):
-    gave, frame = GAVE["tables"][name], pd.read_csv(built.output / name)
-    assert list(frame)[: len(gave["columns"])] == gave["columns"]
-    assert len(frame) == gave["length"]
-    columns = [column for column in gave["columns"] if not UNREPEATABLE.search(column)]
-    pd.testing.assert_frame_equal(
-        sample(frame)[columns].reset_index(drop=True).fillna(-1),
-        pd.DataFrame(gave["rows"], columns=gave["columns"])[columns].fillna(-1),
-        check_dtype=False,
-        rtol=1e-6,
-        atol=2e-8,
-    )
+def test_tables_keep_their_files_columns_and_values(built):
+    for name, gave in built.gave["tables"].items():
+        frame = pd.read_csv(built.output / name)
+        assert list(frame)[: len(gave["columns"])] == gave["columns"], name
+        assert len(frame) == gave["length"], name
+        columns = [column for column in gave["columns"] if not UNREPEATABLE.search(column)]
+        pd.testing.assert_frame_equal(
+            sample(frame)[columns].reset_index(drop=True).fillna(-1),
+            pd.DataFrame(gave["rows"], columns=gave["columns"])[columns].fillna(-1),
+            check_dtype=False,
+            rtol=1e-6,
+            atol=2e-8,
+            obj=name,
+        )
 
 
 def close(value):
@@ -99,8 +136,8 @@ def close(value):
 
 
 def test_findings_keep_their_ids_verdicts_and_evidence(built):
-    found = built.findings()
-    for name, (verdict, evidence) in GAVE["findings"].items():
+    found, corrected = built.findings(), CORRECTED[built.release]
+    for name, (verdict, evidence) in built.gave["findings"].items():
         assert name in found
         if UNREPEATABLE.search(name):
             continue
@@ -108,58 +145,85 @@ def test_findings_keep_their_ids_verdicts_and_evidence(built):
         gave = {"verdict": verdict, **evidence}
         gives = {"verdict": found[name]["verdict"], **found[name]["evidence"]}
         kind = name.partition(":")[0]
-        for key in gave.keys() - CORRECTED.get(kind, set()) - FOLLOW_THE_BOUND.get(kind, set()):
+        for key in gave.keys() - corrected.get(kind, set()) - FOLLOW_THE_BOUND.get(kind, set()):
             assert UNREPEATABLE.search(key) or gives[key] == close(gave[key]), (name, key)
 
 
 def test_the_measured_rate_is_the_releases_although_its_steps_move(built):
-    gave, gives = GAVE["findings"]["descent_rate"][1], built.findings()["descent_rate"]["evidence"]
+    _, gave = built.gave["findings"]["descent_rate"]
+    gives = built.findings()["descent_rate"]["evidence"]
     assert gives["measured_rate"] == pytest.approx(gave["measured_rate"], rel=1e-3)
 
 
-def assert_anchors_are_kept(folder):
-    for page in ("index.html", "zh/index.html"):
-        assert set(GAVE["anchors"]) <= set(re.findall(r' id="([^"]+)"', folder.read(page)))
-
-
 def test_edited_templates_are_used(built):
-    assert_anchors_are_kept(built)
+    built.assert_anchors_are_kept()
     assert built.read("index.html").count(MARK) >= 11
     assert MARK in built.read("style.css")
     assert MARK in built.read("explore.js")
+    if built.release == SECOND:
+        for phrase in (built.gave["values"], "ferns, mosses and reeds", "def noisy_heavy_ball("):
+            assert phrase in built.text()
+        assert "这是我自己的结论。" in built.text("zh/index.html")
+        assert (built.output / "zh/report.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_the_shipped_runs_on_mnist_keep_their_ids(mnist):
-    settings = HERE / "version-1/report.toml"
-    assert [run.id for run in plan(settings, read(settings, SCHEMA), mnist)] == GAVE["mnist_ids"]
-
-
-def test_a_script_against_the_released_api():
-    assert runpy.run_path(str(HERE / "script.py"))["checked"]
-
-
-def test_copies_that_nobody_edited_hide_nothing(released):
-    build_with_edits(released, lambda _: False)
-    for path in (released.path / "templates").rglob("*.*"):  # as git may check them out on Windows
-        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    released.build("--strict")
-    assert_anchors_are_kept(released)
-    with_copies = released.site()
-    shutil.rmtree(released.path / "templates")
-    released.write(MINE, (HERE / "mine.md").read_text(encoding="utf-8"))
-    released.build("--strict")
-    assert released.site() == with_copies
+@pytest.fixture(scope="module")
+def copied(built, tmp_path_factory):
+    """A folder to edit, which has the results and the drawings already."""
+    folder = Released(built.release, tmp_path_factory.mktemp("copy") / "course")
+    shutil.copytree(built.path / ".cache", folder.path / ".cache")
+    return folder
 
 
 @pytest.mark.parametrize("half", [0, 1])
-def test_edited_templates_mix_with_new_ones(released, half):
+def test_edited_templates_mix_with_new_ones(copied, half):
     """English has one half of its files edited, and Chinese the other."""
-    names = sorted({path.name for path in TEMPLATES.rglob("*.*")})
+    templates = templates_of(copied.release)
+    names = sorted({path.name for path in templates})
+    copied.restore(
+        path
+        for path in templates
+        if (names.index(path.name) + (path.parent.name == "zh")) % 2 == half
+    )
+    copied.build_pages()
+    copied.assert_anchors_are_kept()
 
-    def chosen(path):
-        return (names.index(path.name) + (path.parent.name == "zh")) % 2 == half
 
-    assert_anchors_are_kept(build_with_edits(released, chosen))
+def test_the_folder_builds_as_it_was_stored(copied):
+    copied.restore()
+    copied.build_pages()
+    copied.assert_anchors_are_kept()
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])  # as git may check them out on Windows
+@pytest.mark.parametrize("release", RELEASES)
+def test_copies_that_nobody_edited_hide_nothing(folder, release, line_end):
+    prepare(release, folder.path)
+    for path in (folder.path / "templates").rglob("*.*"):
+        path.write_bytes(path.read_bytes().replace(b"\n", line_end))
+    templates, counted = Templates(Project(folder.config, folder.output)), set()
+    for name in (path.as_posix() for path in templates_of(release)):
+        if name.endswith(".toml"):
+            counted |= {
+                f"{name}: {table}.{key}"
+                for table, texts in read_toml(templates.own / name).items()
+                for key, text in texts.items()
+                if not templates.is_original(name, table, key, text)
+            }
+        elif templates.find(name) == templates.own / name:
+            counted.add(name)
+    assert counted == EDITED[release]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_shipped_runs_on_mnist_keep_their_ids(mnist, release):
+    file = ON_MNIST[release]
+    assert [run.id for run in plan(file, read(file, SCHEMA), mnist)] == GAVE[release]["mnist_ids"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_script_against_the_released_api(release):
+    assert runpy.run_path(str(HERE / release / "script.py"))["checked"]
 
 
 def test_files_of_ones_own_may_have_the_names_of_new_chapters(folder):

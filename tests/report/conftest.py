@@ -1,7 +1,5 @@
-"""A site and real Chromium. CI sets MNISTREG_NEEDS_BROWSER, and there its tests may not skip."""
+"""A site, and real Chromium."""
 
-import os
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -10,36 +8,26 @@ import pytest
 from folders import Folder
 from playwright.sync_api import sync_playwright
 from problems import blobs
+from tools import program
 
 FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]  # fmt: skip
 SETTINGS = (
     "[experiments.main]\nstep_size = 0.1\nruns = [{ batch_size = 1, epochs = 200 },"
     "{ batch_size = 'full', epochs = 50, name = '<b>批量</b> %{x}' }]\n"
     "[experiments.free]\nl2 = 0\nbatch_size = 9\nstep_size = 1\npublished_accuracy = 0.5\n"
     "[studies.scaling]\nseeds = 2\n[studies.noise_floor]\nl2 = 0.05\n"
+    "pairs = [{ batch_size = 10, step_size = 0.05 }, { batch_size = 50, step_size = 0.25 }]\n"
 )
 
 
-@pytest.fixture(scope="session")
-def program():
-    """Finds the first of some programs on PATH, or else skips the test."""
-
-    def program(*names):
-        if found := next(filter(None, map(shutil.which, names)), None):
-            return found
-        stop = pytest.fail if os.environ.get("MNISTREG_NEEDS_BROWSER") else pytest.skip
-        return stop(f"no {names[0]} on PATH")
-
-    return program
-
-
 @pytest.fixture(scope="module")
-def browser(program):
+def browser():
     """One for each module, because Playwright holds the thread's event loop while it is open."""
-    found = program("chromium", "chromium-browser", "google-chrome")
+    found = program("chromium-headless-shell", "chromium-browser", "google-chrome", "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=FLAGS)
 
@@ -50,7 +38,7 @@ def site(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("web") / "course")
     folder.save(blobs(300, 400, classes=10))
     folder.settings(SETTINGS, top='languages = ["en", "zh"]\nauthor = "A. Student"')
-    folder.build("--output", folder.path / "week3")
+    folder.complaints = folder.build("--output", folder.path / "week3").err
     folder.output = folder.path / "week3"
     return folder
 
@@ -68,7 +56,7 @@ def base(request, site):
         return
     handler = partial(Quiet, directory=site.path.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/course/week3/"
         server.shutdown()
 
@@ -79,14 +67,8 @@ def visit(browser):
     trouble, pages = [], []
 
     def visit(base, name="", **options):
-        def guard(route):
-            if route.request.url.startswith(base):
-                return route.continue_()
-            trouble.append(route.request.url)
-            return route.abort()
-
         pages.append(page := browser.new_page(**options))
-        page.route("**/*", guard)
+        page.on("request", lambda asked: asked.url.startswith(base) or trouble.append(asked.url))
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", trouble.append)
         page.goto(base + name)

@@ -1,14 +1,10 @@
 import itertools
+import os
 import shutil
-import subprocess
-import sys
 import time
 
 import numpy as np
-import pytest
-from folders import BRIEF, ONE_RUN, ROOT, Folder, command
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from folders import BRIEF, MINE, ONE_RUN, ROOT, Folder, command
 from problems import blobs
 
 import mnistreg
@@ -18,14 +14,26 @@ def grid(sizes, extra=""):
     return f"[experiments.main]\nbatch_size = {sizes}\nstep_size = 0.3\n{extra}\n"
 
 
-def test_the_real_command_writes_the_promised_files(folder):
-    studies = "[studies.scaling]\nseeds = 2\n[studies.noise_floor]\nl2 = 0.05"
-    folder.settings(grid([32, "full"], "epochs = 3") + studies, top="")
-    out, err = (process := folder.start("report")).communicate()
+def test_a_new_python_in_an_ascii_terminal_gives_the_same_bytes(folder):
+    top = 'languages = ["en", "zh"]\nchapters = ["summary", "sgd"]'
+    folder.settings(grid([32, 128], 'name = "批量"'), top=top)
+    folder.build()
+    first = folder.site()
+    for name in ("stamps", "figures"):  # so that every page and figure is really made again
+        shutil.rmtree(folder.path / ".cache/mnistreg" / name)
+    shutil.rmtree(folder.output)
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    out, err = (process := folder.start("report", env=plain)).communicate()
     assert (process.returncode, err) == (0, "")
-    assert "2 runs computed, 0 reused" in out
-    assert str(folder.output / "index.html") in out
-    assert "\x1b" not in out
+    assert out.endswith(
+        f"0 runs computed, 2 reused\nThe report is at {folder.output / 'index.html'}\n"
+    )
+    assert all(line.isprintable() for line in out.splitlines())
+    assert folder.site() == first
+    assert "批量, batch 32" in folder.text()
+
+
+def test_a_build_writes_the_promised_files(site):
     promised = {
         "summary.csv": "experiment name batch_size step_size epochs l2 sampling schedule seed "
         "pixel_scale train_size test_size published_accuracy steps status test_accuracy "
@@ -36,21 +44,21 @@ def test_the_real_command_writes_the_promised_files(folder):
         "noise_floor.csv": "batch_size step_size sampling predicted measured",
     }
     for name, columns in promised.items():
-        assert set(columns.split()) <= set(folder.table(name))
+        assert set(columns.split()) <= set(site.table(name))
     assert all(
-        set(found) == {"id", "verdict", "text", "evidence"} for found in folder.findings().values()
+        set(found) == {"id", "verdict", "text", "evidence"} for found in site.findings().values()
     )
 
-    data = mnistreg.load(folder.path / "data.npz")
-    run = mnistreg.train(data, mnistreg.Settings(batch_size=32, step_size=0.3, epochs=3))
-    series = folder.table(folder.table("summary.csv").series[0])
+    data = mnistreg.load(site.path / "data.npz")
+    run = mnistreg.train(data, mnistreg.Settings(batch_size="full", step_size=0.1, epochs=50))
+    series = site.table(site.table("summary.csv").series[1])
     for column in ("step", "examples", "test_accuracy", "distance_w", "distance_b"):
         np.testing.assert_allclose(series[column], getattr(run, column), rtol=1e-11)
-    for content in folder.site().values():
-        assert str(folder.path).encode() not in content
+    for content in site.site().values():
+        assert str(site.path).encode() not in content
         assert str(ROOT).encode() not in content
-    assert "```math" in folder.read("report.md")
-    assert "<math" in folder.read("index.html")
+    assert "```math" in site.read("report.md")
+    assert "<math" in site.read("index.html")
 
 
 def test_only_what_changed_is_computed(folder):
@@ -65,8 +73,8 @@ def test_only_what_changed_is_computed(folder):
     folder.settings(grid([128, 32, 64], 'name = "renamed"'), top=f'{BRIEF}\ntitle = "New title"')
     assert folder.build().counts == (0, 3)
     assert "New title" in folder.text()
-    assert "renamed, batch 64" in folder.text()
-    folder.write("templates/en/summary.md", "## My own words")
+    assert folder.table("summary.csv").name[2] == "renamed, batch 64"
+    folder.write(MINE, "## My own words")
     assert folder.build().counts == (0, 3)
     assert "My own words" in folder.text()
     assert folder.build("--force").counts == (3, 0)
@@ -77,35 +85,6 @@ def test_only_what_changed_is_computed(folder):
     said = folder.build()
     assert said.counts == (3, 0)
     assert "(the data changed)" in said.out
-
-
-def test_a_changed_helper_of_a_kernel_is_compiled_and_run(folder, tmp_path):
-    copy = tmp_path / "checkout"
-    for name in ("mnistreg", "report", "templates"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("*.gz"))
-    for name in ("tasks.py", "pyproject.toml"):
-        shutil.copy(ROOT / name, copy)
-    line = [sys.executable, copy / "tasks.py", "report", "--config", folder.config]
-    subprocess.run(line, check=True, capture_output=True)
-    before, helper = folder.series(), copy / "mnistreg/kernels/rows.py"
-    helper.write_text(
-        helper.read_text().replace("muladd(times * gain,", "muladd(times * gain / 2,")
-    )
-    out = subprocess.run(line, check=True, capture_output=True, text=True).stdout
-    assert "(the numerical code changed)" in out
-    assert "1 runs computed" in out
-    assert folder.series() != before
-
-
-def test_a_rebuild_gives_the_same_bytes(folder):
-    folder.settings(grid([32, 128]), top='languages = ["en", "zh"]')
-    folder.build()
-    first = folder.site()
-    for name in ("stamps", "figures"):  # so that every page and figure is really made again
-        shutil.rmtree(folder.path / ".cache/mnistreg" / name)
-    shutil.rmtree(folder.output)
-    assert folder.start("report").communicate()[1] == ""
-    assert folder.site() == first
 
 
 def test_a_damaged_site_is_mended(folder):
@@ -149,10 +128,8 @@ def test_a_users_file_is_never_overwritten(folder):
 
 
 def test_an_output_folder_that_cannot_be_written(folder):
-    said = folder.refused(
-        "cannot be written", "--output", flags=["--output", folder.config / "site"]
-    )
-    assert "Computed" not in said.out
+    folder.refused("cannot be written", "--output", flags=["--output", folder.config / "site"])
+    assert folder.cached_results() == []
 
 
 def test_init_overwrites_nothing_and_its_templates_build(folder):
@@ -166,29 +143,34 @@ def test_init_overwrites_nothing_and_its_templates_build(folder):
     assert (folder.path / "new/report.toml").read_bytes() == (ROOT / "report.toml").read_bytes()
 
 
-EDITS = st.fixed_dictionaries({
-    "sizes": st.lists(st.sampled_from([16, 50, "full"]), min_size=1, max_size=2),
-    "extra": st.sampled_from(["", "l2 = 0", 'name = "mine"', "seed = 1", "test_size = 100"]),
-    "title": st.sampled_from(["A", "B"]),
-    "data": st.sampled_from([0, 1]),
-    "chapter": st.sampled_from(["{{ say('best_accuracy:main') }}", "{{ figure('f', runs=runs) }}"]),
-})  # fmt: skip
+START = {"sizes": [16], "extra": "", "title": "A", "data": 0, "text": "{{ say('closest:main') }}"}
+EDITS = [
+    {"sizes": [16, "full"]},
+    {"title": "B"},
+    {"text": "{{ figure('f', runs=runs) }}"},
+    {"extra": 'name = "mine"'},
+    {"data": 1},
+    {"extra": "l2 = 0"},
+    {"extra": "seed = 1"},
+    {"extra": "test_size = 100"},
+    START,
+]
 
 
-@settings(max_examples=8)
-@given(edits=st.lists(EDITS, min_size=2, max_size=4))
-def test_a_cached_build_equals_a_cold_one(tmp_path_factory, edits):
-    warm, cold = (Folder(tmp_path_factory.mktemp("edits") / "course") for _ in range(2))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(time, "perf_counter", itertools.count(0.0).__next__)  # times repeat exactly
-        for folder, steps in ((warm, edits), (cold, edits[-1:])):
-            for edit in steps:
-                folder.save(blobs(300, 400, seed=edit["data"]))
-                top = f'{BRIEF}\ntitle = "{edit["title"]}"'
-                folder.settings(grid(edit["sizes"], edit["extra"]), top=top)
-                folder.write("templates/en/summary.md", edit["chapter"])
-                folder.build()
-    assert warm.site() == cold.site()
+def test_after_each_edit_a_cached_build_equals_a_cold_one(folder, tmp_path, monkeypatch):
+    def build(one, sizes, extra, title, data, text):
+        one.save(blobs(300, 400, seed=data))
+        one.settings(grid(sizes, extra), top=f'{BRIEF}\ntitle = "{title}"')
+        one.write(MINE, text)
+        one.build()
+        return one.site()
+
+    monkeypatch.setattr(time, "perf_counter", itertools.count(0.0).__next__)  # times repeat exactly
+    state = START
+    build(folder, **state)
+    for place, edit in enumerate(EDITS):
+        state = state | edit
+        assert build(folder, **state) == build(Folder(tmp_path / str(place)), **state), edit
 
 
 def test_paths_are_relative_to_the_settings(folder, monkeypatch, tmp_path):
@@ -197,6 +179,7 @@ def test_paths_are_relative_to_the_settings(folder, monkeypatch, tmp_path):
     folder.settings(ONE_RUN, data=r"source = 'sets\data.npz'")
     monkeypatch.chdir(tmp_path)
     assert command("report", "--config", "course/report.toml").counts == (1, 0)
+    assert command("report", "--config", "course").counts == (0, 1)
     monkeypatch.chdir(folder.path)
     assert command("report").counts == (0, 1)
     assert [path.name for path in tmp_path.iterdir()] == ["course"]

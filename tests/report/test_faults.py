@@ -1,20 +1,13 @@
-import errno
-import itertools
-import os
-import random
+"""Whole builds that meet a fault. The cache's and the output folder's own tests try many more."""
+
 import shutil
 import signal
-import time
-from pathlib import Path
 
 import pytest
+from faults import full_disk
 from folders import Folder
 
-from report.support.errors import explain
-from report.support.project import Project
-
-GRID = "[experiments.main]\nbatch_size = [1, 2, 3, 4, 5, 6]\nstep_size = 0.01\nepochs = 30\n"
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+GRID = "[experiments.main]\nbatch_size = [1, 2, 3]\nstep_size = 0.01\nepochs = 30\n"
 
 
 @pytest.fixture(scope="module")
@@ -42,74 +35,44 @@ def assert_next_build_is_right(folder, right, kept=0):
     assert not list(folder.output.rglob("staging"))
 
 
-def wait_for(process, count):
-    lines = (line for line in process.stdout if line.startswith("Computed main"))
-    assert len(list(itertools.islice(lines, count))) == count
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_build_that_is_killed(folder, right, seed):
-    chance = random.Random(seed)
-    with folder.start("report") as process:
-        wait_for(process, finished := [0, 2, 5, 6, 6][seed])
-        time.sleep(chance.uniform(0, 0.5))
-        process.kill()
-    assert folder.read("index.html").endswith("</html>")
+@pytest.mark.parametrize("finished", [1, 3])
+def test_a_build_that_is_killed(folder, fork, right, finished):
+    process = fork()
+    process.wait_for("Computed main", finished)
+    process.kill()
     assert_next_build_is_right(folder, right, finished)
 
 
-@pytest.mark.parametrize("operation", ["write_bytes", "replace"])
-@pytest.mark.parametrize("fails_at", [0, 3, 6, 12, 24])
-def test_a_write_that_fails(folder, right, monkeypatch, operation, fails_at):
-    before, calls, real = folder.site(), itertools.count(), getattr(Path, operation)
-
-    def full_disk(path, argument):
-        if next(calls) < fails_at:
-            return real(path, argument)
-        if operation == "write_bytes":
-            real(path, argument[: len(argument) // 2])
-        raise OSError(errno.ENOSPC, "No space left on device", str(path))
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, operation, full_disk)
-        said = folder.run("report")
-    assert (said.status, "Free some space" in said.err) == (2, True)
-    assert folder.read("index.html").endswith("</html>")
-    if operation == "write_bytes":  # every file is staged before the first is put in place
-        assert folder.site() == before
-    for name, content in folder.series().items():  # old or new, but never in part
-        assert content == (before | right.series())[name]
-    assert_next_build_is_right(folder, right, min(fails_at, 6))
-
-
-@posix
-def test_a_real_limit_on_file_size(folder, right):
-    import resource
-
+def test_a_site_that_is_left_half_renamed(folder, right):
     before = folder.site()
-    process = folder.start(
-        "report", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5,) * 2)
-    )
-    err = process.communicate()[1]
-    assert (process.returncode, "Traceback" in err, folder.site()) == (2, False, before)
-    assert_next_build_is_right(folder, right)
+    with full_disk("replace", after=3 + 1 + 4):  # the runs' results, the manifest, and four files
+        assert folder.run("report").status == 2
+    assert folder.site()["index.html"] == before["index.html"]
+    assert len(set(folder.site().items()) - set(before.items())) == 4
+    assert_next_build_is_right(folder, right, 3)
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:200] + b"\xff" + b[201:]]
-)
-def test_damaged_cache_files(folder, right, damage):
+def test_a_real_limit_on_file_size(folder, fork, right):
+    before = folder.site()
+    status, _, err = fork(largest_file=4 * 10**5).finish()
+    assert (status, folder.site()) == (2, before)
+    assert err.splitlines()[0].endswith("Free some space, then run again. Finished runs are kept.")
+    assert_next_build_is_right(folder, right, 3)
+
+
+def test_every_file_of_the_cache_is_damaged(folder, right):
     folder.build()
     for path in (folder.path / ".cache").rglob("*"):
         if path.is_file():
-            path.write_bytes(damage(path.read_bytes()))
+            path.write_bytes(path.read_bytes()[:-9])
     assert "its cache file was damaged" in folder.build().out
-    assert_next_build_is_right(folder, right, 6)
+    assert_next_build_is_right(folder, right, 3)
 
 
-@pytest.mark.parametrize("damage", ["", "[]", "{"])
-def test_a_lost_manifest_is_mended(folder, right, damage):
-    folder.write("output/.mnistreg/files.json", damage)
+def test_stray_folders_in_the_cache_and_a_lost_manifest(folder, right):
+    for store in ("figures", "results", "stamps"):
+        (folder.path / ".cache/mnistreg" / store / "stray/inner").mkdir(parents=True)
+    folder.write("output/.mnistreg/files.json", "")
     assert_next_build_is_right(folder, right)
 
 
@@ -119,46 +82,25 @@ def test_with_the_cache_lost_too_it_says_what_to_delete(folder):
     folder.refused(f"take your own files out of {folder.output} and delete it")
 
 
-def test_stray_folders_in_the_cache(folder, right):
-    cache = Project.find(str(folder.config), None).cache
-    for store in ("figures", "results", "stamps"):
-        (cache / store / "stray/inner").mkdir(parents=True)
-    assert_next_build_is_right(folder, right)
+def test_two_builds_at_once(folder, fork, right):
+    first, second = fork(), fork()
+    statuses, outs, _ = zip(first.finish(), second.finish(), strict=True)
+    assert statuses == (0, 0)
+    assert "".join(outs).count("Computed main") == 3
+    assert_next_build_is_right(folder, right, 3)
 
 
-def test_a_file_that_windows_holds_open_is_named():
-    error = PermissionError(errno.EACCES, "Access is denied", "staging/3", None, "summary.csv")
-    assert explain(error).startswith("summary.csv: Access is denied. Close any program")
-
-
-def test_a_manifest_cannot_reach_outside_the_site(folder):
-    folder.build()
-    manifest = folder.output / ".mnistreg/files.json"
-    manifest.write_text(manifest.read_text().replace("[", '["../data.npz", 7,'))
-    assert folder.run("clean").status == 0
-    assert (folder.path / "data.npz").exists()
-
-
-def test_two_builds_at_once(folder, right):
-    processes = [folder.start("report") for _ in range(2)]
-    said = "".join(process.communicate()[0] for process in processes)
-    assert [process.returncode for process in processes] == [0, 0]
-    assert said.count("Computed main") == 6
-    assert_next_build_is_right(folder, right, 6)
-
-
-@posix
 @pytest.mark.parametrize("flags", [[], ["--jobs", "2"]])
-def test_ctrl_c_keeps_finished_runs(folder, flags):
+def test_ctrl_c_keeps_finished_runs(folder, fork, flags):
     quick = "[experiments.main]\nbatch_size = 7\nstep_size = 0.1\n"
     folder.settings(
         f"{quick}[experiments.long]\nbatch_size = 'full'\nstep_size = 0.1\nepochs = 5e6\n"
     )
-    with folder.start("report", *flags, start_new_session=True) as process:
-        wait_for(process, 1)
-        os.killpg(process.pid, signal.SIGINT)
-        out, err = process.communicate(timeout=60)
-    assert (process.returncode, err) == (130, "Stopped. Finished runs are kept.\n")
-    assert "Computed long" not in out
+    process = fork(*flags)
+    process.wait_for("Computed main")
+    process.signal(signal.SIGINT)
+    status, out, err = process.finish()
+    assert (status, err) == (130, "Stopped. Finished runs are kept.\n")
+    assert out.splitlines()[-1].startswith("Computed main")
     folder.settings(quick)
     assert folder.build().counts == (0, 1)

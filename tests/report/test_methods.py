@@ -6,13 +6,14 @@ from textwrap import dedent
 import pytest
 from folders import ONE_RUN, ROOT
 from problems import blobs
+from stages import Computed
 
 from mnistreg import Settings, train
-from mnistreg.methods import METHODS
+from mnistreg.method_traits import METHODS
 from mnistreg.results import Tuning
 from report.commands.serve.watching import looks
-from report.settings.planning import plan
-from report.settings.reading import read
+from report.config.planning import plan
+from report.config.reading import read
 from report.support.errors import InputError
 from report.support.project import Project
 from report.support.templates import Templates
@@ -57,6 +58,13 @@ def test_a_rule_is_run_printed_and_recomputed_when_edited(folder):
     assert folder.build().counts == (0, 2)
 
 
+def test_the_chapter_on_methods_says_whose_epochs_cost_double(folder):
+    folder.settings(ONE_RUN + 'method = ["saga", "svrg"]')
+    report = Computed(folder)
+    assert "An epoch of SVRG costs twice" in report.text("arrival")
+    assert "SVRG 每轮的计算量是" in report.text("arrival", language="zh")
+
+
 def test_serve_sees_an_edit_to_a_rule(folder):
     folder.write("my/rules.py", RULE)
     folder.settings(WITH_RULE.replace("rules.py", "my/rules.py"))
@@ -97,7 +105,8 @@ def test_a_tuned_step_and_the_objective_are_in_the_tables(folder):
     assert objective["gap"].notna().tolist() == [True] * 11 + [False] * 11
     assert objective["gap"][10] == run.gap
     folder.settings(auto + "l2 = 0.01\n")
-    assert "Computed" not in folder.build().out
+    cached = folder.cached_results()
+    assert (folder.build().counts, folder.cached_results()) == ((0, 1), cached)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ from datafiles import write_csv, write_idx_folder
 from folders import ONE_RUN
 from problems import blobs
 
-EVERYTHING = (
-    "[experiments.main]\nbatch_size = [8, 'full']\nstep_size = 0.3\nepochs = 2\nl2 = [0, 0.1]\n"
-    "[studies.scaling]\nbatch_sizes = [2, 16, 'full']\nseeds = 1\n[studies.noise_floor]\nl2 = 0.1\n"
+RUNS = "[experiments.main]\nbatch_size = [8, 'full']\nstep_size = 0.3\nepochs = 2\nl2 = [0, 0.1]\n"
+STUDIES = (
+    "[studies.scaling]\nbatch_sizes = [2, 16, 'full']\nseeds = 1\n"
+    "[studies.noise_floor]\nl2 = 0.1\npairs = [{ batch_size = 20, step_size = 0.1 }]\n"
 )
 
 
@@ -45,9 +46,12 @@ def test_the_same_images_give_the_same_series_in_every_form(folder):
 )
 def test_the_whole_report_on_other_data(folder, classes, kind, shape):
     folder.save(blobs(620, 310, 48, classes, kind), shape, [f"kind {k:02}" for k in range(classes)])
-    folder.settings(EVERYTHING, top='languages = ["en", "zh"]')
+    folder.settings(RUNS + STUDIES, top='languages = ["en", "zh"]')
     folder.build()
     assert re.search(f"The {classes} classes are “kind 00”(,| and) “kind 01”", folder.text())
+    assert "Gradient descent and SGD for softmax regression" in folder.text()
+    assert "Softmax 回归的梯度下降与 SGD" in folder.text("zh/index.html")
+    assert ("Each is a row of 48" if len(shape) == 1 else "Each is an image of") in folder.text()
     assert not re.search(r"MNIST|digit|\bnan\b|\bNone\b", folder.text())
     assert not re.search("MNIST|手写", folder.text("zh/index.html"))
     assert any(name.endswith(".png") for name in folder.site()) == (len(shape) > 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mnistreg.data.cells import counts_up, is_number
 from mnistreg.data.dataset import DataError, Doubt
-from mnistreg.data.options import Column, Options
+from mnistreg.data.options import Column, ReadOptions
 from mnistreg.data.parts import listing, quoted, side_named
 from mnistreg.data.tables import label_column
 from mnistreg.data.tables.table import LABEL_NAME, Table
@@ -41,7 +41,7 @@ class Roles:
         return None if len(set(map(label_column.stem, names))) == 1 else False
 
 
-def for_training(table: Table, options: Options) -> Roles:
+def for_training(table: Table, options: ReadOptions) -> Roles:
     labels, dropped, kept, coded, splits = (
         look_up(table, options, setting)
         for setting in (
@@ -118,7 +118,7 @@ def for_testing(table: Table, train: Roles) -> Roles:
     return Roles(table, [place[i] for i in train.labels], [place[i] for i in train.features])
 
 
-def look_up(table: Table, options: Options, setting: str) -> list[int]:
+def look_up(table: Table, options: ReadOptions, setting: str) -> list[int]:
     """The columns that a setting names."""
     value = getattr(options, setting)
     if value is None:

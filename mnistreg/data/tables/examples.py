@@ -12,8 +12,8 @@ from mnistreg.data.cells import LOGICAL, NO_NUMBER, SWAP_MARKS, as_number, as_te
 from mnistreg.data.coding import expand
 from mnistreg.data.dataset import DataError, Doubt, Feature
 from mnistreg.data.limits import check_values
-from mnistreg.data.options import Options
-from mnistreg.data.parts import Part, Stored, listing, quoted, side_named
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import RawSplit, Stored, listing, quoted, side_named
 from mnistreg.data.tables import columns, values
 from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.label_column import SETTING
@@ -24,7 +24,7 @@ _MOST_CATEGORIES = 100  # unless one_hot_columns names the column
 _QUANTITY = re.compile(r"\W*\d")  # 5 cm, $12 and 2024-01-31 are no categories
 
 
-def read(table: Table, test: Table | None, options: Options) -> list[Part]:
+def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSplit]:
     """The training set, and the test set if there is one."""
     train = columns.for_training(table, options)
     asked = columns.look_up(table, options, "one_hot_columns")
@@ -63,7 +63,7 @@ def _holds_categories(table: Table, column: int) -> bool:
     return table.holds_words(column) and not logical
 
 
-def _values(roles: Roles, coded: list[bool], options: Options) -> Values:
+def _values(roles: Roles, coded: list[bool], options: ReadOptions) -> Values:
     table = roles.table
     words = [i for i, is_coded in zip(roles.features, coded, strict=True) if is_coded]
     pictures = [i for i in roles.features if i in table.image_columns]
@@ -148,7 +148,7 @@ def _with_a_point(text: str) -> str:
     return swapped if is_number(swapped) else text
 
 
-def _part(roles: Roles, found: Values, features: list[Feature]) -> Part:
+def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
     table = roles.table
     if roles.features[0] in table.image_columns:
         x = images.in_cells(table.name, found.cells[roles.features[0]], found.rows)
@@ -164,4 +164,4 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> Part:
     )
     given = found.cells[roles.labels[0]] if table.typed and len(roles.labels) == 1 else None
     stored = Stored(table.name, y.shape, lambda: y, found.rows)
-    return Part(x, stored, roles.named_as_pixels, hint, given_labels=given)
+    return RawSplit(x, stored, roles.named_as_pixels, hint, given_labels=given)

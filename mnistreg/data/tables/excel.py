@@ -11,14 +11,14 @@ from mnistreg.data.cells import as_text
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import MAX_VALUES, check_values
 from mnistreg.data.opening import unpacked
-from mnistreg.data.options import Options
+from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import listing, quoted
 from mnistreg.data.tables import grid
-from mnistreg.data.tables.table import Block, Table
+from mnistreg.data.tables.table import RowBlock, Table
 from mnistreg.extras import need
 
 
-def open_table(path: Path, options: Options) -> Table:
+def open_table(path: Path, options: ReadOptions) -> Table:
     openpyxl = need("openpyxl", "excel", f"Reading {path.name}")
     with unpacked(path), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
@@ -41,7 +41,7 @@ def open_table(path: Path, options: Options) -> Table:
     layout = grid.survey(name, rows)
     examples = [row for row in rows if row[0] >= layout.first_row]
 
-    def blocks(numeric: list[int], others: list[int]) -> Iterator[Block]:
+    def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         yield layout.block(examples, numeric, others)
 
     return Table(name, layout.header, layout.width, blocks)

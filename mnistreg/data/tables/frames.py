@@ -10,15 +10,15 @@ from mnistreg.data.cells import as_text
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import unpacked
-from mnistreg.data.options import Options
-from mnistreg.data.tables.table import SAMPLE_ROWS, Block, Table
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.tables.table import SAMPLE_ROWS, RowBlock, Table
 from mnistreg.extras import need
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def open_frame(frame: "DataFrame", options: Options, name: str = "The data frame") -> Table:
+def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data frame") -> Table:
     """The index is no column."""
     for setting in options.given():
         for column in np.ravel(np.array(getattr(options, setting), object)):
@@ -34,7 +34,7 @@ def open_frame(frame: "DataFrame", options: Options, name: str = "The data frame
     return _table(name, list(frame.columns), len(frame), pieces)
 
 
-def open_parquet(path: Path, options: Options) -> Table:
+def open_parquet(path: Path, options: ReadOptions) -> Table:
     parquet = need("pyarrow.parquet", "parquet", f"Reading {path.name}")
     with unpacked(path), parquet.ParquetFile(path) as file:
         names, rows = file.schema_arrow.names, file.metadata.num_rows
@@ -54,11 +54,11 @@ def _table(
         raise DataError(f"{name} holds no examples. Give it a row for each.")
     check_values(name, rows * len(columns))
 
-    def blocks(numeric: list[int], others: list[int]) -> Iterator[Block]:
+    def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         top = 1
         for piece in pieces():
             numbers, cells = piece.iloc[:, numeric], piece.iloc[:, others].astype(object)
-            yield Block(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
+            yield RowBlock(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
             top += len(piece)
 
     return Table(name, [as_text(column) for column in columns], len(columns), blocks, typed=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnistreg.data.cells import as_text, counts_up, is_number, is_numeric
 from mnistreg.data.dataset import DataError
-from mnistreg.data.tables.table import LABEL_NAME, Block
+from mnistreg.data.tables.table import LABEL_NAME, RowBlock
 
 Row = tuple[int, list[str]]  # its number, and its cells
 
@@ -24,7 +24,7 @@ class Layout:
     first_row: int  # of the examples
     width: int
 
-    def block(self, rows: Iterable[Row], numeric: list[int], others: list[int]) -> Block:
+    def block(self, rows: Iterable[Row], numeric: list[int], others: list[int]) -> RowBlock:
         numbers, fitted = [], []
         for number, cells in _filled(rows):
             if len(cells) < self.width or any(map(str.strip, cells[self.width :])):
@@ -36,7 +36,7 @@ class Layout:
             numbers.append(number)
             fitted.append(cells[: self.width])
         array = np.array(fitted, object).reshape(-1, self.width)
-        return Block(np.array(numbers, int), array[:, numeric], array[:, others])
+        return RowBlock(np.array(numbers, int), array[:, numeric], array[:, others])
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:

@@ -19,7 +19,7 @@ LABEL_NAME = re.compile(
 SAMPLE_ROWS = 1000
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     rows: Ints  # their numbers, as an editor shows them
     numbers: Numbers  # the columns that were asked for as numbers, parsed or still as cells
     cells: Numbers  # the others that were asked for
@@ -30,7 +30,9 @@ class Table:
     name: str  # for messages
     header: list[str] | None
     width: int
-    blocks: Callable[[list[int], list[int]], Iterator[Block]]  # of these numeric and other columns
+    blocks: Callable[
+        [list[int], list[int]], Iterator[RowBlock]
+    ]  # of these numeric and other columns
     allows_decimal_comma: bool = False
     typed: bool = False  # its cells are values, not text that stands for them
 

@@ -13,22 +13,22 @@ import numpy as np
 
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
-from mnistreg.data.opening import Line, lines, unpacked
-from mnistreg.data.options import Options
+from mnistreg.data.opening import NumberedLine, lines, unpacked
+from mnistreg.data.options import ReadOptions
 from mnistreg.data.tables import grid
-from mnistreg.data.tables.table import Block, Table
+from mnistreg.data.tables.table import RowBlock, Table
 
 _DIALECT_ROWS = 25
 _BLOCK_CELLS = 1 << 17
 _ENOUGH_TO_ESTIMATE = 1 << 28
 
 
-def open_table(path: Path, options: Options) -> Table:
+def open_table(path: Path, options: ReadOptions) -> Table:
     dialect = _dialect([line for _, line in islice(lines(path, options.encoding), _DIALECT_ROWS)])
     _check_size(path, dialect["delimiter"])
     layout = grid.survey(str(path), _rows(path, lines(path, options.encoding), dialect))
 
-    def blocks(numeric: list[int], others: list[int]) -> Iterator[Block]:
+    def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         rest = (line for line in lines(path, options.encoding) if line[0] >= layout.first_row)
         while some := list(islice(rest, max(10, _BLOCK_CELLS // layout.width))):
             block = _numeric_block(some, dialect, layout.width, numeric, others)
@@ -55,10 +55,10 @@ def _dialect(start: list[str]) -> dict[str, Any]:
 
 
 def _rows(
-    path: Path, source: Iterator[Line], dialect: dict[str, Any], enough: float = np.inf
+    path: Path, source: Iterator[NumberedLine], dialect: dict[str, Any], enough: float = np.inf
 ) -> Iterator[grid.Row]:
     """Rows of cells, until `enough` lines are used. A quoted cell may span several."""
-    used: list[Line] = []
+    used: list[NumberedLine] = []
 
     def texts() -> Iterator[str]:
         for line in source:
@@ -80,8 +80,12 @@ def _rows(
 
 
 def _numeric_block(
-    some: list[Line], dialect: dict[str, Any], width: int, numeric: list[int], others: list[int]
-) -> Block | None:
+    some: list[NumberedLine],
+    dialect: dict[str, Any],
+    width: int,
+    numeric: list[int],
+    others: list[int],
+) -> RowBlock | None:
     """Several times quicker than `_rows`, but None unless each line is a plain, whole example."""
     texts: dict[int, list[str]] = {i: [] for i in {*range(width)} - {*numeric}}
     keep: Any = {i: lambda cell, kept=kept: kept.append(cell) or 0 for i, kept in texts.items()}
@@ -96,7 +100,7 @@ def _numeric_block(
             plain = {dialect["quotechar"], "\n"}.isdisjoint("".join(chain(*texts.values())))
             if plain and found.shape == (len(rows), width) and np.isfinite(found).all():
                 cells = np.array([texts[i] for i in others], object).reshape(-1, len(rows))
-                return Block(np.array(rows), found.take(numeric, axis=1), cells.T)
+                return RowBlock(np.array(rows), found.take(numeric, axis=1), cells.T)
     return None
 
 

@@ -13,7 +13,7 @@ from mnistreg.data.limits import check_values
 from mnistreg.data.opening import reading
 from mnistreg.data.parts import quoted
 from mnistreg.data.pixels import narrowest
-from mnistreg.data.tables.table import Block, Table
+from mnistreg.data.tables.table import RowBlock, Table
 
 _DROP = 'Fill it in, or set missing = "drop" under [data] to leave such rows out.'
 _is_gap = np.frompyfunc(lambda cell: as_text(cell).lower() in NO_WORD, 1, 1)
@@ -79,10 +79,10 @@ def has_decimal_comma(table: Table, numeric: Sequence[int]) -> bool:
     )
 
 
-def _with_marks_swapped(table: Table, numeric: list[int], kept: list[int]) -> Iterator[Block]:
+def _with_marks_swapped(table: Table, numeric: list[int], kept: list[int]) -> Iterator[RowBlock]:
     swap = np.frompyfunc(lambda cell: cell.translate(SWAP_MARKS), 1, 1)
     for rows, _, cells in table.blocks([], numeric + kept):
-        yield Block(rows, swap(cells[:, : len(numeric)]), cells[:, len(numeric) :])
+        yield RowBlock(rows, swap(cells[:, : len(numeric)]), cells[:, len(numeric) :])
 
 
 def _extended(numbers: Numbers, more: Numbers) -> Numbers:

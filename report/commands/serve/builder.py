@@ -11,7 +11,7 @@ from mnistreg.extras import MissingExtraError
 
 from ...support import processes, terminal
 from ...support.errors import MENDABLE, explain
-from ...support.outcome import PAGES, Options
+from ...support.outcome import PAGES, BuildOptions
 from ...support.project import Project
 from ..report import build
 from .web import State
@@ -98,7 +98,7 @@ def _work(project: Project, pipe: Connection, notice: str) -> None:
                 request = pipe.recv()
             error = warnings = ""
             try:
-                warnings = "\n".join(build(project, Options()).failed)
+                warnings = "\n".join(build(project, BuildOptions()).failed)
             except Exception as cause:  # whatever it was, the next edit may mend it
                 error = explain(cause) if isinstance(cause, MENDABLE) else traceback.format_exc()
                 terminal.complain(error)

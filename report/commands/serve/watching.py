@@ -7,7 +7,7 @@ from pathlib import Path
 
 import watchfiles
 
-from ...settings.reading import read
+from ...config.reading import read
 from ...site.stamp import source_files, without_cover
 from ...support.errors import MENDABLE
 from ...support.project import Project
@@ -46,11 +46,11 @@ def looks(project: Project) -> Iterator[Look]:
 def _look(project: Project) -> Look:
     sources: list[Path] = []
     try:
-        config = read(project.settings)
+        config = read(project.config_file)
         sources, settings = source_files(project, config), without_cover(config)
     except MENDABLE as error:
         settings = str(error)
-    texts = [project.settings, *project.template_files(hidden=True)]
+    texts = [project.config_file, *project.template_files(hidden=True)]
     folders = {path.resolve().parent for path in (*sources, *texts)}
     return Look((settings, _marks(sources)), _marks(texts), set(filter(Path.is_dir, folders)))
 

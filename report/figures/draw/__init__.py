@@ -5,7 +5,7 @@ import re
 
 import matplotlib as mpl
 
-from ..lettering import GRID
+from ..figure_text import GRID
 from ..shapes import GREY, INK, Matrix, Shape, Stack
 from . import matrices, panels
 

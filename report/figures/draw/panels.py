@@ -10,7 +10,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.ticker import NullLocator
 
-from ..lettering import within
+from ..figure_text import within
 from ..scales import limits, share, stretch, unstretch
 from ..shapes import GREY, GUIDE, MAGNIFIED, SYMBOLS, Line, Panel, Scale, Stack
 from . import ticks

@@ -6,7 +6,7 @@ from functools import partial
 
 from mnistreg.extras import need
 
-from ...settings.schema import Config
+from ...config.schema import Config
 from ...support import terminal
 from ...support.errors import InputError
 from ...support.templates import Templates
@@ -18,7 +18,7 @@ from ..edition import Edition, Files
 from . import fonts
 from .body import Body
 from .pictures import Pictures
-from .press import Press, RefusedError, open_press
+from .typesetter import RefusedError, Typesetter, open_typesetter
 
 _LOOK = "page.typ"
 
@@ -46,29 +46,29 @@ def _typeset(cover: Cover, name: str, document: Document) -> bytes:
         "language": report.language.partition("-")[0],
         "contents": cover.words["page"]["contents"],
     }
-    with open_press(look, front) as press:
-        pictures = Pictures(press, document.figures, templates, posixpath.dirname(name))
+    with open_typesetter(look, front) as typesetter:
+        pictures = Pictures(typesetter, document.figures, templates, posixpath.dirname(name))
         try:
-            content, omitted = _set(press, document, pictures, cover.words)
+            content, omitted = _set(typesetter, document, pictures, cover.words)
         except RefusedError as error:
             raise InputError(f"{name} cannot be typeset with {look}: {error.details}") from None
     for what, why in omitted.items():
         terminal.complain(f"{name} has a note in place of {what}: {why}")
-    if press.unknown_letters:
-        terminal.complain(f"{name} {fonts.advice(press.unknown_letters)}")
+    if typesetter.unknown_letters:
+        terminal.complain(f"{name} {fonts.advice(typesetter.unknown_letters)}")
     return content
 
 
 def _set(
-    press: Press, document: Document, pictures: Pictures, words: Words
+    typesetter: Typesetter, document: Document, pictures: Pictures, words: Words
 ) -> tuple[bytes, dict[str, str]]:
     """The PDF, and what it leaves out. Only if Typst refuses the whole is each part tried alone."""
     html = markup.to_html(document.markdown)
     make = partial(Body, html, document.headings, pictures, words)
     try:
         body = make()
-        return press.typeset(body.markup), body.omitted
+        return typesetter.typeset(body.markup), body.omitted
     except RefusedError:
-        press.proof("")  # if this fails too, the fault is not in the text
-        body = make(trial=press.proof)
-        return press.typeset(body.markup), body.omitted
+        typesetter.proof("")  # if this fails too, the fault is not in the text
+        body = make(trial=typesetter.proof)
+        return typesetter.typeset(body.markup), body.omitted

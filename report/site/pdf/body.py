@@ -12,8 +12,8 @@ from ...text.document import Heading
 from ...wording.words import Words
 from . import mathematics, tables
 from .pictures import NoPictureError, Pictures
-from .press import RefusedError
 from .source import call, content, string, text
+from .typesetter import RefusedError
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode as Node

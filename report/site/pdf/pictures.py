@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from urllib.request import urlopen
 
 from ...support.templates import Templates
-from .press import Press
+from .typesetter import Typesetter
 
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
 
@@ -21,10 +21,14 @@ class Pictures:
     """Each method gives a file's name, as Typst source."""
 
     def __init__(
-        self, press: Press, figures: Mapping[str, bytes], templates: Templates, folder: str
+        self,
+        typesetter: Typesetter,
+        figures: Mapping[str, bytes],
+        templates: Templates,
+        folder: str,
     ) -> None:
         """`figures` are by their paths from the page, and `folder` is the page's."""
-        self._press, self._figures = press, figures
+        self._typesetter, self._figures = typesetter, figures
         self._templates, self._folder = templates, folder
 
     def sheet(self, path: str) -> str:
@@ -57,7 +61,7 @@ class Pictures:
     def _svg(self, content: bytes) -> str:
         if b"<foreignObject" in content and b"<switch" not in content:  # a switch has a stand-in
             raise NoPictureError("it holds HTML, which only a browser draws. Save it as PNG.")
-        return self._press.add(content, "svg")
+        return self._typesetter.add(content, "svg")
 
     def _pixels(self, content: bytes) -> str:
         from PIL import Image, ImageOps
@@ -68,12 +72,12 @@ class Pictures:
         except (OSError, SyntaxError, Image.DecompressionBombError):
             raise NoPictureError("it cannot be read. Save it as PNG, JPEG or SVG.") from None
         if image.format == "PNG":
-            return self._press.add(content, "png")
+            return self._typesetter.add(content, "png")
         if image.format in ("JPEG", "MPO"):  # phones save the second
-            return self._press.add(content, "jpg")
+            return self._typesetter.add(content, "jpg")
         png = io.BytesIO()
         ImageOps.exif_transpose(image).convert("RGBA").save(png, "PNG")
-        return self._press.add(png.getvalue(), "png")
+        return self._typesetter.add(png.getvalue(), "png")
 
 
 def _inside(address: str) -> bytes:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...findings.base import Finding, finding
-from ...tables import Tables
+from ...tables import ResultTables
 
 _NEAR = 1e-4  # a distance at which a run counts as being at the optimum
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     if "convergence" not in tables.frames:
         return
     for name, rows in tables.frames["convergence"].groupby("experiment", sort=False):

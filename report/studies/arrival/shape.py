@@ -1,15 +1,13 @@
 """How a curve of distances ends."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from mnistreg.arrays import Floats
+from mnistreg.method_traits import traits_of
 
-from ...findings import curves
+from ...findings.trends import Trend, count_above
+from ...tables import RunRow
 
-_CORRECTED = "svrg", "saga"  # their noise vanishes at the optimum
 _FEWEST = 8  # points; fewer show no rate
 _STEADY = 0.8  # of the third quarter's rate, that the last must keep. Any power law keeps 0.71.
 # A noisy run looks straight on its way to a floor. These falls, in its second half and in all,
@@ -17,33 +15,34 @@ _STEADY = 0.8  # of the third quarter's rate, that the last must keep. Any power
 _LATE_FALL, _WHOLE_FALL = 10, 1000
 
 
-def shape(epochs: Floats, distances: Floats, bound: float, run: Any) -> tuple[str, float]:
+def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple[str, float]:
     """The verdict, and for "linear" the epochs in which the distance halves.
 
     Only what lies well above `bound`, the optimum's own precision, is judged.
     """
-    count = int(np.logical_and.accumulate(distances > 10 * bound + 1e-12).sum())
+    count = count_above(distances, 10 * bound)
     has_arrived = count < len(distances)
     if distances[-1] > distances[0]:
         return "unstable", math.nan
     if count < _FEWEST:
         return "closing" if distances[-1] < distances[0] else "stalls", math.nan
-    half, last = slice(count // 2, count), slice(3 * count // 4, count)
-    trends = [curves.trend([curves.line_through(distances[part])])[0] for part in (half, last)]
     if run.schedule == "linear" and not has_arrived:
         return "decays", math.nan
-    if "closing" not in trends and not has_arrived:
+
+    def trend(start: int, stop: int = count) -> Trend:
+        return Trend.fit(epochs[start:stop], distances[start:stop])
+
+    second_half, last_quarter = trend(count // 2), trend(3 * count // 4)
+    if "closing" not in (second_half.verdict, last_quarter.verdict) and not has_arrived:
         return "stalls", math.nan
 
-    def rate(part: slice) -> float:
-        return -float(np.polyfit(epochs[part], np.log(distances[part]), 1)[0])
-
-    falls_late = rate(half) * np.ptp(epochs[half]) >= math.log(_LATE_FALL)
+    third_quarter = trend(count // 2, 3 * count // 4)
+    is_steady = last_quarter.slope <= _STEADY * third_quarter.slope
+    falls_late = second_half.rise <= -math.log(_LATE_FALL)
     falls_far = distances[0] >= _WHOLE_FALL * distances[count - 1]
-    is_steady = rate(last) >= _STEADY * rate(slice(half.start, last.start))
-    has_no_floor = run.full_batch or run.method in _CORRECTED
+    has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
     if (falls_late and falls_far) or (is_steady and has_no_floor):
         # Without noise, the last fifth is enough, and is what the finding `descent_rate` measures.
-        measured = slice(4 * count // 5, count) if is_steady and run.full_batch else half
-        return "linear", math.log(2) / rate(measured)
+        measured = trend(4 * count // 5) if is_steady and run.full_batch else second_half
+        return "linear", measured.halving
     return "closing" if is_steady else "slows", math.nan

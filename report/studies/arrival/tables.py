@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mnistreg.tracking.marks import even_marks
+
 from ...findings.groups import Groups, shared_optimum, sound_groups
-from ...tables import Frames, Tables
+from ...tables import Frames, OptimumRow, ResultTables
 from .shape import shape
 
 _POINTS = 1000  # of a curve, that are judged
 
 
-def tabulate(_: None, tables: Tables) -> Frames:
+def tabulate(_: None, tables: ResultTables) -> Frames:
     rows = []
     for name, runs in tables.by_experiment().items():
         optimum = shared_optimum(tables, runs)
@@ -23,11 +25,13 @@ def tabulate(_: None, tables: Tables) -> Frames:
     return {"convergence": tables.frames["groups"].merge(pd.DataFrame(rows))}
 
 
-def _shapes(name: str, groups: Groups, optimum: Any, tables: Tables) -> list[dict[str, Any]]:
+def _shapes(
+    name: str, groups: Groups, optimum: OptimumRow, tables: ResultTables
+) -> list[dict[str, Any]]:
     rows = []
     for group, seeds in groups.items():
         run = seeds[0]
-        steps = np.unique(np.linspace(0, run.steps, _POINTS).round().astype(int))
+        steps = even_marks(run.steps, _POINTS)
         curves = [tables.series[seed.id]["distance"].to_numpy()[steps] for seed in seeds]
         epochs = steps * run.epochs / run.steps
         verdict, halving = shape(epochs, np.mean(curves, axis=0), optimum.distance_bound, run)

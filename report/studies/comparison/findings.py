@@ -7,11 +7,11 @@ from scipy.special import ndtri
 
 from ...findings.base import LEVEL, POINTS, Finding, finding
 from ...findings.contests import Entry, Standing, contest
-from ...tables import Tables
+from ...tables import ResultTables
 from .overview import overviews
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     comparisons = tables.rows("comparisons")
     for name, runs in tables.by_experiment().items():
         rows = [row for row in comparisons if row.experiment == name]

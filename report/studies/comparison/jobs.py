@@ -12,15 +12,15 @@ from pydantic import Field
 from mnistreg import Run, Settings
 from mnistreg.studies.baseline import commonest_class
 from mnistreg.studies.predictions import Model, right_answers
-from mnistreg.studies.records import LastIterate
+from mnistreg.studies.results import LastIterate
 
+from ...config.grouping import first_experiment
+from ...config.keys import Count, key
+from ...config.planning import PlannedRun
 from ...runs.experiments import Results, optimum_key
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from ...settings import literature
-from ...settings.keys import Count, key
-from ...settings.planning import PlannedRun
-from ..record import StudyKeys
+from ..study import StudyKeys
 
 Right = NDArray[np.bool_]  # for each test example
 
@@ -93,14 +93,11 @@ def _end(run: Run) -> LastIterate:
 
 def _repeats(results: Results, seeds: int) -> Iterator[tuple[PlannedRun, Settings]]:
     """What brings each random setting of the first experiment up to so many seeds."""
-    is_published = literature.source if results.data.is_mnist else literature.is_borrowed
-    own = (plan for plan in results.planned if not is_published(plan.settings))
-    first_experiment = next(own, results.planned[0]).experiment
     families: dict[Settings, list[PlannedRun]] = {}
-    for plan in results.planned:
+    for plan in first_experiment(results.planned):
         settings = plan.settings
         is_random = settings.sampling != "in-order" and settings.batch_size != settings.train_size
-        if is_random and plan.experiment == first_experiment:
+        if is_random:
             families.setdefault(replace(plan.asked, seed=0), []).append(plan)
     for first, *others in families.values():
         taken = {plan.settings.seed for plan in (first, *others)}

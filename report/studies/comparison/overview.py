@@ -1,20 +1,19 @@
 """How several runs end, in one sentence on their accuracy and one on their distance."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from ...findings import curves
 from ...findings.base import Finding, finding
 from ...findings.groups import Groups, runs_of, shared_optimum, sound_groups
 from ...findings.runs import ARRIVED
-from ...tables import Tables
+from ...findings.trends import final_trend
+from ...tables import ResultTables, RunRow
 
 _NEARLY_AS_GOOD, _STILL_FAR = 0.02, 0.1  # in accuracy, and as a share of the distance at the start
 
 
-def overviews(tables: Tables) -> Iterator[Finding]:
+def overviews(tables: ResultTables) -> Iterator[Finding]:
     """For each experiment's gradient descents, for its other runs, and if it has both, for all."""
     settings = tables.frames["groups"].query("status == 'ok'")
     for name, runs in tables.by_experiment().items():
@@ -55,7 +54,7 @@ def _accuracies(subject: str, rows: pd.DataFrame) -> Finding:
     )
 
 
-def _distances(subject: str, rows: pd.DataFrame, tables: Tables, groups: Groups) -> Finding:
+def _distances(subject: str, rows: pd.DataFrame, tables: ResultTables, groups: Groups) -> Finding:
     runs = runs_of(groups)
     if all(run.l2 == 0 for run in runs):
         return finding("final_distance", subject, "no optimum")
@@ -76,9 +75,7 @@ def _distances(subject: str, rows: pd.DataFrame, tables: Tables, groups: Groups)
     )
 
 
-def _trend(tables: Tables, seeds: list[Any]) -> str:
+def _trend(tables: ResultTables, seeds: list[RunRow]) -> str:
     if all(run.distance < ARRIVED for run in seeds):
         return "arrived"
-    late = [curves.last_quarter(tables.series[run.id]["distance"].to_numpy()) for run in seeds]
-    verdict, _ = curves.trend([curves.line_through(distances) for distances in late])
-    return "closing" if verdict == "closing" else "stalled"
+    return "closing" if final_trend(tables, seeds).verdict == "closing" else "stalled"

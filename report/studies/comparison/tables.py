@@ -8,7 +8,7 @@ import pandas as pd
 
 from mnistreg.studies.significance import paired
 
-from ...tables import Frames, Tables
+from ...tables import Frames, ResultTables
 from ..seeds import over_seeds
 from .jobs import Ending, Measured
 
@@ -20,7 +20,7 @@ _OF_FIRST_RUN = (
 )  # fmt: skip
 
 
-def tabulate(study: Measured, tables: Tables) -> Frames:
+def tabulate(study: Measured, tables: ResultTables) -> Frames:
     summary = tables.frames["summary"].set_index("id", drop=False)
     runs = summary.loc[[ending.run_id for ending in study.endings]].reset_index(drop=True)
     runs = runs.assign(

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from ...figures.lettering import names
-from ...figures.material import Material
+from ...figures.analysis import Analysis
+from ...figures.figure_text import names
 from ...figures.shapes import CROSS, GREY, Chart, Matrix, Style, tint
-from ...tables import Tables
+from ...tables import ResultTables
 from ...wording import formats
 
 _NEAR = "#6f63d8"  # no batch size has this colour
 _FAINTEST, _STRONGEST = 0.05, 0.65  # opacities; text stays readable on both
 
 
-def cells(tables: Tables) -> pd.DataFrame:
+def cells(tables: ResultTables) -> pd.DataFrame:
     """A row for each batch size and step size that was tried, with its mean over the seeds."""
     found = (
         tables.frames["equal_work"]
@@ -36,8 +36,8 @@ def step_size_label(step_size: float) -> str:
     return formats.exact(step_size if step_size >= 1 else float(f"{step_size:.3g}"))
 
 
-def equal_work_map(material: Material) -> Chart:
-    words, tried = material.words, cells(material.tables)
+def equal_work_map(analysis: Analysis) -> Chart:
+    words, tried = analysis.words, cells(analysis.tables)
     sizes, step_sizes = sorted(set(tried["batch_size"])), sorted(set(tried["step_size"]))[::-1]
     tints = np.full((len(step_sizes), len(sizes), 4), tint(_NEAR, 0))
     entries, framed, crossed = {}, [], []

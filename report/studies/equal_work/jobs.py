@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mnistreg import Optimum, Settings
-from mnistreg.studies.records import Column
+from mnistreg.studies.results import EqualWorkTrials
 
 from ...runs.experiments import Results
 from ...runs.jobs import Job
@@ -15,7 +15,10 @@ from .keys import Keys
 class Measured:
     keys: Keys
     optimum: Optimum
-    columns: dict[Settings, Column]  # the settings' own step size means nothing
+    trials: dict[Settings, EqualWorkTrials]  # the settings' own step size means nothing
+
+    def batch_sizes(self) -> list[int]:
+        return self.keys.sizes(self.optimum.train_size)
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
@@ -33,8 +36,8 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         seeds = study.seeds if size < n else 1  # a full batch draws no random numbers
         jobs[settings] = Job(
             f"equal work: batch {size}",
-            "mnistreg.studies.equal_work:column",
-            Column,
+            "mnistreg.studies.equal_work:try_step_sizes",
+            EqualWorkTrials,
             {"optimum": optimum, "settings": settings, "seeds": seeds},
             alone=False,
         )

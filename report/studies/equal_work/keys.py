@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from mnistreg import Dataset
-from mnistreg.settings import MAX_STEPS, Schedule
+from mnistreg.settings import MAX_STEPS
+from mnistreg.valid import VALID, Schedule
 
-from ...settings.keys import COUNT, MAX_RUNS, Batch, Count, Several, key
-from ..record import ProblemKeys
+from ...config.keys import COUNT, MAX_RUNS, Batch, Count, Several, key
+from ..study import ProblemKeys
 
 _FEWEST_SIZES = 5
 _RUNS_A_SEED = 3  # the best step size and its two neighbours
@@ -15,7 +16,7 @@ _RUNS_A_SEED = 3  # the best step size and its two neighbours
 class Keys(ProblemKeys):
     batch_sizes: Several[Batch] | None = key(f'a list of batch sizes, each {COUNT}, or "full"')
     epochs: Count = key(COUNT, 10)
-    schedule: Schedule = key('"constant", "linear", "inverse-sqrt" or "inverse"', "linear")
+    schedule: Schedule = key(VALID["schedule"].wanted, "linear")
     seeds: Count = key("the number of seeds, 1 or more", 3)
 
     def sizes(self, n: int) -> list[int]:

@@ -1,6 +1,6 @@
 """What the best model gets wrong."""
 
-from ..record import Study
+from ..study import Study
 from . import figures, findings, jobs, tables
 
 STUDY = Study(

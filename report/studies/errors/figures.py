@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from ...figures.lettering import names
-from ...figures.material import Material
+from ...figures.analysis import Analysis
+from ...figures.figure_text import names
 from ...figures.pictures import example
 from ...figures.shapes import COLOURS, GREY, Chart, Matrix, tint
 
 _MOST_WITH_COUNTS = 20  # classes
 
 
-def mistakes(material: Material) -> Chart:
-    results, tables, words = material.results, material.tables, material.words
+def mistakes(analysis: Analysis) -> Chart:
+    results, tables, words = analysis.results, analysis.tables, analysis.words
     rows = tables.rows("mistakes")
     pictures = [example(results, results.data.raw.test_x[row.example]) for row in rows]
     labels = [words.text("legends", "mistake", **row._asdict()) for row in rows]
     return Chart(tiles=list(zip(pictures, labels, strict=True)))
 
 
-def confusion(material: Material) -> Chart:
-    results, tables, words = material.results, material.tables, material.words
+def confusion(analysis: Analysis) -> Chart:
+    results, tables, words = analysis.results, analysis.tables, analysis.words
     cells, size = tables.frames["confusion"], results.data.n_classes
     counts = np.zeros((size, size), np.int64)
     counts[cells["true_class"], cells["predicted_class"]] = cells["count"]

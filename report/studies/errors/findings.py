@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...findings.base import TIE, Finding, Z, finding
-from ...tables import Tables
+from ...tables import ResultTables
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     if "confusion" not in tables.frames:
         return
     cells = tables.frames["confusion"]

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ...tables import Frames, Tables
+from ...tables import Frames, ResultTables
 from .jobs import Measured
 
 _MISTAKES = 10
 
 
-def tabulate(study: Measured | None, tables: Tables) -> Frames:
+def tabulate(study: Measured | None, tables: ResultTables) -> Frames:
     if study is None:
         return {}
     truth, guess, called = study.truth, study.guess, np.array(study.class_names, object)

@@ -1,6 +1,6 @@
 """Where SGD with a constant step settles, and the rate of gradient descent."""
 
-from ..record import Study
+from ..study import Study
 from . import figures, findings, jobs, keys, tables
 
 STUDY = Study(

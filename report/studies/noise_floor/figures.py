@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...figures.material import Material
+from ...figures.analysis import Analysis
 from ...figures.shapes import GREY, GUIDE, Chart, Panel, Scale, Style, line
 
 _LOGS: tuple[Scale, Scale] = "log", "log"
@@ -10,8 +10,8 @@ _OVER_STEPS: tuple[Scale, Scale] = "linear", "log"
 _SEED, _MEAN, _MODEL = Style(mark="ring"), Style(), Style(GREY)
 
 
-def noise_floor(material: Material) -> Chart:
-    tables, words = material.tables, material.words
+def noise_floor(analysis: Analysis) -> Chart:
+    tables, words = analysis.tables, analysis.words
     rows = tables.frames["noise_floor"]
     marks = {"replacement": Style(mark="dot"), "reshuffle": _SEED}
     ends = np.array([rows["predicted"].min() / 1.1, rows["predicted"].max() * 1.1])
@@ -24,8 +24,8 @@ def noise_floor(material: Material) -> Chart:
     return Chart([Panel(texts, _LOGS, lines)], [*legend, (GUIDE, words.text("legends", "equal"))])
 
 
-def settling(material: Material) -> Chart:
-    tables, words = material.tables, material.words
+def settling(analysis: Analysis) -> Chart:
+    tables, words = analysis.tables, analysis.words
     first, paths = tables.rows("noise_floor")[0], tables.frames["noise_floor_paths"]
     paths = paths[
         (paths["batch_size"] == first.batch_size) & (paths["step_size"] == first.step_size)
@@ -45,8 +45,8 @@ def settling(material: Material) -> Chart:
     return Chart([Panel(texts, linear, lines, first.predicted)], legend)
 
 
-def descent_rate(material: Material) -> Chart:
-    tables, findings, words = material.tables, material.findings, material.words
+def descent_rate(analysis: Analysis) -> Chart:
+    tables, findings, words = analysis.tables, analysis.findings, analysis.words
     series, found = tables.frames["descent_rate"], findings["descent_rate"].evidence
     lines = [line(series["step"], series["distance"], _MEAN, _OVER_STEPS)]
     legend = [(_MEAN, words.text("legends", "descent"))]

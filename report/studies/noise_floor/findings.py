@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...findings.base import FACTOR, TIE, Finding, finding
-from ...tables import Tables
+from ...findings.trends import Trend, count_above
+from ...tables import ResultTables
 
 AGREES = 0.15
 _NEAR = 0.5  # of the distance at the start; further out, the Hessian at the optimum says little
@@ -15,7 +16,7 @@ _FAR_TOO_FAST = 10  # times the predicted rate
 _PAIR = ["batch_size", "step_size"]
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     rows = tables.frames["noise_floor"].set_index(_PAIR)
     drawn, shuffled = (rows[rows["sampling"] == kind] for kind in ("replacement", "reshuffle"))
     errors = (drawn["measured"] / drawn["predicted"] - 1).abs().dropna()
@@ -88,17 +89,18 @@ def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
     )
 
 
-def _rate(tables: Tables) -> Finding:
+def _rate(tables: ResultTables) -> Finding:
     """Over the last fifth of the steps at which the distance is well above the certificate."""
     (hessian,) = tables.rows("curvature")
     distance = tables.frames["descent_rate"]["distance"].to_numpy()
-    last = int(np.logical_and.accumulate(distance > 100 * hessian.distance_bound + 1e-12).sum()) - 1
+    last = count_above(distance, 100 * hessian.distance_bound) - 1
     evidence = hessian._asdict()
     if last < 5 or not 0 < hessian.predicted_rate < 1:
         return finding("descent_rate", "", "unmeasured", **evidence)
     first = last - last // 5
-    measured = (distance[last] / distance[first]) ** (1 / (last - first))
-    speed = math.log(measured) / math.log(hessian.predicted_rate)
+    ends = np.array([first, last])
+    trend, predicted_slope = Trend.fit(ends, distance[ends]), math.log(hessian.predicted_rate)
+    speed = trend.slope / predicted_slope
     if 1 / FACTOR <= speed <= FACTOR:
         verdict = "agrees"
     elif distance[last] > _NEAR * distance[0] or speed > _FAR_TOO_FAST:
@@ -110,18 +112,13 @@ def _rate(tables: Tables) -> Finding:
         "",
         verdict,
         **evidence,
-        measured_rate=measured,
+        measured_rate=math.exp(trend.slope),
         first=first,
         last=last,
         speed=speed,
-        tenfold=math.log(0.1) / math.log(hessian.predicted_rate),
-        halving=_halving(measured),
-        predicted_halving=_halving(hessian.predicted_rate),
+        tenfold=math.log(0.1) / predicted_slope,
+        halving=trend.halving,
+        predicted_halving=math.log(0.5) / predicted_slope,
         start=distance[0],
         end=distance[last],
     )
-
-
-def _halving(rate: float) -> float:
-    """The steps in which that factor halves a distance."""
-    return math.log(0.5) / math.log(rate) if rate < 1 else math.inf

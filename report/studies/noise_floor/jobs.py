@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 from mnistreg import Optimum, Run, Settings
-from mnistreg.results import Curvature, Floor
-from mnistreg.settings import Sampling
+from mnistreg.method_traits import traits_of
 from mnistreg.studies import design
+from mnistreg.studies.results import Curvature, Floor
+from mnistreg.valid import Sampling
 
 from ...runs.experiments import Results, optimum_key, training
 from ...runs.jobs import Job
@@ -64,7 +65,8 @@ def _descent(
         (s, run_id)
         for s, run_id in ((plan.settings, plan.id) for plan in results.planned)
         if optimum_key(s) == optimum.problem
-        and (s.method, s.batch_size, s.schedule) == ("sgd", n, "constant")
+        and traits_of(s.method).is_plain
+        and (s.batch_size, s.schedule) == (n, "constant")
         and s.epochs >= _RATE_STEPS[0]
         and s.step_size * curvature.largest < 2
         and results.runs[run_id].status == "ok"

@@ -7,25 +7,25 @@ from pydantic import Field
 
 from mnistreg import Dataset
 
-from ...settings.keys import (
+from ...config.keys import (
     COUNT,
     MAX_RUNS,
     POSITIVE,
     Count,
     Positive,
-    Table,
+    TomlTable,
     key,
 )
-from ..record import ProblemKeys
+from ..study import ProblemKeys
 
 
-class Pair(Table):
+class BatchAndStep(TomlTable):
     batch_size: Count = Field(description=COUNT)
     step_size: Positive = Field(description=POSITIVE)
 
 
 class Keys(ProblemKeys):
-    pairs: Annotated[list[Pair], Field(min_length=1)] | None = key(
+    pairs: Annotated[list[BatchAndStep], Field(min_length=1)] | None = key(
         "a list such as [{ batch_size = 10, step_size = 0.03 }]"
     )
 

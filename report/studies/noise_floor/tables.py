@@ -4,11 +4,11 @@ import pandas as pd
 
 from mnistreg.studies import design
 
-from ...tables import Frames, Tables
+from ...tables import Frames, ResultTables
 from .jobs import Measured
 
 
-def tabulate(study: Measured, _: Tables) -> Frames:
+def tabulate(study: Measured, _: ResultTables) -> Frames:
     rows, paths, n = [], [], study.optimum.train_size
     for s, floor in study.floors.items():
         pair = {"batch_size": s.batch_size, "step_size": s.step_size, "sampling": s.sampling}

@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from scipy.special import ndtri
 
+from ...config.literature import ARTICLE
 from ...findings.base import FACTOR, LEVEL, POINTS, TIE, Finding, finding
-from ...findings.curves import more_jitter, steadiness
 from ...findings.experiments import first_reach
-from ...settings.literature import ARTICLE
-from ...tables import Tables
+from ...findings.steadiness import more_jitter, steadiness
+from ...tables import ResultTables, RunRow
 
 _ALMOST_ALL = 0.95
 
 
-def article_claims(tables: Tables) -> Iterator[Finding]:
-    found = {run.batch_size: run for run in tables.rows("summary") if run.publication == "article"}
+def article_claims(tables: ResultTables) -> Iterator[Finding]:
+    found = {run.batch_size: run for run in tables.runs() if run.publication == "article"}
     if len(found) < len(ARTICLE):
         return
     runs = [found[size] for size in sorted(found)]
@@ -54,7 +53,7 @@ def _margin(first: float, second: float, n: int) -> float:
     return -float(ndtri(LEVEL / 2)) * math.sqrt(min(1, 2 - first - second) / n)
 
 
-def _smaller_steps(tables: Tables, runs: list[Any]) -> Finding:
+def _smaller_steps(tables: ResultTables, runs: list[RunRow]) -> Finding:
     """The claim holds if a smaller step helps the smaller batch, and not the larger."""
     probes, sides, gains = tables.rows("smaller_step"), [], []
     for run in runs:
@@ -80,7 +79,7 @@ def _smaller_steps(tables: Tables, runs: list[Any]) -> Finding:
     )
 
 
-def _sooner(tables: Tables, runs: list[Any]) -> Finding:
+def _sooner(tables: ResultTables, runs: list[RunRow]) -> Finding:
     level = math.floor(20 * min(run.test_accuracy for run in runs)) / 20
     examples = [first_reach(tables, level, "examples", run) for run in runs]
     lead = math.log(min(examples[-2:]) / max(examples[:2]))
@@ -95,7 +94,7 @@ def _sooner(tables: Tables, runs: list[Any]) -> Finding:
     )
 
 
-def _middling(tables: Tables, runs: list[Any]) -> Finding:
+def _middling(tables: ResultTables, runs: list[RunRow]) -> Finding:
     middle = max(runs[1:-1], key=lambda run: run.test_accuracy)
     best = max(run.test_accuracy for run in runs)
     level = math.floor(100 * middle.test_accuracy) / 100

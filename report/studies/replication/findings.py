@@ -1,17 +1,16 @@
 """Whether published accuracies are reproduced."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from ...findings.base import Finding, finding
-from ...tables import Tables
+from ...tables import ResultTables, RunRow
 from .claims import article_claims
 from .jobs import reproduces
 
 
-def verdict(run: Any, lowest: float, highest: float) -> str:
+def verdict(run: RunRow, lowest: float, highest: float) -> str:
     """`lowest` and `highest` are the accuracies of the run from starts moved by rounding."""
     figure = run.published_accuracy
     if reproduces(run.test_accuracy, figure):
@@ -20,7 +19,7 @@ def verdict(run: Any, lowest: float, highest: float) -> str:
     return "sensitive to rounding" if reproduces(nearest, figure) else "differs"
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     rows = tables.rows("replication")
     for row in rows:
         gap = row.test_accuracy - row.published_accuracy

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 from mnistreg import Settings
-from mnistreg.results import Accuracies
+from mnistreg.studies.results import Accuracies
 
 from ...runs.experiments import Results
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from ...settings import literature
 
 STARTS, NUDGE = 20, 1e-15
 _SMALLER_STEPS = 0.1, 0.01  # times the step size, to test the article's claim about them
@@ -26,8 +25,7 @@ def measure(_: None, results: Results, runner: Runner) -> Measured:
         run, settings, figure = results.runs[plan.id], plan.settings, plan.published_accuracy
         if figure and run.status == "ok" and not reproduces(run.test_accuracy[-1], figure):
             doubted[plan.id] = _finals("starts moved by rounding", settings, STARTS, NUDGE)
-        is_articles = results.data.is_mnist and settings in literature.ARTICLE
-        if is_articles and settings.batch_size in (1, 1000):
+        if plan.publication == "article" and settings.batch_size in (1, 1000):
             for step in (settings.step_size * factor for factor in _SMALLER_STEPS):
                 smaller = replace(settings, step_size=step)
                 probes[plan.id, step] = _finals(f"step size {step:g}", smaller, 1, 0.0)

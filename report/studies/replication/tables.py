@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ...tables import Frames, Tables
+from ...tables import Frames, ResultTables
 from .findings import verdict
 from .jobs import NUDGE, Measured
 
 
-def tabulate(study: Measured, tables: Tables) -> Frames:
+def tabulate(study: Measured, tables: ResultTables) -> Frames:
     rows, probes = [], []
-    for run in tables.rows("summary"):
+    for run in tables.runs():
         common = {key: getattr(run, key) for key in ("id", "experiment", "name", "test_accuracy")}
         probes += [
             {**common, "smaller_step": step, "its_accuracy": probe.values[0]}

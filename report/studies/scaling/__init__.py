@@ -1,6 +1,6 @@
 """The fewest steps to a target accuracy, with the step size tuned for each batch size."""
 
-from ..record import Study
+from ..study import Study
 from . import figures, findings, jobs, keys, tables
 
 STUDY = Study(

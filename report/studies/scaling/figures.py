@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...figures.material import Material
+from ...figures.analysis import Analysis
 from ...figures.shapes import (
     GREY,
     GUIDE,
@@ -32,8 +32,8 @@ def _seeds_and_mean(rows: pd.DataFrame, column: str) -> list[Line]:
     ]
 
 
-def scaling(material: Material) -> Chart:
-    tables, findings, words = material.tables, material.findings, material.words
+def scaling(analysis: Analysis) -> Chart:
+    tables, findings, words = analysis.tables, analysis.findings, analysis.words
     rows, is_fitted = reached(tables), findings["critical_batch"].verdict == "fitted"
     regimes = findings["regimes"] if is_fitted else None
     legend = [(_SEED, words.text("legends", "seed")), (_MEAN, words.text("legends", "mean"))]
@@ -58,9 +58,9 @@ def scaling(material: Material) -> Chart:
     return Chart(panels, legend)
 
 
-def noise_scale(material: Material) -> Chart:
+def noise_scale(analysis: Analysis) -> Chart:
     """The same measurements twice: along the way to the target, and by the run's batch size."""
-    tables, findings, words = material.tables, material.findings, material.words
+    tables, findings, words = analysis.tables, analysis.findings, analysis.words
     logs = noise_scales(tables).groupby(["batch_size", "progress"])["log"].mean()
     is_fitted = findings["critical_batch"].verdict == "fitted"
     critical = findings["critical_batch"].evidence["critical"] if is_fitted else None

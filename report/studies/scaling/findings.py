@@ -12,14 +12,14 @@ from mnistreg.studies import critical
 
 from ...findings.base import NOTHING, TIMEABLE, Finding, finding, sampling_error
 from ...findings.contests import Entry, by_ratio, contest
-from ...tables import Tables
+from ...tables import ResultTables
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
 _FEWEST_STEPS = 3  # a target that takes fewer measures the first gradient, not the descent
 _WIDEST = 16  # the ratio of an interval's ends, beyond which it spans all three regimes
 
 
-def reached(tables: Tables) -> pd.DataFrame:
+def reached(tables: ResultTables) -> pd.DataFrame:
     """The batch sizes that reach the target under every seed. Others would look too good."""
     return tables.frames["scaling"].groupby("batch_size").filter(lambda r: r["steps"].notna().all())
 
@@ -29,7 +29,7 @@ def best_step_sizes(rows: pd.DataFrame) -> "pd.Series[float]":
     return rows.groupby("batch_size")["step_size"].quantile(0.5, interpolation="lower")
 
 
-def find(tables: Tables) -> Iterator[Finding]:
+def find(tables: ResultTables) -> Iterator[Finding]:
     """A finding that rests on nothing keeps its id, so that chapters can always refer to it."""
     rows, (setup,) = reached(tables), tables.rows("scaling_setup")
     yield (target := _target(tables.frames["scaling"], rows, setup))
@@ -37,7 +37,7 @@ def find(tables: Tables) -> Iterator[Finding]:
         yield replace(found, verdict=NOTHING) if target.verdict == "trivial" else found
 
 
-def _from_searches(tables: Tables, rows: pd.DataFrame, n: int) -> Iterator[Finding]:
+def _from_searches(tables: ResultTables, rows: pd.DataFrame, n: int) -> Iterator[Finding]:
     for cost in ("steps", "examples", "train_seconds"):
         entries = [Entry(size, tuple(seeds[cost])) for size, seeds in rows.groupby("batch_size")]
         verdict, evidence = contest(entries, by_ratio())
@@ -95,9 +95,9 @@ def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
 def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
     """The search's grid has factors of two, so a factor of two is no difference."""
     # After one step from zero, every step size predicts the same classes.
-    telling = rows.groupby("batch_size").filter(lambda r: r["steps"].mean() >= _FEWEST_STEPS)
-    measured = telling["batch_size"].nunique() > 1
-    best = best_step_sizes(telling if measured else rows)
+    long_enough = rows.groupby("batch_size").filter(lambda r: r["steps"].mean() >= _FEWEST_STEPS)
+    measured = long_enough["batch_size"].nunique() > 1
+    best = best_step_sizes(long_enough if measured else rows)
     first, last, top = best.iloc[0], best.iloc[-1], best.max()
     last_low = best.index[best < top / 2].max() if (best < top / 2).any() else 0
     plateau = best.index[best.index > last_low]
@@ -125,7 +125,7 @@ def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
     )
 
 
-def noise_scales(tables: Tables) -> pd.DataFrame:
+def noise_scales(tables: ResultTables) -> pd.DataFrame:
     """Each measurement's logarithm, and how far along its run it was taken, in percent."""
     rows = tables.frames["noise_scale"]
     rows = rows[rows["batch_size"].isin(reached(tables)["batch_size"])]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mnistreg import Settings
-from mnistreg.results import Accuracies, Search
 from mnistreg.settings import MAX_STEPS
 from mnistreg.studies import design
+from mnistreg.studies.results import Accuracies, FewestSteps
 
 from ...runs.experiments import Results
 from ...runs.jobs import Job
@@ -26,7 +26,7 @@ class Measured:
     target: float
     attainable: float | None  # the optimum's validation accuracy, if the target follows from it
     commonest: float  # the share of the commonest class
-    searches: dict[tuple[int, int], Search]  # by batch size and seed
+    searches: dict[tuple[int, int], FewestSteps]  # by batch size and seed
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
@@ -43,15 +43,15 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         attainable = float(runner.one("Target", job).values[0])
         target = design.default_target(attainable, data.n_classes)
 
-    def search(size: int, seed: int) -> Job[Search]:
+    def search(size: int, seed: int) -> Job[FewestSteps]:
         seed = seed if size < n else 0  # a full batch draws no random numbers
         examples = max(min(_LEAST_EXAMPLES, _MOST_EPOCHS * n), 2 * n)
         limit = max(_LEAST_STEPS, min(examples // size, MAX_STEPS))
         settings = Settings(batch_size=size, step_size=1.0, seed=seed, **vars(problem))
         return Job(
             f"scaling: batch {size}, seed {seed}",
-            "mnistreg.studies.scaling:search",
-            Search,
+            "mnistreg.studies.scaling:fewest_steps",
+            FewestSteps,
             {"settings": settings, "target": target, "limit": study.max_steps or limit},
             split,
         )
@@ -59,4 +59,4 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     sizes = sorted({n if size == "full" else min(size, n) for size in study.batch_sizes})
     jobs = {(size, seed): search(size, seed) for size in sizes for seed in range(study.seeds)}
     commonest = float(np.bincount(data.train_y[:total]).max() / total)
-    return Measured(study.l2, n, held, target, attainable, commonest, runner.all("Scaling", jobs))
+    return Measured(problem.l2, n, held, target, attainable, commonest, runner.all("Scaling", jobs))

@@ -8,7 +8,7 @@ from pydantic import Field
 from mnistreg import Dataset
 from mnistreg.settings import MAX_STEPS
 
-from ...settings.keys import (
+from ...config.keys import (
     COUNT,
     FRACTION,
     MAX_RUNS,
@@ -17,7 +17,7 @@ from ...settings.keys import (
     Several,
     key,
 )
-from ..record import ProblemKeys
+from ..study import ProblemKeys
 
 
 class Keys(ProblemKeys):

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ...tables import Frames, Tables
+from ...tables import Frames, ResultTables
 from .jobs import Measured
 
 
-def tabulate(study: Measured, _: Tables) -> Frames:
+def tabulate(study: Measured, _: ResultTables) -> Frames:
     rows, scales = [], []
     for (size, seed), search in study.searches.items():
         found = {k: getattr(search, k) for k in ("step_size", "steps", "examples", "train_seconds")}

@@ -19,6 +19,7 @@ from datafiles import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
+from tools import missing
 
 from mnistreg.data import DataError, files, load
 from mnistreg.data.idx import read_idx
@@ -177,8 +178,9 @@ def test_mnist_is_known_by_its_content(tmp_path):
     assert not load(tmp_path).is_mnist
 
 
-@pytest.mark.skipif(not FASHION.is_dir(), reason="needs Debian's dataset-fashion-mnist")
 def test_fashion_mnist():
+    if not FASHION.is_dir():
+        missing("Debian's dataset-fashion-mnist")
     data = load(FASHION)
     assert (data.train_x.shape, data.test_x.shape) == ((60_000, 784), (10_000, 784))
     assert data.train_y[:5].tolist() == [9, 0, 0, 3, 0]

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import blobs, scaled
 
-from mnistreg import Settings, model, solve, train
-from mnistreg.methods import METHODS
+from mnistreg import Dataset, Settings, model, solve, train
+from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
+from mnistreg.tracking.scoring import scorer_for
 
 DATA, LARGE = blobs(), blobs(4300)
 
@@ -84,24 +86,13 @@ def test_a_fork_shares_no_state(method):
 @pytest.mark.parametrize("method", ["momentum", "nesterov", "adam"])
 @pytest.mark.parametrize("batch_size", [7, 60])
 def test_against_pytorch(method, batch_size):
-    torch = pytest.importorskip("torch")
-    data = blobs(59)
+    with np.load(Path(__file__).with_name("pytorch_iterates.npz")) as stored:
+        x, y, theirs = stored["x"], stored["y"], stored[f"{method}-{batch_size}"]
     run = Settings(
         method=method, batch_size=batch_size, step_size=0.05, epochs=9, sampling="in-order"
     )
-    x, y = map(torch.tensor, scaled(data, run)[:2])
-    W, b = (torch.zeros(shape, dtype=float, requires_grad=True) for shape in [(3, 16), 3])
-    common = {"params": [W, b], "lr": run.step_size, "weight_decay": run.l2}
-    if method == "adam":
-        optimiser = torch.optim.Adam(**common)
-    else:
-        optimiser = torch.optim.SGD(**common, momentum=0.9, nesterov=method == "nesterov")
-    batches = torch.arange(len(y)).split(batch_size) * run.epochs
-    for batch, theta in zip(batches, iterates(data, run), strict=True):
-        optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(x[batch] @ W.T + b, y[batch]).backward()
-        optimiser.step()
-        np.testing.assert_allclose(theta[:, :3], torch.vstack([W.T, b]).tolist(), atol=1e-11)
+    ours = iterates(Dataset(x, y, x, y, ("a", "b", "c")), replace(run, pixel_scale=255))
+    np.testing.assert_allclose(ours[:, :, :3], theirs, atol=1e-11)
 
 
 # From a separate implementation in float64: step size, distance, gap, and test images right.
@@ -122,14 +113,17 @@ def test_three_epochs_on_mnist(mnist, mnist_optimum, method):
     run = Settings(
         method=method, batch_size=100, step_size=step_size, epochs=3, sampling="in-order"
     )
-    got = train(mnist, run, mnist_optimum)
-    assert got.distance[-1] == pytest.approx(distance, abs=2e-8)
-    assert got.gap[-1] == pytest.approx(gap, rel=1e-6)
-    assert got.test_accuracy[-1] == right / 10_000
+    f = Objective(mnist, run)
+    theta = Descent(f, run).finish()
+    error = theta - f.pack(mnist_optimum.weights, mnist_optimum.bias)
+    assert np.linalg.norm(error) == pytest.approx(distance, abs=2e-8)
+    assert f.value(theta) - mnist_optimum.objective == pytest.approx(gap, rel=1e-6)
+    assert scorer_for(mnist, run).accuracy(theta) == right / 10_000
 
 
-@pytest.mark.parametrize(("method", "cost"), [("sgd", 1), ("saga", 1), ("svrg", 2)])
-def test_examples_count_gradients_and_epochs_count_batches(method, cost):
+@pytest.mark.parametrize("method", METHODS)
+def test_examples_count_gradients_and_epochs_count_batches(method):
+    cost = 2 if METHODS[method].costs_double else 1
     run = train(DATA, Settings(method=method, batch_size=25, step_size=0.1, epochs=2))
     assert run.examples[::3].tolist() == [0, 60 * cost, 120 * cost]
     assert (run.epoch * 60).round().tolist() == [0, 25, 50, 60, 85, 110, 120]

@@ -5,8 +5,10 @@ import pytest
 from problems import blobs, scaled, twin
 
 from mnistreg import Dataset, Settings, model, solve
+from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.studies import critical, design, floor, scaling
+from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling
+from mnistreg.tracking.scoring import scorer_for
 
 SIZES = np.array([1, 4, 16, 64, 256, 1024, 4096, 50_000])
 
@@ -25,7 +27,7 @@ def test_the_search_ends_inside_its_grid_with_the_twins_count(monkeypatch, batch
     if first_guess:
         monkeypatch.setattr(scaling, "likely_step_size", lambda *_: first_guess)
     data, settings = blobs(600, 500, classes=10), Settings(batch_size=batch_size, step_size=1)
-    found = scaling.search(data, settings, 0.75, 3000)
+    found = scaling.fewest_steps(data, settings, 0.75, 3000)
     hits = [
         first_hit(data, replace(settings, step_size=step), 0.75, found.steps)
         for step in found.tried
@@ -35,11 +37,45 @@ def test_the_search_ends_inside_its_grid_with_the_twins_count(monkeypatch, batch
 
 
 def test_a_target_out_of_reach():
-    found = scaling.search(
+    found = scaling.fewest_steps(
         blobs(300, 300, noise=200), Settings(batch_size=8, step_size=1), 0.99, 200
     )
     assert (found.steps, found.step_size, found.train_seconds) == (None, None, None)
     assert len(found.tried) >= 3
+
+
+def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
+    data, settings = blobs(300, 300), Settings(batch_size=1, step_size=2.0**-5, l2=0.1, epochs=9)
+    f, scorer = Objective(data, settings), scorer_for(data, settings)
+    wild = Descent(f, replace(settings, step_size=1e200))
+    rivals = {1e200: wild, 2.0**-5: Descent(f, settings)}
+    steps = first_hit(data, settings, 0.93, 2700)
+    assert scaling._race(rivals, scorer, round(0.93 * 300), 2700) == (steps, 2.0**-5)
+    assert wild.step <= 512
+
+
+def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch):
+    monkeypatch.setattr(equal_work, "likely_step_size", lambda *_: 1024.0)
+    data, settings = blobs(), Settings(batch_size=2, step_size=1, epochs=3, l2=0.1)
+    optimum, step_sizes = solve(data, 0.1), 2.0 ** np.arange(-8, 2)
+    found = equal_work.try_step_sizes(data, optimum, settings, seeds=2)
+
+    def distance(step_size, seed):
+        *_, (W, b) = twin(data, replace(settings, step_size=step_size, seed=seed))
+        return np.hypot(np.linalg.norm(W - optimum.weights), np.linalg.norm(b - optimum.bias))
+
+    distances = np.array([[distance(size, seed) for seed in (0, 1)] for size in step_sizes])
+    best = distances.mean(axis=1).argmin()
+    assert found.best_step_size == step_sizes[best]
+    assert found.paths[found.step_size == step_sizes[best], -1] == pytest.approx(distances[best])
+    assert found.unstable[-1]
+    assert np.isnan([found.paths[-1, -1], found.gap[-1], found.test_accuracy[-1]]).all()
+
+
+def test_a_repeat_that_blows_up_has_no_loss():
+    end = repeats.last_iterate(blobs(), Settings(batch_size=1, step_size=1e4, l2=1))
+    assert np.isnan(end.train_loss)
+    assert not end.weights.any()
 
 
 def test_validation_is_the_tail_unless_the_data_is_sorted():

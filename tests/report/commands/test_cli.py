@@ -8,7 +8,7 @@ import pytest
 from folders import ROOT, Folder, command
 
 from report.commands.arguments import parse
-from report.commands.table import COMMANDS
+from report.commands.definitions import COMMANDS
 from tasks import checkout_commands
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -79,7 +79,11 @@ def test_several_commands_on_one_line(folder):
 def test_what_is_not_understood_does_nothing(folder, monkeypatch, line):
     monkeypatch.chdir(folder.path)
     assert command(*line.split()).status == 2
-    assert sorted(path.name for path in folder.path.iterdir()) == ["data.npz", "report.toml"]
+    assert sorted(path.name for path in folder.path.iterdir()) == [
+        "data.npz",
+        "report.toml",
+        "templates",
+    ]
 
 
 def test_clean_dry_deletes_nothing_here_or_there(folder, tmp_path, monkeypatch):
@@ -97,7 +101,7 @@ def test_init_beside_a_gitignore_says_what_to_add(tmp_path):
     (tmp_path / ".gitignore").write_text("/output\n")
     assert ".gitignore:\n    .cache/\nEdit" in command("init", tmp_path).out
     assert (tmp_path / ".gitignore").read_text() == "/output\n"
-    assert "add to" not in command("init", tmp_path / "new").out
+    assert command("init", tmp_path / "new").out.startswith("Edit ")
 
 
 def tasks_py(*words, before="", **options):

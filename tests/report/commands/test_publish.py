@@ -1,12 +1,14 @@
 import re
-import shutil
 import subprocess
 
 import pytest
 import yaml
-from folders import BRIEF, ONE_RUN, ROOT, visible_text
+from folders import BRIEF, MINE, ONE_RUN, ROOT, visible_text
+from tools import program
 
 from report.commands import publish
+from report.site.folder import Site
+from report.support.outcome import Outcome
 
 
 def git(where, *arguments):
@@ -20,6 +22,17 @@ def identity(monkeypatch, tmp_path):
     (tmp_path / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+
+
+@pytest.fixture
+def two_pages(monkeypatch):
+    """In place of a build, whose megabytes git takes seconds over."""
+
+    def build(project, options):
+        Site(project.output, {}).write([("index.html", b"page"), ("explore.html", b"explorer")])
+        return Outcome(data="", table=[], warnings=[], failed=[])
+
+    monkeypatch.setattr(publish, "build", build)
 
 
 @pytest.fixture
@@ -62,6 +75,7 @@ def test_the_site_is_published_with_its_history_and_domain(folder, remote, tmp_p
     assert (git(folder.path, "status", "--short", "--branch"), git(folder.path, "branch")) == before
 
 
+@pytest.mark.usefixtures("two_pages")
 def test_from_a_folder_inside_the_repository(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     for line in (
@@ -91,10 +105,12 @@ def test_sources_are_never_replaced(folder, remote):
     assert "holds your sources" in refusal(folder, "--branch", "main")
     git(folder.path, "checkout", "-b", "draft")
     assert "holds your sources" in refusal(folder, "--branch", "main")
+    assert "all of it would be published" in refusal(folder, "--output", folder.path)
     assert "cannot be the name of a branch" in refusal(folder, "--branch", "a:main")
     assert git(remote, "rev-parse", "main") == git(folder.path, "rev-parse", "main")
 
 
+@pytest.mark.usefixtures("two_pages")
 def test_a_rejected_push(folder, remote):
     git(remote, "config", "receive.maxInputSize", "10")
     assert "Nothing was published, because git push failed" in refusal(folder)
@@ -116,6 +132,7 @@ def put_on_branch(folder, files, message):
         git(folder.path, *line.split())
 
 
+@pytest.mark.usefixtures("two_pages")
 def test_dry_says_what_it_would_push(folder, remote):
     before = tips(remote), git(folder.path, "branch")
     said = folder.run("publish", "--dry")
@@ -123,6 +140,7 @@ def test_dry_says_what_it_would_push(folder, remote):
     assert (said.status, tips(remote), git(folder.path, "branch")) == (0, *before)
 
 
+@pytest.mark.usefixtures("two_pages")
 def test_another_site_is_replaced_only_when_asked(folder, remote):
     put_on_branch(folder, ["index.html", "blog.html"], "My blog")
     before = tips(remote)
@@ -134,6 +152,7 @@ def test_another_site_is_replaced_only_when_asked(folder, remote):
     assert git(remote, "show", "gh-pages~:blog.html") == "theirs"
 
 
+@pytest.mark.usefixtures("two_pages")
 def test_a_branch_that_the_first_release_published_is_ours(folder, remote):
     put_on_branch(folder, [".nojekyll", "index.html", "explore.html"], "Publish the report")
     assert "Published" in folder.run("publish", "--output", folder.path / "elsewhere").out
@@ -142,7 +161,7 @@ def test_a_branch_that_the_first_release_published_is_ours(folder, remote):
 
 def test_strict_and_a_file_too_large_for_github_push_nothing(folder, remote, monkeypatch):
     before = tips(remote)
-    folder.write("templates/en/summary.md", "{{ expect(false, 'it holds') }}")
+    folder.write(MINE, "{{ expect(false, 'it holds') }}")
     assert folder.run("publish", "--strict").status == 1
     with (folder.output / "video.mp4").open("wb") as file:
         file.truncate(101 * 2**20)
@@ -171,6 +190,5 @@ def test_the_guides_workflow_deploys_the_branch_that_the_guide_makes(guide):
     assert workflow["jobs"][deploy["needs"]]["steps"][-1]["with"] == {"path": "output"}
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="no actionlint on PATH")
 def test_the_guides_workflow_passes_actionlint(guide):
-    subprocess.run(["actionlint", "-"], input=workflow_in(guide), text=True, check=True)
+    subprocess.run([program("actionlint"), "-"], input=workflow_in(guide), text=True, check=True)

@@ -6,7 +6,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from folders import BRIEF, ONE_RUN, Folder
+from folders import BRIEF, MINE, ONE_RUN, Folder
 from playwright.sync_api import expect
 from problems import blobs
 
@@ -56,23 +56,22 @@ def test_the_page_says_what_is_built_and_the_newest_edit_wins(preview):
     preview.folder.settings(ONE_RUN + "epochs = 0")
     expect(preview.error).to_contain_text("epochs must be", **SLOW)
     preview.mend()
-    assert len(list(preview.folder.path.glob(".cache/**/results/*"))) < 4 + 2  # and the optimum
+    assert len(preview.folder.cached_results()) < 4 + 2  # and the optimum
 
 
 def test_an_error_leaves_the_last_good_site(preview):
     folder, main = preview.folder, preview.page.locator("main")
     preview.mend()
-    folder.write("templates/en/summary.md", "{{ data.n_train }} examples")
+    folder.write(MINE, "{{ data.n_train }} examples")
     folder.save(blobs(90, 40))
     expect(main).to_contain_text("90 examples", **SLOW)
-    folder.write("templates/en/summary.md", "{{ oops }}")
-    expect(preview.error).to_contain_text("summary.md, line 1", **SLOW)
+    folder.write(MINE, "{{ oops }}")
+    expect(preview.error).to_contain_text("mine.md, line 1", **SLOW)
     expect(main).to_contain_text("90 examples")
-    folder.write("templates/en/summary.md", "Mended. [See](gone.html)")
+    folder.write(MINE, "Mended. [See](gone.html)")
     expect(main).to_contain_text("Mended. See", **SLOW)
     expect(preview.error).to_have_count(0)
     expect(preview.page.locator("#build-warnings")).to_contain_text("gone.html leads nowhere")
-    (folder.path / "templates/en/summary.md").unlink()
     assert not any(b"build-error" in content for content in folder.site().values())
 
 

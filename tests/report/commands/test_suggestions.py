@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from folders import command
 from sklearn import datasets
+from stages import Computed
 
-from report.settings import data
-from report.settings.reading import read
+from report.config import data
+from report.config.reading import read
 from report.studies import SCHEMA
 
 Y = np.arange(140) % 3
@@ -24,7 +25,8 @@ def test_init_writes_settings_that_learn(folder):
     said = command("init", folder.path, "--data", folder.path / "wine.csv")
     assert "label column: label" in said.out and "the unnamed first column" in said.out
     text = folder.config.read_text(encoding="utf-8")
-    assert 'source = "wine.csv"' in text and "article" not in text
+    config = read(folder.config, SCHEMA)
+    assert (config.data.source, list(config.experiments)) == ("wine.csv", ["main", "arrival"])
     main = text[text.index("\n[data]") : text.index("[experiments.arrival]")]
     folder.write("report.toml", f'chapters = ["method"]\n{main}')
     (warning,) = folder.build().err.splitlines()
@@ -40,10 +42,12 @@ def test_every_run_that_init_suggests_learns_a_public_table(folder, name):
     text = folder.config.read_text(encoding="utf-8")
     end = None if name == "iris" else text.index("[experiments.arrival]")  # the whole takes longer
     folder.write("report.toml", 'chapters = ["conclusion"]' + text[text.index("\n[data]") : end])
-    folder.build("--strict")
-    optimum = folder.table("optimum.csv").test_accuracy[0]
+    report = Computed(folder)
+    assert report.results.data.doubts == ()
+    assert report.compose().failed == []
+    optimum = report.tables["optimum"].test_accuracy[0]
     assert optimum >= 0.9
-    assert folder.table("endings.csv").test_accuracy.min() >= optimum - 0.1
+    assert report.tables["endings"].test_accuracy.min() >= optimum - 0.1
 
 
 @pytest.mark.parametrize(("content", "flag"), UNCLEAR.values(), ids=UNCLEAR)

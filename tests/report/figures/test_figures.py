@@ -9,10 +9,10 @@ import pytest
 from folders import ONE_RUN, Folder
 from PIL import Image
 from problems import blobs
+from stages import Computed
 
 from report.figures.draw import draw, ticks
-from report.figures.gallery import Gallery
-from report.figures.shapes import Panel, Style, line
+from report.figures.shapes import COLOURS, STRIPS, Panel, Style, area, line
 
 SETTINGS = """
 [experiments.main]
@@ -44,62 +44,58 @@ seeds = 2
 """
 
 
-def gallery_of(folder):
-    """The gallery of a real build."""
-    galleries, start = [], Gallery.__init__
-
-    def spy(self, *arguments):
-        start(self, *arguments)
-        galleries.append(self)
-
-    folder.write("templates/en/mine.md", "Text.")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Gallery, "__init__", spy)
-        folder.build()
-    return galleries[0]
-
-
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def report(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("figures") / "course")
-    folder.settings(SETTINGS, top='chapters = ["mine"]')
-    folder.gallery = gallery_of(folder)
-    return folder
+    folder.settings(SETTINGS)
+    return Computed(folder)
 
 
 @pytest.fixture
-def chart(built):
+def gallery(report):
+    return report.gallery()
+
+
+@pytest.fixture
+def chart(report, gallery):
     def chart(experiment, **options):
-        runs = built.table("summary.csv").query("experiment == @experiment")
-        return built.gallery.chart("name", list(runs.itertuples()), **options)
+        runs = report.analysis.tables.by_experiment().get(experiment, [])
+        return gallery.chart("name", runs, **options)
 
     return chart
 
 
-def test_seeds_are_one_line_with_a_band_and_settings_never_look_alike(built, chart):
+def test_seeds_are_one_line_with_a_band_and_settings_never_look_alike(report, chart):
     (panel,) = chart("main", y="distance").panels
     assert len({one.style for one in panel.lines}) == len(panel.areas) == 4
-    groups = built.table("summary.csv").query("experiment == 'main'").groupby("group", sort=False)
+    groups = report.tables["summary"].query("experiment == 'main'").groupby("group", sort=False)
     assert [one.y[-1] for one in panel.lines] == pytest.approx(groups.distance.mean().tolist())
     assert [one.low[-1] for one in panel.areas] == pytest.approx(groups.distance.min().tolist())
     assert [one.high[-1] for one in panel.areas] == pytest.approx(groups.distance.max().tolist())
 
 
-def test_a_batch_size_has_one_colour_everywhere(built, chart):
+def test_a_batch_size_has_one_colour_everywhere(gallery, chart):
     small, large = dict.fromkeys(one.style.colour for one in chart("main").panels[0].lines)
     assert chart("free").panels[0].lines[0].style.colour == large
     styles = [one.style for one in chart("arrival").panels[0].lines]
     assert [style.colour for style in set(styles)] == [small] * 6
-    dots = [one.style for one in built.gallery.chart("answer", None).panels[0].lines]
+    dots = [one.style for one in gallery.chart("answer", None).panels[0].lines]
     assert [dot.colour for dot in dots if dot.mark == "dot"][:2] == [small, large]
 
 
-def test_nothing_is_drawn_below_its_error(built, chart):
+def test_a_batch_size_that_only_a_study_has_gets_a_colour_too(folder):
+    folder.settings(
+        ONE_RUN + "[studies.equal_work]\nbatch_sizes = [100, 32]\nepochs = 1\nseeds = 1"
+    )
+    assert Computed(folder).analysis.batch_colours == {32: COLOURS[0], 100: COLOURS[1]}
+
+
+def test_nothing_is_drawn_below_its_error(report, chart):
     distance, gap = chart("arrival", x="epochs", y=["distance", "gap"]).panels
     assert gap.scales == distance.scales == ("linear", "log")
     assert gap.x_range == distance.x_range == (0, 60)
-    assert built.table("objective.csv").gap.min() < 1e-15 < gap.values("y").min() < 1e-12
-    bound = built.table("optimum.csv").query("l2 == 0.1").distance_bound.item()
+    assert report.tables["objective"].gap.min() < 1e-15 < gap.values("y").min() < 1e-12
+    bound = report.tables["optimum"].query("l2 == 0.1").distance_bound.item()
     assert bound <= min(one.y.min() for one in distance.lines) < 1e-6
 
 
@@ -116,19 +112,19 @@ def test_each_batch_size_can_get_a_cell(chart):
     assert styles == [style for style, _ in drawn.legend[:4]]
 
 
-def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(built):
-    runs = built.table("summary.csv").query("experiment == 'arrival'")
-    drawn = built.gallery.chart("a", list(runs.itertuples()), y="distance", each="batch_size")
+def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(report, gallery):
+    runs = report.tables["summary"].query("experiment == 'arrival'")
+    drawn = gallery.chart("a", list(runs.itertuples()), y="distance", each="batch_size")
     stalled, arrived = (cell.panels[0] for cell in drawn.panels)
     assert [one.text for one in stalled.lines + arrived.lines] == runs.name.tolist()
     assert stalled.y_range == stalled.magnified == arrived.magnified
     assert arrived.y_range[0] < 1e-6 < stalled.y_range[0]
 
 
-def test_a_zoom_shows_one_seeds_second_half_with_one_height_for_all(built, chart):
+def test_a_zoom_shows_one_seeds_second_half_with_one_height_for_all(report, chart):
     panels = [cell.panels[0] for cell in chart("main", zoom=True).panels]
     assert np.ptp([np.ptp(panel.y_range) for panel in panels]) < 1e-12
-    first = built.table(built.table("summary.csv").series[0]).test_accuracy
+    first = report.analysis.tables.series[report.tables["summary"].id[0]].test_accuracy
     assert panels[0].lines[0].y == pytest.approx(first[120:].tolist())
     for panel in panels:
         (curve,), (low, high) = panel.lines, panel.y_range
@@ -145,22 +141,22 @@ def test_no_curve_is_hidden_or_squashed(chart):
     assert drawn.panels[0].y_range[1] <= 10 * beneath.y[0] < diverged.y.max()
 
 
-def test_a_figure_can_be_taken_away_whole(built, chart):
+def test_a_figure_can_be_taken_away_whole(report, gallery, chart):
     drawn = chart("main", y=["test_accuracy", "gap"])
-    assert 'href="figures/whole/name.svg" download' in built.gallery.html("name", drawn)
-    svg = built.gallery.files["figures/whole/name.svg"]
+    assert 'href="figures/whole/name.svg" download' in gallery.html("name", drawn)
+    svg = gallery.files["figures/whole/name.svg"]
     sheet = ElementTree.fromstring(svg)
-    optimum = built.table("optimum.csv").test_accuracy[0]
+    optimum = report.tables["optimum"].test_accuracy[0]
     wanted = {text for _, text in drawn.legend} | {f"optimum {optimum:.2%}"}
     assert wanted | {"Objective gap f − f* (log scale)"} <= set(sheet.itertext())
     assert sheet[0].attrib == {"width": "100%", "height": "100%", "fill": "#fff"}
     assert b"prefers-color-scheme" not in svg
 
 
-def test_the_answer_marks_the_recommended_batch_size(built):
-    best = built.table("equal_work_best.csv")
-    advised = built.findings()["recommendation"]["evidence"]["batch_size"]
-    panels = built.gallery.chart("answer", None).panels
+def test_the_answer_marks_the_recommended_batch_size(report, gallery):
+    best = report.tables["equal_work_best"]
+    advised = report.findings["recommendation"].evidence["batch_size"]
+    panels = gallery.chart("answer", None).panels
     for panel, column in zip(panels, ["distance", "steps"], strict=True):
         curve, *_, ring = panel.lines
         assert curve.y == pytest.approx(best[column].tolist())
@@ -172,18 +168,19 @@ def test_without_equal_work_the_answer_shows_the_cost_of_the_target(folder, mnis
     x, y = mnist.train_x[:3000].reshape(-1, 28, 28)[coarse], mnist.train_y[:3000]
     np.savez(folder.path / "data.npz", x_train=x, y_train=y, x_test=x[:100], y_test=y[:100])
     study = "[studies.scaling]\nseeds = 2\nbatch_sizes = [1, 8, 64, 512, 'full']"
-    folder.settings(ONE_RUN + study, 'chapters = ["mine"]')
-    _, steps = gallery_of(folder).chart("answer", None).panels
-    advice = folder.findings()["recommendation"]
-    assert advice["verdict"] == "from scaling"
+    folder.settings(ONE_RUN + study)
+    report = Computed(folder)
+    _, steps = report.gallery().chart("answer", None).panels
+    advice = report.findings["recommendation"]
+    assert advice.verdict == "from scaling"
     ring = steps.lines[-1]
-    assert (*ring.x, *ring.y) == (advice["evidence"]["batch_size"], advice["evidence"]["steps"])
+    assert (*ring.x, *ring.y) == (advice.evidence["batch_size"], advice.evidence["steps"])
 
 
-def test_the_map_frames_the_best_cells_and_crosses_the_unstable(built):
+def test_the_map_frames_the_best_cells_and_crosses_the_unstable(report, gallery):
     (matrix,), runs = (
-        built.gallery.chart("equal_work_map", None).panels,
-        built.table("equal_work.csv"),
+        gallery.chart("equal_work_map", None).panels,
+        report.tables["equal_work"],
     )
     step_sizes, sizes = np.unique(runs.step_size)[::-1], np.unique(runs.batch_size)
     for cells, column in ((matrix.framed, "best"), (matrix.crossed, "unstable")):
@@ -191,7 +188,7 @@ def test_the_map_frames_the_best_cells_and_crosses_the_unstable(built):
         assert {(step_sizes[row], sizes[column]) for row, column in cells} == set(
             zip(rows.step_size, rows.batch_size, strict=True)
         )
-    best = built.table("equal_work_best.csv").distance.tolist()
+    best = report.tables["equal_work_best"].distance.tolist()
     assert [float(matrix.entries[cell]) for cell in matrix.framed] == pytest.approx(best, rel=5e-3)
 
 
@@ -201,10 +198,8 @@ def test_a_tables_weights_go_by_name_and_by_effect(folder, rng, standardise):
     kind = np.where(signal > 0, "tall", "short")
     table = pd.DataFrame({"noise": noise, "height <cm>": 5 * signal, "label": kind})
     table.to_csv(folder.path / "data.csv", index=False)
-    folder.settings(
-        ONE_RUN, 'chapters = ["mine"]', f'source = "data.csv"\nstandardise = {standardise}'
-    )
-    drawn = gallery_of(folder).chart("weights", None)
+    folder.settings(ONE_RUN, data=f'source = "data.csv"\nstandardise = {standardise}')
+    drawn = Computed(folder).gallery().chart("weights", None)
     (matrix,) = drawn.panels
     assert (matrix.rows.texts, matrix.columns.texts) == (
         ("height <cm>", "noise"),
@@ -215,9 +210,9 @@ def test_a_tables_weights_go_by_name_and_by_effect(folder, rng, standardise):
 
 
 def test_pictures_show_the_raw_images_of_standardised_data(folder):
-    folder.settings(ONE_RUN, 'chapters = ["mine"]', 'source = "data.npz"\nstandardise = true')
+    folder.settings(ONE_RUN, data='source = "data.npz"\nstandardise = true')
     data = blobs(300, 400)
-    png, _ = gallery_of(folder).chart("samples", None).tiles[0]
+    png, _ = Computed(folder).gallery().chart("samples", None).tiles[0]
     first, (low, high) = data.train_x[data.train_y == 0][0], data.value_range
     with Image.open(io.BytesIO(png)) as picture:
         pixels = np.asarray(picture)[::28, ::28].ravel()
@@ -252,3 +247,10 @@ def test_one_spike_in_60000_steps_stays_in_a_small_figure(rng, scale):
     svg = draw(Panel(("", ""), (scale, "accuracy"), [kept]), narrow=False)
     assert len(svg) < 25_000
     assert b">30%<" in svg
+
+
+def test_a_band_over_many_steps_is_thinned_and_keeps_its_range(rng):
+    low = rng.uniform(1, 2, 5001)
+    kept = area(np.arange(5001), low, low + 1, COLOURS[0], ("linear", "log"))
+    assert len(kept.x) <= STRIPS
+    assert (kept.low.min(), kept.high.max()) == (low.min(), low.max() + 1)

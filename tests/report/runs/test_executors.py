@@ -1,4 +1,5 @@
 import os
+import pickle
 import re
 import shutil
 import socket
@@ -9,13 +10,17 @@ from importlib.metadata import version
 from unittest.mock import Mock
 
 import pytest
-from folders import ROOT
+from folders import MINE, ONE_RUN, ROOT, Folder
+from problems import blobs
 
+from mnistreg import Settings
 from mnistreg.kernels import threads
-from report.runs import executors
+from report.runs import executors, workers
+from report.runs.experiments import training
+from report.runs.result_cache import numerics
 
 GRID = (
-    "[experiments.main]\nbatch_size = [1, 2, 3, 'full']\nstep_size = [0.01, 0.02]\nepochs = 200\n"
+    "[experiments.main]\nbatch_size = [1, 2, 3, 'full']\nstep_size = [0.05, 0.1]\nepochs = 50\n"
     "[experiments.own]\nbatch_size = 50\nstep_size = 1\nmethod = 'rules.py:mine'\n"
     "[studies.scaling]\nbatch_sizes = [4, 16]\nseeds = 1\n"
 )
@@ -25,19 +30,27 @@ RULE = """def mine(theta, gradient, batches):
 """
 
 
-@pytest.fixture
-def serial(folder):
+def prepare(folder):
     folder.write("rules.py", RULE)
+    folder.write(MINE, "{{ report.machines }}")
     folder.settings(GRID)
-    folder.build()
+    return folder
+
+
+def results(folder):
     return folder.series(), folder.table("scaling.csv").steps.tolist()
 
 
-def test_local_processes_give_the_serial_results_and_share_the_cores(folder, serial):
-    assert folder.build("--force", "--jobs", "64").counts == (9, 0)
-    assert (folder.series(), folder.table("scaling.csv").steps.tolist()) == serial
-    folder.write("templates/en/summary.md", "{{ report.machines }}")
+@pytest.fixture(scope="module")
+def serial(tmp_path_factory):
+    folder = prepare(Folder(tmp_path_factory.mktemp("serial") / "course"))
     folder.build()
+    return results(folder)
+
+
+def test_local_processes_give_the_serial_results_and_share_the_cores(folder, serial):
+    assert prepare(folder).build("--jobs", "64").counts == (9, 0)
+    assert results(folder) == serial
     assert threads.count() > 64 or ", 1 thread," in folder.text()
 
 
@@ -46,6 +59,18 @@ def test_a_pool_has_no_more_processes_than_windows_allows(monkeypatch):
     monkeypatch.setattr(executors, "ProcessPoolExecutor", pool := Mock())
     with executors.local_processes(None, 128):
         assert pool.call_args.args[0] == 61
+
+
+def test_a_worker_holds_data_only_for_its_own_code_and_until_told():
+    data, job = blobs(), training("main", Settings(batch_size=9, step_size=1, l2=0), None)
+    pickled, fields = pickle.dumps(data), pickle.dumps(vars(job))
+    workers.hold("a build", pickled, numerics() | {"NumPy": "1.0"})
+    assert workers.perform("a build", fields) is None
+    workers.hold("a build", pickled, numerics())
+    run, _ = workers.perform("a build", fields)
+    assert run.train_loss == job.perform(data)[0].train_loss
+    workers.hold("a build", None, numerics())
+    assert workers.perform("a build", fields) is None
 
 
 class Cluster:
@@ -80,45 +105,41 @@ class Cluster:
 
 @pytest.fixture
 def cluster(tmp_path):
-    pytest.importorskip("distributed")
     with ExitStack() as stack:
         yield Cluster(stack, tmp_path)
 
 
-def test_an_installed_worker_dies_and_a_checkouts_takes_over(folder, serial, cluster, tmp_path):
+def refusal(fork, address):
+    status, _, err = fork("--scheduler", address).finish()
+    assert (status, len(err.splitlines())) == (2, 1), err
+    return err
+
+
+def test_a_cluster_loses_its_worker_and_then_its_scheduler(folder, fork, serial, cluster, tmp_path):
+    """The first worker has the package as installed, and the one that takes over a checkout."""
     (installed := tmp_path / "site-packages").mkdir()
     (installed / "mnistreg").symlink_to(ROOT / "mnistreg")
     (installed / "mnistreg_report").symlink_to(ROOT / "report")
     cluster.start_scheduler()
     worker = cluster.add_worker(installed)
-    with folder.start("report", "--force", "--scheduler", cluster.address) as process:
-        assert any(line.startswith("Computed main") for line in process.stdout)
-        worker.kill()
-        assert any("Waiting for another" in line for line in process.stdout)
-        cluster.add_worker(ROOT)
-        out, err = process.stdout.read(), process.stderr.read()
-    assert (process.returncode, err) == (0, "")
-    assert "9 runs computed" in out
-    assert (folder.series(), folder.table("scaling.csv").steps.tolist()) == serial
-
-
-def test_a_scheduler_that_dies(folder, cluster):
-    folder.settings(GRID.partition("epochs")[0] + "epochs = 1e4\n")
-    cluster.start_scheduler()
+    prepare(folder)
+    process = fork("--scheduler", cluster.address)
+    process.wait_for("Computed main")
+    worker.kill()
+    process.wait_for("Waiting for another")
     cluster.add_worker(ROOT)
-    with folder.start("report", "--scheduler", cluster.address) as process:
-        assert any(line.startswith("Computed") for line in process.stdout)
-        cluster.scheduler.kill()
-        err = process.stderr.read()
-    assert process.returncode == 2
+    status, out, err = process.finish()
+    assert (status, err) == (0, "")
+    assert "9 runs computed" in out
+    assert results(folder) == serial
+
+    folder.settings(ONE_RUN + GRID.replace("main", "long").partition("epochs")[0] + "epochs = 1e4")
+    process = fork("--scheduler", cluster.address)
+    process.wait_for("Computed")
+    cluster.scheduler.kill()
+    status, _, err = process.finish()
+    assert status == 2
     assert err.startswith(f"The Dask cluster at {cluster.address} failed"), err
-
-
-def refusal(folder, address):
-    process = folder.start("report", "--scheduler", address)
-    err = process.communicate(timeout=120)[1]
-    assert (process.returncode, len(err.splitlines())) == (2, 1), err
-    return err
 
 
 def pretend_installed(folder, name, release):
@@ -126,9 +147,9 @@ def pretend_installed(folder, name, release):
     (record / "METADATA").write_text(f"Name: {name}\nVersion: {release}\n")
 
 
-def test_a_worker_with_other_code_or_another_numpy_is_refused(folder, cluster, tmp_path):
+def test_a_worker_with_other_code_or_another_numpy_is_refused(folder, fork, cluster, tmp_path):
     cluster.start_scheduler()
-    assert "has no worker" in refusal(folder, cluster.address)
+    assert "has no worker" in refusal(fork, cluster.address)
     other = tmp_path / "other"
     shutil.copytree(
         ROOT / "mnistreg", other / "mnistreg", ignore=shutil.ignore_patterns("*.gz", "*.nb?")
@@ -138,20 +159,20 @@ def test_a_worker_with_other_code_or_another_numpy_is_refused(folder, cluster, t
     pretend_installed(other, "numpy", "2.2.0")
     cluster.add_worker(other, ROOT)
     both = rf"has numerical code \w+ and NumPy 2.2.0, and this build has .* {version('numpy')}"
-    assert re.search(both, refusal(folder, cluster.address))
-    assert not list(folder.path.glob(".cache/**/results/*"))
+    assert re.search(both, refusal(fork, cluster.address))
+    assert folder.cached_results() == []
 
 
-def test_a_scheduler_of_another_version(folder, cluster, tmp_path):
+def test_a_scheduler_of_another_version(fork, cluster, tmp_path):
     pretend_installed(tmp_path / "other", "distributed", "2024.8.0")
     cluster.start_scheduler(tmp_path / "other")
     both = f"it has Dask 2024.8.0, and this build has Dask {version('distributed')}"
-    assert both in refusal(folder, cluster.address)
+    assert both in refusal(fork, cluster.address)
 
 
-def test_a_scheduler_that_does_not_answer(folder):
-    pytest.importorskip("distributed")
+def test_a_scheduler_that_does_not_answer(folder, monkeypatch):
+    monkeypatch.setattr("report.runs.cluster._PATIENCE", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        assert f"No Dask scheduler answers at {address}" in refusal(folder, address)
+        folder.refused(f"No Dask scheduler answers at {address}", flags=["--scheduler", address])

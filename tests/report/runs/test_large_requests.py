@@ -19,8 +19,8 @@ def test_the_size_is_told_first_and_is_roughly_right(folder):
 def test_too_many_steps_together_are_refused_at_once(folder):
     grid = f"batch_size = 1\nstep_size = 0.1\nepochs = 16_000\nseed = {list(range(10_000))}"
     folder.settings(f"[experiments.main]\n{grid}\n")
-    said = folder.refused("10,000 runs have 48,000,000,000 steps", "500,000,000", "3.1 TB")
-    assert "Computed" not in said.out
+    folder.refused("10,000 runs have 48,000,000,000 steps", "500,000,000", "3.1 TB")
+    assert folder.cached_results() == []
 
 
 def test_a_disk_too_small_is_told(folder, monkeypatch):

@@ -1,5 +1,6 @@
 """The explorer in real Chromium."""
 
+import math
 import shutil
 from xml.etree import ElementTree
 
@@ -218,7 +219,9 @@ def test_a_phone_can_read_and_scroll_it_in_chinese(visit, built):
     page.touchscreen.tap(**middle)
     assert readings(page)[0][0] == readings(page)[1][0]
     page.select_option("[name=y]", "distance")
-    assert "%" not in page.locator("#readout tbody td").nth(1).inner_text()
+    step, distance = (float(cell.replace(",", "")) for cell in readings(page)[0])
+    row = built.table(built.runs.series[0]).loc[int(step)]
+    assert distance == pytest.approx(math.hypot(row.distance_w, row.distance_b), rel=1e-2)
 
     before, session = page.evaluate("scrollY"), page.context.new_cdp_session(page)
     finger = page.locator(".nsewdrag").bounding_box()["y"] + 200
@@ -247,13 +250,15 @@ def test_a_cell_of_the_map_shows_its_run(page, built):
 
 def test_an_edited_script_of_the_first_release_still_draws(visit, built, tmp_path):
     site = shutil.copytree(built.output, tmp_path / "site")
-    shutil.copy(ROOT / "tests/release/version-1/templates/explore.js", site)
+    shutil.copy(ROOT / "tests/release/bbe1868/folder/templates/explore.js", site)
     page = shows(visit(site.as_uri(), "/explore.html"), 2)
     assert page.evaluate("plot.data[0].y.at(-1)") == pytest.approx(built.runs.test_accuracy[0])
 
 
 def test_an_edited_page_of_the_first_release_gets_the_new_controls(visit, folder):
-    page = (ROOT / "tests/release/version-1/templates/explore.html").read_text(encoding="utf-8")
+    page = (ROOT / "tests/release/bbe1868/folder/templates/explore.html").read_text(
+        encoding="utf-8"
+    )
     folder.write("templates/explore.html", page.replace('"logY"', '"logY" checked'))
     folder.build()
     page = shows(visit(folder.output.as_uri(), "/explore.html#x=epochs"), 1)

@@ -5,6 +5,7 @@ import subprocess
 import time
 
 import pytest
+from tools import program
 from websockets.sync.client import connect
 
 OFFLINE = 'user_pref("network.dns.disabled", true);'
@@ -41,7 +42,7 @@ class Tab:
 
 
 @pytest.fixture
-def tab(program, tmp_path):
+def tab(tmp_path):
     (tmp_path / "user.js").write_text(OFFLINE)
     line = [program("firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", tmp_path]
     line += ["--remote-debugging-port=0", "about:blank"]

@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from folders import BRIEF, ONE_RUN
+from folders import BRIEF, MINE, ONE_RUN
 from PIL import Image
 
 from report.text import addresses
@@ -11,19 +11,19 @@ BOTH = f'{BRIEF}\nlanguages = ["en", "zh"]'
 
 def write_chapter(folder, text):
     for language in ("en", "zh"):
-        folder.write(f"templates/{language}/summary.md", text)
+        folder.write(f"templates/{language}/mine.md", text)
 
 
 def test_what_leads_nowhere_is_named_with_its_line_and_fails_strict(folder):
     folder.write(
-        "templates/en/summary.md",
+        MINE,
         "## Mine\n\n![A plot](static/gone.png)\n[Notes](notes.txt)\n[Up](#nowhere)\n"
-        "[Case](Explore.html) [fine](explore.html#x) [fine](#chapter-summary) "
+        "[Case](Explore.html) [fine](explore.html#x) [fine](#chapter-mine) "
         "[fine](data/summary.csv) [fine](mailto:a@example.invalid) `[code](none.txt)`",
     )
     said = folder.run("report", "--strict")
     assert said.status == 1
-    assert [line.partition("summary.md, ")[2] for line in said.err.splitlines()] == [
+    assert [line.partition("mine.md, ")[2] for line in said.err.splitlines()] == [
         "line 3: the picture static/gone.png is missing. "
         "Put it in templates/static/, and write static/NAME.",
         "line 4: the link to notes.txt leads nowhere.",
@@ -31,7 +31,9 @@ def test_what_leads_nowhere_is_named_with_its_line_and_fails_strict(folder):
         "line 6: the link to Explore.html leads nowhere.",
     ]
     folder.write("output/notes.txt", "mine")
-    assert "notes.txt" not in folder.build().err
+    assert folder.build().err.splitlines() == [
+        line for line in said.err.splitlines() if "notes.txt" not in line
+    ]
 
 
 def test_pictures_show_in_every_edition(folder, visit):

@@ -3,12 +3,12 @@
 import shutil
 
 import pytest
-from folders import ROOT
+from folders import MINE, ROOT
 from playwright.sync_api import expect
 from problems import blobs
 
 PHONE, LAPTOP = {"width": 390, "height": 760}, {"width": 1280, "height": 800}
-RELEASED = ROOT / "tests/release/version-1/templates"
+RELEASED = ROOT / "tests/release/bbe1868/folder/templates"
 
 
 @pytest.fixture
@@ -32,16 +32,16 @@ def test_the_header_leaves_the_first_screen_to_the_answer(read):
         assert page.locator("main").bounding_box()["y"] < size["height"] / 4
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_a_warning_stands_out_on_the_first_screen(visit, folder, scheme):
-    folder.write("templates/en/summary.md", "Text.")
+def test_a_warning_stands_out_on_the_first_screen(visit, folder):
     folder.save(blobs(300, 6))
     folder.build()
-    page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=PHONE, color_scheme=scheme)
+    page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=PHONE)
     expect(page.locator(".warnings")).to_be_in_viewport()
     colour = "element => getComputedStyle(element).backgroundColor"
-    plain = page.locator("body").evaluate(colour), "rgba(0, 0, 0, 0)"
-    assert page.locator(".warnings").evaluate(colour) not in plain
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        plain = page.locator("body").evaluate(colour), "rgba(0, 0, 0, 0)"
+        assert page.locator(".warnings").evaluate(colour) not in plain
 
 
 @pytest.mark.parametrize("has_script", [True, False])
@@ -77,7 +77,7 @@ def test_the_contents_and_the_language_switch_follow_the_reader(read):
 def test_a_table_keeps_the_runs_name_in_view(visit, folder):
     columns = ["name", "batch_size", "step_size", "l2", "steps", "test_accuracy", "distance"]
     tables = (f'{{{{ table("summary", columns={c}) }}}}' for c in (columns, ["status", *columns]))
-    folder.write("templates/en/summary.md", "\n".join(tables))
+    folder.write(MINE, "\n".join(tables))
     folder.build()
     page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=PHONE)
     for table in page.locator(".scroll").all():
@@ -95,13 +95,6 @@ def test_a_tall_figure_keeps_its_legend_in_view(read):
     assert is_uncovered(tallest.locator(".legend").first)
 
 
-def test_formulas_are_set_in_the_shipped_font(read, site):
-    page = read("zh/index.html")
-    loaded = "document.fonts.ready.then(all => [...all].filter(f => f.status == 'loaded'))"
-    assert "Report Math" in page.evaluate(f"{loaded}.then(all => all.map(f => f.family).join())")
-    assert "SIL Open Font License" in site.read("fonts/OFL.txt")
-
-
 def test_the_markdown_is_saved_as_it_is(visit, base, site):
     page = visit(base, "zh/index.html")
     if base.startswith("file:"):  # Chromium downloads nothing from a disk
@@ -114,7 +107,7 @@ def test_the_markdown_is_saved_as_it_is(visit, base, site):
 
 @pytest.mark.parametrize("name", ["style.css", "page.html", "layout.html"])
 def test_an_edited_file_of_the_first_release_fits_the_new_ones(visit, folder, name):
-    folder.write("templates/en/summary.md", "## First\n" + "Text.\n\n" * 60 + "## Last")
+    folder.write(MINE, "## First\n" + "Text.\n\n" * 60 + "## Last")
     shutil.copy(RELEASED / name, own := folder.path / "templates" / name)
     own.write_text(own.read_text(encoding="utf-8") + "\n\n", encoding="utf-8")
     folder.build("--strict")

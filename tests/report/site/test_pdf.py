@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 import typst
-from folders import BRIEF, ONE_RUN, Folder
+from folders import BRIEF, MINE, ONE_RUN, Folder
 from PIL import Image
+from tools import need_a_chinese_font, program
 
 from report.site.pdf import fonts
 
@@ -30,7 +31,7 @@ FORMULAS = {
 
 
 @pytest.fixture(scope="module", autouse=True)
-def tools(program):
+def poppler_is_there():
     program("pdftotext")
 
 
@@ -47,7 +48,7 @@ def layout_of(pdf):
 
 
 def typeset(folder, chapter, top=""):
-    folder.write("templates/en/summary.md", chapter)
+    folder.write(MINE, chapter)
     folder.settings(ONE_RUN, top=f"{PDF}\n{top}")
     said = folder.build()
     return folder.output / "report.pdf", said.err
@@ -56,10 +57,11 @@ def typeset(folder, chapter, top=""):
 @pytest.fixture(scope="module")
 def printed(site, tmp_path_factory):
     """The shared report, with its PDFs."""
+    need_a_chinese_font()
     folder = Folder(tmp_path_factory.mktemp("pdf") / "course")
     shutil.copytree(site.path, folder.path, dirs_exist_ok=True)
     folder.write("report.toml", f"pdf = true\ndate = 2026-05-31\n{site.config.read_text('utf-8')}")
-    assert "report.pdf" not in folder.build("--strict").err
+    assert folder.build("--strict").err == site.complaints
     return folder
 
 
@@ -150,13 +152,14 @@ def test_users_text_html_and_pictures_are_kept(folder):
     assert re.search("one two (three four|four three) five six seven 8. eight nine", text)
     assert text.count(folder.table("summary.csv").id[0]) > 1  # the widest table is cut in parts
     assert len(re.findall(r"image +3000", poppler("pdfimages", "-list", pdf))) == 3
-    assert "report.pdf" not in complaints
+    assert complaints.endswith("the link to #nowhere leads nowhere.\n")
+    assert complaints.count("\n") == 1
 
 
 def test_formulas_keep_their_letters(folder):
     chapter = "".join(f"Start $${latex}$$ and ${latex}$ End\n\n" for latex in FORMULAS)
     pdf, complaints = typeset(folder, f"{{% raw %}}{chapter}{{% endraw %}}")
-    assert "report.pdf" not in complaints
+    assert complaints == ""
     found = re.findall("Start(.*?)and(.*?)End", unicodedata.normalize("NFKC", text_of(pdf)))
     for letters, both in zip(FORMULAS.values(), found, strict=True):
         assert all(set(letters) <= set(shown) for shown in both), letters
@@ -188,11 +191,13 @@ def test_without_a_chinese_font_it_says_which_to_install(folder, monkeypatch):
     monkeypatch.setattr(fonts, "_drawn", set())
     fonts.installed.cache_clear()
     folder.settings(ONE_RUN, top=f'{PDF}\nlanguages = ["zh"]')
-    assert "Computed" not in folder.refused("fonts-noto-cjk").out
+    folder.refused("fonts-noto-cjk")
+    assert folder.cached_results() == []
 
 
 def test_without_the_extra_it_says_so_before_computing(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
     monkeypatch.setitem(sys.modules, "selectolax", None)
     folder.settings(ONE_RUN, top=PDF)
-    assert "Computed" not in folder.refused('the extra "pdf"').out
+    folder.refused('the extra "pdf"')
+    assert folder.cached_results() == []

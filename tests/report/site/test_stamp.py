@@ -3,7 +3,7 @@
 import os
 import re
 
-from folders import BRIEF, ONE_RUN
+from folders import BRIEF, MINE, ONE_RUN
 
 COVER = f'{BRIEF}\nlanguages = ["en", "zh"]\ntitle = "<New> 标题"\nauthor = "Li"\ndate = 2026-05-31'
 
@@ -25,7 +25,7 @@ def test_a_new_cover_needs_no_heavy_library_and_equals_a_whole_build(folder):
 
 
 def test_a_chapter_that_quotes_the_title_follows_it(folder):
-    folder.write("templates/en/summary.md", "This is {{ report.title }}.")
+    folder.write(MINE, "This is {{ report.title }}.")
     for title in ("One", "Two"):
         folder.settings(ONE_RUN, top=f'{BRIEF}\ntitle = "{title}"')
         folder.build()
@@ -33,7 +33,7 @@ def test_a_chapter_that_quotes_the_title_follows_it(folder):
 
 
 def test_an_included_template_with_a_hidden_name(folder):
-    folder.write("templates/en/summary.md", "{% include '.inc.md' %}")
+    folder.write(MINE, "{% include '.inc.md' %}")
     for text in ("The old text", "The new text"):
         folder.write("templates/en/.inc.md", text)
         folder.build()

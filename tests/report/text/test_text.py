@@ -1,7 +1,6 @@
 """Users' text stays text."""
 
 import json
-import os
 import re
 from xml.etree import ElementTree
 
@@ -56,14 +55,8 @@ def test_names_stay_text_everywhere(folder):
         "data.npz",
         "output",
         "report.toml",
+        "templates",
     ]
-
-
-def test_a_terminal_that_knows_only_ascii(folder):
-    folder.settings('[experiments.main]\nname = "批量"\nbatch_size = 50\nstep_size = 1')
-    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    assert folder.start("report", env=plain).communicate()[1] == ""
-    assert "批量" in folder.text()
 
 
 @given(st.text(" \\`*_[]()<>&|$~#!-+=.1a批\"'{}:;", min_size=1, max_size=12).filter(str.strip))

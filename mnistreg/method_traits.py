@@ -1,0 +1,32 @@
+"""The built-in methods, and what each declares of itself. Other code asks here, never by name."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Traits:
+    options: tuple[str, ...] = ()  # of the settings that only some methods read, those it does
+    is_plain: bool = False  # it steps along the gradient alone: on a full batch, gradient descent
+    cancels_noise: bool = False  # at the optimum, so a constant step leaves no noise floor
+    costs_double: bool = False  # each epoch also takes a full gradient
+
+
+# Each has a file of its name in `mnistreg.methods`.
+METHODS = {
+    "sgd": Traits(is_plain=True),
+    "momentum": Traits(options=("momentum",)),
+    "nesterov": Traits(options=("momentum",)),
+    "adam": Traits(),
+    "averaged": Traits(options=("average_from",)),
+    "svrg": Traits(cancels_noise=True, costs_double=True),
+    "saga": Traits(cancels_noise=True),
+}
+DEFAULT_METHOD = "sgd"
+METHOD_OPTIONS = tuple(dict.fromkeys(name for one in METHODS.values() for name in one.options))
+
+
+def traits_of(method: object) -> Traits:
+    """Nothing is assumed of a user's own rule, except that it may read any option."""
+    if isinstance(method, str) and method in METHODS:
+        return METHODS[method]
+    return Traits(options=METHOD_OPTIONS)

@@ -1,0 +1,116 @@
+"""The commands. Each imports what it needs only when it is called."""
+
+from pathlib import Path
+
+from ..support import terminal
+from ..support.errors import InputError
+from ..support.outcome import BuildOptions
+from ..support.project import Project
+from .arguments import Arguments, Command, switch, value, whole
+
+_PLACES = {
+    "--config": value("FILE", "the settings; the default is report.toml"),
+    "--output": value("DIR", "the site's folder; the default is output/ beside the settings"),
+}
+_STRICT = switch("stop with status 1 if a check fails, a link is broken or the data is in doubt")
+
+
+def _report(given: Arguments) -> int:
+    from .report import build
+
+    if given.scheduler and given.jobs > 1:
+        terminal.complain("--jobs has no effect with --scheduler: a cluster has its own processes.")
+    options = BuildOptions(given.force, given.jobs, given.scheduler)
+    outcome = build(Project.find(given.config, given.output), options)
+    return 1 if given.strict and outcome.failed else 0
+
+
+def _serve(given: Arguments) -> None:
+    from .serve import serve
+
+    serve(Project.find(given.config, given.output), given.port, given.can_install)
+
+
+def _publish(given: Arguments) -> int:
+    from .publish import publish
+
+    project = Project.find(given.config, given.output)
+    switches = {"dry": given.dry, "strict": given.strict, "replace": given.replace}
+    return 0 if publish(project, given.remote, given.branch, **switches) else 1
+
+
+def _init(given: Arguments) -> None:
+    from .init import init
+
+    if bool(given.folder) == bool(given.dir):
+        raise InputError("init needs one folder, as in `init week3`.")
+    if given.label_column is not None and given.data is None:
+        raise InputError("--label-column needs --data, the file that has that column.")
+    if given.set and given.data is None:
+        raise InputError("--set needs --data, the file that it tells how to read.")
+    data = None if given.data is None else Path(given.data).expanduser()
+    init(Path(given.folder or given.dir).expanduser(), data, given.label_column, given.set)
+
+
+def _clean(given: Arguments) -> None:
+    from .clean import clean
+
+    clean(Project.find(given.config, given.output), given.dry)
+
+
+COMMANDS = (
+    Command(
+        "report",
+        "Build the site.",
+        _report,
+        {
+            **_PLACES,
+            "--force": switch("compute everything again"),
+            "--strict": _STRICT,
+            "--jobs": value("N", "spread the runs over N processes", 1, type=whole(1, 4096)),
+            "--scheduler": value("ADDRESS", "run on the Dask scheduler at this address"),
+        },
+    ),
+    Command(
+        "serve",
+        "Build, serve on this computer only, and rebuild on every edit.",
+        _serve,
+        {
+            **_PLACES,
+            "--port": value(
+                "N", "the default is 8000; 0 takes a free one", 8000, type=whole(0, 65535)
+            ),
+        },
+    ),
+    Command(
+        "publish",
+        "Build the site, and push it to a git branch.",
+        _publish,
+        {
+            **_PLACES,
+            "--remote": value("NAME", "the default is origin", "origin"),
+            "--branch": value("NAME", "the default is gh-pages", "gh-pages"),
+            "--dry": switch("build, say what would be pushed, and push nothing"),
+            "--strict": _STRICT,
+            "--replace": switch("replace files on the branch that publish did not write"),
+        },
+    ),
+    Command(
+        "init",
+        "Start a report of your own, with settings and templates.",
+        _init,
+        {
+            "folder": value("DIR", "the folder; no file in it is overwritten", nargs="?"),
+            "--dir": value("DIR", "another way to name the folder"),
+            "--data": value("FILE", "write settings that suit this data"),
+            "--label-column": value("C", "the name of the labels' column, or its position from 1"),
+            "--set": value("KEY=VALUE", "a key of [data], as in missing=drop", [], action="append"),
+        },
+    ),
+    Command(
+        "clean",
+        "Remove the site's files and the cache, and nothing of yours.",
+        _clean,
+        {**_PLACES, "--dry": switch("say what would be removed, and remove nothing")},
+    ),
+)

@@ -1,0 +1,1 @@
+"""Reads report.toml, and plans the runs that it asks for."""

@@ -1,0 +1,54 @@
+"""The keys of `[data]`, and the data that they name."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+import mnistreg
+from mnistreg.data import DataWarning
+
+from .keys import Count, Text, TomlTable, key, whole
+
+ColumnKey = Text | Annotated[int, BeforeValidator(whole)]
+ColumnKeys = ColumnKey | list[ColumnKey]
+
+_COLUMN = "a column's name in quotes, or its position from 1"
+_COLUMNS = "a list of columns: names in quotes, or positions from 1"
+
+
+class Data(TomlTable):
+    source: Annotated[Text, Field(min_length=1)] = key('"mnist", or a path in quotes', "mnist")
+    test: Annotated[Text, Field(min_length=1)] | None = key("a path in quotes")
+    label_column: ColumnKey | Annotated[list[ColumnKey], Field(min_length=1)] | None = key(_COLUMN)
+    image_shape: list[Count] | None = key("a list of sizes, such as [28, 28]")
+    class_names: list[Text] | None = key("a list of names in quotes")
+    standardise: bool = key("true or false", False)
+    drop_columns: ColumnKeys | None = key(_COLUMNS)
+    keep_columns: ColumnKeys | None = key(_COLUMNS)
+    one_hot_columns: ColumnKeys | None = key(_COLUMNS)
+    split_column: ColumnKey | None = key(_COLUMN)
+    missing: Literal["refuse", "drop"] | None = key('"refuse" or "drop"')
+    encoding: Text | None = key('the name of an encoding in quotes, such as "gbk"')
+    sheet: ColumnKey | None = key("a sheet's name in quotes, or its position from 1")
+
+
+def paths(folder: Path, keys: Data) -> tuple[str | Path, Path | None]:
+    """The source and the test set, for settings that lie in `folder`."""
+
+    def beside_settings(path: str) -> Path:
+        return folder / Path(path.replace("\\", "/")).expanduser()
+
+    source, test = keys.source, keys.test
+    bundled = source == "mnist" or (
+        source.lower() == "mnist" and not beside_settings(source).exists()
+    )
+    return "mnist" if bundled else beside_settings(source), beside_settings(test) if test else None
+
+
+def load(folder: Path, keys: Data) -> mnistreg.Dataset:
+    source, test = paths(folder, keys)
+    # The report shows the doubts that `load` warns of.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return mnistreg.load(source, test=test, **keys.model_dump(exclude={"source", "test"}))

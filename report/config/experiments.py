@@ -1,0 +1,57 @@
+"""The keys of `[experiments.NAME]`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, create_model
+
+from mnistreg.rule_file import locate, names_a_rule
+from mnistreg.valid import VALID, Valid
+
+from .keys import FRACTION, TEXT, Several, Text, TomlTable, key, whole
+
+_KINDS: dict[type, Any] = {
+    int: Annotated[int, Field(lt=2**63), BeforeValidator(whole)],
+    float: float,
+    str: Text,
+}
+
+
+def _setting(valid: Valid) -> Any:
+    def checked(value: Any) -> Any:
+        if not valid.accepts(value):
+            raise ValueError(valid.wanted)
+        return value
+
+    kind = _KINDS[valid.kind] | Literal[valid.word] if valid.word else _KINDS[valid.kind]
+    values = Several[Annotated[kind, AfterValidator(checked)]]  # type: ignore[valid-type]
+    return values | None, key(valid.wanted)
+
+
+_RUN_KEYS: Any = create_model(
+    "RunKeys", __base__=TomlTable, **{name: _setting(valid) for name, valid in VALID.items()}
+)
+
+
+class Grid(_RUN_KEYS):  # type: ignore[misc]
+    """The settings of runs. Each may be a list, and lists make a grid."""
+
+    name: Text | None = key(TEXT)
+    published_accuracy: Annotated[float, Field(gt=0, le=1)] | None = key(FRACTION)
+
+
+class Experiment(Grid):
+    title: Text | dict[str, Text] | None = key(f"{TEXT}, or a table with one for each language")
+    runs: Annotated[list[Grid], Field(min_length=1)] | None = key(
+        "a list of runs, such as [{ batch_size = 100, step_size = 0.3 }]"
+    )
+
+    def lists(self) -> Iterator[tuple[dict[str, list[Any]], Grid]]:
+        """For each entry of `runs`, the values of each setting that it or the experiment gives."""
+        for grid in self.runs or [Grid()]:
+            yield {key: value for key, value in [*self, *grid] if value and key in VALID}, grid
+
+    def rule_files(self, folder: Path) -> list[Path]:
+        methods = (method for lists, _ in self.lists() for method in lists.get("method", ()))
+        return [locate(method, folder) for method in methods if names_a_rule(method)]

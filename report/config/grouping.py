@@ -1,0 +1,37 @@
+"""Sorts runs into experiments, both as they are planned and as rows of results."""
+
+from collections.abc import Iterable
+from typing import Protocol, TypeVar
+
+
+class InExperiment(Protocol):
+    @property
+    def experiment(self) -> str: ...
+
+    @property
+    def publication(self) -> str: ...
+
+    @property
+    def borrowed(self) -> bool: ...
+
+
+R = TypeVar("R", bound=InExperiment)
+
+
+def by_experiment(runs: Iterable[R]) -> dict[str, list[R]]:
+    found: dict[str, list[R]] = {}
+    for run in runs:
+        found.setdefault(run.experiment, []).append(run)
+    return found
+
+
+def is_published(run: InExperiment) -> bool:
+    """Whether a run has a publication's settings, on its data or borrowed for other data."""
+    return bool(run.publication or run.borrowed)
+
+
+def first_experiment(runs: Iterable[R]) -> list[R]:
+    """The runs that the summary is about. Published ones are passed over, if there are others."""
+    experiments = list(by_experiment(runs).values())
+    own = [members for members in experiments if not all(map(is_published, members))]
+    return (own or experiments)[0]

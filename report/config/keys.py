@@ -1,0 +1,38 @@
+"""What the tables of `report.toml` are made of. A key's description is what an error asks for."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+T = TypeVar("T")
+
+MAX_RUNS = 10_000
+
+
+def whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(whole)]
+Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(whole)]
+Positive = Annotated[float, Field(gt=0)]
+Batch = Count | Literal["full"]
+Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
+Several = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+
+COUNT = "a whole number, 1 or more"
+POSITIVE = "a number above 0"
+FRACTION = "a fraction, such as 0.91 for 91%"
+TEXT = "one line of text in quotes"
+
+
+def key(wanted: str, default: Any = None) -> Any:
+    return Field(default, description=wanted)
+
+
+class TomlTable(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, frozen=True)

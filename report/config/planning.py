@@ -1,0 +1,135 @@
+"""Expands the experiments into runs, and checks them against the data."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+
+from mnistreg import Dataset, RuleError, Settings
+from mnistreg.method_traits import METHOD_OPTIONS, METHODS
+from mnistreg.results import Tuning
+from mnistreg.rule_file import RuleFile
+from mnistreg.settings import MAX_STEPS
+
+from ..support.files import digest
+from . import literature
+from .experiments import Experiment, Grid
+from .reading import key_path, refuse
+from .schema import Config
+
+# Each field that `Settings` has gained since the first release, with the value that means what that
+# release did. At that value it is no part of a run's id.
+_AS_RELEASED = {"method": "sgd", "momentum": 0.9, "average_from": 0.5}
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    id: str  # safe as a file name, and the same whatever the run is called
+    experiment: str
+    name: str | None
+    settings: Settings  # resolved, but for a step size that is still to be tuned
+    published_accuracy: float | None
+    title: str | dict[str, str] | None = field(default=None, compare=False)  # of the experiment
+    publication: str = ""  # that has this very run on MNIST
+    borrowed: bool = False  # it has a publication's settings, on other data
+    tuning: Tuning | None = None
+
+    @property
+    def asked(self) -> Settings:
+        """With "auto" again, where the step size was tuned."""
+        return replace(self.settings, step_size="auto") if self.tuning else self.settings
+
+    def tuned(self, tuning: Tuning) -> "PlannedRun":
+        settings = replace(self.settings, step_size=tuning.step_size)
+        return replace(self, settings=settings, tuning=tuning)
+
+    def experiment_title(self, language: str) -> str:
+        title = self.title.get(language) if isinstance(self.title, dict) else self.title
+        return title or self.experiment
+
+
+def slug(text: str) -> str:
+    """Letters, digits and dashes; different for different texts, even where case is ignored."""
+    plain = re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-")
+    return plain if plain == text else f"{plain}-{digest(text.encode())[:10]}".lstrip("-")
+
+
+def plan(
+    path: Path, config: Config, data: Dataset, other_mistakes: Iterable[str] = ()
+) -> list[PlannedRun]:
+    runs, mistakes, seen = [], list(other_mistakes), Counter[object]()
+    read_rule = cache(partial(RuleFile.read, folder=path.parent))
+    for experiment, table in config.experiments.items():
+        try:
+            expanded = list(_expand(table, read_rule))
+        except RuleError as error:
+            mistakes.append(f"{key_path('experiments', experiment, 'method')}: {error}")
+            continue
+        mistakes += _unread_options(experiment, table, expanded)
+        for settings, grid in expanded:
+            settings = settings.resolved(data)
+            if (steps := settings.n_steps(settings.n_train(data))) > MAX_STEPS:
+                mistakes.append(
+                    f"{key_path('experiments', experiment)} has a run of {steps:,} steps, and the "
+                    f"limit is {MAX_STEPS:,}. Lower its epochs or raise its batch_size."
+                )
+            seen[experiment, settings] += 1
+            tag = _tag(settings, seen[experiment, settings])
+            figure = grid.published_accuracy or table.published_accuracy
+            if not data.is_mnist and literature.is_mnist_figure(figure, settings):
+                figure = None  # left over from the shipped settings, and not about this data
+            run = PlannedRun(
+                id=f"{slug(experiment)}-b{settings.batch_size}-{tag}",
+                experiment=experiment,
+                name=grid.name or table.name,
+                settings=settings,
+                published_accuracy=figure,
+                title=table.title,
+                publication=literature.source(settings) if data.is_mnist else "",
+                borrowed=literature.is_borrowed(settings) and not data.is_mnist,
+            )
+            runs.append(run)
+    refuse(path, mistakes)
+    return runs
+
+
+def _tag(settings: Settings, repeat: int) -> str:
+    """Series files, findings and references are named by this, so it may never change."""
+    values = vars(settings) | {"method": settings.method_name}  # not the text of a user's rule
+    spelt = ", ".join(
+        f"{name}={value!r}"
+        for name, value in values.items()
+        if (name, value) not in _AS_RELEASED.items()
+    )
+    return digest(f"(Settings({spelt}), {repeat})".encode())[:10]
+
+
+def _expand(
+    experiment: Experiment, read_rule: Callable[[str], RuleFile]
+) -> Iterator[tuple[Settings, Grid]]:
+    for lists, grid in experiment.lists():
+        for values in product(*lists.values()):
+            settings = Settings(**dict(zip(lists, values, strict=True)))
+            if settings.has_own_rule:
+                settings = replace(settings, method=read_rule(settings.method_name))
+            # A list of momentums does not multiply the runs of a method that has none.
+            unread = (key for key in METHOD_OPTIONS if key in lists and not settings.reads(key))
+            if all(getattr(settings, key) == lists[key][0] for key in unread):
+                yield settings, grid
+
+
+def _unread_options(
+    name: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
+) -> Iterator[str]:
+    """As in PyTorch, one may write a momentum and expect that to choose the method."""
+    for option in METHOD_OPTIONS:
+        is_given = any(option in lists for lists, _ in experiment.lists())
+        if is_given and not any(settings.reads(option) for settings, _ in expanded):
+            reader = next(method for method in METHODS if option in METHODS[method].options)
+            yield (
+                f"{key_path('experiments', name)} sets {option}, which none of its methods uses. "
+                f'Set method = "{reader}", or remove it.'
+            )

@@ -1,0 +1,127 @@
+"""Reads `report.toml`, and explains all that is wrong with it at once."""
+
+import difflib
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ..support.errors import InputError
+from ..support.toml import read_toml
+from ..support.toml_hints import BACKSLASH
+from .data import Data
+from .experiments import Grid
+from .keys import MAX_RUNS, TomlTable
+from .schema import Config
+
+_HEADINGS: dict[str, type[TomlTable]] = {"": Config, "[data]": Data, "an experiment": Grid}
+_ALSO_CALLED = {
+    "lr": "step_size",
+    "learning_rate": "step_size",
+    "weight_decay": "l2",
+    "optimizer": "method",
+}
+
+
+def read(path: Path, schema: type[Config] = Config) -> Config:
+    raw = read_toml(path)
+    mistakes = list(_grid_mistakes(raw))
+    try:
+        config = schema.model_validate(raw)
+    except ValidationError as error:
+        mistakes = [_explain(details, raw, schema) for details in error.errors()] + mistakes
+    refuse(path, mistakes)
+    return config
+
+
+def refuse(path: Path, mistakes: list[str]) -> None:
+    if mistakes:
+        raise InputError("\n".join(f"{path}: {mistake}" for mistake in dict.fromkeys(mistakes)))
+
+
+def key_path(*names: str | int) -> str:
+    """As one would write it in TOML, with the items of a list counted from 1."""
+    return "".join(
+        f"[{name + 1}]"
+        if isinstance(name, int)
+        else "." + (name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False))
+        for name in names
+    ).lstrip(".")
+
+
+def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:
+    wanted, value, names = "", raw, list(error["loc"])
+    path: list[str | int] = []
+    for name in names:  # pydantic's location also names the members of unions
+        is_key = isinstance(value, dict) and name in value
+        is_item = isinstance(value, list) and isinstance(name, int)
+        if is_key and path != ["experiments"] and (field := table.model_fields.get(str(name))):
+            wanted = field.description or ""
+            table = _table_within(field.annotation) or table
+        if is_key or is_item:
+            value = value[name]  # type: ignore[index]
+            path.append(name)
+    where = key_path(*path)
+    if error["type"] == "missing":
+        return f"{where} needs a {names[-1]}."
+    if error["type"] == "extra_forbidden":
+        return f"{where} is not a setting. {_suggest(str(names[-1]), table)}"
+    return f"{where} must be {wanted}{_instead_of(error['input'], wanted)}"
+
+
+def _table_within(annotation: Any) -> type[TomlTable] | None:
+    if isinstance(annotation, type) and issubclass(annotation, TomlTable):
+        return annotation
+    return next(filter(None, map(_table_within, get_args(annotation))), None)
+
+
+def _instead_of(given: Any, wanted: str) -> str:
+    """The end of a message: what was given, and the likely slip."""
+    if isinstance(given, float):
+        return f", not {given}."
+    shown = json.dumps(given, default=str, ensure_ascii=False)
+    if isinstance(given, str):
+        if "\\" not in given and re.search(r"[\a\b\f\n\r\t]", given):
+            return f". {BACKSLASH}"
+        if re.fullmatch(r"[-+.\deE_ ]+", given) and "text" not in wanted:
+            return f", not {shown[:80]}. Leave the quotes out."
+    return f", not {shown[:80]}."
+
+
+def _suggest(key: str, table: type[TomlTable]) -> str:
+    known = list(table.model_fields)
+    spelt = _ALSO_CALLED.get(key.lower(), key.lower())
+    if spelt not in known:  # a line typed under the wrong heading
+        for heading, other in _HEADINGS.items():
+            if spelt in other.model_fields and spelt + "s" not in known:
+                return f"It belongs under {heading}." if heading else "It belongs at the top."
+    if close := difflib.get_close_matches(spelt, known, 1):
+        return f"Did you mean {close[0]}?"
+    return f"The settings here are {', '.join(known)}."
+
+
+def _grid_mistakes(raw: dict[str, Any]) -> Iterator[str]:
+    """What is missing or too much. It reads the raw tables, which may be wrong in other ways."""
+    experiments, total = raw.get("experiments"), 0
+    if not experiments:
+        yield "there is no experiment. Add [experiments.main] with a batch_size and a step_size."
+    for name, experiment in experiments.items() if isinstance(experiments, dict) else ():
+        runs = experiment.get("runs", [{}]) if isinstance(experiment, dict) else None
+        for place, run in enumerate(runs if isinstance(runs, list) else ()):
+            if not isinstance(run, dict):
+                continue
+            merged = {**experiment, **run, "runs": None}
+            total += math.prod(len(v) for v in merged.values() if isinstance(v, list))
+            where = key_path("experiments", name)
+            if "runs" in experiment:
+                where = key_path("experiments", name, "runs", place)
+            for key in ("batch_size", "step_size"):
+                if key not in merged:
+                    yield f"{where} needs a {key}."
+    if total > MAX_RUNS:
+        yield f"the experiments have {total:,} runs, and the limit is {MAX_RUNS:,}. Shorten a list."

@@ -1,0 +1,43 @@
+"""What `report.toml` may say."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, create_model
+
+from .data import Data
+from .experiments import Experiment
+from .keys import TEXT, Several, Text, TomlTable, key
+
+COVER_KEYS = "title", "author", "date"  # no result or figure depends on these
+
+
+class Config(TomlTable):
+    title: Text | dict[str, Text] | None = key(f"{TEXT}, or a table with one for each language")
+    author: Text = key(TEXT, "")
+    date: datetime.date | Text | dict[str, Text] = key(
+        f"a date such as 2026-05-31, {TEXT}, or a table with one for each language", ""
+    )
+    pdf: bool = key("true or false", False)
+    languages: Several[Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]] = key(
+        'a list of language codes, such as ["en", "zh"]', ["en"]
+    )
+    chapters: Several[Annotated[str, Field(pattern=r"^[^/\\\x00-\x1f]+$")]] | None = key(
+        'a list of the names of files in templates/en/, such as ["summary", "sgd"]'
+    )
+    data: Data = key("a table, [data]", Data())
+    experiments: dict[Annotated[Text, Field(min_length=1)], Experiment] = key(
+        "a table with a name, such as [experiments.main]", {}
+    )
+    studies: Any = None  # see `with_studies`
+
+
+def with_studies(tables: Mapping[str, type[TomlTable]]) -> type[Config]:
+    """`Config` with a table under `[studies]` for each of these. A later stage knows them."""
+    keys: dict[str, Any] = {
+        name: (table | None, key(f"a table, [studies.{name}]")) for name, table in tables.items()
+    }
+    studies = create_model("Studies", __base__=TomlTable, **keys)
+    wanted = key("a table, such as [studies.scaling]", studies())
+    return create_model("Config", __base__=Config, studies=(studies, wanted))

@@ -1,0 +1,17 @@
+"""The results with their tables and findings, in one language. Figures and chapters read this."""
+
+from dataclasses import dataclass
+
+from ..findings import Finding
+from ..runs.experiments import Results
+from ..tables import ResultTables
+from ..wording.words import Words
+
+
+@dataclass(frozen=True)
+class Analysis:
+    results: Results  # the data, the optima, and the series of each run
+    tables: ResultTables
+    findings: dict[str, Finding]
+    words: Words
+    batch_colours: dict[int, str]

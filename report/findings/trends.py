@@ -1,0 +1,67 @@
+"""Where a distance is heading: the one fit of a line through its logarithms."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from mnistreg.arrays import Floats, Numbers
+
+from ..tables import ResultTables, RunRow
+
+_FLAT = 0.05  # a distance that changes by less than this share is level
+
+
+@dataclass(frozen=True)
+class Trend:
+    """All in the natural logarithm of the distance."""
+
+    slope: float  # for each step or epoch
+    rise: float  # from the first point to the last
+    swings: float  # the range of the points around the line
+
+    @classmethod
+    def fit(cls, times: Numbers, distances: Floats) -> Self:
+        """`times` are steps or epochs."""
+        logs = np.log(np.maximum(distances, 1e-300))
+        slope = float(np.polyfit(times, logs, 1)[0])
+        return cls(slope, slope * float(np.ptp(times)), float(np.ptp(logs - slope * times)))
+
+    @property
+    def change(self) -> float:
+        """The share by which the distance moves."""
+        return abs(math.expm1(min(self.rise, 700)))
+
+    @property
+    def halving(self) -> float:
+        """The steps or epochs in which the distance halves."""
+        return math.log(2) / -self.slope if self.slope < 0 else math.inf
+
+    @property
+    def verdict(self) -> Literal["level", "wanders", "closing", "receding"]:
+        """A rise or a fall counts only if it is larger than the swings around it."""
+        if self.change < _FLAT and self.swings < 2 * _FLAT:
+            return "level"
+        if abs(self.rise) <= self.swings:
+            return "wanders"
+        return "closing" if self.rise < 0 else "receding"
+
+
+def final_trend(tables: ResultTables, seeds: Sequence[RunRow]) -> Trend:
+    """Of the last quarter. Seeds share their mean, or chance would give them unlike verdicts."""
+    fits = []
+    for run in seeds:
+        late = last_quarter(tables.series[run.id]["distance"].to_numpy())
+        fits.append(astuple(Trend.fit(np.arange(len(late)), late)))
+    return Trend(*np.mean(fits, axis=0).tolist())
+
+
+def last_quarter(distances: Floats) -> Floats:
+    return distances[3 * (len(distances) - 1) // 4 :]
+
+
+def count_above(distances: Floats, least: float) -> int:
+    """How many distances there are before the first that is down to `least`, within rounding."""
+    return int(np.logical_and.accumulate(distances > least + 1e-12).sum())

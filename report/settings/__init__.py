@@ -1,1 +1,0 @@
-"""From report.toml to planned runs."""

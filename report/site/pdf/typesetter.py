@@ -1,0 +1,77 @@
+"""Runs Typst in a temporary folder, outside which it can read nothing."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ...support.files import digest
+from . import fonts
+from .source import expression, string
+
+_SVG_TEXT = re.compile(rb">([^<]+)</(?:text|tspan)>")
+
+
+class RefusedError(Exception):
+    def __init__(self, message: str, details: str) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+class Typesetter:
+    def __init__(self, folder: Path, look: Path, front: Mapping[str, str]) -> None:
+        """`look` is a `page.typ`, and `front` has the arguments of its function `report`."""
+        self._folder, self._typst = folder, fonts.typst()
+        self.unknown_letters = set[str]()
+        (folder / look.name).write_bytes(look.read_bytes())
+        report = expression("report.with", **{key: string(text) for key, text in front.items()})
+        self._opening = f"#import {string(look.name)}: *\n#show: {report}\n"
+
+    def add(self, content: bytes, suffix: str) -> str:
+        """Keep a picture, and give its name as Typst source."""
+        if suffix == "svg":
+            content = _SVG_TEXT.sub(self._legible_in_svg, content)
+        name = f"{digest(content)}.{suffix}"
+        (self._folder / name).write_bytes(content)
+        return string(name)
+
+    def typeset(self, body: str) -> bytes:
+        """Twice, because only a proof shows which figures fit where they stand."""
+        self.proof(body)
+        return self._compile(fitting=self._compiler().query("<fitting>", field="value"))
+
+    def proof(self, body: str) -> bytes:
+        source = self._legible(self._opening + body)
+        (self._folder / "main.typ").write_text(source, encoding="utf-8")
+        return self._compile(fitting="[]")
+
+    def _compile(self, fitting: str) -> bytes:
+        (self._folder / "fitting.json").write_text(fitting)
+        try:
+            return bytes(self._compiler().compile(format="pdf"))
+        except self._typst.TypstError as error:
+            raise RefusedError(error.message, error.diagnostic) from None
+
+    def _compiler(self) -> Any:
+        return self._typst.Compiler(self._folder / "main.typ", font_paths=fonts.installed())
+
+    def _legible(self, text: str) -> str:
+        """A letter that no font has is written as its number, where Typst would print a box."""
+        unknown = fonts.missing(text)
+        self.unknown_letters |= unknown
+        return text.translate({ord(letter): f"[U+{ord(letter):04X}]" for letter in unknown})
+
+    def _legible_in_svg(self, found: re.Match[bytes]) -> bytes:
+        text = html.unescape(found[1].decode(errors="replace"))
+        if (legible := self._legible(text)) == text:
+            return found[0]
+        return found[0].replace(found[1], html.escape(legible).encode(), 1)
+
+
+@contextmanager
+def open_typesetter(look: Path, front: Mapping[str, str]) -> Iterator[Typesetter]:
+    with TemporaryDirectory() as folder:
+        yield Typesetter(Path(folder), look, front)

@@ -1,0 +1,50 @@
+"""What a study consists of."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from mnistreg import Dataset
+from mnistreg.settings import Problem
+
+from ..config.keys import COUNT, POSITIVE, Count, Positive, TomlTable, key
+from ..figures.analysis import Analysis
+from ..figures.shapes import Chart
+from ..findings import Finding
+from ..runs.experiments import Results
+from ..runs.runner import Runner
+from ..tables import Frames, ResultTables
+
+K = TypeVar("K")  # its keys in report.toml
+M = TypeVar("M")  # what it measures
+
+
+@dataclass(frozen=True)
+class Study(Generic[K, M]):
+    """Each part feeds the next. Only `measure` may run anything."""
+
+    keys: type[TomlTable] | None  # of [studies.NAME]
+    measure: Callable[[K, Results, Runner], M]
+    tabulate: Callable[[M, ResultTables], Frames]
+    find: Callable[[ResultTables], Iterable[Finding]]
+    figures: Mapping[str, Callable[[Analysis], Chart]] = field(default_factory=dict)
+    always: bool = False  # it runs without its table too, and is then given None for its keys
+    coloured_batch_sizes: Callable[[M], Iterable[int]] = lambda measured: ()  # in its figures
+
+
+class StudyKeys(TomlTable):
+    def mistakes(self, data: Dataset) -> Iterable[str]:
+        """What is wrong with the keys, given the data."""
+        return ()
+
+
+class ProblemKeys(StudyKeys):
+    """The keys of a study that trains on a problem. Left out, each is as for a run."""
+
+    l2: Positive | None = key(POSITIVE)
+    pixel_scale: Positive | None = key(POSITIVE)
+    train_size: Count | None = key(COUNT)
+
+    def problem(self, data: Dataset) -> Problem:
+        given = self.model_dump(include=set(ProblemKeys.model_fields), exclude_none=True)
+        return Problem(**given).problem(data)

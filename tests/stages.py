@@ -1,0 +1,57 @@
+"""Some stages of a build by themselves, for tests that need no site."""
+
+from folders import visible_text
+
+from report import studies
+from report.config import data as data_config
+from report.config.planning import plan
+from report.config.reading import read
+from report.figures.gallery import Gallery
+from report.runs import executors, experiments
+from report.runs.result_cache import Cache
+from report.runs.runner import Runner
+from report.support.files import Store
+from report.support.project import Project
+from report.support.templates import Templates
+from report.text import chapters, markup
+from report.text.front_matter import FrontMatter, facts
+from report.wording.words import Words
+
+
+class Computed:
+    """A folder's runs and studies, with their tables and findings in English."""
+
+    def __init__(self, folder, data=None):
+        self.project = Project(folder.config, folder.output)
+        self._config = config = read(folder.config, studies.SCHEMA)
+        data = data or data_config.load(folder.path, config.data)
+        runner = Runner(Cache(self.project.cache / "results", data, False), executors.here(data))
+        self.results = experiments.compute(data, plan(folder.config, config, data), runner)
+        self._measured = studies.measure(config, self.results, runner)
+        self.analysis = self._analyse("en")
+        self.findings, self.tables = self.analysis.findings, self.analysis.tables.frames
+
+    def sentence(self, name):
+        found = self.findings[name]
+        return self.analysis.words.text(found.kind, found.verdict, **found.evidence)
+
+    def gallery(self, analysis=None):
+        drawings = Store(self.project.cache / "figures")
+        return Gallery(analysis or self.analysis, drawings, studies.FIGURES)
+
+    def compose(self, *names, language="en"):
+        """These chapters, or else those of the settings, as the folder's templates are now."""
+        analysis = self.analysis if language == "en" else self._analyse(language)
+        names = list(names) or chapters.chapter_names(self.project, self._config)
+        known = facts(names, self.results.data.is_mnist, [])
+        report = FrontMatter(self._config, analysis.words, known)
+        return chapters.compose(
+            self.project, self._config, analysis, self.gallery(analysis), report
+        )
+
+    def text(self, *names, language="en"):
+        return visible_text(markup.to_html(self.compose(*names, language=language).markdown))
+
+    def _analyse(self, language):
+        words = Words(Templates(self.project), language)
+        return studies.analyse(self.results, self._measured, words)
