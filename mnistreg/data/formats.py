@@ -11,9 +11,8 @@ from mnistreg.data.parts import RawSplit
 from mnistreg.data.tables import examples, excel, frames, text
 from mnistreg.data.tables.table import Table
 
-Reader = Callable[
-    [Any, Any, ReadOptions], list[RawSplit]
-]  # from the source, and the test set or None
+# It is given the source, and the test set or None.
+Reader = Callable[[Any, Any, ReadOptions], list[RawSplit]]
 
 
 def _as_given(source: Path, test: Path | None) -> list[Path]:

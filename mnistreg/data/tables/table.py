@@ -30,9 +30,8 @@ class Table:
     name: str  # for messages
     header: list[str] | None
     width: int
-    blocks: Callable[
-        [list[int], list[int]], Iterator[RowBlock]
-    ]  # of these numeric and other columns
+    # It is given the columns to read as numbers, and the others to read.
+    blocks: Callable[[list[int], list[int]], Iterator[RowBlock]]
     allows_decimal_comma: bool = False
     typed: bool = False  # its cells are values, not text that stands for them
 

@@ -178,10 +178,8 @@ def test_without_equal_work_the_answer_shows_the_cost_of_the_target(folder, mnis
 
 
 def test_the_map_frames_the_best_cells_and_crosses_the_unstable(report, gallery):
-    (matrix,), runs = (
-        gallery.chart("equal_work_map", None).panels,
-        report.tables["equal_work"],
-    )
+    (matrix,) = gallery.chart("equal_work_map", None).panels
+    runs = report.tables["equal_work"]
     step_sizes, sizes = np.unique(runs.step_size)[::-1], np.unique(runs.batch_size)
     for cells, column in ((matrix.framed, "best"), (matrix.crossed, "unstable")):
         rows = runs[runs[column]]

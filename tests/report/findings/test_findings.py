@@ -30,10 +30,8 @@ def test_the_winner_is_swapped(folder):
     strong, weak = "step_size = 1, epochs = 10", "step_size = 1, batch_size = 600"
     for runs, winner, loser in (((strong, weak), "Ada", "Bo"), ((weak, strong), "Bo", "Ada")):
         report = computed(folder, pair(*runs))
-        found, sentence = (
-            report.findings["best_accuracy:main"],
-            report.sentence("best_accuracy:main"),
-        )
+        found = report.findings["best_accuracy:main"]
+        sentence = report.sentence("best_accuracy:main")
         best = report.tables["summary"].test_accuracy.max()
         assert (found.verdict, found.evidence["best"]) == ("winner", winner)
         assert f"is that of {winner}, {best:.2%}. Next is {loser}" in sentence

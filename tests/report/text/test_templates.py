@@ -111,7 +111,6 @@ def test_a_mistake_in_the_syntax_is_found_before_any_run(folder):
 
 
 def test_templates_as_people_save_them(folder):
-    folder.write(MINE, "")
     file = folder.path / MINE
     source = "## Café\r\n\r\nCosts $5 or $6, and {#this#} is no comment.{## This is. ##}\r\n"
     file.write_bytes(source.encode("utf-8-sig"))
