@@ -9,17 +9,19 @@ class Traits:
     is_plain: bool = False  # it steps along the gradient alone: on a full batch, gradient descent
     cancels_noise: bool = False  # at the optimum, so a constant step leaves no noise floor
     costs_double: bool = False  # each epoch also takes a full gradient
+    # If a step is -step_size * (l2 * theta + a sum of gradients of the loss), how many those are.
+    summed_gradients: int | None = None
 
 
 # Each has a file of its name in `mnistreg.methods`.
 METHODS = {
-    "sgd": Traits(is_plain=True),
+    "sgd": Traits(is_plain=True, summed_gradients=1),
     "momentum": Traits(options=("momentum",)),
     "nesterov": Traits(options=("momentum",)),
     "adam": Traits(),
-    "averaged": Traits(options=("average_from",)),
-    "svrg": Traits(cancels_noise=True, costs_double=True),
-    "saga": Traits(cancels_noise=True),
+    "averaged": Traits(options=("average_from",), summed_gradients=1),
+    "svrg": Traits(cancels_noise=True, costs_double=True, summed_gradients=3),
+    "saga": Traits(cancels_noise=True, summed_gradients=3),
 }
 DEFAULT_METHOD = "sgd"
 METHOD_OPTIONS = tuple(dict.fromkeys(name for one in METHODS.values() for name in one.options))

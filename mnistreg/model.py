@@ -47,7 +47,7 @@ def descend(X: Floats, y: Ints, n_classes: int, run: Settings) -> Iterator[tuple
     step_sizes = iter(run.step_sizes(n, 0, run.n_steps(n)))
     for epoch in range(run.epochs):
         order = run.order(n, epoch)
-        for start in range(0, n, size):
+        for start in range(0, size * run.steps_per_epoch(n), size):
             batch = order[start : start + size] if size < n else slice(n)
             grad_W, grad_b = gradient(W, b, X[batch], y[batch], run.l2)
             alpha = next(step_sizes)

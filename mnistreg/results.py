@@ -120,6 +120,7 @@ class Run(Classifier):
     objective: Floats = field(default_factory=lambda: np.zeros(0))  # f at each of those steps
     least_objective: float = math.nan  # the optimum's
     gap_error: float = math.nan  # a gap below this cannot be told from zero
+    steps_per_epoch: int = 1
 
     @property
     def step(self) -> Ints:
@@ -128,7 +129,7 @@ class Run(Classifier):
     @property
     def epoch(self) -> Floats:
         """The passes over the training set that the batches so far add up to."""
-        epochs, rest = np.divmod(self.step, -(-self.train_size // self.batch_size))
+        epochs, rest = np.divmod(self.step, self.steps_per_epoch)
         return np.asarray(epochs + rest * self.batch_size / self.train_size)
 
     @property
@@ -181,7 +182,7 @@ class Run(Classifier):
 class Tuning:
     """What the search of `step_size = "auto"` found."""
 
-    step_size: float
+    step_size: float  # the first guess, if every trial blew up
     tried: Floats  # powers of two, in order
     objectives: Floats  # where each ended; infinite if it blew up
 

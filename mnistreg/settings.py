@@ -9,7 +9,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, METHODS, traits_of
 from mnistreg.rule_file import Rule, RuleFile, wanted_settings
-from mnistreg.valid import VALID, Sampling, Schedule
+from mnistreg.valid import VALID, LastBatch, Sampling, Schedule
 
 DEFAULT_L2 = 1e-3
 MAX_STEPS = 5_000_000
@@ -63,6 +63,7 @@ class Settings(Problem):
     method: str | Rule | RuleFile = DEFAULT_METHOD
     momentum: float = 0.9
     average_from: float = 0.5
+    last_batch: LastBatch = "keep"
 
     @property
     def method_name(self) -> str:
@@ -93,15 +94,20 @@ class Settings(Problem):
     def batch(self, n: int) -> int:
         return n if self.batch_size == "full" else min(int(self.batch_size), n)
 
+    def short_batch(self, n: int) -> int:
+        """The size of an epoch's last batch if it is short and takes a step, or else 0."""
+        return 0 if self.last_batch == "drop" else n % self.batch(n)
+
     def steps_per_epoch(self, n: int) -> int:
-        return -(-n // self.batch(n))
+        return n // self.batch(n) + bool(self.short_batch(n))
 
     def n_steps(self, n: int) -> int:
         return self.epochs * self.steps_per_epoch(n)
 
     def examples_seen(self, n: int, steps: Ints) -> Ints:
         epochs, rest = np.divmod(steps, self.steps_per_epoch(n))
-        return np.asarray(epochs * n + rest * self.batch(n))
+        in_an_epoch = n - n % self.batch(n) + self.short_batch(n)
+        return np.asarray(epochs * in_an_epoch + rest * self.batch(n))
 
     def order(self, n: int, epoch: int) -> Ints:
         """The n examples of an epoch, to be cut into batches. A full batch is always all n."""
@@ -112,6 +118,14 @@ class Settings(Problem):
 
     def step_sizes(self, n: int, start: int, stop: int) -> Floats:
         """The sizes of the steps from `start` up to `stop`, counted from zero."""
+        sizes = self._scheduled(n, start, stop)
+        if self.last_batch == "scale" and (short := self.short_batch(n)):
+            per_epoch = self.steps_per_epoch(n)
+            first_short = per_epoch - 1 - start % per_epoch
+            sizes[first_short::per_epoch] *= short / self.batch(n)
+        return sizes
+
+    def _scheduled(self, n: int, start: int, stop: int) -> Floats:
         if self.schedule == "constant":
             return np.full(stop - start, float(self.step_size))
         steps = np.arange(start, stop, dtype=np.float64)

@@ -32,8 +32,9 @@ def search(
 
     The lowest `score` is best. Scores within `tolerance` of it are tied, and the smallest step size
     wins a tie. While `may_lie_lower` holds, the search also goes on below all that it has tried.
+    If every score is infinite, none is best, and the first stands for them all.
     """
-    best = 2.0 ** round(math.log2(guess))
+    best = first = 2.0 ** round(math.log2(guess))
     trials: dict[float, Trial] = {}
     while len(trials) < _MOST_TRIED:
         wanted = [best * 2.0**power for power in sorted(range(-reach, reach + 1), key=abs)]
@@ -46,4 +47,6 @@ def search(
         scores = {step_size: score(trial) for step_size, trial in trials.items()}
         least = min(scores.values())
         best = min(size for size, its in scores.items() if its <= least + tolerance(least))
+    if math.isinf(score(trials[best])):
+        best = first
     return Search(best, {step_size: trials[step_size] for step_size in sorted(trials)})

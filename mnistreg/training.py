@@ -98,6 +98,7 @@ def train(
         objective=objective,
         least_objective=optimum.objective if optimum else math.nan,
         gap_error=optimum.objective_error if optimum else math.nan,
+        steps_per_epoch=settings.steps_per_epoch(n),
     )
 
 

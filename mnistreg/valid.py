@@ -11,6 +11,7 @@ from mnistreg.rule_file import RuleFile, names_a_rule
 
 Sampling = Literal["reshuffle", "replacement", "in-order"]
 Schedule = Literal["constant", "linear", "inverse-sqrt", "inverse"]
+LastBatch = Literal["keep", "scale", "drop"]
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ VALID = {
     "l2": Valid("a number, 0 or more", float, lambda value: 0 <= value < math.inf),
     "sampling": _one_of(get_args(Sampling)),
     "schedule": _one_of(get_args(Schedule)),
+    "last_batch": _one_of(get_args(LastBatch)),
     "momentum": _FRACTION,
     "average_from": _FRACTION,
     "seed": Valid("a whole number, 0 or more", int, lambda value: value >= 0),

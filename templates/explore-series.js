@@ -47,7 +47,7 @@ function receive(id, encoded, measured) {
 }
 
 function axesOf(run, step, examples) {
-  const perEpoch = Math.ceil(run.n / run.batch);
+  const perEpoch = run.per_epoch;
   const epochs = step.map((i) => Math.floor(i / perEpoch) + ((i % perEpoch) * run.batch) / run.n);
   const seconds = examples.map((seen) => (run.seconds * seen) / (examples.at(-1) || 1));
   return { step, examples, epochs, seconds };

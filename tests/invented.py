@@ -36,6 +36,7 @@ SETTINGS = {
     "train_size": N,
     "test_size": 10_000,
     "method": "sgd",
+    "last_batch": "keep",
     "momentum": 0.9,
     "average_from": 0.5,
     "status": "ok",

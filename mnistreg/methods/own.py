@@ -57,7 +57,7 @@ class OwnRule(Updates):
                 history[place] = self._theta
 
     def examples(self, steps: Ints) -> Ints:
-        return self._examples[steps]
+        return np.maximum.accumulate(self._examples)[steps]  # none is added once it has diverged
 
     def copy(self) -> Self:
         raise TypeError("A generator cannot be copied. Start the rule again.")

@@ -1,14 +1,12 @@
 """Stochastic gradient descent, which with a full batch is gradient descent."""
 
-import math
-
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import steps
 from mnistreg.kernels.rows import aligned
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import OVERFLOW, KernelUpdates
+from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -46,16 +44,3 @@ class Compiled(KernelUpdates):
 
     def large_step(self, done: int, batch: Ints, step_size: float) -> None:
         self._unscaled -= step_size * self.gradient(self._unscaled, batch)
-
-    @property
-    def escape_radius(self) -> float:
-        """A batch's gradient, without the penalty, is at most G = sqrt(2) max |[x, 1]| long.
-
-        So a step leaves |theta| at least (step l2 - 1) |theta| - step G, which beyond
-        step G / (step l2 - 2) grows for ever.
-        """
-        step_size = self.settings.step_size
-        excess = step_size * self.f.l2 - 2
-        if self.settings.schedule != "constant" or excess <= 0:
-            return OVERFLOW
-        return min(OVERFLOW, step_size * math.sqrt(2 * self.f.squared_lengths.max()) / excess)

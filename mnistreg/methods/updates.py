@@ -1,5 +1,6 @@
 """What every method's compiled form has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from copy import copy
 from typing import Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.rows import aligned
+from mnistreg.method_traits import traits_of
 from mnistreg.methods import guess
 from mnistreg.objective import BLOCK, Objective
 from mnistreg.settings import Settings
@@ -25,7 +27,7 @@ class Updates(ABC):
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
-        """Where the search of "auto" starts."""
+        """Where a search for the step size starts."""
         batch_size: float = settings.batch(f.n)
         if settings.reads("momentum"):  # a velocity adds up the noise of 1 / (1 - momentum) batches
             batch_size *= 1 - settings.momentum
@@ -53,8 +55,22 @@ class Updates(ABC):
 
     @property
     def escape_radius(self) -> float:
-        """A run has diverged once |theta| is beyond this."""
-        return OVERFLOW
+        """A run has diverged once |theta| is beyond this.
+
+        A batch's gradient, without the penalty, is at most sqrt(2) max |[x, 1]| long. If those that
+        a step sums are G long, it leaves |theta| at least (step l2 - 1) |theta| - step G, which
+        beyond step G / (step l2 - 2) grows for ever. That needs all steps to be of one size.
+        """
+        f, settings = self.f, self.settings
+        gradients = traits_of(settings.method).summed_gradients
+        excess = settings.step_size * f.l2 - 2
+        is_scaled = settings.last_batch == "scale" and settings.short_batch(f.n)
+        if not gradients or excess <= 0 or settings.schedule != "constant" or is_scaled:
+            return OVERFLOW
+        if self.batch_size == f.n:  # nothing is corrected where there is no noise
+            gradients = 1
+        longest = gradients * math.sqrt(2 * f.squared_lengths.max())
+        return min(OVERFLOW, settings.step_size * longest / excess)
 
     def copy(self) -> Self:
         """With its own copy of every array, so that a method cannot forget one."""

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from mnistreg.data import Dataset
+from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
 
 
@@ -39,7 +40,7 @@ def default_pairs(curvature: Curvature, n: int) -> list[tuple[int, float]]:
     ratio = _one_digit(min(0.04 / max(curvature.loss_trace, 1e-300), longest / 10))
 
     def even(size: float) -> int:
-        """The nearest size below it whose short last batch adds next to no noise."""
+        """The nearest size below it whose short last batch adds next to no noise, even if kept."""
         return next(b for b in range(max(1, int(size)), 0, -1) if b * _inverse_size(b, n) < 1.02)
 
     large = even(_one_digit(max(1, min(longest / ratio, n / 4, 1000))))
@@ -48,13 +49,15 @@ def default_pairs(curvature: Curvature, n: int) -> list[tuple[int, float]]:
     return list(dict.fromkeys((size, float(f"{size * ratio * by:.6g}")) for size, by in pairs))
 
 
-def predicted_floor(curvature: Curvature, batch_size: int, step_size: float, n: int) -> float:
-    """sqrt(step / (2 B) tr(H^-1 S))."""
-    return math.sqrt(step_size / 2 * _inverse_size(batch_size, n) * curvature.noise_trace)
+def predicted_floor(curvature: Curvature, settings: Settings, n: int) -> float:
+    """sqrt(step / (2 B) tr(H^-1 S)). A scaled last batch cuts its pull and its noise alike."""
+    size = settings.batch(n)
+    inverse_size = _inverse_size(size, n) if settings.last_batch == "keep" else 1 / size
+    return math.sqrt(settings.step_size / 2 * inverse_size * curvature.noise_trace)
 
 
 def _inverse_size(batch_size: int, n: int) -> float:
-    """1 / B over an epoch's steps, where a short last batch counts with its own size."""
+    """1 / B over an epoch's steps, where a short last batch is kept, with its own size."""
     whole, rest = divmod(n, batch_size)
     return (whole / batch_size + (1 / rest if rest else 0)) / (whole + bool(rest))
 

@@ -10,8 +10,7 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
 from mnistreg.kernels import threads
-from mnistreg.methods.descent import Descent
-from mnistreg.methods.guess import likely_step_size
+from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import Settings
@@ -29,6 +28,7 @@ _BELOW, _ABOVE = 2, 5  # powers of two around the best, that the map shows at mo
 @dataclass(frozen=True)
 class _Trial:
     path: Floats  # the distance at each mark; NaN once the run has blown up
+    examples: Ints  # at each mark
     gap: float
     test_accuracy: float
     seconds: float
@@ -51,7 +51,7 @@ def try_step_sizes(
     The best has both its neighbours under every seed. Step sizes further out only fill the map, so
     they get the first seed alone, and end with the first that is unstable.
     """
-    warm_up(data, "descent")
+    warm_up(data, "descent", settings.method)
     f = Objective(data, settings)
     marks = even_marks(settings.n_steps(f.n), _POINTS + 1)
     trials: dict[tuple[float, int], _Trial] = {}  # by step size and seed
@@ -63,14 +63,15 @@ def try_step_sizes(
     def run(n_seeds: int, step_sizes: list[float], _: object = None) -> list[list[_Trial]]:
         """For each step size, its trials under the first so many seeds. None is run twice."""
         missing = [cell for cell in product(step_sizes, range(n_seeds)) if cell not in trials]
-        trials.update(zip(missing, threads.spread(one, missing), strict=True))
+        done = map(one, missing) if settings.has_own_rule else threads.spread(one, missing)
+        trials.update(zip(missing, done, strict=True))
         return [[trials[step_size, seed] for seed in range(n_seeds)] for step_size in step_sizes]
 
     def mean_distance(over_seeds: list[_Trial]) -> float:
         mean = float(np.mean([trial.distance for trial in over_seeds]))
         return max(mean, optimum.distance_bound)
 
-    best = likely_step_size(f, settings.batch(f.n))
+    best = updates_of(settings).likely_step_size(f, settings)
     for n_seeds in sorted({1, seeds}):  # one seed finds the neighbourhood cheaply
         best = search(best, partial(run, n_seeds), mean_distance).best
     run(1, [best / 2**power for power in range(1, _BELOW + 1)])
@@ -91,14 +92,16 @@ def try_step_sizes(
         unstable=np.array([row.unstable for row in rows]),
         path_steps=marks,
         paths=np.array([row.path for row in rows]),
+        path_examples=np.array([row.examples for row in rows]),
     )
 
 
 def _trial(f: Objective, optimum: Optimum, settings: Settings, marks: Ints) -> _Trial:
     descent = Descent(f, settings)
     path = distance_path(descent, marks, f.pack(optimum.weights, optimum.bias))
+    examples = descent.updates.examples(marks)
     if np.isnan(path[-1]):
-        return _Trial(path, math.nan, math.nan, descent.seconds)
+        return _Trial(path, examples, math.nan, math.nan, descent.seconds)
     theta = descent.theta
     accuracy = scorer_for(f.data, settings).accuracy(theta)
-    return _Trial(path, f.value(theta) - optimum.objective, accuracy, descent.seconds)
+    return _Trial(path, examples, f.value(theta) - optimum.objective, accuracy, descent.seconds)

@@ -21,6 +21,7 @@ class EqualWorkTrials:
     unstable: NDArray[np.bool_]
     path_steps: Ints  # the same for all entries
     paths: Floats  # the distance to the optimum at those steps; NaN once a run has diverged
+    path_examples: Ints  # the gradients of single examples that those steps have needed
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.methods.descent import Descent
-from mnistreg.methods.guess import likely_step_size
+from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import newton
@@ -48,7 +47,7 @@ def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -
     The search stops at a step size that is no slower than its half and its double. While none
     reaches the target, it moves toward the one that comes nearest.
     """
-    warm_up(data, "descent")
+    warm_up(data, "descent", settings.method)
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed = math.ceil(target * scorer.size - 1e-9)
@@ -72,7 +71,7 @@ def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -
             return trial.steps
         return limit + 1 + (scorer.size - trial.most_right)
 
-    found = search(likely_step_size(f, settings.batch(f.n)), run, score)
+    found = search(updates_of(settings).likely_step_size(f, settings), run, score)
     tried, steps = np.array(list(found.trials)), found.trials[found.best].steps
     if steps is None:
         return FewestSteps(tried, limit, None, None, None, None, np.arange(0), np.zeros(0))
@@ -82,7 +81,7 @@ def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -
     descent = descent_at(found.best)
     scales = np.array([noise_scale(f, descent.finish(mark)) for mark in marks.tolist()])
     descent.finish(steps)
-    examples = int(settings.examples_seen(f.n, np.array(steps)))
+    examples = int(descent.updates.examples(np.array(steps)))
     return FewestSteps(tried, limit, found.best, steps, examples, descent.seconds, marks, scales)
 
 

@@ -22,7 +22,7 @@ from .schema import Config
 
 # Each field that `Settings` has gained since the first release, with the value that means what that
 # release did. At that value it is no part of a run's id.
-_AS_RELEASED = {"method": "sgd", "momentum": 0.9, "average_from": 0.5}
+_AS_RELEASED = {"method": "sgd", "momentum": 0.9, "average_from": 0.5, "last_batch": "keep"}
 
 
 @dataclass(frozen=True)

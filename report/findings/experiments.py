@@ -19,7 +19,7 @@ _BELOW_BEST = 0.03  # the race is to an accuracy this far below the best, rounde
 _NEARLY = 1.1  # distances within this factor are as good as equal
 _OTHER_SETTINGS = (
     "step_size", "epochs", "l2", "sampling", "schedule", "pixel_scale", "train_size", "test_size",
-    "method", "momentum", "average_from",
+    "method", "momentum", "average_from", "last_batch",
 )  # fmt: skip
 
 

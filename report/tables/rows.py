@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from mnistreg.valid import Sampling, Schedule
+from mnistreg.valid import LastBatch, Sampling, Schedule
 
 
 class RunRow(NamedTuple):
@@ -48,6 +48,7 @@ class RunRow(NamedTuple):
     greatest_tried: float
     experiment_title: str
     borrowed: bool
+    last_batch: LastBatch
 
 
 class OptimumRow(NamedTuple):

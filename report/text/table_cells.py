@@ -29,7 +29,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "difference": formats.points,
     "seed": str,
 }
-_TRANSLATED = "status", "sampling", "schedule", "distance_to", "verdict"
+_TRANSLATED = "status", "sampling", "schedule", "last_batch", "distance_to", "verdict"
 
 
 def cells(frame: pd.DataFrame, columns: Sequence[str], words: Words) -> list[list[str]]:

@@ -17,6 +17,7 @@ _KEYS = (
     "l2",
     "schedule",
     "sampling",
+    "last_batch",
     "epochs",
     *METHOD_OPTIONS,
     "pixel_scale",

@@ -1,5 +1,6 @@
 """Values on real MNIST, from the publications and from a separate float64 implementation."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -67,6 +68,24 @@ def test_the_optimum(mnist, mnist_optimum, l2, objective, norm_w, norm_b, right)
     assert found.test_accuracy == right / 10_000
 
 
+@pytest.mark.parametrize(
+    ("last_batch", "steps", "distance", "right"),
+    [
+        ("keep", 1377, 2.44966543, 9163),
+        ("scale", 1377, 2.40929995, 9131),
+        ("drop", 1374, 2.40933602, 9130),
+    ],
+)
+def test_a_last_batch_of_two(mnist, mnist_optimum, last_batch, steps, distance, right):
+    settings = Settings(
+        batch_size=131, step_size=0.3, epochs=3, sampling="in-order", last_batch=last_batch
+    )
+    run = train(mnist, settings, mnist_optimum)
+    assert (run.step[-1], run.epoch[-1], run.test_accuracy[-1]) == (steps, 3, right / 10_000)
+    assert run.distance[-1] == pytest.approx(distance, abs=1e-8)
+    assert run.examples[-1] == 3 * (59_998 if last_batch == "drop" else 60_000)
+
+
 def test_the_witness(mnist):
     found = witness(mnist, 60_000).unbounded
     assert (found.sum(), found.any(axis=0).sum()) == (1393, 292)
@@ -100,10 +119,10 @@ def test_the_noise_floor(
     mnist, mnist_optimum, curvature, batch_size, step_size, predicted, drawn, shuffled
 ):
     assert curvature.noise_trace == pytest.approx(830, rel=0.04)
-    ours = design.predicted_floor(curvature, batch_size, step_size, 60_000)
+    pair = Settings(batch_size=batch_size, step_size=step_size)
+    ours = design.predicted_floor(curvature, pair, 60_000)
     assert ours == pytest.approx(predicted, rel=0.03)
     for sampling, expected in (("replacement", drawn), ("reshuffle", shuffled)):
-        settings = Settings(batch_size=batch_size, step_size=step_size, sampling=sampling)
-        measured = floor.settle(mnist, mnist_optimum, settings).measured
+        measured = floor.settle(mnist, mnist_optimum, replace(pair, sampling=sampling)).measured
         assert measured == pytest.approx(expected, rel=0.06)
         assert sampling == "reshuffle" or measured == pytest.approx(ours, rel=0.15)

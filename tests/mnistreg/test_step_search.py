@@ -48,5 +48,5 @@ def test_it_looks_below_a_dip_only_when_told_to():
 
 
 def test_it_gives_up_where_every_trial_fails():
-    best, tried = over_powers(lambda _: math.inf)
-    assert (len(tried), best) == (60, tried[0])
+    best, tried = over_powers(lambda _: math.inf, guess=8)
+    assert (len(tried), best) == (60, 3)

@@ -73,6 +73,7 @@ def test_a_penalty_that_wipes_out_the_weights(l2):
     l2=st.just(0) | st.floats(1e-5, 1),
     sampling=st.sampled_from(["reshuffle", "replacement", "in-order"]),
     schedule=st.sampled_from(["constant", "linear", "inverse-sqrt"]),
+    last_batch=st.sampled_from(["keep", "scale", "drop"]),
     seed=st.integers(0, 2**63 - 1),
     pixel_scale=st.none() | st.floats(200, 1e4),
     train_size=st.none() | st.integers(1, 70),
@@ -107,6 +108,15 @@ def test_a_run_that_blows_up_ends_before_the_step(given):
     assert run.status == "diverged"
     assert len(run.step) == run.diverged_at < 40
     assert np.isfinite([run.test_accuracy, run.distance_w, run.distance_b]).all()
+
+
+@pytest.mark.parametrize(
+    ("method", "batch_size"), [("averaged", 5), ("svrg", "full"), ("saga", "full")]
+)
+def test_a_method_that_takes_the_steps_of_sgd_diverges_with_it(method, batch_size):
+    same = {"batch_size": batch_size, "step_size": 10, "l2": 1, "epochs": 200}
+    sgd, other = (train(blobs(), Settings(method=one, **same)) for one in ("sgd", method))
+    assert sgd.diverged_at == other.diverged_at < 4
 
 
 def test_a_large_step_that_stays_bounded_has_not_diverged():

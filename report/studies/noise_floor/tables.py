@@ -12,7 +12,7 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
     rows, paths, n = [], [], study.optimum.train_size
     for s, floor in study.floors.items():
         pair = {"batch_size": s.batch_size, "step_size": s.step_size, "sampling": s.sampling}
-        predicted = design.predicted_floor(study.curvature, s.batch(n), s.step_size, n)
+        predicted = design.predicted_floor(study.curvature, s, n)
         rows.append(
             {
                 **pair,

@@ -42,6 +42,7 @@ def assert_follows_plain_rule(data, run):
     l2=st.just(0) | st.floats(1e-5, 1),
     sampling=st.sampled_from(["reshuffle", "replacement", "in-order"]),
     schedule=st.sampled_from(["constant", "linear", "inverse-sqrt", "inverse"]),
+    last_batch=st.sampled_from(["keep", "scale", "drop"]),
     momentum=st.floats(0, 0.95),
     average_from=st.floats(0, 0.99),
     train_size=st.none() | st.integers(20, 60),

@@ -5,6 +5,7 @@ import pytest
 from problems import blobs, scaled, twin
 
 from mnistreg import Dataset, Settings, model, solve
+from mnistreg.methods import guess
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling
@@ -25,7 +26,7 @@ def first_hit(data, settings, target, limit):
 @pytest.mark.parametrize("first_guess", [None, 2.0**-6])
 def test_the_search_ends_inside_its_grid_with_the_twins_count(monkeypatch, batch_size, first_guess):
     if first_guess:
-        monkeypatch.setattr(scaling, "likely_step_size", lambda *_: first_guess)
+        monkeypatch.setattr(guess, "likely_step_size", lambda *_: first_guess)
     data, settings = blobs(600, 500, classes=10), Settings(batch_size=batch_size, step_size=1)
     found = scaling.fewest_steps(data, settings, 0.75, 3000)
     hits = [
@@ -55,7 +56,7 @@ def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
 
 
 def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch):
-    monkeypatch.setattr(equal_work, "likely_step_size", lambda *_: 1024.0)
+    monkeypatch.setattr(guess, "likely_step_size", lambda *_: 1024.0)
     data, settings = blobs(), Settings(batch_size=2, step_size=1, epochs=3, l2=0.1)
     optimum, step_sizes = solve(data, 0.1), 2.0 ** np.arange(-8, 2)
     found = equal_work.try_step_sizes(data, optimum, settings, seeds=2)
@@ -70,6 +71,30 @@ def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch
     assert found.paths[found.step_size == step_sizes[best], -1] == pytest.approx(distances[best])
     assert found.unstable[-1]
     assert np.isnan([found.paths[-1, -1], found.gap[-1], found.test_accuracy[-1]]).all()
+
+
+def test_the_studies_start_from_the_methods_guess_and_count_its_examples(monkeypatch):
+    data, settings = blobs(), Settings(method="svrg", batch_size=20, step_size=1, epochs=2)
+    trials = equal_work.try_step_sizes(data, solve(data), settings, seeds=1)
+    assert trials.path_examples[0].tolist() == [0, 80, 100, 120, 200, 220, 240]
+    found = scaling.fewest_steps(data, settings, 0.9, 100)
+    assert found.examples == 20 * found.steps + 60 * -(-found.steps // 3)
+
+    monkeypatch.setattr(guess, "likely_step_size", None)  # SGD's, which Adam has no use for
+    adam = replace(settings, method="adam", epochs=20)
+    assert 4 / 64 in equal_work.try_step_sizes(data, solve(data), adam, seeds=1).step_size
+    assert 4 / 128 in scaling.fewest_steps(data, adam, 0.9, 120).tried
+
+
+@pytest.mark.parametrize("last_batch", ["keep", "scale", "drop"])
+def test_the_floor_is_predicted_for_any_last_batch(last_batch):
+    data = blobs(403, classes=3, kind="float64")
+    optimum = solve(data, 0.05)
+    settings = Settings(
+        batch_size=40, step_size=0.05, l2=0.05, sampling="replacement", last_batch=last_batch
+    )
+    predicted = design.predicted_floor(floor.curvature(data, optimum), settings, 403)
+    assert floor.settle(data, optimum, settings).measured == pytest.approx(predicted, rel=0.1)
 
 
 def test_a_repeat_that_blows_up_has_no_loss():
@@ -139,7 +164,7 @@ def test_the_default_pairs_settle_where_predicted_on_other_data():
     assert len(pairs) >= 5
     for size, step in pairs:
         settings = Settings(batch_size=size, step_size=step, l2=0.01, sampling="replacement")
-        predicted = design.predicted_floor(curvature, size, step, 403)
+        predicted = design.predicted_floor(curvature, settings, 403)
         assert floor.settle(data, optimum, settings).measured == pytest.approx(predicted, rel=0.15)
 
 
@@ -156,7 +181,9 @@ def test_twenty_examples_settle_as_predicted_in_few_draws(monkeypatch, batch_siz
         ).measured
         for kind in ("replacement", "reshuffle")
     )
-    predicted = design.predicted_floor(curvature, batch_size, step, 20)
+    predicted = design.predicted_floor(
+        curvature, Settings(batch_size=batch_size, step_size=step), 20
+    )
     assert drawn == pytest.approx(predicted, rel=0.1)
     assert shuffled < drawn / 2
     assert len(draws) < 500
