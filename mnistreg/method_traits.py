@@ -8,6 +8,7 @@ class Traits:
     options: tuple[str, ...] = ()  # of the settings that only some methods read, those it does
     is_plain: bool = False  # it steps along the gradient alone: on a full batch, gradient descent
     cancels_noise: bool = False  # at the optimum, so a constant step leaves no noise floor
+    carries_gradients: bool = False  # a batch's gradient also moves the steps after its own
     costs_double: bool = False  # each epoch also takes a full gradient
     # If a step is -step_size * (l2 * theta + a sum of gradients of the loss), how many those are.
     summed_gradients: int | None = None
@@ -16,9 +17,9 @@ class Traits:
 # Each has a file of its name in `mnistreg.methods`.
 METHODS = {
     "sgd": Traits(is_plain=True, summed_gradients=1),
-    "momentum": Traits(options=("momentum",)),
-    "nesterov": Traits(options=("momentum",)),
-    "adam": Traits(),
+    "momentum": Traits(options=("momentum",), carries_gradients=True),
+    "nesterov": Traits(options=("momentum",), carries_gradients=True),
+    "adam": Traits(carries_gradients=True),
     "averaged": Traits(options=("average_from",), summed_gradients=1),
     "svrg": Traits(cancels_noise=True, costs_double=True, summed_gradients=3),
     "saga": Traits(cancels_noise=True, summed_gradients=3),

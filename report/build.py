@@ -2,6 +2,7 @@
 
 from . import studies
 from .config import data as data_config
+from .config.overrides import Override, without_effect
 from .config.planning import plan
 from .config.reading import read
 from .figures.gallery import Gallery
@@ -27,24 +28,28 @@ from .wording.words import Words
 
 
 def build(project: Project, options: BuildOptions, site: Site) -> Built:
-    config = read(project.config_file, studies.SCHEMA)
+    config = read(project.config_file, studies.SCHEMA, project.overrides)
+    overrides = list(map(Override.parse, project.overrides))
     languages = [Words(Templates(project), code) for code in dict.fromkeys(config.languages)]
     for words in languages:
         check_templates(project, config, words)
     pdf.check(config, languages)
     data = data_config.load(project.folder, config.data)
     terminal.say(describe(data))
-    planned = plan(project.config_file, config, data, studies.mistakes(config, data))
+    study_keys, mistakes = studies.plan(project.folder, config, data)
+    planned = plan(project.config_file, config, data, mistakes)
     estimate.announce(project, planned, data)
     site.check()
 
     with executors.chosen(data, options) as executor:
         runner = Runner(Cache(project.cache / "results", data, options.force), executor)
         results = experiments.compute(data, planned, runner)
-        measured = studies.measure(config, results, runner)
+        measured = studies.measure(study_keys, results, runner)
+        results = studies.with_recommended_run(results, measured, runner)
 
     drawings = Store(project.cache / "figures", forget=options.force)
-    known = facts(chapter_names(project, config), data.is_mnist, results.machines)
+    shown = [override.shown for override in overrides]
+    known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
     editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
     with terminal.progress(PAGES, len(languages) + 0.5) as show:  # the half is the writing
         for words in languages:
@@ -60,6 +65,7 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)
     failed = [line for edition in editions for line in edition.document.failed] + broken
-    outcome = terminal_summary.outcome(editions[0].analysis, failed, runner.computed["Runs"])
+    unheeded, computed = list(without_effect(overrides, config)), runner.computed[experiments.RUNS]
+    outcome = terminal_summary.outcome(editions[0].analysis, unheeded, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
     return Built(outcome, None if is_quoted else awaiting_cover, linked)

@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from report.findings import experiments, runs
+from report.findings import experiments, runs, setups
 from report.studies import STUDIES
 from report.studies.comparison.jobs import Ending, Measured
 from report.studies.recommendation import advise
@@ -44,7 +44,19 @@ SETTINGS = {
     "train_seconds": 1.0,
     "publication": "",
     "borrowed": False,
+    "tuned": False,
+    "step_size_for": "",
+    "recommended": False,
     "distance_to": "optimum",
+}
+STUDY = {
+    "l2": 0.001,
+    "pixel_scale": 1.0,
+    "train_size": N,
+    "method": "sgd",
+    "momentum": None,
+    "average_from": None,
+    "last_batch": "scale",
 }
 T = np.linspace(0, 1, 201)  # how far along a run is
 ZIGZAG = np.arange(len(T)) % 2
@@ -80,7 +92,7 @@ def right(accuracy, n=10_000):
     return np.arange(n) < round(accuracy * n)
 
 
-def course(*made, commonest=0.1, optimum=None, **frames):
+def course(*made, commonest=0.1, optimum=None, test_size=10_000, **frames):
     """All findings that these runs and these tables of studies give, by their ids."""
     made = made or [run()]
     summary = pd.DataFrame([row for row, _, _ in made], columns=RunRow._fields)
@@ -93,11 +105,11 @@ def course(*made, commonest=0.1, optimum=None, **frames):
         for row, _, answers in made
     ]
     of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
-    measured = Measured(endings, of_optima, right(0.9), right(commonest))
+    measured = Measured(endings, of_optima, right(0.9, test_size), right(commonest, test_size))
     tables.add(STUDIES["comparison"].tabulate(measured, tables))
     tables.add(STUDIES["arrival"].tabulate(None, tables))
 
-    found = [*runs.optima(tables), *runs.each_run(tables)]
+    found = [*runs.optima(tables), *runs.each_run(tables), *setups.each_part(tables)]
     found += experiments.each_experiment(tables, commonest)
     for name, study in STUDIES.items():
         if study.always or name in frames:
@@ -120,7 +132,7 @@ def scaling(steps, step_sizes=None, noise=100.0, target=0.9, commonest=0.1):
         for place, (size, each) in enumerate(steps.items())
         for seed, needed in enumerate(np.atleast_1d(each))
     ]
-    setup = {"train_size": 10**5, "validation_size": 10**4, "l2": 0.001, "attainable": None}
+    setup = STUDY | {"train_size": 90_000, "validation_size": 10**4, "attainable": None}
     return {
         "scaling": rows,
         "scaling_setup": [setup | {"target": target, "commonest": commonest}],
@@ -132,16 +144,18 @@ def by_the_model(critical, sizes=(1, 4, 16, 64, 256, 1024, 4096), fewest=30):
     return {size: fewest * (1 + critical / size) for size in sizes}
 
 
-def equal_work(distances):
+def equal_work(distances, seconds=lambda size: 1.0, **setup):
     """The final distance, or one for each seed, by batch size."""
     rows = [
         {"batch_size": size, "step_size": 1.0, "steps": 10 * N // size, "distance": distance}
         for size, each in distances.items()
         for distance in np.atleast_1d(each)
     ]
-    setup = {"train_size": N, "epochs": 10, "schedule": "linear", "start": 10.0}
+    setup = STUDY | {"epochs": 10, "schedule": "linear", "start": 10.0} | setup
     return {
-        "equal_work": [row | {"best": True} for row in rows],
+        "equal_work": [
+            row | {"best": True, "train_seconds": seconds(row["batch_size"])} for row in rows
+        ],
         "equal_work_setup": [setup | {"distance_bound": 1e-10}],
     }
 
@@ -157,7 +171,7 @@ def noise_floor(drawn=(1.0, 1.0), shuffled=0.5, decayed=0.1, steps=(0.1, 1.0), d
     return {
         "noise_floor": [row | alike for row in rows],
         "noise_floor_paths": [{"schedule": "linear", "distance": decayed}],
-        "curvature": [{"distance_bound": 1e-10, "step_size": 1.0, "predicted_rate": 0.99}],
+        "curvature": [STUDY | {"distance_bound": 1e-10, "step_size": 1.0, "predicted_rate": 0.99}],
         "descent_rate": {"distance": 0.99 ** np.arange(200) if descent is None else descent},
     }
 

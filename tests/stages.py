@@ -26,8 +26,10 @@ class Computed:
         self._config = config = read(folder.config, studies.SCHEMA)
         data = data or data_config.load(folder.path, config.data)
         runner = Runner(Cache(self.project.cache / "results", data, False), executors.here(data))
-        self.results = experiments.compute(data, plan(folder.config, config, data), runner)
-        self._measured = studies.measure(config, self.results, runner)
+        study_keys, mistakes = studies.plan(folder.path, config, data)
+        results = experiments.compute(data, plan(folder.config, config, data, mistakes), runner)
+        self._measured = studies.measure(study_keys, results, runner)
+        self.results = studies.with_recommended_run(results, self._measured, runner)
         self.analysis = self._analyse("en")
         self.findings, self.tables = self.analysis.findings, self.analysis.tables.frames
 

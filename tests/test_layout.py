@@ -101,5 +101,5 @@ def test_no_chapter_tests_for_a_method_by_its_name():
     chapters = "".join(path.read_text("utf-8") for path in (ROOT / "templates").rglob("*.md"))
     conditions = re.findall(r"\{%-? *(?:el)?if (.*?)%\}", chapters)
     quoted = {word for condition in conditions for word in re.findall(r'"([\w-]+)"', condition)}
-    assert "recommended" in quoted
+    assert "equal_work" in quoted
     assert quoted & set(METHODS) == set()

@@ -12,6 +12,7 @@ _PLACES = {
     "--config": value("FILE", "the settings; the default is report.toml"),
     "--output": value("DIR", "the site's folder; the default is output/ beside the settings"),
 }
+_SET = value("KEY=VALUE", "override a setting, as in problem.l2=0.01", [], action="append")
 _STRICT = switch("stop with status 1 if a check fails, a link is broken or the data is in doubt")
 
 
@@ -21,20 +22,20 @@ def _report(given: Arguments) -> int:
     if given.scheduler and given.jobs > 1:
         terminal.complain("--jobs has no effect with --scheduler: a cluster has its own processes.")
     options = BuildOptions(given.force, given.jobs, given.scheduler)
-    outcome = build(Project.find(given.config, given.output), options)
+    outcome = build(Project.find(given.config, given.output, given.set), options)
     return 1 if given.strict and outcome.failed else 0
 
 
 def _serve(given: Arguments) -> None:
     from .serve import serve
 
-    serve(Project.find(given.config, given.output), given.port, given.can_install)
+    serve(Project.find(given.config, given.output, given.set), given.port, given.can_install)
 
 
 def _publish(given: Arguments) -> int:
     from .publish import publish
 
-    project = Project.find(given.config, given.output)
+    project = Project.find(given.config, given.output, given.set)
     switches = {"dry": given.dry, "strict": given.strict, "replace": given.replace}
     return 0 if publish(project, given.remote, given.branch, **switches) else 1
 
@@ -65,6 +66,7 @@ COMMANDS = (
         _report,
         {
             **_PLACES,
+            "--set": _SET,
             "--force": switch("compute everything again"),
             "--strict": _STRICT,
             "--jobs": value("N", "spread the runs over N processes", 1, type=whole(1, 4096)),
@@ -77,6 +79,7 @@ COMMANDS = (
         _serve,
         {
             **_PLACES,
+            "--set": _SET,
             "--port": value(
                 "N", "the default is 8000; 0 takes a free one", 8000, type=whole(0, 65535)
             ),
@@ -88,6 +91,7 @@ COMMANDS = (
         _publish,
         {
             **_PLACES,
+            "--set": _SET,
             "--remote": value("NAME", "the default is origin", "origin"),
             "--branch": value("NAME", "the default is gh-pages", "gh-pages"),
             "--dry": switch("build, say what would be pushed, and push nothing"),

@@ -29,12 +29,16 @@ _FEW = 100  # features; with more, steps that small would take too long to settl
 _LISTS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "image_shape"
 
 _TABLES = """
+# What is minimised, in every experiment and study. To try another: report --set problem.l2=0.1
+[problem]
+l2 = {l2:g}
+
 # Lists make a grid, as in batch_size = [8, 32]. A step size of "auto" is the power of two with
-# which the run ends at the lowest training loss.
+# which the run ends at the lowest training loss. A short last batch gets a step in proportion.
 [experiments.main]
 title = {{ en = "The main runs", zh = "主要实验" }}
-l2 = {l2:g}
 step_size = "auto"
+last_batch = "scale"
 runs = [
 {runs}
 ]
@@ -42,8 +46,8 @@ runs = [
 # What it takes to arrive at the optimum.
 [experiments.arrival]
 title = {{ en = "Methods", zh = "方法比较" }}
-l2 = {l2:g}
 step_size = "auto"
+last_batch = "scale"
 epochs = {epochs}
 batch_size = {batch}
 runs = [
@@ -54,19 +58,16 @@ runs = [
 
 # Every batch size gets the same epochs, and its own best step size.
 [studies.equal_work]
-l2 = {l2:g}
 
 # The first experiment under more seeds, so that its settings can be told apart.
 [studies.comparison]
 
 # The fewest steps to a target accuracy, with the step size tuned for each batch size.
 [studies.scaling]
-l2 = {l2:g}
 batch_sizes = {sizes}
 
 # The distance at which SGD with a constant step settles, predicted and measured.
 [studies.noise_floor]
-l2 = {l2:g}
 {pairs}"""
 
 

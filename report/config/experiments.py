@@ -1,15 +1,14 @@
 """The keys of `[experiments.NAME]`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field, create_model
 
-from mnistreg.rule_file import locate, names_a_rule
 from mnistreg.valid import VALID, Valid
 
-from .keys import FRACTION, TEXT, Several, Text, TomlTable, key, whole
+from .keys import FRACTION, TEXT, Several, Text, TomlTable, accepted_by, key, whole
+from .problem import ProblemTable
 
 _KINDS: dict[type, Any] = {
     int: Annotated[int, Field(lt=2**63), BeforeValidator(whole)],
@@ -19,13 +18,8 @@ _KINDS: dict[type, Any] = {
 
 
 def _setting(valid: Valid) -> Any:
-    def checked(value: Any) -> Any:
-        if not valid.accepts(value):
-            raise ValueError(valid.wanted)
-        return value
-
     kind = _KINDS[valid.kind] | Literal[valid.word] if valid.word else _KINDS[valid.kind]
-    values = Several[Annotated[kind, AfterValidator(checked)]]  # type: ignore[valid-type]
+    values = Several[Annotated[kind, accepted_by(valid)]]  # type: ignore[valid-type]
     return values | None, key(valid.wanted)
 
 
@@ -43,6 +37,7 @@ class Grid(_RUN_KEYS):  # type: ignore[misc]
 
 class Experiment(Grid):
     title: Text | dict[str, Text] | None = key(f"{TEXT}, or a table with one for each language")
+    step_sizes_for: ProblemTable | None = key("a problem, such as { l2 = 1e-3 }")
     runs: Annotated[list[Grid], Field(min_length=1)] | None = key(
         "a list of runs, such as [{ batch_size = 100, step_size = 0.3 }]"
     )
@@ -52,6 +47,5 @@ class Experiment(Grid):
         for grid in self.runs or [Grid()]:
             yield {key: value for key, value in [*self, *grid] if value and key in VALID}, grid
 
-    def rule_files(self, folder: Path) -> list[Path]:
-        methods = (method for lists, _ in self.lists() for method in lists.get("method", ()))
-        return [locate(method, folder) for method in methods if names_a_rule(method)]
+    def methods(self) -> list[str]:
+        return [method for lists, _ in self.lists() for method in lists.get("method", ())]

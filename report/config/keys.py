@@ -1,8 +1,12 @@
 """What the tables of `report.toml` are made of. A key's description is what an error asks for."""
 
+import json
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from mnistreg.valid import Valid
 
 T = TypeVar("T")
 
@@ -30,8 +34,27 @@ FRACTION = "a fraction, such as 0.91 for 91%"
 TEXT = "one line of text in quotes"
 
 
+def accepted_by(valid: Valid) -> AfterValidator:
+    def checked(value: Any) -> Any:
+        if not valid.accepts(value):
+            raise ValueError(valid.wanted)
+        return value
+
+    return AfterValidator(checked)
+
+
 def key(wanted: str, default: Any = None) -> Any:
     return Field(default, description=wanted)
+
+
+def key_path(*names: str | int) -> str:
+    """As one would write it in TOML, with the items of a list counted from 1."""
+    return "".join(
+        f"[{name + 1}]"
+        if isinstance(name, int)
+        else "." + (name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False))
+        for name in names
+    ).lstrip(".")
 
 
 class TomlTable(BaseModel):

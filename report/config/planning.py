@@ -12,12 +12,14 @@ from mnistreg import Dataset, RuleError, Settings
 from mnistreg.method_traits import METHOD_OPTIONS, METHODS
 from mnistreg.results import Tuning
 from mnistreg.rule_file import RuleFile
-from mnistreg.settings import MAX_STEPS
+from mnistreg.settings import MAX_STEPS, Problem
 
 from ..support.files import digest
 from . import literature
 from .experiments import Experiment, Grid
-from .reading import key_path, refuse
+from .keys import key_path
+from .problem import PROBLEM_KEYS, ProblemTable
+from .reading import refuse
 from .schema import Config
 
 # Each field that `Settings` has gained since the first release, with the value that means what that
@@ -36,6 +38,8 @@ class PlannedRun:
     publication: str = ""  # that has this very run on MNIST
     borrowed: bool = False  # it has a publication's settings, on other data
     tuning: Tuning | None = None
+    step_size_for: str = ""  # the other problem for which that was written down, as "l2 = 0.001"
+    recommended: bool = False  # it is of no experiment, and tracks the report's answer
 
     @property
     def asked(self) -> Settings:
@@ -64,7 +68,7 @@ def plan(
     read_rule = cache(partial(RuleFile.read, folder=path.parent))
     for experiment, table in config.experiments.items():
         try:
-            expanded = list(_expand(table, read_rule))
+            expanded = list(_expand(table, config.problem, read_rule))
         except RuleError as error:
             mistakes.append(f"{key_path('experiments', experiment, 'method')}: {error}")
             continue
@@ -77,12 +81,11 @@ def plan(
                     f"limit is {MAX_STEPS:,}. Lower its epochs or raise its batch_size."
                 )
             seen[experiment, settings] += 1
-            tag = _tag(settings, seen[experiment, settings])
             figure = grid.published_accuracy or table.published_accuracy
             if not data.is_mnist and literature.is_mnist_figure(figure, settings):
                 figure = None  # left over from the shipped settings, and not about this data
             run = PlannedRun(
-                id=f"{slug(experiment)}-b{settings.batch_size}-{tag}",
+                id=run_id(experiment, settings, seen[experiment, settings]),
                 experiment=experiment,
                 name=grid.name or table.name,
                 settings=settings,
@@ -90,13 +93,14 @@ def plan(
                 title=table.title,
                 publication=literature.source(settings) if data.is_mnist else "",
                 borrowed=literature.is_borrowed(settings) and not data.is_mnist,
+                step_size_for=_other_problem(table.step_sizes_for, settings, data),
             )
             runs.append(run)
     refuse(path, mistakes)
     return runs
 
 
-def _tag(settings: Settings, repeat: int) -> str:
+def run_id(experiment: str, settings: Settings, repeat: int = 1) -> str:
     """Series files, findings and references are named by this, so it may never change."""
     values = vars(settings) | {"method": settings.method_name}  # not the text of a user's rule
     spelt = ", ".join(
@@ -104,15 +108,25 @@ def _tag(settings: Settings, repeat: int) -> str:
         for name, value in values.items()
         if (name, value) not in _AS_RELEASED.items()
     )
-    return digest(f"(Settings({spelt}), {repeat})".encode())[:10]
+    tag = digest(f"(Settings({spelt}), {repeat})".encode())[:10]
+    return f"{slug(experiment)}-b{settings.batch_size}-{tag}"
+
+
+def _other_problem(chosen_for: ProblemTable | None, settings: Settings, data: Dataset) -> str:
+    """How the problem for which a step size was written down differs from the run's."""
+    if chosen_for is None or settings.step_size == "auto":
+        return ""
+    then = vars(Problem(**chosen_for.given()).problem(data))
+    changed = (key for key in PROBLEM_KEYS if then[key] != getattr(settings, key))
+    return ", ".join(f"{key} = {then[key]:.12g}" for key in changed)
 
 
 def _expand(
-    experiment: Experiment, read_rule: Callable[[str], RuleFile]
+    experiment: Experiment, problem: ProblemTable, read_rule: Callable[[str], RuleFile]
 ) -> Iterator[tuple[Settings, Grid]]:
     for lists, grid in experiment.lists():
         for values in product(*lists.values()):
-            settings = Settings(**dict(zip(lists, values, strict=True)))
+            settings = Settings(**problem.given() | dict(zip(lists, values, strict=True)))
             if settings.has_own_rule:
                 settings = replace(settings, method=read_rule(settings.method_name))
             # A list of momentums does not multiply the runs of a method that has none.
@@ -128,8 +142,12 @@ def _unread_options(
     for option in METHOD_OPTIONS:
         is_given = any(option in lists for lists, _ in experiment.lists())
         if is_given and not any(settings.reads(option) for settings, _ in expanded):
-            reader = next(method for method in METHODS if option in METHODS[method].options)
-            yield (
-                f"{key_path('experiments', name)} sets {option}, which none of its methods uses. "
-                f'Set method = "{reader}", or remove it.'
-            )
+            yield unread_option(key_path("experiments", name), option)
+
+
+def unread_option(table: str, option: str) -> str:
+    reader = next(method for method in METHODS if option in METHODS[method].options)
+    return (
+        f"{table} sets {option}, which none of its methods uses. "
+        f'Set method = "{reader}", or remove it.'
+    )

@@ -4,7 +4,7 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,10 +16,17 @@ from ..support.toml import read_toml
 from ..support.toml_hints import BACKSLASH
 from .data import Data
 from .experiments import Grid
-from .keys import MAX_RUNS, TomlTable
+from .keys import MAX_RUNS, TomlTable, key_path
+from .overrides import Override
+from .problem import ProblemTable
 from .schema import Config
 
-_HEADINGS: dict[str, type[TomlTable]] = {"": Config, "[data]": Data, "an experiment": Grid}
+_HEADINGS: dict[str, type[TomlTable]] = {
+    "": Config,
+    "[data]": Data,
+    "[problem]": ProblemTable,
+    "an experiment": Grid,
+}
 _ALSO_CALLED = {
     "lr": "step_size",
     "learning_rate": "step_size",
@@ -28,30 +35,30 @@ _ALSO_CALLED = {
 }
 
 
-def read(path: Path, schema: type[Config] = Config) -> Config:
-    raw = read_toml(path)
+def read(path: Path, schema: type[Config] = Config, overrides: Sequence[str] = ()) -> Config:
+    """`overrides` are what was given to `--set`."""
+    raw, parsed = read_toml(path), list(map(Override.parse, overrides))
+    for override in parsed:
+        override.apply(raw)
     mistakes = list(_grid_mistakes(raw))
     try:
         config = schema.model_validate(raw)
     except ValidationError as error:
         mistakes = [_explain(details, raw, schema) for details in error.errors()] + mistakes
-    refuse(path, mistakes)
+    refuse(path, mistakes, parsed)
     return config
 
 
-def refuse(path: Path, mistakes: list[str]) -> None:
+def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
+    """A mistake starts with its key, which tells whether to blame the file or `--set`."""
+
+    def blamed(mistake: str) -> str:
+        where = mistake.split()[0]
+        is_typed = any(one.key.startswith(where) or where.startswith(one.key) for one in overrides)
+        return f"{'--set' if is_typed else path}: {mistake}"
+
     if mistakes:
-        raise InputError("\n".join(f"{path}: {mistake}" for mistake in dict.fromkeys(mistakes)))
-
-
-def key_path(*names: str | int) -> str:
-    """As one would write it in TOML, with the items of a list counted from 1."""
-    return "".join(
-        f"[{name + 1}]"
-        if isinstance(name, int)
-        else "." + (name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False))
-        for name in names
-    ).lstrip(".")
+        raise InputError("\n".join(map(blamed, dict.fromkeys(mistakes))))
 
 
 def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:

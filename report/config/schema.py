@@ -2,13 +2,17 @@
 
 import datetime
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
+from mnistreg.rule_file import locate, names_a_rule
+
 from .data import Data
 from .experiments import Experiment
 from .keys import TEXT, Several, Text, TomlTable, key
+from .problem import ProblemTable
 
 COVER_KEYS = "title", "author", "date"  # no result or figure depends on these
 
@@ -27,10 +31,22 @@ class Config(TomlTable):
         'a list of the names of files in templates/en/, such as ["summary", "sgd"]'
     )
     data: Data = key("a table, [data]", Data())
+    problem: ProblemTable = key("a table, [problem]", ProblemTable())
     experiments: dict[Annotated[Text, Field(min_length=1)], Experiment] = key(
         "a table with a name, such as [experiments.main]", {}
     )
     studies: Any = None  # see `with_studies`
+
+    def study_tables(self) -> dict[str, dict[str, Any]]:
+        """The keys of each study that is there, also where they have not been checked."""
+        studies = self.model_dump(include={"studies"}, exclude_none=True).get("studies")
+        tables = studies.items() if isinstance(studies, dict) else ()
+        return {name: keys for name, keys in tables if isinstance(keys, dict)}
+
+    def rule_files(self, folder: Path) -> list[Path]:
+        methods = [method for one in self.experiments.values() for method in one.methods()]
+        methods += [str(keys.get("method")) for keys in self.study_tables().values()]
+        return [locate(method, folder) for method in methods if names_a_rule(method)]
 
 
 def with_studies(tables: Mapping[str, type[TomlTable]]) -> type[Config]:

@@ -53,6 +53,8 @@ def on_one_scale(request: Request, cells: list[Cell]) -> list[Cell]:
         elif y.name == "test_accuracy" or to_the_optimum:
             shared = _of_one_range(panels, ["ok" in cell.statuses for cell in cells])
             panels = _magnified(panels, shared) if request.each == "batch_size" else shared
+        if not all(panel.text for panel in panels):  # words take room, which changes the scale
+            panels = [replace(panel, text="") for panel in panels]
         rows.append(panels)
     return [replace(cell, panels=panels) for cell, *panels in zip(cells, *rows, strict=True)]
 

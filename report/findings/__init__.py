@@ -6,7 +6,7 @@ from mnistreg import Dataset
 from mnistreg.studies.baseline import commonest_accuracy
 
 from ..tables import ResultTables
-from . import experiments, runs, warnings
+from . import experiments, last_batch, runs, setups, warnings
 from .base import Finding
 
 __all__ = ["Finding", "of_experiments"]
@@ -15,6 +15,9 @@ __all__ = ["Finding", "of_experiments"]
 def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from warnings.of_data(data)
     yield from warnings.of_runs(tables, data)
+    yield from last_batch.of_runs(tables)
     yield from runs.optima(tables)
     yield from experiments.each_experiment(tables, commonest_accuracy(data))
     yield from runs.each_run(tables)
+    yield from setups.each_part(tables)
+    yield from warnings.of_tuned_runs(tables, data)

@@ -1,7 +1,7 @@
 """What a finding is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ Z = 1.96  # standard errors in a 95% interval
 LEVEL = 0.05  # of significance, for all the comparisons of a contest together
 FACTOR = 1.25  # costs nearer than this are as good as equal
 POINTS = 0.005  # and so are accuracies nearer than this
+CLEAR_LEAD = 0.05  # in accuracy; if it is not significant, the examples are too few
 TIMEABLE = 0.05  # seconds; shorter times are mostly the clock's noise
 
 
@@ -35,6 +36,10 @@ class Finding:
 def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in evidence.items()}
     return Finding(kind, str(subject), verdict, plain)
+
+
+def warning(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
+    return replace(finding(kind, subject, verdict, **evidence), alarm="warning")
 
 
 def sampling_error(accuracy: float, n: int) -> float:

@@ -25,6 +25,11 @@ class Candidate:
     def distance(self) -> float:
         return float(np.nan_to_num(np.mean(self.distances), nan=np.inf))
 
+    @property
+    def reach(self) -> float:
+        """Its steps laid end to end. A batch that keeps this has a step that grows with it."""
+        return self.step_size * self.steps
+
 
 def choose(candidates: list[Candidate], start: float, bound: float) -> tuple[str, dict[str, Any]]:
     """The verdict and its evidence. `bound` is the optimum's own: nothing nearer is told apart."""
@@ -33,7 +38,10 @@ def choose(candidates: list[Candidate], start: float, bound: float) -> tuple[str
         return "one size", {}
     nearest = min(ordered, key=lambda one: one.distance)
     if not nearest.distance < _PROGRESS * start:
-        return "no progress", {"nearest_distance": nearest.distance}
+        return "no progress", {
+            "nearest_distance": nearest.distance,
+            "all_diverged": nearest.distance == np.inf,
+        }
 
     def largest_good(distances: list[float]) -> int:
         enough = FACTOR * max(min(distances), 2 * bound)
@@ -59,6 +67,8 @@ def choose(candidates: list[Candidate], start: float, bound: float) -> tuple[str
         "beats_smallest": smallest.distance > FACTOR * max(chosen.distance, 2 * bound),
         "larger": larger and larger.batch_size,
         "larger_distance": larger and larger.distance,
+        "larger_diverged": bool(larger and larger.distance == np.inf),
+        "too_few_steps": bool(larger and larger.reach <= chosen.reach / 2),
         "seeds_overlap": bool(larger and np.min(larger.distances) < np.max(chosen.distances)),
         "tolerance": FACTOR - 1,
         "other_choices": [ordered[other].batch_size for other in sorted(others)],  # under one seed

@@ -11,6 +11,7 @@ from mnistreg.studies import significance
 
 from .base import EQUAL, FACTOR, LEVEL, TIE
 
+_ALIKE_SECONDS = 0.01  # which of two shorter times is the less changes from build to build
 _APART = 2  # a factor between all seeds of two settings, which a test on three seeds can miss
 
 
@@ -40,7 +41,11 @@ Judge = Callable[[Entry, Entry, float], Standing]  # the best, another, and the 
 def contest(
     entries: Iterable[Entry], judge: Judge, *, highest: bool = False
 ) -> tuple[str, dict[str, Any]]:
-    """The verdict ("none", "only", "winner", `EQUAL` or `TIE`), and its evidence."""
+    """The verdict ("none", "only", "winner", `EQUAL` or `TIE`), and its evidence.
+
+    Each is judged against the best alone. So a steady one can be shown to be behind, while one with
+    a worse mean and scattered seeds remains a rival.
+    """
     ranked = sorted(entries, key=lambda entry: entry.mean, reverse=highest)
     if not ranked:
         return "none", {}
@@ -50,21 +55,29 @@ def contest(
         return "only", {**evidence, "spread": max(best.values) - min(best.values)}
     # The best was picked after the fact, so every pair counts as a comparison (Bonferroni).
     standings = [judge(best, other, LEVEL / math.comb(len(ranked), 2)) for other in others]
-    # Whatever ranks above a contender is one too, so no list passes over a better choice.
-    rivals = max((at for at, one in enumerate(standings, 1) if one.place != "behind"), default=0)
-    tied, behind = ranked[: rivals + 1], ranked[rivals + 1 :]
-    verdict = EQUAL if all(one.place == "level" for one in standings[:rivals]) else TIE
+    places = [(other, standing.place) for other, standing in zip(others, standings, strict=True)]
+    rivals = [other for other, place in places if place != "behind"]
+    behind = [other for other, place in places if place == "behind"]
+    verdict = TIE if any(place == "open" for _, place in places) else EQUAL
+    margins = [one.margin for one in standings if one.place != "behind"] or [standings[0].margin]
     return verdict if rivals else "winner", {
         **evidence,
         "second": others[0].name,
         "second_value": others[0].mean,
-        "margin": max(one.margin for one in standings[: max(1, rivals)]),
-        "tied": [entry.name for entry in tied],
-        "tied_value": tied[-1].mean,
+        "margin": max(margins),
+        "tied": [entry.name for entry in (best, *rivals)],
+        "tied_value": (rivals or [best])[-1].mean,
+        "rivals": [entry.name for entry in rivals],
+        "rival_values": [entry.mean for entry in rivals],
         "behind": [entry.name for entry in behind],
+        "behind_values": [entry.mean for entry in behind],
         "last": others[-1].name,
         "last_value": others[-1].mean,
     }
+
+
+def by_cost(name: str) -> Judge:
+    return by_ratio(least=_ALIKE_SECONDS) if name.endswith("seconds") else by_ratio()
 
 
 def by_ratio(factor: float = FACTOR, least: float = 1e-12) -> Judge:

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mnistreg.method_traits import METHODS
+
 from ..tables import ResultTables, RunRow
-from .base import NOTHING, TIMEABLE, Finding, finding
-from .contests import Entry, by_ratio, contest
-from .groups import Groups, at_equal_work, batch_sizes, runs_of, shared_optimum, sound_groups
+from .base import NOTHING, TIE, TIMEABLE, Finding, finding, warning
+from .coinciding import coinciding
+from .contests import Entry, by_cost, by_ratio, contest
+from .groups import Groups, after, batch_sizes, compared_groups, least_work, runs_of, shared_optimum
 from .steadiness import more_jitter, steadiness
 
 _BELOW_BEST = 0.03  # the race is to an accuracy this far below the best, rounded down
@@ -26,14 +28,11 @@ _OTHER_SETTINGS = (
 def each_experiment(tables: ResultTables, commonest: float) -> Iterator[Finding]:
     """`commonest` is the accuracy of always naming the commonest class."""
     for name, runs in tables.by_experiment().items():
-        if diverged := [run.name for run in runs if run.status != "ok"]:
-            verdict = "all" if len(diverged) == len(runs) else "some"
-            found = finding(
-                "diverged", name, verdict, runs=diverged, title=runs[0].experiment_title
-            )
-            yield replace(found, alarm="warning")
-        if groups := sound_groups(runs):
+        if diverged := [run for run in runs if run.status != "ok"]:
+            yield _diverged(name, diverged, "all" if diverged == runs else "some")
+        if groups := compared_groups(tables, runs):
             yield _closest(tables, name, groups)
+            yield from coinciding(tables, name, groups)
         if len(groups) > 1 and len({run.test_size for run in runs}) == 1:
             yield from _races(tables, name, groups, commonest)
         if len(batch_sizes(runs_of(groups))) > 1:
@@ -52,6 +51,19 @@ def _entries(groups: Groups, value: Callable[[RunRow], float]) -> list[Entry]:
     return [Entry(group, tuple(map(value, seeds))) for group, seeds in groups.items()]
 
 
+def _diverged(name: str, runs: list[RunRow], verdict: str) -> Finding:
+    """A tuned run diverges only if every step size that was tried does."""
+    return warning(
+        "diverged",
+        name,
+        verdict,
+        runs=[run.name for run in runs],
+        title=runs[0].experiment_title,
+        untunable=[run.name for run in runs if run.tuned],
+        has_own_rule=any(run.method not in METHODS for run in runs),
+    )
+
+
 def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     """Runs of unequal length are compared where the shortest ends."""
     runs = runs_of(groups)
@@ -59,11 +71,13 @@ def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
         return finding("closest", name, "no optimum")
     if (optimum := shared_optimum(tables, runs)) is None:
         return finding("closest", name, "different problems")
-    examples, is_equal, rows = at_equal_work(tables, runs)
-    entries = _entries(groups, lambda run: rows[run.id]["distance"])
+    examples, is_equal = least_work(tables, runs)
+    entries = [
+        Entry(one, after(examples, tables, seeds).distances) for one, seeds in groups.items()
+    ]
     verdict, evidence = contest(entries, by_ratio(_NEARLY, 2 * optimum.distance_bound + 1e-12))
     if not is_equal and verdict != "only":
-        verdict = "unequal work"
+        verdict, evidence["is_open"] = "unequal work", verdict == TIE
     return finding("closest", name, verdict, **evidence, epochs=examples / optimum.train_size)
 
 
@@ -79,7 +93,7 @@ def _races(tables: ResultTables, name: str, groups: Groups, commonest: float) ->
         if cost == "step":
             never = [entry.name for entry in entries if math.isinf(entry.mean)]
             yield finding("race", name, "some" if never else "all", level=level, never=never)
-        verdict, evidence = contest([e for e in entries if math.isfinite(e.mean)], by_ratio())
+        verdict, evidence = contest([e for e in entries if math.isfinite(e.mean)], by_cost(cost))
         if verdict not in ("none", "only"):
             evidence |= {"cost": cost, "level": level, "leaders": _leaders(groups, evidence)}
             if cost == "seconds" and evidence["last_value"] < TIMEABLE:

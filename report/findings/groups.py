@@ -1,8 +1,7 @@
 """Runs that differ only in their seed are one group, and are judged together."""
 
-from collections.abc import Iterable
-
-import pandas as pd
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from ..tables import OptimumRow, ResultTables, RunRow
 
@@ -17,6 +16,24 @@ def sound_groups(runs: Iterable[RunRow]) -> Groups:
     return {name: seeds for name, seeds in groups.items() if all(r.status == "ok" for r in seeds)}
 
 
+def compared_groups(tables: ResultTables, runs: list[RunRow]) -> Groups:
+    """The sound groups, less those that diverged under a seed that was not tracked."""
+    endings = tables.frames["endings"]
+    diverged = set(endings.loc[endings["status"] != "ok", "id"])
+    groups = sound_groups(runs).items()
+    return {name: seeds for name, seeds in groups if not diverged & {run.id for run in seeds}}
+
+
+def parts(runs: list[RunRow]) -> Iterator[tuple[str, list[RunRow]]]:
+    """An experiment's full batches, its other runs, and if it has both, all; each with its key."""
+    full = [run for run in runs if run.full_batch]
+    stochastic = [run for run in runs if not run.full_batch]
+    chosen = {"full": full, "stochastic": stochastic, "all": runs if full and stochastic else []}
+    for part, members in chosen.items():
+        if members:
+            yield f"{runs[0].experiment}:{part}", members
+
+
 def runs_of(groups: Groups) -> list[RunRow]:
     return [run for seeds in groups.values() for run in seeds]
 
@@ -25,6 +42,13 @@ def of_first_groups(runs: list[RunRow], count: int) -> list[RunRow]:
     """All seeds of the first so many groups."""
     groups = list(dict.fromkeys(run.group for run in runs))[:count]
     return [run for run in runs if run.group in groups]
+
+
+def distinct_names(runs: list[RunRow], every: list[RunRow]) -> list[str]:
+    """Seeds share a name. Where there are several experiments, the name says which."""
+    if len({run.experiment for run in every}) == 1:
+        return list(dict.fromkeys(run.group for run in runs))
+    return list(dict.fromkeys(f"{run.experiment_title}: {run.group}" for run in runs))
 
 
 def batch_sizes(runs: Iterable[RunRow]) -> set[int | str]:
@@ -41,13 +65,28 @@ def shared_optimum(tables: ResultTables, runs: Iterable[RunRow]) -> OptimumRow |
     return None
 
 
-def at_equal_work(
-    tables: ResultTables, runs: list[RunRow]
-) -> tuple[int, bool, dict[str, pd.Series]]:
-    """The examples that every run gets to see, whether that is all, and each run's row there."""
+@dataclass(frozen=True)
+class Milestone:
+    """Where a setting is after some work."""
+
+    steps: int
+    distances: tuple[float, ...]  # under each seed
+
+
+def least_work(tables: ResultTables, runs: Iterable[RunRow]) -> tuple[int, bool]:
+    """The examples that every run gets to see, and whether that is all for each."""
     totals = [int(tables.series[run.id]["examples"].iloc[-1]) for run in runs]
-    rows = {}
-    for run in runs:
+    return min(totals), min(totals) == max(totals)
+
+
+def after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> Milestone:
+    """Where that is the setting's end, its untracked seeds count too, as they do in its table."""
+    rows = []
+    for run in seeds:
         series = tables.series[run.id]
-        rows[run.id] = series[series["examples"] <= min(totals)].iloc[-1]
-    return min(totals), min(totals) == max(totals), rows
+        rows.append(series[series["examples"] <= examples].iloc[-1])
+    steps, distances = int(rows[0]["step"]), [row["distance"] for row in rows]
+    if steps == seeds[0].steps:
+        endings = tables.frames["endings"]
+        distances = endings.loc[endings["id"].isin([run.id for run in seeds]), "distance"].tolist()
+    return Milestone(steps, tuple(distances))

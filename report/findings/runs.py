@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from mnistreg.method_traits import traits_of
+
 from ..tables import ResultTables, RunRow
 from .base import POINTS, Finding, finding
 from .steadiness import steadiness
@@ -23,7 +25,9 @@ def each_run(tables: ResultTables) -> Iterator[Finding]:
     for run in runs:
         if run.status == "diverged":
             step, product = int(run.diverged_at), run.step_size * run.l2
-            yield finding("accuracy", run.id, "diverged", step=step, product=product)
+            overshoots = product > 2 and bool(traits_of(run.method).summed_gradients)
+            evidence = {"step": step, "product": product, "overshoots": overshoots}
+            yield finding("accuracy", run.id, "diverged", **evidence)
             continue
         series = tables.series[run.id]
         yield _accuracy(run, steadiness(series))

@@ -65,3 +65,15 @@ def last_quarter(distances: Floats) -> Floats:
 def count_above(distances: Floats, least: float) -> int:
     """How many distances there are before the first that is down to `least`, within rounding."""
     return int(np.logical_and.accumulate(distances > least + 1e-12).sum())
+
+
+def final_rate(distances: Floats, bound: float) -> tuple[Trend, int, int] | None:
+    """Of a full batch, with the first and last step that it is measured on; None if they are few.
+
+    They are the last fifth of those at which the distance is well above the optimum's `bound`.
+    """
+    last = count_above(distances, 100 * bound) - 1
+    if last < 5:
+        return None
+    first = last - last // 5
+    return Trend.fit(np.arange(first, last + 1), distances[first : last + 1]), first, last

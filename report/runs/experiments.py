@@ -1,7 +1,7 @@
 """Decides which jobs the experiments need, and gathers their results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mnistreg import Dataset, Optimum, Run, Settings
 from mnistreg.method_traits import DEFAULT_METHOD
@@ -9,9 +9,12 @@ from mnistreg.results import Tuning, Witness
 from mnistreg.settings import Problem
 
 from ..config.planning import PlannedRun
+from ..support.lazy import Lazy
 from . import estimate
 from .jobs import Job
 from .runner import Runner
+
+RUNS = "Runs"  # the title of the stage that tracks them
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,16 @@ class Results:
             self.optima[key] = runner.one("Optimum", _solve(key))
         return self.optima[key]
 
+    def with_run(self, plan: PlannedRun, runner: Runner) -> "Results":
+        """With one more tracked run, after all the others."""
+        job = training(plan.experiment, plan.settings, self.optimum(plan.settings, runner))
+        added = runner.stored(RUNS, {plan.id: job})
+
+        def load(run_id: str) -> Run:
+            return added[run_id] if run_id in added else self.runs[run_id]
+
+        return replace(self, planned=[*self.planned, plan], runs=Lazy([*self.runs, *added], load))
+
 
 def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results:
     problems = [optimum_key(run.settings) for run in planned if run.settings.l2 > 0]
@@ -47,7 +60,7 @@ def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results
         run.id: training(run.experiment, run.settings, optima.get(optimum_key(run.settings)))
         for run in planned
     }
-    runs = runner.stored("Runs", jobs, work)
+    runs = runner.stored(RUNS, jobs, work)
     return Results(data, planned, runs, optima, witnesses, runner.machines)
 
 

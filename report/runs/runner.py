@@ -1,5 +1,6 @@
 """Gets the results of jobs: from the cache if it can, and says what it computes and why."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -18,7 +19,7 @@ class Runner:
     def __init__(self, cache: Cache, executor: Executor) -> None:
         self._cache, self._executor = cache, executor
         self.machines: set[str] = set()
-        self.computed: dict[str, int] = {}  # by title
+        self.computed = Counter[str]()  # by title
 
     def all(self, title: str, jobs: Mapping[K, Job[R]]) -> dict[K, R]:
         return dict(self.stored(title, jobs))
@@ -41,7 +42,7 @@ class Runner:
                 self.machines.add(found[1])
             else:
                 missing[jobs[key]] = work[key] if work else 1
-        self.computed[title] = len(missing)
+        self.computed[title] += len(missing)
         if missing:
             self._compute(title, missing)
         return Lazy(jobs, lambda key: self._load(jobs[key]))

@@ -49,7 +49,7 @@ def write(edition: Edition) -> Files:
     spec = find_spec("plotly")  # its script is all that is needed, so it is not imported
     plotly = Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
     yield "explore/plotly.min.js", plotly.read_bytes()
-    for row in analysis.tables.runs():
+    for row in analysis.tables.tracked():
         yield f"explore/{row.id}.js", _script(analysis, row)
 
 
@@ -72,7 +72,7 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
             "least_distance": series.least_distance(analysis, row),
             "diverged": row.status == "diverged",
         }
-        for row in tables.runs()
+        for row in tables.tracked()
     ]
     labels = {
         to: {name: label(words, name, to) for name in (*series.X, *series.Y)}

@@ -8,7 +8,6 @@ import sys
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +54,7 @@ class Stamp:
         self._project, self._site, self._store = project, site, _store(project)
         self._config: Config | None
         try:
-            self._config = read(project.config_file)
+            self._config = read(project.config_file, overrides=project.overrides)
             self._inputs = _inputs(project, self._config)
         except MENDABLE:  # the build will say what is wrong
             self._config, self._inputs = None, ""
@@ -111,8 +110,8 @@ def last_files(project: Project) -> dict[str, str]:
 
 def source_files(project: Project, config: Config) -> list[Path]:
     """What the results depend on, beside the settings."""
-    rules = (experiment.rule_files(project.folder) for experiment in config.experiments.values())
-    return [*mnistreg.data.files(*data.paths(project.folder, config.data)), *chain(*rules)]
+    data_files = mnistreg.data.files(*data.paths(project.folder, config.data))
+    return [*data_files, *config.rule_files(project.folder)]
 
 
 def without_cover(config: Config) -> str:
@@ -130,7 +129,7 @@ def _last(project: Project) -> dict[str, Any]:
 def _inputs(project: Project, config: Config) -> str:
     paths = [*project.template_files(hidden=True), *source_files(project, config)]
     contents = [(str(path), file_digest(path)) for path in paths]
-    return digest(_program(), without_cover(config), contents)
+    return digest(_program(), without_cover(config), project.overrides, contents)
 
 
 @cache

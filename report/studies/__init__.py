@@ -1,12 +1,14 @@
 """The studies: all that is measured beyond the experiments' own runs. One folder has one study."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from mnistreg import Dataset
+from mnistreg import Dataset, RuleError
 
 from .. import findings
+from ..config.planning import PlannedRun, run_id, unread_option
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.styles import batch_colours
@@ -16,6 +18,7 @@ from ..tables.runs import tabulate
 from ..wording.words import Words
 from . import arrival, comparison, equal_work, errors, noise_floor, replication, scaling
 from .answer_figure import answer
+from .keys import MethodKeys, ProblemKeys, StudyKeys
 from .recommendation import advise
 from .study import Study
 
@@ -34,20 +37,48 @@ FIGURES = {name: make for study in STUDIES.values() for name, make in study.figu
 FIGURES["answer"] = answer
 
 
-def mistakes(config: Config, data: Dataset) -> Iterator[str]:
-    for _, keys in config.studies:
-        if keys is not None:
-            yield from keys.mistakes(data)
+def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKeys], list[str]]:
+    """The completed keys of each study that has a table, and what is wrong with them."""
+    completed, mistakes = {}, list[str]()
+    for name, given in config.studies:
+        if given is None:
+            continue
+        try:
+            keys = completed[name] = given.completed(config.problem, folder)
+        except RuleError as error:
+            mistakes.append(f"studies.{name}.method: {error}")
+            continue
+        mistakes += keys.mistakes(data)
+        if isinstance(keys, ProblemKeys) and keys.l2 == 0:
+            mistakes.append(
+                f"studies.{name} needs an optimum, and with problem.l2 = 0 there may be none. "
+                "Set problem.l2 above 0, or remove the study."
+            )
+        if isinstance(keys, MethodKeys):
+            mistakes += (unread_option(f"studies.{name}", one) for one in keys.unread_options())
+    return completed, mistakes
 
 
-def measure(config: Config, results: Results, runner: Runner) -> dict[str, Any]:
+def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> dict[str, Any]:
     """What each study that is switched on has measured, by its name."""
-    given = dict(config.studies)
     return {
-        name: study.measure(given.get(name), results, runner)
+        name: study.measure(keys.get(name), results, runner)
         for name, study in STUDIES.items()
-        if study.always or given[name] is not None
+        if study.always or name in keys
     }
+
+
+def with_recommended_run(results: Results, measured: dict[str, Any], runner: Runner) -> Results:
+    """If equal work recommends a setting, its run under the first seed is tracked too."""
+    settings = measured["equal_work"].recommended() if "equal_work" in measured else None
+    if settings is None:
+        return results
+    name = "recommended"
+    while any(run.experiment == name for run in results.planned):
+        name += "-run"
+    settings = settings.resolved(results.data)
+    run = PlannedRun(run_id(name, settings), name, None, settings, None, recommended=True)
+    return results.with_run(run, runner)
 
 
 def analyse(results: Results, measured: dict[str, Any], words: Words) -> Analysis:

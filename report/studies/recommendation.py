@@ -1,19 +1,25 @@
 """The report's answer: one batch size and step size, from the best evidence that there is."""
 
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
-from ..config.grouping import first_experiment
+from mnistreg.method_traits import METHOD_OPTIONS
+
+from ..config.grouping import by_experiment, first_experiment, is_published
+from ..config.problem import PROBLEM_KEYS
 from ..findings.base import Finding, finding
 from ..findings.batch_choice import Candidate, choose
 from ..findings.groups import (
-    at_equal_work,
+    after,
     batch_sizes,
-    runs_of,
+    compared_groups,
+    least_work,
     shared_optimum,
-    sound_groups,
 )
-from ..tables import ResultTables
+from ..tables import ResultTables, RunRow
+from .problems import problems, problems_of_studies
 from .scaling.findings import best_step_sizes, reached
 
 _AT_EQUAL_WORK = {"middle": "recommended", "smallest": "smallest", "largest": "largest"}
@@ -21,14 +27,30 @@ _AGREES = 3  # the factor within which a critical batch size confirms the choice
 
 
 def advise(tables: ResultTables, findings: dict[str, Finding]) -> Iterator[Finding]:
-    """The recommendation, and whether the two studies lead to the same."""
+    """The recommendation, whether the report is on its problem, and whether the studies agree."""
     yield (advice := _recommendation(tables, findings))
+    yield problems(tables, advice.evidence["source"])
     critical = advice.evidence.get("critical")
-    if critical and advice.verdict in _AT_EQUAL_WORK.values():
+    if critical and advice.verdict in _AT_EQUAL_WORK.values() and _studies_are_alike(tables):
         size, larger = advice.evidence["batch_size"], advice.evidence["larger"] or 0
         agrees = size / _AGREES <= critical <= max(size * _AGREES, larger)
         verdict = "agree" if agrees else "differ"
         yield finding("routes", "", verdict, batch_size=size, critical=critical)
+
+
+def _studies_are_alike(tables: ResultTables) -> bool:
+    """Only on one problem and with one method can the two confirm each other."""
+    problem_of = problems_of_studies(tables)
+    equal_work, scaling = (
+        tables.frames[f"{name}_setup"][["method", *METHOD_OPTIONS]]
+        for name in ("equal_work", "scaling")
+    )
+    return problem_of["equal_work"] == problem_of["scaling"] and equal_work.equals(scaling)
+
+
+def _answer(source: str, verdict: str, /, **evidence: Any) -> Finding:
+    """`source` is the study that it rests on, or "runs"."""
+    return finding("recommendation", "", verdict, **evidence, source=source)
 
 
 def _recommendation(tables: ResultTables, findings: dict[str, Finding]) -> Finding:
@@ -38,12 +60,13 @@ def _recommendation(tables: ResultTables, findings: dict[str, Finding]) -> Findi
         target = findings["target"].evidence["target"]
         scaling = {"critical": fit.evidence["critical"], "target": target}
     if equal_work and equal_work.verdict in _AT_EQUAL_WORK:
-        verdict = _AT_EQUAL_WORK[equal_work.verdict]
-        return finding("recommendation", "", verdict, **equal_work.evidence, **scaling)
+        return _answer(
+            "equal_work", _AT_EQUAL_WORK[equal_work.verdict], **equal_work.evidence, **scaling
+        )
     if scaling["critical"]:
         return _from_scaling(tables, scaling)
     if equal_work and equal_work.verdict == "no progress":
-        return finding("recommendation", "", "no progress", **equal_work.evidence)
+        return _answer("equal_work", "no progress", **equal_work.evidence)
     return _from_runs(tables)
 
 
@@ -52,10 +75,12 @@ def _from_scaling(tables: ResultTables, scaling: dict[str, Any]) -> Finding:
     rows = reached(tables)
     size = rows.loc[rows["batch_size"] <= scaling["critical"], "batch_size"].max()
     steps = rows.groupby("batch_size")["steps"].mean()
-    return finding(
-        "recommendation",
-        "",
+    (setup,) = tables.rows("scaling_setup")
+    return _answer(
+        "scaling",
         "from scaling",
+        method=setup.method,
+        momentum=setup.momentum,
         batch_size=size,
         step_size=best_step_sizes(rows)[size],
         steps=steps[size],
@@ -64,36 +89,51 @@ def _from_scaling(tables: ResultTables, scaling: dict[str, Any]) -> Finding:
     )
 
 
+def _contenders(runs: list[RunRow]) -> list[RunRow]:
+    """The first experiment. If that has one batch size, those that can be set against it too."""
+    first = first_experiment(runs)
+    if len(batch_sizes(first)) > 1:
+        return first
+    own = [run for run in runs if run in first or not is_published(run)]
+    kind = attrgetter("method", *PROBLEM_KEYS)
+    alike = [run for run in own if kind(run) == kind(first[0])]
+    return alike if len(batch_sizes(alike)) > 1 else own
+
+
 def _from_runs(tables: ResultTables) -> Finding:
-    """From the first experiment, where its shortest run ends."""
-    groups = sound_groups(planned := first_experiment(tables.runs()))
-    if not (runs := runs_of(groups)):
-        return finding("recommendation", "", "diverged", title=planned[0].experiment_title)
+    """Where the shortest run ends."""
+    planned = _contenders(tables.runs())
+    settings = [
+        seeds
+        for members in by_experiment(planned).values()
+        for seeds in compared_groups(tables, members).values()
+    ]
+    if not (runs := list(chain(*settings))):
+        return _answer("runs", "diverged", title=planned[0].experiment_title)
     if len(batch_sizes(runs)) == 1:
-        verdict = "one size" if len(batch_sizes(planned)) == 1 else "one left"
-        return finding("recommendation", "", verdict)
+        return _answer("runs", "one size" if len(batch_sizes(planned)) == 1 else "one left")
     optimum = shared_optimum(tables, runs)
     if optimum is None or len({run.method for run in runs}) > 1:
-        return finding("recommendation", "", "not comparable")
-    examples, _, rows = at_equal_work(tables, runs)
-    candidates = [
-        Candidate(
-            seeds[0].batch_size,
-            seeds[0].step_size,
-            int(rows[seeds[0].id]["step"]),
-            tuple(rows[run.id]["distance"] for run in seeds),
-        )
-        for seeds in groups.values()
-    ]
-    furthest_first = sorted(candidates, key=lambda one: -one.distance)
-    nearest = {one.batch_size: one for one in furthest_first}
+        return _answer("runs", "not comparable")
+
+    examples, is_equal = least_work(tables, runs)
+    candidates = {}  # by the id of the setting's first run
+    for seeds in settings:
+        run, there = seeds[0], after(examples, tables, seeds)
+        candidates[run.id] = Candidate(run.batch_size, run.step_size, there.steps, there.distances)
+    furthest_first = sorted(candidates, key=lambda run_id: -candidates[run_id].distance)
+    nearest = {candidates[run_id].batch_size: run_id for run_id in furthest_first}
     start = tables.series[runs[0].id]["distance"].iloc[0]
-    verdict, evidence = choose(list(nearest.values()), start, optimum.distance_bound)
-    return finding(
-        "recommendation",
-        "",
+    verdict, evidence = choose(
+        [candidates[one] for one in nearest.values()], start, optimum.distance_bound
+    )
+    return _answer(
+        "runs",
         "no progress" if verdict == "no progress" else "from runs",
         **evidence,
+        id=nearest.get(evidence.get("batch_size", 0)),
+        distances={run_id: candidate.distance for run_id, candidate in candidates.items()},
+        is_equal_work=is_equal,
         start=start,
         epochs=examples / optimum.train_size,
         train_size=optimum.train_size,

@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from mnistreg import Dataset
-from mnistreg.settings import Problem
-
-from ..config.keys import COUNT, POSITIVE, Count, Positive, TomlTable, key
+from ..config.keys import TomlTable
 from ..figures.analysis import Analysis
 from ..figures.shapes import Chart
 from ..findings import Finding
@@ -30,21 +27,3 @@ class Study(Generic[K, M]):
     figures: Mapping[str, Callable[[Analysis], Chart]] = field(default_factory=dict)
     always: bool = False  # it runs without its table too, and is then given None for its keys
     coloured_batch_sizes: Callable[[M], Iterable[int]] = lambda measured: ()  # in its figures
-
-
-class StudyKeys(TomlTable):
-    def mistakes(self, data: Dataset) -> Iterable[str]:
-        """What is wrong with the keys, given the data."""
-        return ()
-
-
-class ProblemKeys(StudyKeys):
-    """The keys of a study that trains on a problem. Left out, each is as for a run."""
-
-    l2: Positive | None = key(POSITIVE)
-    pixel_scale: Positive | None = key(POSITIVE)
-    train_size: Count | None = key(COUNT)
-
-    def problem(self, data: Dataset) -> Problem:
-        given = self.model_dump(include=set(ProblemKeys.model_fields), exclude_none=True)
-        return Problem(**given).problem(data)

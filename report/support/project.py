@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +18,12 @@ _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and e
 class Project:
     config_file: Path
     output: Path
+    overrides: tuple[str, ...] = ()  # of the settings, as they were given to `--set`
 
     @classmethod
-    def find(cls, config: str | None = None, output: str | None = None) -> "Project":
+    def find(
+        cls, config: str | None = None, output: str | None = None, overrides: Sequence[str] = ()
+    ) -> "Project":
         """Without `config`: the current folder's report.toml, or else the checkout's."""
         file = Path(config or "report.toml").expanduser()
         if file.is_dir():
@@ -32,7 +36,7 @@ class Project:
                 "Name your settings with --config, or start a report with `init DIR`."
             )
         site = Path(output).expanduser() if output else file.parent / "output"
-        return cls(file, site)
+        return cls(file, site, tuple(overrides))
 
     @property
     def folder(self) -> Path:

@@ -27,6 +27,11 @@ class ResultTables:
         self.frames.update({name: frame for name, frame in frames.items() if len(frame)})
 
     def runs(self) -> list[RunRow]:
+        """Those of the experiments."""
+        return [run for run in self._runs if not run.recommended]
+
+    def tracked(self) -> list[RunRow]:
+        """Those of the experiments, and the recommended one."""
         return list(self._runs)
 
     @cached_property

@@ -49,6 +49,8 @@ class RunRow(NamedTuple):
     experiment_title: str
     borrowed: bool
     last_batch: LastBatch
+    step_size_for: str
+    recommended: bool
 
 
 class OptimumRow(NamedTuple):

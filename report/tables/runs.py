@@ -78,6 +78,9 @@ def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: W
     tried = plan.tuning.tried if plan.tuning else [np.nan]
     columns: dict[str, Any] = vars(settings) | {"method": settings.method_name}
     columns |= {option: np.nan for option in METHOD_OPTIONS if not settings.reads(option)}
+    title = (
+        words["names"]["recommended"] if plan.recommended else plan.experiment_title(words.language)
+    )
     return RunRow(
         **columns,
         id=plan.id,
@@ -102,6 +105,8 @@ def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: W
         tuned=plan.tuning is not None,
         least_tried=tried[0],
         greatest_tried=tried[-1],
-        experiment_title=plan.experiment_title(words.language),
+        experiment_title=title,
         borrowed=plan.borrowed,
+        step_size_for=plan.step_size_for,
+        recommended=plan.recommended,
     )

@@ -49,18 +49,17 @@ class Captions:
         return numbered
 
     def figure(self, anchor: str, body: str, caption: str, also: Iterable[str] = ()) -> Markup:
-        """References to the names in `also` lead here too, unless they are taken."""
-        others = [other for name in also if (other := f"figure-{slug(name)}") not in self._targets]
-        self._targets |= dict.fromkeys(others, anchor)
-        marks = "".join(f'<a id="{other}"></a>' for other in dict.fromkeys(others))
-        text = self._caption(anchor, caption)
+        marks, text = self._aliases(anchor, also), self._caption(anchor, caption)
         return Markup(f'\n<figure id="{anchor}">{marks}\n{body}\n{text}\n</figure>\n\n')
 
-    def table(self, anchor: str, markdown: str, caption: str, columns: Sequence[str]) -> Markup:
+    def table(
+        self, anchor: str, markdown: str, caption: str, columns: Sequence[str], also: Iterable[str]
+    ) -> Markup:
         """The style sheet keeps the runs' names in view, or else the first column."""
         kind = "scroll names-second" if "name" in columns[1:2] else "scroll"
+        marks, text = self._aliases(anchor, also), self._caption(anchor, caption)
         return Markup(
-            f'\n<figure id="{anchor}">\n{self._caption(anchor, caption)}\n'
+            f'\n<figure id="{anchor}">{marks}\n{text}\n'
             f'<div class="{kind}" tabindex="0">\n\n{markdown}\n\n</div>\n</figure>\n\n'
         )
 
@@ -74,6 +73,11 @@ class Captions:
         anchor = f"{kind}-{slug(rest)}"
         self._references.setdefault(anchor, (name, place))
         return Markup(f"\x02{anchor}\x03")
+
+    def has(self, name: str) -> bool:
+        """Whether "figure:NAME" or "table:NAME" has been shown so far."""
+        kind, _, rest = name.partition(":")
+        return f"{kind}-{slug(rest)}" in self._targets
 
     def point_to(self, chapter: str) -> Markup:
         return Markup(f"\x04chapter-{slug(chapter)}\x03")
@@ -94,6 +98,14 @@ class Captions:
             return self._words.markdown("phrases", "see", label=Markup(label(match)))
 
         return _REFERENCE.sub(label, _POINTER.sub(pointer, markdown))
+
+    def _aliases(self, anchor: str, names: Iterable[str]) -> str:
+        """References to these names lead to that anchor too, unless they are taken."""
+        kind = anchor.partition("-")[0]
+        others = dict.fromkeys(f"{kind}-{slug(name)}" for name in names)
+        free = [other for other in others if other not in self._targets]
+        self._targets |= dict.fromkeys(free, anchor)
+        return "".join(f'<a id="{other}"></a>' for other in free)
 
     def _caption(self, anchor: str, caption: str) -> str:
         head = self._words.markdown("page", "caption", label=Markup(f"\x05{anchor}\x03"))

@@ -22,12 +22,15 @@ class Facts:
     is_mnist: bool
     machines: list[str]
     versions: dict[str, str]
+    overrides: list[str]
 
 
-def facts(chapters: list[str], is_mnist: bool, machines: Iterable[str]) -> Facts:
+def facts(
+    chapters: list[str], is_mnist: bool, machines: Iterable[str], overrides: Iterable[str] = ()
+) -> Facts:
     versions = {"mnistreg": mnistreg.__version__, "Python": platform.python_version()}
     versions |= {library: version(library) for library in _LIBRARIES}
-    return Facts(chapters, is_mnist, sorted(machines), versions)
+    return Facts(chapters, is_mnist, sorted(machines), versions, list(overrides))
 
 
 class FrontMatter:
@@ -39,6 +42,7 @@ class FrontMatter:
         self.language, self.has_pdf = words.language, config.pdf
         self.root = "" if words.language == config.languages[0] else "../"
         self.chapters, self.machines, self.versions = facts.chapters, facts.machines, facts.versions
+        self.overrides = facts.overrides
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """Finds templates for Jinja, and tells which line of one is at work or at fault."""
 
 import inspect
+import re
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from ..support.templates import Templates
 # The first release had no such chapters. A user's file of that name is a chapter of their own, and
 # so stands in every edition.
 _NEW_CHAPTERS = "equal-work.md", "arrival.md", "published-runs.md", "conclusion.md", "details.md"
+_MACROS = "_figures-and-tables.md"
+_MACRO = re.compile(r"\{%[-+]?\s*macro\s+(?P<name>\w+).*?endmacro\s*[-+]?%\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,19 @@ class Loader(jinja2.BaseLoader):
             raise jinja2.TemplateNotFound(template)
         self._loaded[str(path)] = environment, template
         try:
-            return path.read_text(encoding="utf-8-sig"), str(path), None
+            source = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        if template == _MACROS:
+            source += self._macros_missing_from(source)
+        return source, str(path), None
+
+    def _macros_missing_from(self, source: str) -> str:
+        """A copy that was edited under an earlier release lacks those that newer chapters call."""
+        built_in = (self._templates.built_in / _MACROS).read_text(encoding="utf-8")
+        present = {match["name"] for match in _MACRO.finditer(source)}
+        macros = _MACRO.finditer(built_in)
+        return "".join(f"\n{match[0]}" for match in macros if match["name"] not in present)
 
     def place(self) -> Place:
         """The line of the template that is being rendered."""

@@ -107,6 +107,8 @@ class Outline:
         self.publications = _distinct(run.publication for run in runs if run.publication)
         self.train_sizes = _distinct(run.train_size for run in self.own)
         self.test_sizes = _distinct(run.test_size for run in self.own)
+        self.tracked = tables.tracked()
+        self.recommended = next((run for run in self.tracked if run.recommended), None)
         self.details = Markup()  # what chapters have left for later
 
     def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:

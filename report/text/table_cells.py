@@ -1,7 +1,8 @@
 """Tables for readers: a column's name decides its heading and its digits."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -49,6 +50,8 @@ def _cell(row: dict[Any, Any], column: str, words: Words) -> str:
     value = row[column]
     if column == "test_accuracy" and row.get("status") == "diverged":
         return words["values"]["diverged"]
+    if column == "step_size" and row.get("tuned") and row.get("status") == "diverged":
+        return formats.MISSING  # the search found none
     if column == "distance" and row.get("distance_to") == "last-iterate":
         return formats.MISSING  # always zero, and no achievement
     if column == "gap" and value <= row.get("gap_error", -math.inf):
@@ -92,9 +95,14 @@ def informative_columns(
     return [one for one in columns if not (one in optional and one in frame and repeats(one))]
 
 
-def markdown(frame: pd.DataFrame, columns: Sequence[str], words: Words) -> str:
+def markdown(
+    frame: pd.DataFrame, columns: Sequence[str], words: Words, marked: Iterable[bool]
+) -> str:
+    """The rows that are `marked` are in bold."""
     headings, *rows = (
         [str(formats.in_markdown(text)) for text in row] for row in cells(frame, columns, words)
     )
+    for row in compress(rows, marked):
+        row[:] = [f'<b class="marked">{text}</b>' for text in row]
     rules = ["--:" if pd.api.types.is_numeric_dtype(frame[column]) else ":--" for column in columns]
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rules, *rows))

@@ -12,7 +12,7 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-def outcome(analysis: Analysis, failed: list[str], computed: int) -> Outcome:
+def outcome(analysis: Analysis, warnings: list[str], failed: list[str], computed: int) -> Outcome:
     words = analysis.words
     _, *rows = table_cells.cells(analysis.tables.frames["summary"], list(_COLUMNS), words)
 
@@ -23,7 +23,7 @@ def outcome(analysis: Analysis, failed: list[str], computed: int) -> Outcome:
     return Outcome(
         data=describe(analysis.results.data),
         table=[list(_COLUMNS.values()), *rows],
-        warnings=sentences("warning"),
+        warnings=[*warnings, *sentences("warning")],
         failed=[*sentences("doubt"), *dict.fromkeys(failed)],
         computed=computed,
     )

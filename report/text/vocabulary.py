@@ -1,6 +1,6 @@
 """The names that chapters can use. `docs/templates.md` documents each; they are public."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -54,8 +54,20 @@ class Vocabulary:
             "findings": self._findings,
             "outline": self.outline,
             "listing": listing,
+            "setting": self.setting,
+            "is_shown": self.captions.has,
             **{function.__name__: function for function in functions},
         }
+
+    def setting(self, run: RunRow) -> Any:
+        """The row that has the means over the seeds of this run's setting."""
+        if run.recommended:
+            rows = self._tables.rows("equal_work_best")
+            return next(row for row in rows if row.batch_size == run.batch_size)
+        rows = self._tables.rows("groups")
+        return next(
+            row for row in rows if (row.experiment, row.name) == (run.experiment, run.group)
+        )
 
     def say(self, name: str, brief: bool = False) -> Markup:
         """A finding's sentence, or nothing if these settings do not give that finding."""
@@ -92,6 +104,8 @@ class Vocabulary:
         columns: Sequence[str] | None = None,
         caller: Callable[[], str] | None = None,
         optional: Sequence[str] = (),
+        marked: Iterable[bool] = (),
+        also: Sequence[str] = (),
     ) -> Markup:
         if rows is None and name not in self._tables.frames:
             known = ", ".join(self._tables.frames)
@@ -103,9 +117,9 @@ class Vocabulary:
         shown = table_cells.informative_columns(
             frame, columns or list(frame.columns), optional, self._words
         )
-        body = table_cells.markdown(frame, shown, self._words)
+        body = table_cells.markdown(frame, shown, self._words, marked)
         anchor = self.captions.anchor("table", name)
-        return self.captions.table(anchor, body, _caption(caption, caller), shown)
+        return self.captions.table(anchor, body, _caption(caption, caller), shown, also)
 
     def ref(self, name: str) -> Markup:
         return self.captions.refer(name, self._loader.place())

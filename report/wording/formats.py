@@ -74,7 +74,13 @@ def seconds(value: Any) -> str:
 
 
 def percent(value: Any, decimals: int = 2) -> str:
-    return MISSING if is_missing(value) else f"{100 * value:.{decimals}f}%".replace("-", "−")
+    if is_missing(value):
+        return MISSING
+    # A mean of counts can lie exactly between two forms. The order of its sum must not choose.
+    hundredths = round(100.0 * value, 9)
+    if abs(hundredths) >= 10_000:
+        return f"{number(hundredths, 2)}%"
+    return f"{hundredths:.{decimals}f}%".replace("-", "−")
 
 
 def points(value: Any) -> str:

@@ -1,17 +1,20 @@
 """Filters that put numbers into words. The words are the table `phrases` of `words.toml`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+from mnistreg.method_traits import DEFAULT_METHOD
 
 from . import formats
 
 
 class Phrases:
-    def __init__(self, text: Callable[..., str]) -> None:
-        self._text = text
+    def __init__(self, text: Callable[..., str], values: Mapping[str, str]) -> None:
+        self._text, self._values = text, values
 
     def filters(self) -> dict[str, Callable[..., str]]:
-        return {one.__name__: one for one in (self.span, self.steps, self.passes, self.batch)}
+        filters = self.span, self.steps, self.examples, self.passes, self.batch, self.by_method
+        return {one.__name__: one for one in filters}
 
     def span(self, values: Sequence[Any], form: str = "number", *digits: int) -> str:
         """From the least to the greatest, or one value if they read the same."""
@@ -21,6 +24,9 @@ class Phrases:
     def steps(self, count: float) -> str:
         return self._text("phrases", "steps", count=formats.whole(count))
 
+    def examples(self, count: float) -> str:
+        return self._text("phrases", "examples", count=formats.whole(count))
+
     def passes(self, count: float) -> str:
         return self._text("phrases", "passes", count=formats.exact(round(count, 1)))
 
@@ -29,3 +35,10 @@ class Phrases:
         given = sizes if isinstance(sizes, list) else [sizes]
         smaller = [size for size in given if size != train_size]
         return self._text("phrases", "batch", sizes=smaller, full=smaller != given).lstrip()
+
+    def by_method(self, method: str, momentum: float | None = None) -> str:
+        """The opening of a sentence that holds for one method. The default one goes unsaid."""
+        if method == DEFAULT_METHOD:
+            return ""
+        name = self._values.get(method, method.rpartition(":")[2])
+        return self._text("phrases", "by_method", name=name, momentum=momentum)

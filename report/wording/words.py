@@ -70,7 +70,8 @@ class Words:
         """Any value as a reader of this language should see it."""
         if isinstance(value, list | tuple):
             items, style = [self.show(item) for item in value], self["lists"]
-            if any(style["comma"] in item or self["names"]["separator"] in item for item in items):
+            marks = style["comma"], self["names"]["separator"], ": "
+            if any(mark in item for mark in marks for item in items):
                 items = [self.text("lists", "quoted", item=item) for item in items]
             if len(items) > 9:
                 items[8:] = [self.text("lists", "more", count=len(items) - 8)]
@@ -98,7 +99,7 @@ class Words:
             comment_start_string="{##",  # "{#" occurs in LaTeX
             comment_end_string="##}",
         )
-        environment.filters |= formats.FILTERS | Phrases(self.text).filters()
+        environment.filters |= formats.FILTERS | Phrases(self.text, self["values"]).filters()
         return environment
 
     def _render(

@@ -33,6 +33,7 @@ EDITED = {
         "en/runs.toml: names.full",
     },
 }
+STUDIES = {FIRST: ["scaling", "noise_floor"], SECOND: ["scaling", "noise_floor", "equal_work"]}
 MARK = "An edit of my own"
 # What depends on the clock, or on where the solver happened to stop within its certificate.
 UNREPEATABLE = re.compile("seconds|passes|gradient_norm|distance_bound")
@@ -50,6 +51,11 @@ CORRECTED[FIRST] = {
     "best_step": {"top", "last", "level_from", "large"},  # without searches of one or two steps
     **{kind: {"verdict"} for kind in ("critical_batch", "regimes", "noise_scale")},  # likewise
 }
+CORRECTED[SECOND] = {
+    "closest": {"second_value"},  # over all seeds, as in its table
+    "arrival": {"names", "high", "slowest", "greatest_halving"},  # a fall in swings is not linear
+}
+CORRECTED_COLUMNS = {"data/convergence.csv": {"verdict", "halving"}}  # as the finding `arrival`
 # The rate is measured down to a multiple of the distance bound, so these move with that bound.
 FOLLOW_THE_BOUND = {"descent_rate": {"first", "last", "measured_rate", "speed"}}
 
@@ -106,12 +112,17 @@ class Released(Folder):
 
 @pytest.fixture(scope="module", params=RELEASES)
 def built(request, tmp_path_factory):
-    """With every template edited, so that none of the product's own takes its place."""
+    """With every template edited, so that none of the product's own takes its place.
+
+    The releases' studies kept a short last batch. Told to do so, they must give the same again.
+    """
     if request.param == SECOND:
         need_a_chinese_font()  # for its PDF
     folder = Released(request.param, tmp_path_factory.mktemp("release") / "course")
     folder.restore(edited=templates_of(folder.release))
-    folder.build("--strict")
+    folder.build(
+        "--strict", *(f"--set=studies.{one}.last_batch=keep" for one in STUDIES[request.param])
+    )
     return folder
 
 
@@ -119,8 +130,16 @@ def test_tables_keep_their_files_columns_and_values(built):
     for name, gave in built.gave["tables"].items():
         frame = pd.read_csv(built.output / name)
         assert list(frame)[: len(gave["columns"])] == gave["columns"], name
+        if "id" in frame:  # the recommended run comes after all that the release had
+            recommended = frame["id"].str.startswith("recommended-")
+            assert not recommended[: gave["length"]].any()
+            frame = frame[~recommended]
         assert len(frame) == gave["length"], name
-        columns = [column for column in gave["columns"] if not UNREPEATABLE.search(column)]
+        columns = [
+            column
+            for column in gave["columns"]
+            if not UNREPEATABLE.search(column) and column not in CORRECTED_COLUMNS.get(name, ())
+        ]
         pd.testing.assert_frame_equal(
             sample(frame)[columns].reset_index(drop=True).fillna(-1),
             pd.DataFrame(gave["rows"], columns=gave["columns"])[columns].fillna(-1),

@@ -46,7 +46,7 @@ def looks(project: Project) -> Iterator[Look]:
 def _look(project: Project) -> Look:
     sources: list[Path] = []
     try:
-        config = read(project.config_file)
+        config = read(project.config_file, overrides=project.overrides)
         sources, settings = source_files(project, config), without_cover(config)
     except MENDABLE as error:
         settings = str(error)

@@ -1,10 +1,11 @@
 """One finding for all the settings whose curves end alike."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from ...findings.base import Finding, finding
+from ...findings.base import FACTOR, Finding, finding
 from ...tables import ResultTables
 
 _NEAR = 1e-4  # a distance at which a run counts as being at the optimum
@@ -16,7 +17,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     for name, rows in tables.frames["convergence"].groupby("experiment", sort=False):
         for verdict, alike in rows.groupby("verdict", sort=False):
             yield _finding(str(name), str(verdict), alike)
-        if len(arrived := rows[rows["distance"] < _NEAR]):
+        if len(arrived := rows[rows["distance_high"] + rows["distance_bound"].fillna(0) < _NEAR]):
             yield _finding(str(name), "arrived", arrived)
 
 
@@ -34,4 +35,17 @@ def _finding(experiment: str, verdict: str, rows: pd.DataFrame) -> Finding:
         slowest=by_rate["name"].iloc[-1],
         least_halving=rows["halving"].min(),
         greatest_halving=rows["halving"].max(),
+        **(_rates(by_rate) if verdict == "linear" else {}),
     )
+
+
+def _rates(rows: pd.DataFrame) -> dict[str, Any]:
+    """Those that read alike share a rate. Where epochs cost unlike, so may the lead."""
+    names, halving, cost = rows["name"], rows["halving"], rows["examples_per_epoch"]
+    alike = names.groupby(halving.map(lambda epochs: float(f"{epochs:.2g}"))).agg(list)
+    work = halving * cost
+    fastest, cheapest = (names[its <= FACTOR * its.min()].tolist() for its in (halving, work))
+    return {
+        "rates": [{"halving": epochs, "names": its} for epochs, its in alike.items()],
+        "cheapest": cheapest if set(cheapest) != set(fastest) else [],
+    }

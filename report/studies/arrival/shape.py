@@ -5,7 +5,7 @@ import math
 from mnistreg.arrays import Floats
 from mnistreg.method_traits import traits_of
 
-from ...findings.trends import Trend, count_above
+from ...findings.trends import Trend, count_above, final_rate
 from ...tables import RunRow
 
 _FEWEST = 8  # points; fewer show no rate
@@ -13,12 +13,14 @@ _STEADY = 0.8  # of the third quarter's rate, that the last must keep. Any power
 # A noisy run looks straight on its way to a floor. These falls, in its second half and in all,
 # rule that out.
 _LATE_FALL, _WHOLE_FALL = 10, 1000
+_STRAIGHT = 0.25  # of the fall in the second half, that the swings around it may be
 
 
 def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple[str, float]:
     """The verdict, and for "linear" the epochs in which the distance halves.
 
-    Only what lies well above `bound`, the optimum's own precision, is judged.
+    Only what lies well above `bound`, the optimum's own precision, is judged. A full batch must
+    come with all of its steps.
     """
     count = count_above(distances, 10 * bound)
     has_arrived = count < len(distances)
@@ -41,8 +43,9 @@ def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple
     falls_late = second_half.rise <= -math.log(_LATE_FALL)
     falls_far = distances[0] >= _WHOLE_FALL * distances[count - 1]
     has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
-    if (falls_late and falls_far) or (is_steady and has_no_floor):
-        # Without noise, the last fifth is enough, and is what the finding `descent_rate` measures.
-        measured = trend(4 * count // 5) if is_steady and run.full_batch else second_half
-        return "linear", measured.halving
-    return "closing" if is_steady else "slows", math.nan
+    if not ((falls_late and falls_far) or (is_steady and has_no_floor)):
+        return "closing" if is_steady else "slows", math.nan
+    rate = final_rate(distances, bound) if run.full_batch else None
+    measured = rate[0] if rate else second_half
+    is_straight = second_half.swings <= _STRAIGHT * -second_half.rise and measured.slope < 0
+    return ("linear", measured.halving) if is_straight else ("uneven", math.nan)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from mnistreg.tracking.marks import even_marks
 
-from ...findings.groups import Groups, shared_optimum, sound_groups
+from ...findings.groups import Groups, compared_groups, shared_optimum
 from ...tables import Frames, OptimumRow, ResultTables
 from .shape import shape
 
-_POINTS = 1000  # of a curve, that are judged
+_POINTS = 1000  # of a noisy curve, that are judged
 
 
 def tabulate(_: None, tables: ResultTables) -> Frames:
@@ -19,7 +19,7 @@ def tabulate(_: None, tables: ResultTables) -> Frames:
     for name, runs in tables.by_experiment().items():
         optimum = shared_optimum(tables, runs)
         if optimum and len({run.method for run in runs}) > 1:
-            rows += _shapes(name, sound_groups(runs), optimum, tables)
+            rows += _shapes(name, compared_groups(tables, runs), optimum, tables)
     if not rows:
         return {}
     return {"convergence": tables.frames["groups"].merge(pd.DataFrame(rows))}
@@ -31,9 +31,11 @@ def _shapes(
     rows = []
     for group, seeds in groups.items():
         run = seeds[0]
-        steps = even_marks(run.steps, _POINTS)
+        steps = even_marks(run.steps, run.steps + 1 if run.full_batch else _POINTS)
         curves = [tables.series[seed.id]["distance"].to_numpy()[steps] for seed in seeds]
         epochs = steps * run.epochs / run.steps
         verdict, halving = shape(epochs, np.mean(curves, axis=0), optimum.distance_bound, run)
-        rows.append({"experiment": name, "name": group, "verdict": verdict, "halving": halving})
+        cost = tables.series[run.id]["examples"].iloc[-1] / run.epochs
+        judged = {"verdict": verdict, "halving": halving, "examples_per_epoch": cost}
+        rows.append({"experiment": name, "name": group, **judged})
     return rows

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy.special import ndtri
 
-from ...findings.base import LEVEL, POINTS, Finding, finding
+from ...findings.base import CLEAR_LEAD, LEVEL, POINTS, Finding, finding
 from ...findings.contests import Entry, Standing, contest
 from ...tables import ResultTables
 from .overview import overviews
@@ -15,11 +15,20 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     comparisons = tables.rows("comparisons")
     for name, runs in tables.by_experiment().items():
         rows = [row for row in comparisons if row.experiment == name]
-        yield _best_accuracy(name, rows, max(run.test_size for run in runs))
+        settings = [row for row in tables.rows("groups") if row.experiment == name]
+        yield _best_accuracy(name, rows, settings, max(run.test_size for run in runs))
     for row in tables.rows("baseline"):
-        learns = row.difference > 0 and row.p < LEVEL
-        yield finding("learning", "", "learns" if learns else "nothing", **row._asdict())
+        yield finding("learning", "", _learning(row), **row._asdict())
     yield from overviews(tables)
+
+
+def _learning(test: Any) -> str:
+    """A test that a clear lead fails, or that even a faultless model would, shows only its size."""
+    if test.difference > 0 and test.p < LEVEL:
+        return "learns"
+    to_be_gained = round(test.test_size * (1 - test.commonest_accuracy))
+    least_p = 2 * 0.5**to_be_gained
+    return "too few" if test.difference >= CLEAR_LEAD or least_p >= LEVEL else "nothing"
 
 
 def standing(test: Any, level: float) -> Standing:
@@ -31,7 +40,9 @@ def standing(test: Any, level: float) -> Standing:
     return Standing("level" if at_worst < POINTS else "open", margin)
 
 
-def _best_accuracy(experiment: str, rows: list[Any], largest_test: int) -> Finding:
+def _best_accuracy(
+    experiment: str, rows: list[Any], settings: list[Any], largest_test: int
+) -> Finding:
     tests = {row.second: row for row in rows}
     verdict, evidence = contest(
         [Entry(row.second, (row.test_accuracy,)) for row in rows],
@@ -45,4 +56,14 @@ def _best_accuracy(experiment: str, rows: list[Any], largest_test: int) -> Findi
             "test_size": rows[0].test_size,
             "shortened": rows[0].test_size < largest_test,
         }
+    if rows[1:]:
+        by_name = {row.name: row for row in settings}
+        best = by_name[evidence["best"]]
+        evidence["always_lower"] = [
+            rival.name
+            for rival in map(by_name.__getitem__, evidence["rivals"])
+            if rival.seeds > 1
+            and rival.test_size == best.test_size
+            and rival.test_accuracy_high < best.test_accuracy_low
+        ]
     return finding("best_accuracy", experiment, verdict, **evidence)

@@ -20,7 +20,7 @@ from ...config.planning import PlannedRun
 from ...runs.experiments import Results, optimum_key
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from ..study import StudyKeys
+from ..keys import StudyKeys
 
 Right = NDArray[np.bool_]  # for each test example
 

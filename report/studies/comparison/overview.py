@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...findings.base import Finding, finding
-from ...findings.groups import Groups, runs_of, shared_optimum, sound_groups
+from ...findings.groups import Groups, compared_groups, parts, runs_of, shared_optimum
 from ...findings.runs import ARRIVED
 from ...findings.trends import final_trend
 from ...tables import ResultTables, RunRow
@@ -15,29 +15,32 @@ _NEARLY_AS_GOOD, _STILL_FAR = 0.02, 0.1  # in accuracy, and as a share of the di
 
 def overviews(tables: ResultTables) -> Iterator[Finding]:
     """For each experiment's gradient descents, for its other runs, and if it has both, for all."""
-    settings = tables.frames["groups"].query("status == 'ok'")
+    settings = tables.frames["groups"]
     for name, runs in tables.by_experiment().items():
-        full = sound_groups(run for run in runs if run.full_batch)
-        stochastic = sound_groups(run for run in runs if not run.full_batch)
-        parts = {"full": full, "stochastic": stochastic}
-        if len({run.full_batch for run in runs}) > 1:
-            parts["all"] = full | stochastic
-        for part, groups in parts.items():
-            rows = settings[(settings["experiment"] == name) & settings["name"].isin(groups)]
-            if len(rows):
-                yield _accuracies(f"{name}:{part}", rows)
-                yield _distances(f"{name}:{part}", rows, tables, groups)
-        if shared_optimum(tables, runs) and all(run.status == "ok" for run in runs):
-            start = tables.series[runs[0].id]["distance"].iloc[0]
-            yield from _lag(name, settings[settings["experiment"] == name], start)
+        own = settings[settings["experiment"] == name]
+        for key, members in parts(runs):
+            groups = compared_groups(tables, members)
+            if names := [
+                one for one in dict.fromkeys(r.group for r in members) if one not in groups
+            ]:
+                yield finding("left_out", key, "diverged", names=names)
+            if groups:
+                rows = own[own["name"].isin(groups)]
+                yield _accuracies(key, rows)
+                yield _distances(key, rows, tables, groups)
+        if shared_optimum(tables, runs) and (own["status"] == "ok").all():
+            yield from _lag(name, own, tables.series[runs[0].id]["distance"].iloc[0])
 
 
 def _lag(name: str, rows: pd.DataFrame, start: float) -> Iterator[Finding]:
     """Only if every setting has nearly the optimum's accuracy, and is still far from it."""
     shortfall = (rows["optimum_accuracy"] - rows["test_accuracy"]).abs().max()
     share = rows["distance"].min() / start if start else 0
-    if shortfall <= _NEARLY_AS_GOOD and share >= _STILL_FAR:
-        yield finding("lag", name, "accuracy first", shortfall=shortfall, share=share)
+    if shortfall <= _NEARLY_AS_GOOD and _STILL_FAR <= share < 1:
+        evidence = {"shortfall": shortfall, "share": share, "count": len(rows)}
+        yield finding(
+            "lag", name, "accuracy first", title=rows["experiment_title"].iloc[0], **evidence
+        )
 
 
 def _accuracies(subject: str, rows: pd.DataFrame) -> Finding:

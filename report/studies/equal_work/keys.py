@@ -7,13 +7,13 @@ from mnistreg.settings import MAX_STEPS
 from mnistreg.valid import VALID, Schedule
 
 from ...config.keys import COUNT, MAX_RUNS, Batch, Count, Several, key
-from ..study import ProblemKeys
+from ..keys import MethodKeys
 
 _FEWEST_SIZES = 5
 _RUNS_A_SEED = 3  # the best step size and its two neighbours
 
 
-class Keys(ProblemKeys):
+class Keys(MethodKeys):
     batch_sizes: Several[Batch] | None = key(f'a list of batch sizes, each {COUNT}, or "full"')
     epochs: Count = key(COUNT, 10)
     schedule: Schedule = key(VALID["schedule"].wanted, "linear")

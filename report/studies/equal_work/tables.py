@@ -22,14 +22,16 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
         "epochs": study.keys.epochs,
         "schedule": study.keys.schedule,
         "seeds": study.keys.seeds,
-        "start": next(iter(study.trials.values())).paths[0, 0],
+        "start": study.start,
         "distance_bound": optimum.distance_bound,
         "optimum_accuracy": optimum.test_accuracy,
+        "pixel_scale": optimum.pixel_scale,
+        **study.keys.described(),
     }
     return {
         "equal_work": runs,
         "equal_work_best": best,
-        "equal_work_paths": pd.concat([_paths(*one, n) for one in each_size], ignore_index=True),
+        "equal_work_paths": pd.concat([_paths(*one) for one in each_size], ignore_index=True),
         "equal_work_setup": pd.DataFrame([setup]),
     }
 
@@ -53,7 +55,7 @@ def _runs(settings: Settings, trials: EqualWorkTrials, n: int) -> pd.DataFrame:
     )
 
 
-def _paths(settings: Settings, trials: EqualWorkTrials, n: int) -> pd.DataFrame:
+def _paths(settings: Settings, trials: EqualWorkTrials) -> pd.DataFrame:
     """Under the first seed."""
     first, steps = trials.seed == 0, trials.path_steps
     return pd.DataFrame(
@@ -61,7 +63,7 @@ def _paths(settings: Settings, trials: EqualWorkTrials, n: int) -> pd.DataFrame:
             "batch_size": settings.batch_size,
             "step_size": trials.step_size[first].repeat(len(steps)),
             "step": np.tile(steps, first.sum()),
-            "examples": np.tile(settings.examples_seen(n, steps), first.sum()),
+            "examples": trials.path_examples[first].ravel(),
             "distance": trials.paths[first].ravel(),
         }
     )

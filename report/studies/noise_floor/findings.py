@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...findings.base import FACTOR, TIE, Finding, finding
-from ...findings.trends import Trend, count_above
+from ...findings.trends import final_rate
 from ...tables import ResultTables
 
 AGREES = 0.15
@@ -19,7 +19,8 @@ _PAIR = ["batch_size", "step_size"]
 def find(tables: ResultTables) -> Iterator[Finding]:
     rows = tables.frames["noise_floor"].set_index(_PAIR)
     drawn, shuffled = (rows[rows["sampling"] == kind] for kind in ("replacement", "reshuffle"))
-    errors = (drawn["measured"] / drawn["predicted"] - 1).abs().dropna()
+    ratios = (drawn["measured"] / drawn["predicted"]).dropna()
+    errors = (ratios - 1).abs()
     within = int((errors <= AGREES).sum())
     verdict = "agrees" if within == len(drawn) else "deviates"
     if errors.empty:
@@ -31,13 +32,14 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         pairs=len(drawn),
         within=within,
         worst=errors.max(),
+        factor=max(ratios.max(), 1 / ratios.clip(lower=1e-300).min()),
         tolerance=AGREES,
         unsettled=(~drawn["settled"]).sum(),
         diverged=len(drawn) - len(errors),
     )
     if len(errors):
-        yield _shared_ratio(drawn.loc[errors.index].reset_index())
-        yield _reshuffling(drawn.loc[errors.index], shuffled.loc[errors.index])
+        yield _shared_ratio(drawn.reset_index())
+        yield _reshuffling(drawn, shuffled)
     paths = tables.frames["noise_floor_paths"]
     decayed, first = paths.loc[paths["schedule"] != "constant", "distance"].iloc[-1], drawn.iloc[0]
     if np.isfinite([decayed, first["measured"]]).all():
@@ -54,34 +56,39 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 
 def _shared_ratio(drawn: pd.DataFrame) -> Finding:
+    """Every shared ratio is tested. The evidence is one that fails, or else the commonest."""
     ratios = (drawn["step_size"] / drawn["batch_size"]).map("{:.6g}".format)
-    ratio = ratios.value_counts().index[0]
-    same = drawn[ratios == ratio]
-    same = same[same["predicted"] < 1.05 * same["predicted"].min()]  # short last batches add noise
-    if len(same) < 2:
-        return finding("floor_ratio", "", "untested")
-    low, high = same["measured"].min(), same["measured"].max()
-    return finding(
-        "floor_ratio",
-        "",
-        "shared" if high <= low * (1 + AGREES) else "not shared",
-        ratio=float(ratio),
-        sizes=same["batch_size"].tolist(),
-        low=low,
-        high=high,
-    )
+    found = []
+    for ratio, count in ratios.value_counts().items():
+        same = drawn[ratios == ratio]
+        floors = same["measured"].dropna()
+        if count > 1 and len(floors):
+            is_shared = len(floors) == count and floors.max() <= floors.min() * (1 + AGREES)
+            evidence = {
+                "ratio": float(str(ratio)),
+                "sizes": same["batch_size"][floors.index].tolist(),
+                "diverged": same["batch_size"].drop(floors.index).tolist(),
+                "low": floors.min(),
+                "high": floors.max(),
+            }
+            found.append(
+                finding("floor_ratio", "", "shared" if is_shared else "not shared", **evidence)
+            )
+    refuting = [one for one in found if one.verdict != "shared"]
+    return (refuting or found or [finding("floor_ratio", "", "untested")])[0]
 
 
 def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
-    gap = drawn["measured"] - shuffled["measured"]
-    margin = np.maximum(drawn["spread"], shuffled["spread"])
+    gap = (drawn["measured"] - shuffled["measured"]).dropna()
+    margin = np.maximum(drawn["spread"], shuffled["spread"])[gap.index]
     lower, higher = int((gap > margin).sum()), int((gap < -margin).sum())
     ratio = shuffled["measured"] / drawn["measured"]
     return finding(
         "floor_reshuffle",
         "",
-        "lower" if lower == len(gap) else "mixed" if lower + higher else TIE,
+        "lower" if 0 < lower == len(gap) else "mixed" if lower + higher else TIE,
         pairs=len(gap),
+        diverged=len(drawn) - len(gap),
         lower=lower,
         higher=higher,
         least=ratio.min(),
@@ -90,16 +97,13 @@ def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
 
 
 def _rate(tables: ResultTables) -> Finding:
-    """Over the last fifth of the steps at which the distance is well above the certificate."""
     (hessian,) = tables.rows("curvature")
     distance = tables.frames["descent_rate"]["distance"].to_numpy()
-    last = count_above(distance, 100 * hessian.distance_bound) - 1
-    evidence = hessian._asdict()
-    if last < 5 or not 0 < hessian.predicted_rate < 1:
+    rate, evidence = final_rate(distance, hessian.distance_bound), hessian._asdict()
+    if rate is None or not 0 < hessian.predicted_rate < 1:
         return finding("descent_rate", "", "unmeasured", **evidence)
-    first = last - last // 5
-    ends = np.array([first, last])
-    trend, predicted_slope = Trend.fit(ends, distance[ends]), math.log(hessian.predicted_rate)
+    trend, first, last = rate
+    predicted_slope = math.log(hessian.predicted_rate)
     speed = trend.slope / predicted_slope
     if 1 / FACTOR <= speed <= FACTOR:
         verdict = "agrees"

@@ -36,6 +36,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
             batch_size=size,
             step_size=step,
             sampling=sampling,
+            last_batch=study.last_batch,
             **vars(optimum.problem),
             seed=2 * size,
         )  # shared random numbers would make batch sizes agree too well

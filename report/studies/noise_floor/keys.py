@@ -16,7 +16,7 @@ from ...config.keys import (
     TomlTable,
     key,
 )
-from ..study import ProblemKeys
+from ..keys import ProblemKeys
 
 
 class BatchAndStep(TomlTable):

@@ -34,6 +34,9 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
         "distance_bound": study.optimum.distance_bound,
         "step_size": settings.step_size,
         "predicted_rate": design.predicted_rate(study.curvature, settings.step_size),
+        "pixel_scale": study.optimum.pixel_scale,
+        "train_size": n,
+        "last_batch": next(iter(study.floors)).last_batch,
     }
     return {
         "noise_floor": floors[constant].reset_index(drop=True),

@@ -37,6 +37,9 @@ def scaling(analysis: Analysis) -> Chart:
     rows, is_fitted = reached(tables), findings["critical_batch"].verdict == "fitted"
     regimes = findings["regimes"] if is_fitted else None
     legend = [(_SEED, words.text("legends", "seed")), (_MEAN, words.text("legends", "mean"))]
+    # The model counts a gradient for each example of a batch, and some methods need more.
+    takes_more = (rows["examples"] > rows["steps"] * rows["batch_size"]).any()
+    modelled = ["steps"] if takes_more else ["steps", "examples"]
     panels: list[Shape] = []
     for column in ("steps", "examples", "train_seconds", "step_size"):
         lines, band = _seeds_and_mean(rows, column), None
@@ -45,7 +48,7 @@ def scaling(analysis: Analysis) -> Chart:
             band = regimes.evidence["low"], regimes.evidence["high"]
             for zone in ("perfect", "diminishing", "saturated"):
                 texts += ["", *words.text("zones", zone).split("|")][-2:]
-        if regimes and column in ("steps", "examples"):
+        if regimes and column in modelled:
             fit = findings["critical_batch"].evidence
             sizes = np.geomspace(rows["batch_size"].min(), rows["batch_size"].max(), 60)
             steps = fit["fewest_steps"] * (1 + fit["critical"] / sizes)

@@ -10,8 +10,9 @@ import pandas as pd
 
 from mnistreg.studies import critical
 
-from ...findings.base import NOTHING, TIMEABLE, Finding, finding, sampling_error
-from ...findings.contests import Entry, by_ratio, contest
+from ...findings import last_batch
+from ...findings.base import CLEAR_LEAD, NOTHING, TIMEABLE, Finding, finding, sampling_error
+from ...findings.contests import Entry, by_cost, contest
 from ...tables import ResultTables
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
@@ -33,6 +34,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     """A finding that rests on nothing keeps its id, so that chapters can always refer to it."""
     rows, (setup,) = reached(tables), tables.rows("scaling_setup")
     yield (target := _target(tables.frames["scaling"], rows, setup))
+    yield from last_batch.of_study("scaling", setup, tables.frames["scaling"]["batch_size"])
     for found in _from_searches(tables, rows, setup.train_size) if len(rows) else ():
         yield replace(found, verdict=NOTHING) if target.verdict == "trivial" else found
 
@@ -40,7 +42,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 def _from_searches(tables: ResultTables, rows: pd.DataFrame, n: int) -> Iterator[Finding]:
     for cost in ("steps", "examples", "train_seconds"):
         entries = [Entry(size, tuple(seeds[cost])) for size, seeds in rows.groupby("batch_size")]
-        verdict, evidence = contest(entries, by_ratio())
+        verdict, evidence = contest(entries, by_cost(cost))
         evidence.get("tied", []).sort()
         if cost == "train_seconds" and evidence.get("last_value", math.inf) < TIMEABLE:
             verdict = NOTHING
@@ -63,7 +65,9 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: Any) -> Finding:
     else:
         verdict = "some" if missed else "all"
     seeds = every["seed"].nunique()
-    return finding("target", "", verdict, missed=missed, seeds=seeds, **setup._asdict())
+    too_few = verdict == "trivial" and setup.target >= setup.commonest + CLEAR_LEAD
+    evidence = {"missed": missed, "seeds": seeds, "too_few": too_few}
+    return finding("target", "", verdict, **evidence, **setup._asdict())
 
 
 def _critical_batch(rows: pd.DataFrame) -> Finding:
@@ -121,6 +125,7 @@ def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
         last=last,
         level_from=plateau.min(),
         top=top,
+        left_out=sorted(set(rows["batch_size"].tolist()) - set(best.index)),
         train_size=n,
     )
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnistreg import Settings
 from mnistreg.settings import MAX_STEPS
 from mnistreg.studies import design
 from mnistreg.studies.results import Accuracies, FewestSteps
@@ -20,7 +19,9 @@ _MOST_EPOCHS = 400  # which a small training set gets in place of those examples
 
 @dataclass(frozen=True)
 class Measured:
+    keys: Keys
     l2: float
+    pixel_scale: float
     train_size: int  # without the validation examples
     validation_size: int
     target: float
@@ -47,7 +48,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         seed = seed if size < n else 0  # a full batch draws no random numbers
         examples = max(min(_LEAST_EXAMPLES, _MOST_EPOCHS * n), 2 * n)
         limit = max(_LEAST_STEPS, min(examples // size, MAX_STEPS))
-        settings = Settings(batch_size=size, step_size=1.0, seed=seed, **vars(problem))
+        settings = study.settings(batch_size=size, seed=seed, **vars(problem))
         return Job(
             f"scaling: batch {size}, seed {seed}",
             "mnistreg.studies.scaling:fewest_steps",
@@ -59,4 +60,5 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     sizes = sorted({n if size == "full" else min(size, n) for size in study.batch_sizes})
     jobs = {(size, seed): search(size, seed) for size in sizes for seed in range(study.seeds)}
     commonest = float(np.bincount(data.train_y[:total]).max() / total)
-    return Measured(problem.l2, n, held, target, attainable, commonest, runner.all("Scaling", jobs))
+    searches, scale = runner.all("Scaling", jobs), problem.scale(data)
+    return Measured(study, problem.l2, scale, n, held, target, attainable, commonest, searches)

@@ -17,10 +17,10 @@ from ...config.keys import (
     Several,
     key,
 )
-from ..study import ProblemKeys
+from ..keys import MethodKeys
 
 
-class Keys(ProblemKeys):
+class Keys(MethodKeys):
     batch_sizes: Several[Batch] = key(
         f'a list of batch sizes, each {COUNT}, or "full"', [1, 4, 16, 64, 256, 1024, 4096, "full"]
     )

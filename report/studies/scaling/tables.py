@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...tables import Frames, ResultTables
+from .findings import best_step_sizes
 from .jobs import Measured
+
+_SETUP = "l2", "train_size", "validation_size", "target", "attainable", "commonest", "pixel_scale"
 
 
 def tabulate(study: Measured, _: ResultTables) -> Frames:
@@ -17,9 +20,20 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
         scales += [
             (size, seed, *at) for at in zip(search.noise_steps, search.noise_scales, strict=True)
         ]
-    setup = {key: value for key, value in vars(study).items() if key != "searches"}
+    setup = {key: getattr(study, key) for key in _SETUP} | study.keys.described()
+    searches = pd.DataFrame(rows)
     return {
-        "scaling": pd.DataFrame(rows),
+        "scaling": searches,
+        "scaling_best": _by_batch_size(searches),
         "scaling_setup": pd.DataFrame([setup]),
         "noise_scale": pd.DataFrame(scales, columns=["batch_size", "seed", "step", "noise_scale"]),
     }
+
+
+def _by_batch_size(searches: pd.DataFrame) -> pd.DataFrame:
+    """A batch size that misses the target under any seed has no results."""
+    costs = searches.groupby("batch_size")[["steps", "examples", "train_seconds"]].mean(
+        skipna=False
+    )
+    costs.insert(0, "step_size", best_step_sizes(searches).where(costs["steps"].notna()))
+    return costs.round({"steps": 0, "examples": 0}).reset_index()

@@ -1,6 +1,7 @@
 """What figures show, checked on their descriptions and files against the tables."""
 
 import io
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,8 +12,11 @@ from PIL import Image
 from problems import blobs
 from stages import Computed
 
+from report.figures import grids
 from report.figures.draw import draw, ticks
+from report.figures.request import request
 from report.figures.shapes import COLOURS, STRIPS, Panel, Style, area, line
+from report.figures.styles import styled_groups
 
 SETTINGS = """
 [experiments.main]
@@ -130,6 +134,22 @@ def test_a_zoom_shows_one_seeds_second_half_with_one_height_for_all(report, char
         (curve,), (low, high) = panel.lines, panel.y_range
         assert curve.x[0] == curve.x[-1] / 2
         assert low - 1e-12 <= curve.y.min() <= curve.y.max() <= high + 1e-12
+
+
+@pytest.mark.parametrize("zoom", [True, False])
+def test_words_on_one_panel_do_not_change_its_scale(report, zoom):
+    runs = report.analysis.tables.runs()
+    panel = Panel(
+        ("", ""),
+        ("linear", "percent"),
+        [line([0, 1], [0.8, 0.9], Style(), ("linear", "linear"))],
+        0.9,
+    )
+    groups = styled_groups(runs[:1], report.analysis.batch_colours)
+    cells = [grids.Cell("", groups, [replace(panel, text=text)]) for text in ("optimum", "")]
+    first, second = grids.on_one_scale(request(runs[:1], each=True, zoom=zoom), cells)
+    assert first.panels[0].text == second.panels[0].text == ""
+    assert first.panels[0].level == 0.9  # which the legend then names
 
 
 def test_no_curve_is_hidden_or_squashed(chart):

@@ -70,7 +70,7 @@ def test_like_is_compared_with_like(folder):
     sizes = "train_size = 200\ntest_size = 50"
     report = computed(folder, pair("step_size = 1", "step_size = 2") + sizes)
     text = report.text("summary")
-    assert "all 200 training examples" in text
+    assert "the first 200 training examples" in text
     assert "on 50 test examples" in text
     on_these = report.findings["final_accuracy:main:stochastic"].evidence["optimum"]
     assert 50 * on_these == pytest.approx(round(50 * on_these))
@@ -82,7 +82,7 @@ def test_a_diverged_run_never_wins(folder):
     assert "diverged: Ada" in folder.build().err
     row = folder.table("summary.csv").iloc[0]
     assert row.status == "diverged"
-    assert f"diverged at step {row.diverged_at:.0f}" in folder.text()
+    assert f"diverged, and was stopped at step {row.diverged_at:.0f}" in folder.text()
     assert {found["evidence"].get("best") for found in folder.findings().values()} == {"Bo", None}
 
 

@@ -66,7 +66,30 @@ CASES = {
             "best_accuracy:main": "only",
             "closest:main": "only",
             "recommendation": "one size",
+            "problems": "one",
+            "setup:main:stochastic": "one",
+            "step_sizes:main:stochastic": "written",
         },
+    ),
+    "step sizes that were written down for another penalty": (
+        lambda: course(run(step_size_for="l2 = 0.1"), run("Bo", step_size=1.0, epochs=20)),
+        {"step_sizes:main:stochastic": "other problem", "setup:main:stochastic": "unequal work"},
+    ),
+    "tuned step sizes": (
+        lambda: course(run(tuned=True), run("Bo", tuned=True)),
+        {"step_sizes:main:stochastic": None, "setup:main:stochastic": "equal work"},
+    ),
+    "one ratio of step size to batch size, and one step size": (
+        lambda: course(run(), run("Bo", batch_size=20, step_size=1.0), run("Cy", batch_size=N)),
+        {"coincide:main:examples": "examples", "coincide:main:step": "step"},
+    ),
+    "one ratio, and yet two curves": (
+        lambda: course(run(), run("Bo", distance=falling(2), batch_size=20, step_size=1.0)),
+        {"coincide:main:examples": None},
+    ),
+    "nine of ten against five of ten": (
+        lambda: course(commonest=0.5, test_size=10),
+        {"learning": "too few"},
     ),
     "a solver that gave up, and no optimum without a penalty": (
         lambda: course(
@@ -119,7 +142,12 @@ CASES = {
     ),
     "one diverges": (
         lambda: course(run(**DIVERGED), run("Bo", batch_size=100)),
-        {"diverged:main": "some", "recommendation": "one left", "lag:main": None},
+        {
+            "diverged:main": "some",
+            "recommendation": "one left",
+            "lag:main": None,
+            "left_out:main:stochastic": "diverged",
+        },
     ),
     "a clear winner, and a small batch that jitters": (
         lambda: course(
@@ -157,6 +185,10 @@ CASES = {
         lambda: course(run(train_seconds=0.004), run("Bo", train_seconds=0.009)),
         {"soonest:main:seconds": NOTHING},
     ),
+    "two such runs beside a long one": (
+        lambda: course(*(run(str(time), train_seconds=time) for time in (0.03, 0.06, 9))),
+        {"soonest:main:seconds": EQUAL},
+    ),
     "a test set of 30": (
         lambda: course(run(test_size=30), run("Bo", rising(0.8), shift=3, test_size=30)),
         {"best_accuracy:main": TIE},
@@ -181,6 +213,7 @@ CASES = {
             "closest:main": "different problems",
             "final_distance:main:stochastic": "different problems",
             "recommendation": "not comparable",
+            "problems": "mixed",
         },
     ),
     "90% in one class, and nothing more to learn": (
@@ -199,12 +232,14 @@ CASES = {
     ),
     "both studies, as on MNIST": (
         lambda: course(
-            **equal_work(MNIST_LIKE), **scaling(by_the_model(150), [2**-6, 0.125, 0.5, 1, 2, 1, 2])
+            **equal_work(MNIST_LIKE, train_size=10**5),
+            **scaling(by_the_model(150), [2**-6, 0.125, 0.5, 1, 2, 1, 2]),
         ),
         {
             "equal_work": "middle",
             "recommendation": "recommended",
             "routes": "agree",
+            "equal_work_seconds": "same",
             "target": "all",
             "critical_batch": "fitted",
             "regimes": "all",
@@ -214,7 +249,9 @@ CASES = {
         },
     ),
     "studies that differ": (
-        lambda: course(**equal_work({1: 0.2, 10: 1, N: 5}), **scaling(by_the_model(600))),
+        lambda: course(
+            **equal_work({1: 0.2, 10: 1, N: 5}, train_size=10**5), **scaling(by_the_model(600))
+        ),
         {
             "equal_work": "smallest",
             "recommendation": "smallest",
@@ -223,9 +260,20 @@ CASES = {
             "best_step": "constant",
         },
     ),
+    "studies of two methods": (
+        lambda: course(
+            **equal_work(MNIST_LIKE, lambda size: size, train_size=10**5, method="adam"),
+            **scaling(by_the_model(150)),
+        ),
+        {"routes": None, "equal_work_seconds": "slower"},
+    ),
     "the full batch keeps up": (
-        lambda: course(**equal_work({1: 0.2, N: 0.22})),
-        {"equal_work": "largest", "recommendation": "largest"},
+        lambda: course(**equal_work({1: 0.2, N: 0.22}, lambda size: 1 / size)),
+        {"equal_work": "largest", "recommendation": "largest", "equal_work_seconds": "faster"},
+    ),
+    "equal work in a millisecond": (
+        lambda: course(**equal_work(MNIST_LIKE, lambda _: 0.001)),
+        {"equal_work_seconds": NOTHING},
     ),
     "nothing gets anywhere": (
         lambda: course(**equal_work({1: 9.9, N: 9.8})),
@@ -299,6 +347,10 @@ CASES = {
     "a geometric sequence": (
         lambda: methods(falling(1e-12)),
         {"arrival:main:linear": "linear", "arrival:main:arrived": "arrived"},
+    ),
+    "a fall in swings": (
+        lambda: methods(falling(1e-3) * 4 ** np.sin(20 * T), batch_size=N),
+        {"arrival:main:uneven": "uneven", "arrival:main:linear": None},
     ),
     "a power law": (lambda: methods(10 / (1 + 99 * T)), {"arrival:main:slows": "slows"}),
     "a late drop to a floor": (
@@ -431,10 +483,46 @@ def test_the_fit_and_the_rate_are_those_that_were_put_in():
     assert rate == pytest.approx(0.5)
 
 
-def test_no_list_passes_over_a_better_choice():
+def test_one_that_is_shown_to_be_behind_is_no_rival_although_a_worse_one_is():
     steps = {1: [13, 14], 4: [4, 100], 64: [4.3, 4.4], 256: [0.1, 6]}
     budget = course(**scaling(steps))["budget:examples"]
-    assert (budget.verdict, budget.evidence["tied"]) == (TIE, [1, 4, 64, 256])
+    assert budget.verdict == TIE
+    assert (budget.evidence["rivals"], budget.evidence["behind"]) == ([4, 256], [64])
+
+
+def test_a_rival_that_loses_under_every_seed_is_named():
+    steady = seeds("Ada", rising(0.82), rising(0.821), rising(0.822))
+    scattered = seeds("Bo", rising(0.7), rising(0.8), rising(0.815))
+    found = course(*steady, *scattered, *seeds("Cy", rising(0.7), rising(0.83)))[
+        "best_accuracy:main"
+    ]
+    assert (found.verdict, found.evidence["always_lower"]) == (TIE, ["Bo"])
+
+
+def test_methods_with_one_rate_share_it_and_a_costly_epoch_counts(editions):
+    made = [run(name, distance=falling(1e-7), method=name) for name in ("svrg", "saga")]
+    made[0][1]["examples"] *= 2
+    found = course(*made)["arrival:main:linear"]
+    assert (
+        editions[0]
+        .text(found.kind, found.verdict, **found.evidence)
+        .endswith("It halves every 0.38 epochs. Counted in arithmetic, saga leads.")
+    )
+
+
+def test_a_floor_is_shared_only_if_every_pair_with_that_ratio_has_it():
+    found = course(**noise_floor((1.0, NAN)))["floor_ratio"]
+    assert (found.verdict, found.evidence["diverged"]) == ("not shared", [100])
+
+
+@pytest.mark.parametrize("floor", [1.3e9, 1 / 1.3e9])
+def test_a_large_error_is_a_factor(editions, floor):
+    found = course(**noise_floor((1.0, floor)))["floor"]
+    assert "a factor of 1.3×10⁹." in editions[0].text(found.kind, found.verdict, **found.evidence)
+
+
+def test_a_tie_for_the_second_commonest_mistake_is_told():
+    assert course(confusion=confusion(10, 9, 9, 9, 8))["confusion"].evidence["as_common"] == 2
 
 
 def test_a_wide_spread_does_not_hide_a_wide_gap():

@@ -1,0 +1,93 @@
+"""`--set KEY=VALUE`, which overrides a key of `report.toml` for one call."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any, Self
+
+from ..support.errors import InputError
+from .keys import key_path
+from .problem import PROBLEM_KEYS
+from .schema import Config
+
+_NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
+_PART = re.compile(rf"({_NAME})(?:\[(\d{{1,9}})\])?")  # a name, and perhaps a place in its list
+_OVERRIDE = re.compile(rf"\s*(?P<key>(?:{_PART.pattern}\.)*{_PART.pattern})\s*=(?P<value>.*)", re.S)
+
+
+@dataclass(frozen=True)
+class Override:
+    names: tuple[str | int, ...]  # from the top of the file; the items of a list count from 0
+    text: str  # the value, as it was typed
+
+    @classmethod
+    def parse(cls, typed: str) -> Self:
+        if not (match := _OVERRIDE.fullmatch(typed)):
+            raise InputError(f"--set takes KEY=VALUE, as in problem.l2=0.01, not {typed!r}.")
+        names: list[str | int] = []
+        for name, place in _PART.findall(match["key"]):
+            names.append(name[1:-1] if name[0] in "\"'" else name)
+            if place:
+                names.append(int(place) - 1)
+        return cls(tuple(names), match["value"].strip())
+
+    @property
+    def key(self) -> str:
+        return key_path(*self.names)
+
+    @property
+    def shown(self) -> str:
+        """For the page, which gives away no folder of the author's machine."""
+        is_path = self.key in ("data.source", "data.test")
+        return f"{self.key}={PureWindowsPath(_value(self.text)).name if is_path else self.text}"
+
+    def apply(self, raw: dict[str, Any]) -> None:
+        """Tables that the file lacks are added."""
+        within: Any = raw
+        for depth, name in enumerate(self.names):
+            owner = key_path(*self.names[:depth])
+            if isinstance(name, int) and not (isinstance(within, list) and 0 <= name < len(within)):
+                raise InputError(f"--set {self.key}: {owner} has no item {name + 1}.")
+            if isinstance(name, str) and not isinstance(within, dict):
+                mend = (
+                    f" Name one of its items, as in {owner}[1]." if isinstance(within, list) else ""
+                )
+                raise InputError(f"--set {self.key}: {owner} is not a table.{mend}")
+            if depth == len(self.names) - 1:
+                within[name] = _value(self.text)
+            elif isinstance(name, int):
+                within = within[name]
+            else:
+                within = within.setdefault(name, {})
+
+
+def _value(text: str) -> Any:
+    """TOML, or else a bare word. A shell takes the quotes away, also from the words in a list."""
+    with suppress(ValueError, RecursionError):
+        [value] = tomllib.loads(f"value = {text}").values()
+        return value
+    if words := re.fullmatch(r"\[([^\[\]{}]+)\]", text):
+        return [_value(word.strip()) for word in words[1].split(",")]
+    return text
+
+
+def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[str]:
+    """A warning for each whose key is set again by everything that it would hold for."""
+    studies = [keys for name, keys in config.study_tables().items() if name != "comparison"]
+    for override in overrides:
+        match override.names:
+            case ("problem", str(name)) if name in PROBLEM_KEYS:
+                runs = (lists for one in config.experiments.values() for lists, _ in one.lists())
+                if all(name in keys for keys in (*runs, *studies)):
+                    yield _no_effect(override, f"every experiment and study sets its own {name}")
+            case ("experiments", str(experiment), str(name)):
+                grids = config.experiments[experiment].runs
+                if grids and all(getattr(grid, name, None) for grid in grids):
+                    yield _no_effect(override, f"each of its runs sets its own {name}")
+
+
+def _no_effect(override: Override, reason: str) -> str:
+    return f"--set {override.key} changes nothing, because {reason}."

@@ -1,0 +1,57 @@
+"""Warns where a very short last batch weighs so much that it colours the results."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mnistreg.method_traits import traits_of
+
+from ..config.grouping import is_published
+from ..tables import ResultTables
+from .base import Finding, warning
+from .groups import distinct_names
+
+_VERY_SHORT = 4  # times the weight of other examples
+_NOISY = 0.15  # of the noise that an epoch's other batches have together
+
+
+def _matters(batch_size: int, n: int) -> bool:
+    """If the last batch takes a whole step. The variance of a batch's mean goes as 1 / its size."""
+    whole, rest = divmod(n, batch_size)
+    weight = batch_size / rest if rest else 0
+    return weight >= _VERY_SHORT and weight >= _NOISY * whole
+
+
+def of_runs(tables: ResultTables) -> Iterator[Finding]:
+    runs = [
+        run
+        for run in tables.runs()
+        if run.last_batch == "keep"
+        and _matters(run.batch_size, run.train_size)
+        and not (is_published(run) or traits_of(run.method).cancels_noise)
+    ]
+    if runs:
+        worst = _worst((run.batch_size, run.train_size) for run in runs)
+        names, ids = distinct_names(runs, tables.runs()), [run.id for run in runs]
+        yield warning("last_batch", "", "runs", runs=names, ids=ids, **worst)
+
+
+def distorted(setup: Any, batch_sizes: Iterable[int]) -> list[int]:
+    """Those of a study. Scaling a step is no mend if later steps carry its gradient on in full."""
+    traits = traits_of(setup.method)
+    is_carried = setup.last_batch == "scale" and traits.carries_gradients
+    if traits.cancels_noise or not (setup.last_batch == "keep" or is_carried):
+        return []
+    return sorted({int(size) for size in batch_sizes if _matters(size, setup.train_size)})
+
+
+def of_study(name: str, setup: Any, batch_sizes: Iterable[int]) -> Iterator[Finding]:
+    if sizes := distorted(setup, batch_sizes):
+        mend = "drop" if traits_of(setup.method).carries_gradients else "scale"
+        worst = _worst((size, setup.train_size) for size in sizes)
+        yield warning("last_batch", name, "study", study=name, sizes=sizes, mend=mend, **worst)
+
+
+def _worst(cases: Iterable[tuple[int, int]]) -> dict[str, Any]:
+    """Of some batch sizes, each with its number of examples."""
+    weight, size, rest = max((size / (n % size), size, n % size) for size, n in cases)
+    return {"batch_size": size, "rest": rest, "weight": weight}

@@ -1,0 +1,79 @@
+"""The keys that several studies share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import InstanceOf
+
+from mnistreg import Dataset, Settings
+from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS
+from mnistreg.rule_file import RuleFile, names_a_rule
+from mnistreg.settings import Problem
+from mnistreg.valid import VALID, LastBatch
+
+from ..config.keys import COUNT, POSITIVE, Count, Positive, Text, TomlTable, accepted_by, key
+from ..config.problem import PROBLEM_KEYS, ProblemTable
+
+
+class StudyKeys(TomlTable):
+    def completed(self, problem: ProblemTable, folder: Path) -> Self:
+        """With what they take from outside their own table."""
+        return self
+
+    def mistakes(self, data: Dataset) -> Iterable[str]:
+        """What is wrong with the completed keys, given the data."""
+        return ()
+
+
+class ProblemKeys(StudyKeys):
+    """Of a study that trains on a problem."""
+
+    l2: Positive | None = key(POSITIVE)
+    pixel_scale: Positive | None = key(POSITIVE)
+    train_size: Count | None = key(COUNT)
+    last_batch: LastBatch = key(VALID["last_batch"].wanted, "scale")
+
+    def completed(self, problem: ProblemTable, folder: Path) -> Self:
+        return self.model_copy(update=problem.given() | self._given(PROBLEM_KEYS))
+
+    def problem(self, data: Dataset) -> Problem:
+        return Problem(**self._given(PROBLEM_KEYS)).problem(data)
+
+    def _given(self, names: Iterable[str]) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+class MethodKeys(ProblemKeys):
+    """Of a study that tunes the step size of any method."""
+
+    method: Annotated[Text, accepted_by(VALID["method"])] | InstanceOf[RuleFile] = key(
+        VALID["method"].wanted, DEFAULT_METHOD
+    )
+    momentum: Annotated[float, accepted_by(VALID["momentum"])] | None = key(
+        VALID["momentum"].wanted
+    )
+    average_from: Annotated[float, accepted_by(VALID["average_from"])] | None = key(
+        VALID["average_from"].wanted
+    )
+
+    def completed(self, problem: ProblemTable, folder: Path) -> Self:
+        method = self.method
+        if isinstance(method, str) and names_a_rule(method):
+            method = RuleFile.read(method, folder)
+        return super().completed(problem, folder).model_copy(update={"method": method})
+
+    def settings(self, **others: Any) -> Settings:
+        """Of a trial, but for its step size, which the search sets."""
+        own = self._given(["method", "last_batch", *METHOD_OPTIONS])
+        return Settings(step_size=1.0, **own, **others)
+
+    def unread_options(self) -> list[str]:
+        trial = self.settings(batch_size=1)
+        return [option for option in self._given(METHOD_OPTIONS) if not trial.reads(option)]
+
+    def described(self) -> dict[str, Any]:
+        """The columns of the study's set-up that say how it steps."""
+        trial = self.settings(batch_size=1)
+        options = {one: getattr(trial, one) if trial.reads(one) else None for one in METHOD_OPTIONS}
+        return {"method": trial.method_name, **options, "last_batch": self.last_batch}

@@ -1,0 +1,55 @@
+"""Whether all that the report compares is on the problem of its answer."""
+
+import math
+from typing import Any
+
+from ..config.grouping import first_experiment, is_published
+from ..config.keys import key_path
+from ..config.problem import PROBLEM_KEYS
+from ..findings.base import Finding, finding, warning
+from ..tables import ResultTables
+
+_SETUPS = {"equal_work": "equal_work_setup", "scaling": "scaling_setup", "noise_floor": "curvature"}
+
+
+def problems(tables: ResultTables, source: str) -> Finding:
+    """`source` is the study that the answer rests on, or "runs".
+
+    A run that replicates a published figure must have that figure's problem, so it does not count.
+    """
+    first, of_studies = first_experiment(tables.runs()), problems_of_studies(tables)
+    places = [
+        (key_path("experiments", run.experiment), _problem(run))
+        for run in tables.runs()
+        if run in first or (math.isnan(run.published_accuracy) and not is_published(run))
+    ]
+    places += [(key_path("studies", name), problem) for name, problem in of_studies.items()]
+    uses = {key: _uses(key, places) for key in PROBLEM_KEYS}
+    differences = {key: values for key, values in uses.items() if len(values) > 1}
+    answered = of_studies.get(source) or _problem(first[0])
+    if differences:
+        return warning(
+            "problems", "", "mixed", **answered, keys=list(differences), differences=differences
+        )
+    return finding("problems", "", "one", **answered, keys=[], differences={})
+
+
+def _uses(key: str, places: list[tuple[str, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Each value that a key has, with the tables of report.toml that have it."""
+    tables: dict[float, list[str]] = {}
+    for place, problem in places:
+        tables.setdefault(problem[key], []).append(place)
+    return [{"value": value, "places": sorted(set(its))} for value, its in tables.items()]
+
+
+def problems_of_studies(tables: ResultTables) -> dict[str, dict[str, Any]]:
+    found = {}
+    for name, table in _SETUPS.items():
+        for setup in tables.rows(table):
+            found[name] = _problem(setup)
+            found[name]["train_size"] += getattr(setup, "validation_size", 0)
+    return found
+
+
+def _problem(row: Any) -> dict[str, Any]:
+    return {key: getattr(row, key) for key in PROBLEM_KEYS}
