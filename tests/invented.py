@@ -160,14 +160,16 @@ def equal_work(distances, seconds=lambda size: 1.0, **setup):
     }
 
 
-def noise_floor(drawn=(1.0, 1.0), shuffled=0.5, decayed=0.1, steps=(0.1, 1.0), descent=None):
+def noise_floor(
+    drawn=(1.0, 1.0), shuffled=0.5, decayed=0.1, steps=(0.1, 1.0), descent=None, settled=True
+):
     """Two pairs whose predicted floor is 1, and a descent that should halve in 69 steps."""
     rows = [
         {"batch_size": size, "step_size": step, "sampling": sampling, "measured": measured}
         for size, step, floor in zip((10, 100), steps, drawn, strict=True)
         for sampling, measured in (("replacement", floor), ("reshuffle", shuffled))
     ]
-    alike = {"predicted": 1.0, "spread": 0.01, "steps": 500, "settled": True}
+    alike = {"predicted": 1.0, "spread": 0.01, "steps": 500, "settled": settled}
     return {
         "noise_floor": [row | alike for row in rows],
         "noise_floor_paths": [{"schedule": "linear", "distance": decayed}],

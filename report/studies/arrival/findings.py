@@ -31,6 +31,7 @@ def _finding(experiment: str, verdict: str, rows: pd.DataFrame) -> Finding:
         low=rows["distance"].min(),
         high=rows["distance"].max(),
         within=_NEAR,
+        are_tuned=rows["tuned"].all(),
         fastest=by_rate["name"].iloc[0],
         slowest=by_rate["name"].iloc[-1],
         least_halving=rows["halving"].min(),

@@ -35,7 +35,8 @@ def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple
         return Trend.fit(epochs[start:stop], distances[start:stop])
 
     second_half, last_quarter = trend(count // 2), trend(3 * count // 4)
-    if "closing" not in (second_half.verdict, last_quarter.verdict) and not has_arrived:
+    falls = "closing" in (second_half.verdict, last_quarter.verdict) and last_quarter.rise < 0
+    if not falls and not has_arrived:
         return "stalls", math.nan
 
     third_quarter = trend(count // 2, 3 * count // 4)

@@ -25,6 +25,8 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     verdict = "agrees" if within == len(drawn) else "deviates"
     if errors.empty:
         verdict = "diverged"
+    elif verdict == "deviates" and not drawn["settled"].any():
+        verdict = "unsettled"
     yield finding(
         "floor",
         "",
@@ -37,10 +39,14 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         unsettled=(~drawn["settled"]).sum(),
         diverged=len(drawn) - len(errors),
     )
-    if len(errors):
+    if verdict in ("agrees", "deviates"):
         yield _shared_ratio(drawn.reset_index())
         yield _reshuffling(drawn, shuffled)
-    paths = tables.frames["noise_floor_paths"]
+        yield from _decay(tables.frames["noise_floor_paths"], drawn)
+    yield _rate(tables)
+
+
+def _decay(paths: pd.DataFrame, drawn: pd.DataFrame) -> Iterator[Finding]:
     decayed, first = paths.loc[paths["schedule"] != "constant", "distance"].iloc[-1], drawn.iloc[0]
     if np.isfinite([decayed, first["measured"]]).all():
         gap, margin = first["measured"] - decayed, max(first["spread"], 0.05 * first["measured"])
@@ -52,7 +58,6 @@ def find(tables: ResultTables) -> Iterator[Finding]:
             final=decayed,
             steps=first["steps"],
         )
-    yield _rate(tables)
 
 
 def _shared_ratio(drawn: pd.DataFrame) -> Finding:

@@ -340,6 +340,10 @@ CASES = {
         lambda: course(**noise_floor((NAN, NAN), descent=STEPS**0.01)),
         {"floor": "diverged", "descent_rate": "too early"},
     ),
+    "runs that were cut short": (
+        lambda: course(**noise_floor((0.001, 0.002), settled=False)),
+        {"floor": "unsettled", "floor_ratio": None, "floor_decay": None},
+    ),
     "a descent of three steps": (
         lambda: course(**noise_floor(descent=STEPS[:3])),
         {"descent_rate": "unmeasured"},
@@ -351,6 +355,10 @@ CASES = {
     "a fall in swings": (
         lambda: methods(falling(1e-3) * 4 ** np.sin(20 * T), batch_size=N),
         {"arrival:main:uneven": "uneven", "arrival:main:linear": None},
+    ),
+    "a fall that has turned at the end": (
+        lambda: methods(np.exp(np.interp(4 * T, range(5), np.log([4, 1, 2.3, 0.042, 0.049])))),
+        {"arrival:main:stalls": "stalls", "arrival:main:slows": None},
     ),
     "a power law": (lambda: methods(10 / (1 + 99 * T)), {"arrival:main:slows": "slows"}),
     "a late drop to a floor": (
