@@ -12,6 +12,8 @@ from mnistreg.arrays import Floats, Numbers
 from ..tables import ResultTables, RunRow
 
 _FLAT = 0.05  # a distance that changes by less than this share is level
+_SURE = 4  # unless it moves by so many times its swings
+NEAR = 0.5  # of the distance at the start; further out, a rate says little about the end
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Trend:
     @property
     def verdict(self) -> Literal["level", "wanders", "closing", "receding"]:
         """A rise or a fall counts only if it is larger than the swings around it."""
-        if self.change < _FLAT and self.swings < 2 * _FLAT:
+        is_slow_but_sure = self.change >= _FLAT / 10 and abs(self.rise) > _SURE * self.swings
+        if self.change < _FLAT and self.swings < 2 * _FLAT and not is_slow_but_sure:
             return "level"
         if abs(self.rise) <= self.swings:
             return "wanders"

@@ -47,7 +47,7 @@ CORRECTED[FIRST] = {
     "soonest": {"verdict"},  # "equally good" is no tie
     "oscillation": {"verdict", "margin", "small_value", "large_value"},  # not by sampling error
     "accuracy": {"verdict", "error", "last_dip", "dip_share", "late_dips"},  # nor are dips
-    "approach": {"change"},  # over all seeds
+    "approach": {"change", "verdict"},  # over all seeds, and a slow but sure fall is not level
     "best_step": {"top", "last", "level_from", "large"},  # without searches of one or two steps
     **{kind: {"verdict"} for kind in ("critical_batch", "regimes", "noise_scale")},  # likewise
 }

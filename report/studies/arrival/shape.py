@@ -5,7 +5,7 @@ import math
 from mnistreg.arrays import Floats
 from mnistreg.method_traits import traits_of
 
-from ...findings.trends import Trend, count_above, final_rate
+from ...findings.trends import NEAR, Trend, count_above, final_rate
 from ...tables import RunRow
 
 _FEWEST = 8  # points; fewer show no rate
@@ -43,8 +43,9 @@ def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple
     is_steady = last_quarter.slope <= _STEADY * third_quarter.slope
     falls_late = second_half.rise <= -math.log(_LATE_FALL)
     falls_far = distances[0] >= _WHOLE_FALL * distances[count - 1]
+    is_near = distances[-1] <= NEAR * distances[0]
     has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
-    if not ((falls_late and falls_far) or (is_steady and has_no_floor)):
+    if not ((falls_late and falls_far) or (is_steady and has_no_floor and is_near)):
         return "closing" if is_steady else "slows", math.nan
     rate = final_rate(distances, bound) if run.full_batch else None
     measured = rate[0] if rate else second_half

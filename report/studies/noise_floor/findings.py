@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...findings.base import FACTOR, TIE, Finding, finding
-from ...findings.trends import final_rate
+from ...findings.trends import NEAR, final_rate
 from ...tables import ResultTables
 
 AGREES = 0.15
-_NEAR = 0.5  # of the distance at the start; further out, the Hessian at the optimum says little
 _FAR_TOO_FAST = 10  # times the predicted rate
 _PAIR = ["batch_size", "step_size"]
 
@@ -112,7 +111,7 @@ def _rate(tables: ResultTables) -> Finding:
     speed = trend.slope / predicted_slope
     if 1 / FACTOR <= speed <= FACTOR:
         verdict = "agrees"
-    elif distance[last] > _NEAR * distance[0] or speed > _FAR_TOO_FAST:
+    elif distance[last] > NEAR * distance[0] or speed > _FAR_TOO_FAST:
         verdict = "too early"
     else:
         verdict = "faster" if speed > 1 else "slower"

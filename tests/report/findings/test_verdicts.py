@@ -360,6 +360,10 @@ CASES = {
         lambda: methods(np.exp(np.interp(4 * T, range(5), np.log([4, 1, 2.3, 0.042, 0.049])))),
         {"arrival:main:stalls": "stalls", "arrival:main:slows": None},
     ),
+    "a slow descent that is still far out": (
+        lambda: methods(falling(8.5), batch_size=N),
+        {"arrival:main:linear": None, "final_distance:main:full": "closing"},
+    ),
     "a power law": (lambda: methods(10 / (1 + 99 * T)), {"arrival:main:slows": "slows"}),
     "a late drop to a floor": (
         lambda: methods(np.where(T < 0.5, 10, 10 * 0.01 ** (2 * T - 1))),
