@@ -69,13 +69,15 @@ def _value(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         [value] = tomllib.loads(f"value = {text}").values()
         return value
+    if re.fullmatch(r"-?(\.\d+|\d+\.)(e-?\d+)?", text):  # TOML wants a digit on both sides
+        return float(text)
     if words := re.fullmatch(r"\[([^\[\]{}]+)\]", text):
         return [_value(word.strip()) for word in words[1].split(",")]
     return text
 
 
 def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[str]:
-    """A warning for each whose key is set again by everything that it would hold for."""
+    """A warning for each whose key is set again where it would hold."""
     studies = [keys for name, keys in config.study_tables().items() if name != "comparison"]
     for override in overrides:
         match override.names:
@@ -84,9 +86,12 @@ def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[st
                 if all(name in keys for keys in (*runs, *studies)):
                     yield _no_effect(override, f"every experiment and study sets its own {name}")
             case ("experiments", str(experiment), str(name)):
-                grids = config.experiments[experiment].runs
-                if grids and all(getattr(grid, name, None) for grid in grids):
+                grids = config.experiments[experiment].runs or []
+                own = [place for place, grid in enumerate(grids, 1) if getattr(grid, name, None)]
+                if own and len(own) == len(grids):
                     yield _no_effect(override, f"each of its runs sets its own {name}")
+                elif own:
+                    yield f"--set {override.key} does not reach runs{own}, which set their own."
 
 
 def _no_effect(override: Override, reason: str) -> str:

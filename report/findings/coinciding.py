@@ -4,6 +4,7 @@ Against examples, small batches coincide if they share step size / batch size. A
 ones do if they share the step size.
 """
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -17,7 +18,7 @@ from .groups import Groups
 _ALIKE = 1.1  # the factor between distances
 _MARKS = np.linspace(0.1, 1, 10)  # shares of the shortest run, at which they are compared
 _SHARED: dict[str, Callable[[RunRow], float]] = {
-    "examples": lambda run: float(f"{run.step_size / run.batch_size:.6g}"),
+    "examples": lambda run: run.step_size / run.batch_size,
     "step": lambda run: run.step_size,
 }
 
@@ -30,16 +31,21 @@ def coinciding(tables: ResultTables, name: str, groups: Groups) -> Iterator[Find
         families: dict[object, dict[int, RunRow]] = {}
         for run in plain:
             if run.distance_to == "optimum":
-                key = shared(run), run.l2, run.pixel_scale, run.train_size
+                key = f"{shared(run):.6g}", run.l2, run.pixel_scale, run.train_size
                 families.setdefault(key, {}).setdefault(run.batch_size, run)
         for family in sorted(families.values(), key=len, reverse=True):
             members = list(family.values())
             if members[1:] and (factor := _furthest_apart(tables, members, axis)) <= _ALIKE:
-                names, value = [run.group for run in members], shared(members[0])
+                names, value = [run.group for run in members], _short(shared(members[0]))
                 yield finding(
                     "coincide", f"{name}:{axis}", axis, names=names, value=value, factor=factor
                 )
                 break
+
+
+def _short(value: float) -> float:
+    """Rounded, but a power of two stays one."""
+    return value if math.frexp(value)[0] == 0.5 else float(f"{value:.4g}")
 
 
 def _furthest_apart(tables: ResultTables, runs: list[RunRow], axis: str) -> float:

@@ -14,11 +14,15 @@ _VERY_SHORT = 4  # times the weight of other examples
 _NOISY = 0.15  # of the noise that an epoch's other batches have together
 
 
-def _matters(batch_size: int, n: int) -> bool:
-    """If the last batch takes a whole step. The variance of a batch's mean goes as 1 / its size."""
+def _is_very_short(batch_size: int, n: int) -> bool:
+    return 0 < _VERY_SHORT * (n % batch_size) <= batch_size
+
+
+def _is_noisy(batch_size: int, n: int) -> bool:
+    """The variance of a batch's mean goes as 1 / its size."""
     whole, rest = divmod(n, batch_size)
-    weight = batch_size / rest if rest else 0
-    return weight >= _VERY_SHORT and weight >= _NOISY * whole
+    of_last, of_others = 1 / rest, whole / batch_size
+    return of_last >= _NOISY * of_others
 
 
 def of_runs(tables: ResultTables) -> Iterator[Finding]:
@@ -26,7 +30,8 @@ def of_runs(tables: ResultTables) -> Iterator[Finding]:
         run
         for run in tables.runs()
         if run.last_batch == "keep"
-        and _matters(run.batch_size, run.train_size)
+        and _is_very_short(run.batch_size, run.train_size)
+        and _is_noisy(run.batch_size, run.train_size)
         and not (is_published(run) or traits_of(run.method).cancels_noise)
     ]
     if runs:
@@ -36,12 +41,15 @@ def of_runs(tables: ResultTables) -> Iterator[Finding]:
 
 
 def distorted(setup: Any, batch_sizes: Iterable[int]) -> list[int]:
-    """Those of a study. Scaling a step is no mend if later steps carry its gradient on in full."""
+    """Those of a study, where even a little noise can turn the choice.
+
+    Scaling a step is no mend if later steps carry its gradient on in full.
+    """
     traits = traits_of(setup.method)
     is_carried = setup.last_batch == "scale" and traits.carries_gradients
     if traits.cancels_noise or not (setup.last_batch == "keep" or is_carried):
         return []
-    return sorted({int(size) for size in batch_sizes if _matters(size, setup.train_size)})
+    return sorted({int(size) for size in batch_sizes if _is_very_short(size, setup.train_size)})
 
 
 def of_study(name: str, setup: Any, batch_sizes: Iterable[int]) -> Iterator[Finding]:

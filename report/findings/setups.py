@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 
+from ..config.grouping import first_experiment
 from ..tables import ResultTables, RunRow
 from .base import Finding, finding
 from .groups import parts
 
 
 def each_part(tables: ResultTables) -> Iterator[Finding]:
+    first = first_experiment(tables.runs())
     for runs in tables.by_experiment().values():
         for key, members in parts(runs):
-            yield _setup(key, members)
+            yield _setup(key, members, is_first=runs == first)
             if written := [run for run in members if not run.tuned]:
                 yield _step_sizes(key, written, are_all=written == members)
 
 
-def _setup(key: str, runs: list[RunRow]) -> Finding:
+def _setup(key: str, runs: list[RunRow], is_first: bool) -> Finding:
     epochs, constant = {run.epochs for run in runs}, {run.schedule == "constant" for run in runs}
     verdict = "equal work" if len(epochs) == 1 else "unequal work"
     return finding(
@@ -25,6 +27,7 @@ def _setup(key: str, runs: list[RunRow]) -> Finding:
         schedule="mixed" if len(constant) > 1 else "constant" if all(constant) else "decaying",
         step_sizes=sorted({run.step_size for run in runs}),
         epochs=sorted(epochs),
+        is_first=is_first,
     )
 
 

@@ -13,6 +13,7 @@ from ..tables import ResultTables, RunRow
 
 _FLAT = 0.05  # a distance that changes by less than this share is level
 _SURE = 4  # unless it moves by so many times its swings
+_MANY_EPOCHS = 32  # so that their ends show a trend, which the swings within each would hide
 NEAR = 0.5  # of the distance at the start; further out, a rate says little about the end
 
 
@@ -56,7 +57,10 @@ def final_trend(tables: ResultTables, seeds: Sequence[RunRow]) -> Trend:
     """Of the last quarter. Seeds share their mean, or chance would give them unlike verdicts."""
     fits = []
     for run in seeds:
-        late = last_quarter(tables.series[run.id]["distance"].to_numpy())
+        distances = tables.series[run.id]["distance"].to_numpy()
+        if run.epochs >= _MANY_EPOCHS:
+            distances = distances[:: run.steps // run.epochs]
+        late = last_quarter(distances)
         fits.append(astuple(Trend.fit(np.arange(len(late)), late)))
     return Trend(*np.mean(fits, axis=0).tolist())
 

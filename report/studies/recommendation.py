@@ -31,10 +31,12 @@ def advise(tables: ResultTables, findings: dict[str, Finding]) -> Iterator[Findi
     yield (advice := _recommendation(tables, findings))
     yield problems(tables, advice.evidence["source"])
     critical = advice.evidence.get("critical")
-    if critical and advice.verdict in _AT_EQUAL_WORK.values() and _studies_are_alike(tables):
+    if critical and advice.verdict in _AT_EQUAL_WORK.values():
         size, larger = advice.evidence["batch_size"], advice.evidence["larger"] or 0
         agrees = size / _AGREES <= critical <= max(size * _AGREES, larger)
         verdict = "agree" if agrees else "differ"
+        if not _studies_are_alike(tables):
+            verdict = "unlike"
         yield finding("routes", "", verdict, batch_size=size, critical=critical)
 
 
@@ -90,7 +92,10 @@ def _from_scaling(tables: ResultTables, scaling: dict[str, Any]) -> Finding:
 
 
 def _contenders(runs: list[RunRow]) -> list[RunRow]:
-    """The first experiment. If that has one batch size, those that can be set against it too."""
+    """The first experiment. If that has one batch size, also the runs that are like it.
+
+    If other batch sizes are found only among unlike runs, those count, and prove not comparable.
+    """
     first = first_experiment(runs)
     if len(batch_sizes(first)) > 1:
         return first
@@ -114,7 +119,7 @@ def _from_runs(tables: ResultTables) -> Finding:
         return _answer("runs", "one size" if len(batch_sizes(planned)) == 1 else "one left")
     optimum = shared_optimum(tables, runs)
     if optimum is None or len({run.method for run in runs}) > 1:
-        return _answer("runs", "not comparable")
+        return _answer("runs", "not comparable", has_penalty=any(run.l2 for run in runs))
 
     examples, is_equal = least_work(tables, runs)
     candidates = {}  # by the id of the setting's first run

@@ -53,7 +53,14 @@ CORRECTED[FIRST] = {
 }
 CORRECTED[SECOND] = {
     "closest": {"second_value"},  # over all seeds, as in its table
-    "arrival": {"names", "high", "slowest", "greatest_halving"},  # a fall in swings is not linear
+    "arrival": {
+        "names",
+        "low",
+        "high",
+        "fastest",
+        "slowest",
+        "greatest_halving",
+    },  # some are uneven
 }
 CORRECTED_COLUMNS = {"data/convergence.csv": {"verdict", "halving"}}  # as the finding `arrival`
 # The rate is measured down to a multiple of the distance bound, so these move with that bound.

@@ -142,7 +142,7 @@ def test_three_more_rows_leave_the_advice_alone(folder):
         < scaled["equal_work"].evidence["batch_size"]
         == size
     )
-    assert kept["last_batch:equal_work"].evidence["sizes"] == [64, 256]
+    assert kept["last_batch:equal_work"].evidence["sizes"] == [16, 64, 256]
     assert "last_batch:equal_work" not in scaled
 
 
@@ -168,7 +168,7 @@ def test_the_studies_take_a_method(folder, method):
         != "sgd"
     )
     assert report.sentence("recommendation").startswith(
-        "With plain: " if is_own else "With momentum (μ = 0.5): "
+        "The method is plain. " if is_own else "The method is momentum (μ = 0.5). "
     )
 
 

@@ -46,7 +46,9 @@ def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple
     is_near = distances[-1] <= NEAR * distances[0]
     has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
     if not ((falls_late and falls_far) or (is_steady and has_no_floor and is_near)):
-        return "closing" if is_steady else "slows", math.nan
+        if is_steady:
+            return "closing", math.nan
+        return "uneven" if last_quarter.verdict == "wanders" else "slows", math.nan
     rate = final_rate(distances, bound) if run.full_batch else None
     measured = rate[0] if rate else second_half
     is_straight = second_half.swings <= _STRAIGHT * -second_half.rise and measured.slope < 0

@@ -75,6 +75,7 @@ def _distances(subject: str, rows: pd.DataFrame, tables: ResultTables, groups: G
         high=rows["distance"].max(),
         bound=2 * rows["distance_bound"].max(),
         closing=[name for name, trend in trends.items() if trend == "closing"],
+        arrived=[name for name, trend in trends.items() if trend == "arrived"],
     )
 
 

@@ -27,7 +27,7 @@ class Measured:
         return float(next(iter(self.trials.values())).paths[0, 0])
 
     def recommended(self) -> Settings | None:
-        """What the finding `equal_work` will choose."""
+        """The choice of the finding `equal_work`, which its run needs before there are tables."""
         at_best, candidates = {}, []
         for settings, trials in self.trials.items():
             size, step_size = settings.batch(self.optimum.train_size), trials.best_step_size

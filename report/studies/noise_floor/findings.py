@@ -36,6 +36,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         factor=max(ratios.max(), 1 / ratios.clip(lower=1e-300).min()),
         tolerance=AGREES,
         unsettled=(~drawn["settled"]).sum(),
+        unsettled_sizes=sorted({size for size, _ in drawn.index[~drawn["settled"]]}),
         diverged=len(drawn) - len(errors),
     )
     if verdict in ("agrees", "deviates"):

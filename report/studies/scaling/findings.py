@@ -126,6 +126,7 @@ def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
         last=last,
         level_from=plateau.min(),
         top=top,
+        level=best[plateau].quantile(0.5, interpolation="lower"),
         left_out=sorted(set(rows["batch_size"].tolist()) - set(best.index)),
         train_size=n,
     )

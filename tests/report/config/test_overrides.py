@@ -54,6 +54,7 @@ def test_the_problem_holds_wherever_no_other_is_set(folder, settings):
         ("title=Week 3: l2=0.1", lambda config: config.title, "Week 3: l2=0.1"),
         ('title="2026"', lambda config: config.title, "2026"),
         ("title.zh=报告", lambda config: config.title, {"zh": "报告"}),
+        ("problem.l2=.1", lambda config: config.problem.l2, 0.1),
         ("pdf=true", lambda config: config.pdf, True),
         ("languages=[en, zh]", lambda config: config.languages, ["en", "zh"]),
         (r"data.test=C:\new\t.csv", lambda config: config.data.test, r"C:\new\t.csv"),
@@ -111,11 +112,13 @@ def test_an_override_that_nothing_inherits_is_told(settings):
     def told(*typed):
         return list(without_effect(list(map(Override.parse, typed)), settings(*typed)))
 
-    assert told("problem.l2=1", "experiments.main.l2=1", "experiments.main.title=A") == []
+    assert told("problem.l2=1", "experiments.main.seed=1", "experiments.main.title=A") == []
+    [warning] = told("experiments.main.l2=1")
+    assert "does not reach runs[2]" in warning
     [warning] = told("experiments.main.step_size=2")
     assert "each of its runs sets its own step_size" in warning
     own = "experiments.main.l2=1", "experiments.'My grid'.l2=1", "studies.equal_work.l2=1"
-    [warning] = told("problem.l2=2", *own)
+    warning, _ = told("problem.l2=2", *own)
     assert warning.startswith("--set problem.l2 changes nothing")
 
 

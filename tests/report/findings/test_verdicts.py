@@ -265,7 +265,7 @@ CASES = {
             **equal_work(MNIST_LIKE, lambda size: size, train_size=10**5, method="adam"),
             **scaling(by_the_model(150)),
         ),
-        {"routes": None, "equal_work_seconds": "slower"},
+        {"routes": "unlike", "equal_work_seconds": "slower"},
     ),
     "the full batch keeps up": (
         lambda: course(**equal_work({1: 0.2, N: 0.22}, lambda size: 1 / size)),
@@ -363,6 +363,14 @@ CASES = {
     "a slow descent that is still far out": (
         lambda: methods(falling(8.5), batch_size=N),
         {"arrival:main:linear": None, "final_distance:main:full": "closing"},
+    ),
+    "a power law that ends in swings": (
+        lambda: methods(10 / (1 + 99 * T) * (1 + 0.5 * ZIGZAG)),
+        {"arrival:main:uneven": "uneven"},
+    ),
+    "a fall that the swings within each epoch would hide": (
+        lambda: course(run(distance=falling(5) * (1 + ZIGZAG), epochs=50)),
+        {"approach:RUN": "closing"},
     ),
     "a power law": (lambda: methods(10 / (1 + 99 * T)), {"arrival:main:slows": "slows"}),
     "a late drop to a floor": (
@@ -518,7 +526,7 @@ def test_methods_with_one_rate_share_it_and_a_costly_epoch_counts(editions):
     assert (
         editions[0]
         .text(found.kind, found.verdict, **found.evidence)
-        .endswith("It halves every 0.38 epochs. Counted in arithmetic, saga leads.")
+        .endswith("It halves every 0.38 epochs. For equal arithmetic, saga is the fastest.")
     )
 
 
