@@ -85,7 +85,7 @@ def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[st
                 runs = (lists for one in config.experiments.values() for lists, _ in one.lists())
                 if all(name in keys for keys in (*runs, *studies)):
                     yield _no_effect(override, f"every experiment and study sets its own {name}")
-            case ("experiments", str(experiment), str(name)):
+            case ("experiments", str(experiment), str(name)) if experiment in config.experiments:
                 grids = config.experiments[experiment].runs or []
                 own = [place for place, grid in enumerate(grids, 1) if getattr(grid, name, None)]
                 if own and len(own) == len(grids):

@@ -17,16 +17,17 @@ def problems(tables: ResultTables, source: str) -> Finding:
 
     A run that replicates a published figure must have that figure's problem, so it does not count.
     """
-    first, of_studies = first_experiment(tables.runs()), problems_of_studies(tables)
+    first, of_studies = first_experiment(tables.runs())[0], problems_of_studies(tables)
     places = [
         (key_path("experiments", run.experiment), _problem(run))
         for run in tables.runs()
-        if run in first or (math.isnan(run.published_accuracy) and not is_published(run))
+        if run.experiment == first.experiment
+        or (math.isnan(run.published_accuracy) and not is_published(run))
     ]
     places += [(key_path("studies", name), problem) for name, problem in of_studies.items()]
     uses = {key: _uses(key, places) for key in PROBLEM_KEYS}
     differences = {key: values for key, values in uses.items() if len(values) > 1}
-    answered = of_studies.get(source) or _problem(first[0])
+    answered = of_studies.get(source) or _problem(first)
     if differences:
         return warning(
             "problems", "", "mixed", **answered, keys=list(differences), differences=differences

@@ -99,7 +99,7 @@ def _contenders(runs: list[RunRow]) -> list[RunRow]:
     first = first_experiment(runs)
     if len(batch_sizes(first)) > 1:
         return first
-    own = [run for run in runs if run in first or not is_published(run)]
+    own = [run for run in runs if run.experiment == first[0].experiment or not is_published(run)]
     kind = attrgetter("method", *PROBLEM_KEYS)
     alike = [run for run in own if kind(run) == kind(first[0])]
     return alike if len(batch_sizes(alike)) > 1 else own
