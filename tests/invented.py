@@ -153,8 +153,9 @@ def equal_work(distances, seconds=lambda size: 1.0, **setup):
     ]
     setup = STUDY | {"epochs": 10, "schedule": "linear", "start": 10.0} | setup
     return {
-        "equal_work": [
-            row | {"best": True, "train_seconds": seconds(row["batch_size"])} for row in rows
+        "equal_work": [row | {"best": True} for row in rows],
+        "equal_work_best": [
+            {"batch_size": size, "train_seconds": seconds(size)} for size in distances
         ],
         "equal_work_setup": [setup | {"distance_bound": 1e-10}],
     }

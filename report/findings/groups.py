@@ -1,6 +1,6 @@
 """Runs that differ only in their seed are one group, and are judged together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..tables import OptimumRow, ResultTables, RunRow
@@ -24,14 +24,17 @@ def compared_groups(tables: ResultTables, runs: list[RunRow]) -> Groups:
     return {name: seeds for name, seeds in groups if not diverged & {run.id for run in seeds}}
 
 
-def parts(runs: list[RunRow]) -> Iterator[tuple[str, list[RunRow]]]:
+def part_key(runs: list[RunRow]) -> str:
+    """The subject of the findings about these runs of one experiment."""
+    full = [run.full_batch for run in runs]
+    return f"{runs[0].experiment}:{'full' if all(full) else 'all' if any(full) else 'stochastic'}"
+
+
+def parts(runs: list[RunRow]) -> Iterable[tuple[str, list[RunRow]]]:
     """An experiment's full batches, its other runs, and if it has both, all; each with its key."""
     full = [run for run in runs if run.full_batch]
     stochastic = [run for run in runs if not run.full_batch]
-    chosen = {"full": full, "stochastic": stochastic, "all": runs if full and stochastic else []}
-    for part, members in chosen.items():
-        if members:
-            yield f"{runs[0].experiment}:{part}", members
+    return {part_key(members): members for members in (full, stochastic, runs) if members}.items()
 
 
 def runs_of(groups: Groups) -> list[RunRow]:

@@ -1,7 +1,6 @@
 """Findings about one run at a time, and about the optimum."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from mnistreg.method_traits import traits_of
 
 from ..tables import ResultTables, RunRow
-from .base import POINTS, Finding, finding
+from .base import POINTS, Finding, finding, warning
 from .steadiness import steadiness
 from .trends import Trend, final_trend, last_quarter
 
@@ -68,8 +67,9 @@ def _approach(run: RunRow, series: pd.DataFrame, trend: Trend) -> Finding:
 def optima(tables: ResultTables) -> Iterator[Finding]:
     for place, row in enumerate(tables.optima(), 1):
         same_l2 = (tables.frames["optimum"]["l2"] == row.l2).sum() > 1
-        verdict = "certified" if row.certified else "uncertified"
-        found = finding("optimum", place, verdict, **row._asdict(), same_l2=same_l2)
-        yield found if row.certified else replace(found, alarm="warning")
+        if row.certified:
+            yield finding("optimum", place, "certified", **row._asdict(), same_l2=same_l2)
+        else:
+            yield warning("optimum", place, "uncertified", **row._asdict(), same_l2=same_l2)
     for place, row in enumerate(tables.rows("witness"), 1):
         yield finding("no_optimum", place, "proved" if row.pairs else "unknown", **row._asdict())

@@ -56,6 +56,7 @@ def write(edition: Edition) -> Files:
 def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
     tables, words = analysis.tables, analysis.words
     colours = analysis.batch_colours
+    settings = {plan.id: plan.settings for plan in analysis.results.planned}
     runs = [
         {
             "id": row.id,
@@ -66,7 +67,7 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
             "csv": f"{root}data/{row.series}",
             "batch": row.batch_size,
             "n": row.train_size,
-            "per_epoch": analysis.results.runs[row.id].steps_per_epoch,
+            "per_epoch": settings[row.id].steps_per_epoch(row.train_size),
             "seconds": row.train_seconds,
             "to": row.distance_to,
             "least_distance": series.least_distance(analysis, row),

@@ -8,7 +8,7 @@ from typing import Any
 from mnistreg import Dataset, RuleError
 
 from .. import findings
-from ..config.planning import PlannedRun, run_id, unread_option
+from ..config.planning import PlannedRun, run_id
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.styles import batch_colours
@@ -18,7 +18,7 @@ from ..tables.runs import tabulate
 from ..wording.words import Words
 from . import arrival, comparison, equal_work, errors, noise_floor, replication, scaling
 from .answer_figure import answer
-from .keys import MethodKeys, ProblemKeys, StudyKeys
+from .keys import StudyKeys
 from .recommendation import advise
 from .study import Study
 
@@ -48,14 +48,7 @@ def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKe
         except RuleError as error:
             mistakes.append(f"studies.{name}.method: {error}")
             continue
-        mistakes += keys.mistakes(data)
-        if isinstance(keys, ProblemKeys) and keys.l2 == 0:
-            mistakes.append(
-                f"studies.{name} needs an optimum, and with problem.l2 = 0 there may be none. "
-                "Set problem.l2 above 0, or remove the study."
-            )
-        if isinstance(keys, MethodKeys):
-            mistakes += (unread_option(f"studies.{name}", one) for one in keys.unread_options())
+        mistakes += keys.mistakes(f"studies.{name}", data)
     return completed, mistakes
 
 
@@ -70,7 +63,7 @@ def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> 
 
 def with_recommended_run(results: Results, measured: dict[str, Any], runner: Runner) -> Results:
     """If equal work recommends a setting, its run under the first seed is tracked too."""
-    settings = measured["equal_work"].recommended() if "equal_work" in measured else None
+    settings = equal_work.recommended(measured["equal_work"]) if "equal_work" in measured else None
     if settings is None:
         return results
     name = "recommended"

@@ -1,6 +1,6 @@
 """The keys that several studies share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,6 +13,7 @@ from mnistreg.settings import Problem
 from mnistreg.valid import VALID, LastBatch
 
 from ..config.keys import COUNT, POSITIVE, Count, Positive, Text, TomlTable, accepted_by, key
+from ..config.planning import unread_option
 from ..config.problem import PROBLEM_KEYS, ProblemTable
 
 
@@ -21,8 +22,8 @@ class StudyKeys(TomlTable):
         """With what they take from outside their own table."""
         return self
 
-    def mistakes(self, data: Dataset) -> Iterable[str]:
-        """What is wrong with the completed keys, given the data."""
+    def mistakes(self, table: str, data: Dataset) -> Iterable[str]:
+        """What is wrong with the completed keys of that table, given the data."""
         return ()
 
 
@@ -36,6 +37,13 @@ class ProblemKeys(StudyKeys):
 
     def completed(self, problem: ProblemTable, folder: Path) -> Self:
         return self.model_copy(update=problem.given() | self._given(PROBLEM_KEYS))
+
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        if self.l2 == 0:
+            yield (
+                f"{table} needs an optimum, and with problem.l2 = 0 there may be none. "
+                "Set problem.l2 above 0, or remove the study."
+            )
 
     def problem(self, data: Dataset) -> Problem:
         return Problem(**self._given(PROBLEM_KEYS)).problem(data)
@@ -68,9 +76,12 @@ class MethodKeys(ProblemKeys):
         own = self._given(["method", "last_batch", *METHOD_OPTIONS])
         return Settings(step_size=1.0, **own, **others)
 
-    def unread_options(self) -> list[str]:
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        yield from super().mistakes(table, data)
         trial = self.settings(batch_size=1)
-        return [option for option in self._given(METHOD_OPTIONS) if not trial.reads(option)]
+        for option in self._given(METHOD_OPTIONS):
+            if not trial.reads(option):
+                yield unread_option(table, option)
 
     def described(self) -> dict[str, Any]:
         """The columns of the study's set-up that say how it steps."""

@@ -11,7 +11,7 @@ from mnistreg.method_traits import traits_of
 
 from ..config.grouping import by_experiment, first_experiment, is_published
 from ..figures.request import MOST_CELLS
-from ..findings.groups import of_first_groups, sound_groups
+from ..findings.groups import of_first_groups, part_key, sound_groups
 from ..tables import ResultTables, RunRow
 from ..wording.run_names import method_in_words
 from ..wording.words import Words
@@ -38,9 +38,7 @@ class ExperimentRuns:
 
     @property
     def key(self) -> str:
-        """The subject of the findings on how these runs end."""
-        full = [run.full_batch for run in self.runs]
-        return f"{self.name}:{'full' if all(full) else 'all' if any(full) else 'stochastic'}"
+        return part_key(self.runs)
 
     @property
     def shown(self) -> list[RunRow]:

@@ -45,11 +45,11 @@ def shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tuple
     falls_far = distances[0] >= _WHOLE_FALL * distances[count - 1]
     is_near = distances[-1] <= NEAR * distances[0]
     has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
-    if not ((falls_late and falls_far) or (is_steady and has_no_floor and is_near)):
-        if is_steady:
-            return "closing", math.nan
-        return "uneven" if last_quarter.verdict == "wanders" else "slows", math.nan
-    rate = final_rate(distances, bound) if run.full_batch else None
-    measured = rate[0] if rate else second_half
-    is_straight = second_half.swings <= _STRAIGHT * -second_half.rise and measured.slope < 0
-    return ("linear", measured.halving) if is_straight else ("uneven", math.nan)
+    if (falls_late and falls_far) or (is_steady and has_no_floor and is_near):
+        rate = final_rate(distances, bound) if run.full_batch else None
+        measured = rate[0] if rate else second_half
+        is_straight = second_half.swings <= _STRAIGHT * -second_half.rise and measured.slope < 0
+        return ("linear", measured.halving) if is_straight else ("uneven", math.nan)
+    if is_steady:
+        return "closing", math.nan
+    return "uneven" if last_quarter.verdict == "wanders" else "slows", math.nan

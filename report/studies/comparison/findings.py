@@ -12,10 +12,10 @@ from .overview import overviews
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
-    comparisons = tables.rows("comparisons")
+    comparisons, groups = tables.rows("comparisons"), tables.rows("groups")
     for name, runs in tables.by_experiment().items():
         rows = [row for row in comparisons if row.experiment == name]
-        settings = [row for row in tables.rows("groups") if row.experiment == name]
+        settings = {row.name: row for row in groups if row.experiment == name}
         yield _best_accuracy(name, rows, settings, max(run.test_size for run in runs))
     for row in tables.rows("baseline"):
         yield finding("learning", "", _learning(row), **row._asdict())
@@ -41,7 +41,7 @@ def standing(test: Any, level: float) -> Standing:
 
 
 def _best_accuracy(
-    experiment: str, rows: list[Any], settings: list[Any], largest_test: int
+    experiment: str, rows: list[Any], settings: dict[str, Any], largest_test: int
 ) -> Finding:
     tests = {row.second: row for row in rows}
     verdict, evidence = contest(
@@ -57,11 +57,10 @@ def _best_accuracy(
             "shortened": rows[0].test_size < largest_test,
         }
     if rows[1:]:
-        by_name = {row.name: row for row in settings}
-        best = by_name[evidence["best"]]
+        best, rivals = settings[evidence["best"]], [settings[one] for one in evidence["rivals"]]
         evidence["always_lower"] = [
             rival.name
-            for rival in map(by_name.__getitem__, evidence["rivals"])
+            for rival in rivals
             if rival.seeds > 1
             and rival.test_size == best.test_size
             and rival.test_accuracy_high < best.test_accuracy_low

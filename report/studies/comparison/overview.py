@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...findings.base import Finding, finding
-from ...findings.groups import Groups, compared_groups, parts, runs_of, shared_optimum
+from ...findings.groups import (
+    Groups,
+    compared_groups,
+    distinct_names,
+    parts,
+    runs_of,
+    shared_optimum,
+)
 from ...findings.runs import ARRIVED
 from ...findings.trends import final_trend
 from ...tables import ResultTables, RunRow
@@ -20,10 +27,8 @@ def overviews(tables: ResultTables) -> Iterator[Finding]:
         own = settings[settings["experiment"] == name]
         for key, members in parts(runs):
             groups = compared_groups(tables, members)
-            if names := [
-                one for one in dict.fromkeys(r.group for r in members) if one not in groups
-            ]:
-                yield finding("left_out", key, "diverged", names=names)
+            if left_out := [run for run in members if run.group not in groups]:
+                yield finding("left_out", key, "diverged", names=distinct_names(left_out, runs))
             if groups:
                 rows = own[own["name"].isin(groups)]
                 yield _accuracies(key, rows)

@@ -37,8 +37,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 def _seconds(tables: ResultTables, choice: dict[str, Any], train_size: int) -> Finding:
     """What the steps that the chosen batch size saves are worth on this machine."""
-    runs = tables.frames["equal_work"]
-    times = runs[runs["best"]].groupby("batch_size")["train_seconds"].mean()
+    times = tables.frames["equal_work_best"].set_index("batch_size")["train_seconds"]
     seconds, smallest_seconds = times[choice["batch_size"]], times[choice["smallest"]]
     if max(seconds, smallest_seconds) < TIMEABLE:
         verdict = NOTHING

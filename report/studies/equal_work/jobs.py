@@ -1,11 +1,10 @@
 """A search of step sizes for each batch size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mnistreg import Optimum, Settings
 from mnistreg.studies.results import EqualWorkTrials
 
-from ...findings.batch_choice import Candidate, choose
 from ...runs.experiments import Results
 from ...runs.jobs import Job
 from ...runs.runner import Runner
@@ -20,22 +19,6 @@ class Measured:
 
     def batch_sizes(self) -> list[int]:
         return self.keys.sizes(self.optimum.train_size)
-
-    @property
-    def start(self) -> float:
-        """The distance from which every run starts."""
-        return float(next(iter(self.trials.values())).paths[0, 0])
-
-    def recommended(self) -> Settings | None:
-        """The choice of the finding `equal_work`, which its run needs before there are tables."""
-        at_best, candidates = {}, []
-        for settings, trials in self.trials.items():
-            size, step_size = settings.batch(self.optimum.train_size), trials.best_step_size
-            at_best[size] = replace(settings, step_size=step_size)
-            distances = tuple(trials.paths[trials.step_size == step_size, -1])
-            candidates.append(Candidate(size, step_size, int(trials.path_steps[-1]), distances))
-        _, evidence = choose(candidates, self.start, self.optimum.distance_bound)
-        return at_best.get(evidence.get("batch_size", 0))
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:

@@ -29,13 +29,14 @@ class Keys(MethodKeys):
                 break
         return [*sizes, n]
 
-    def mistakes(self, data: Dataset) -> Iterator[str]:
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        yield from super().mistakes(table, data)
         n = self.problem(data).n_train(data)
         sizes = self.sizes(n)
         if (steps := self.epochs * -(-n // sizes[0])) > MAX_STEPS:
             yield (
-                f"studies.equal_work has runs of {steps:,} steps, and the limit is {MAX_STEPS:,}. "
+                f"{table} has runs of {steps:,} steps, and the limit is {MAX_STEPS:,}. "
                 "Lower its epochs or raise the least of its batch_sizes."
             )
         if _RUNS_A_SEED * len(sizes) * self.seeds > MAX_RUNS:
-            yield f"studies.equal_work has more than {MAX_RUNS:,} runs. Use fewer seeds."
+            yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer seeds."

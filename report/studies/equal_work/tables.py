@@ -22,7 +22,7 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
         "epochs": study.keys.epochs,
         "schedule": study.keys.schedule,
         "seeds": study.keys.seeds,
-        "start": study.start,
+        "start": next(iter(study.trials.values())).paths[0, 0],
         "distance_bound": optimum.distance_bound,
         "optimum_accuracy": optimum.test_accuracy,
         "pixel_scale": optimum.pixel_scale,

@@ -29,12 +29,13 @@ class Keys(ProblemKeys):
         "a list such as [{ batch_size = 10, step_size = 0.03 }]"
     )
 
-    def mistakes(self, data: Dataset) -> Iterator[str]:
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        yield from super().mistakes(table, data)
         n, pairs = self.problem(data).n_train(data), self.pairs or []
         if max((pair.batch_size for pair in pairs), default=1) >= n:
             yield (
-                f"studies.noise_floor needs batches of fewer than all {n:,} training examples, "
+                f"{table} needs batches of fewer than all {n:,} training examples, "
                 "because a full batch has no noise. Lower the batch_size in its pairs."
             )
         if 2 * len(pairs) > MAX_RUNS:
-            yield f"studies.noise_floor has more than {MAX_RUNS:,} runs. Use fewer pairs."
+            yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer pairs."

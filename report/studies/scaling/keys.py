@@ -31,12 +31,13 @@ class Keys(MethodKeys):
         f"a whole number from 1 to {MAX_STEPS:,}"
     )
 
-    def mistakes(self, data: Dataset) -> Iterator[str]:
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        yield from super().mistakes(table, data)
         n = self.problem(data).n_train(data)
         if (self.validation_size or 1) >= n:
             yield (
-                f"studies.scaling.validation_size leaves none of the {n:,} training examples to "
+                f"{table}.validation_size leaves none of the {n:,} training examples to "
                 "train on. Lower it, or leave it out to use a sixth of them."
             )
         if len(self.batch_sizes) * self.seeds > MAX_RUNS:
-            yield f"studies.scaling has more than {MAX_RUNS:,} runs. Use fewer seeds."
+            yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer seeds."
