@@ -117,7 +117,11 @@ def _oscillation(tables: ResultTables, name: str, runs: list[RunRow]) -> Finding
     jitter = frame.groupby(["batch_size", "seed"])["jitter"].mean()
     small, large = frame["batch_size"].min(), frame["batch_size"].max()
     first, second = jitter[small].tolist(), jitter[large].tolist()
-    verdict = more_jitter(first, second, frame["test_size"].min())
+    test_size = frame["test_size"].min()
+    most = max(frame["batch_size"].unique(), key=lambda size: jitter[size].mean())
+    verdict = more_jitter(first, second, test_size)
+    of_most = jitter[most].tolist()
+    beats_both = all(more_jitter(of_most, end, test_size) == "first" for end in (first, second))
     return finding(
         "oscillation",
         name,
@@ -126,6 +130,8 @@ def _oscillation(tables: ResultTables, name: str, runs: list[RunRow]) -> Finding
         large=large,
         small_value=np.mean(first),
         large_value=np.mean(second),
+        between=most if beats_both else None,  # a size that jitters more than either of these
+        between_value=np.mean(of_most),
         margin=max(np.ptp(first), np.ptp(second)),
         train_size=frame["train_size"].max(),
     )

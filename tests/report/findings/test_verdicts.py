@@ -541,6 +541,14 @@ def test_a_large_error_is_a_factor(editions, floor):
     assert "a factor of 1.3×10⁹." in editions[0].text(found.kind, found.verdict, **found.evidence)
 
 
+def test_a_middling_batch_that_jitters_most_is_named(editions):
+    ends = run(batch_size=1), run("Cy", batch_size=N)
+    found = course(*ends, run("Bo", JUMPY))["oscillation:main"]
+    text = editions[0].text(found.kind, found.verdict, **found.evidence)
+    assert text.endswith("batch 10 jitters more than either, by 1.50 points.")
+    assert course(*ends, run("Bo"))["oscillation:main"].evidence["between"] is None
+
+
 def test_a_tie_for_the_second_commonest_mistake_is_told():
     assert course(confusion=confusion(10, 9, 9, 9, 8))["confusion"].evidence["as_common"] == 2
 
