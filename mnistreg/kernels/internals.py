@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from llvmlite import binding
+from numba import _dynfunc
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
-
-# Kernels allocate nothing, so they do without reference counts, which threads would fight over.
-LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
-NOT_FROM_PYTHON = {"no_cpython_wrapper": True}
 
 pack_struct = cgutils.pack_struct
 declare_function = cgutils.get_or_insert_function
@@ -28,6 +28,59 @@ def processor() -> tuple[str, list[str]]:
     """LLVM's name for the CPU that kernels are compiled for, and its features, such as "avx2"."""
     _, name, features = cpu_target.target_context.codegen().magic_tuple()
     return name, [feature[1:] for feature in features.split(",") if feature.startswith("+")]
+
+
+class _KernelCode(JITCodeLibrary):  # type: ignore[misc]
+    """Optimised once, with its helpers inlined. Numba would go over each part several times."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):  # it only unpacks Python's arguments
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+
+    def _optimize_final_module(self) -> None:
+        options = binding.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization, options.loop_unrolling = True, False
+        passes = binding.create_pass_builder(self._codegen._tm, options)
+        passes.getModulePassManager().run(self._final_module, passes)
+
+
+class _HelperCode(_KernelCode):
+    """It is only ever inlined, so by itself it is neither optimised nor made machine code."""
+
+    def _optimize_final_module(self) -> None:
+        return
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    code = _KernelCode
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.code(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _HelperCompiler(_KernelCompiler):
+    code = _HelperCode
+
+    def compile_extra(self, function: Any) -> Any:
+        def uncallable(code: Any, description: Any, environment: Any) -> Any:
+            module, name = description.lookup_module(), description.qualname
+            return _dynfunc.make_function(module, name, "", 0, environment, (code,))
+
+        self.state.targetctx = self.state.targetctx.subtarget(get_executable=uncallable)
+        return super().compile_extra(function)
+
+
+# Kernels allocate nothing, so they do without reference counts, which threads would fight over.
+KERNEL = {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+HELPER = KERNEL | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]

@@ -10,19 +10,17 @@ from mnistreg.kernels import internals
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", **internals.LEAN}
-
 
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
-    return cast(F, numba.njit(function, forceinline=True, **internals.NOT_FROM_PYTHON, **_OPTIONS))
+    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", **internals.HELPER))
 
 
 def kernel(function: F, **options: Any) -> F:
     """Compile a function that Python calls. It releases the GIL."""
     # Numba watches only the function's own file. The name of its cache covers its helpers too.
     function.__qualname__ += "_" + kernel_fingerprint()[:12]
-    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **internals.KERNEL, **options)
     internals.keep_on_disk(compiled, function)
     return cast(F, compiled)
 
