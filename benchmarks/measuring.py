@@ -33,7 +33,7 @@ def agree(what: str, agreed: object) -> None:
 @cache
 def dataset(source: str | Path = "mnist") -> Dataset:
     data = load(source)
-    warm_up(data, "descent")
+    warm_up(data, "newton", "steps", "tracking")
     return data
 
 

@@ -56,7 +56,7 @@ def optimum() -> Figures:
 def saga() -> Figures:
     """An epoch of SAGA at batch 1."""
     data = dataset()
-    warm_up(data, "descent", "saga")
+    warm_up(data, "newton", "steps", method="saga")
     run = Settings(
         method="saga", batch_size=1, step_size=0.003, epochs=_EPOCHS, sampling="replacement"
     )

@@ -79,7 +79,7 @@ def updates() -> Figures:
     peer = _Rules(data)
     torch.set_flush_denormal(True)  # a decaying state would otherwise slow the peer down
     for method in METHODS:
-        warm_up(data, "descent", method)
+        warm_up(data, "newton", "steps", method=method)
         for size, step, epochs, sample in _CASES:
             step_size = step / 100 if method == "adam" else step
             run = Settings(

@@ -1,35 +1,42 @@
 """The objective of one problem, evaluated by the kernels."""
 
+import hashlib
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.kernels import passes, steps, threads
+from mnistreg.kernels import passes, steps, threads, tiny
+from mnistreg.kernels.columns import columns_for
 from mnistreg.kernels.prepared import prepared
-from mnistreg.kernels.rows import Rows, aligned, class_lanes, compress
+from mnistreg.kernels.rows import Rows, aligned, compress
 from mnistreg.kernels.sweeps import Sweeper
 from mnistreg.settings import Problem
 
 BLOCK = 1024  # the fewest examples that are worth handing to a thread
 _TOGETHER = 16  # iterates that share a pass over the examples
+_REMEMBERED = 2048  # losses
 
 
 class Objective:
-    """f and its derivatives, as functions of `theta` (see `mnistreg.kernels`)."""
+    """f and its derivatives, as functions of `theta` (see `mnistreg.kernels`).
 
-    def __init__(self, data: Dataset, problem: Problem) -> None:
+    A theta of several runs has batch gradients, but no full passes.
+    """
+
+    def __init__(self, data: Dataset, problem: Problem, n_runs: int = 1) -> None:
         self.data = data
         self.n = problem.n_train(data)
         self.l2 = float(problem.l2)
         self.gain = 1 / problem.scale(data)
         self.n_classes = data.n_classes
-        self.lanes = class_lanes(data.n_classes)
-        self.shape = data.n_features + 1, -(-data.n_classes // len(self.lanes)) * len(self.lanes)
+        self.columns = columns_for(data.n_classes, n_runs)
+        self.shape = data.n_features + 1, len(self.columns.classes)
         self._gains = np.append(np.full(data.n_features, self.gain), 1.0)[:, None]
         self._x, self._y = data.train_x[: self.n], data.train_y[: self.n]
+        self._losses: dict[bytes, float] = {}  # that gradients gave on the way, by theta's digest
 
     @property
     def rows(self) -> Rows:
@@ -38,9 +45,12 @@ class Objective:
         return prepared(data, "rows", None, lambda: compress(data.train_x, data.train_y))
 
     @property
-    def sweeper(self) -> Sweeper:
+    def sweeper(self) -> Sweeper | tiny.TinySweeper:
         """The examples all together, for full passes."""
-        return prepared(self.data, "all", self.n, lambda: Sweeper(self._x, self._y, self.n_classes))
+        is_tiny = self.n <= tiny.most_examples(self.data.n_features, self.n_classes)
+        kind: type[Sweeper | tiny.TinySweeper] = tiny.TinySweeper if is_tiny else Sweeper
+        make = partial(kind, self._x, self._y, self.n_classes)
+        return prepared(self.data, "all", (self.n, kind), make)
 
     @cached_property
     def squared_lengths(self) -> Floats:
@@ -60,6 +70,10 @@ class Objective:
     def unpack(self, theta: Floats) -> tuple[Floats, Floats]:
         return theta[:-1, : self.n_classes].T.copy(), theta[-1, : self.n_classes].copy()
 
+    def by_column(self, numbers: Floats) -> Floats:
+        """From a number for each run, or for each of four lanes, in the last axis."""
+        return np.tile(numbers, self.shape[1] // numbers.shape[-1])
+
     def inputs(self, examples: Ints) -> Floats:
         """The dense rows [x, 1] of some examples."""
         rows = np.ones((len(examples), self.shape[0]))
@@ -70,23 +84,31 @@ class Objective:
         return float(self.values(theta[None])[0])
 
     def values(self, thetas: Floats) -> Floats:
-        """f at each of `thetas`, to a few roundings. A value does not depend on its neighbours."""
-        found = np.empty(len(thetas))
-        with np.errstate(all="ignore"):
-            for first in range(0, len(thetas), _TOGETHER):
-                some = thetas[first : first + _TOGETHER]
-                losses = self.sweeper.losses(np.stack([self._table(theta) for theta in some]))
-                penalties = [self.l2 / 2 * np.sum(theta**2) for theta in some]
-                found[first : first + _TOGETHER] = losses / self.n + penalties
-        return found
+        """f at each of `thetas`, to a few roundings. A value does not depend on its neighbours.
 
-    def gradient(self, theta: Floats) -> Floats:
-        return self._mean(passes.GRADIENT, theta) + self.l2 * theta
+        One whose gradient was lately taken costs no pass.
+        """
+        digests = list(map(_digest, thetas))
+        losses = np.array([self._losses.get(digest, np.nan) for digest in digests])
+        unknown = np.flatnonzero(np.isnan(losses))
+        with np.errstate(all="ignore"):
+            for first in range(0, len(unknown), _TOGETHER):
+                some = unknown[first : first + _TOGETHER]
+                losses[some] = self.sweeper.losses(self._table(thetas[some]))
+            return losses / self.n + [self.l2 / 2 * np.sum(theta**2) for theta in thetas]
+
+    def gradient(self, theta: Floats, p: Floats | None = None) -> Floats:
+        """The probabilities go to `p`, which is the sweeper's `room`."""
+        mean, loss = self._mean(passes.GRADIENT, theta, p)
+        if len(self._losses) >= _REMEMBERED:
+            self._losses.clear()
+        self._losses[_digest(theta)] = loss
+        return mean + self.l2 * theta
 
     def gradient_and_probabilities(self, theta: Floats) -> tuple[Floats, Floats]:
         """From one pass. The probabilities have a row for each example."""
         p = self.sweeper.room()
-        return self._mean(passes.GRADIENT, theta, p) + self.l2 * theta, self.sweeper.restore(p)
+        return self.gradient(theta, p), self.sweeper.restore(p)
 
     def batch_gradient(self, theta: Floats, batch: Ints) -> Floats:
         rows, table = self.rows, aligned(self.shape)
@@ -94,9 +116,7 @@ class Objective:
 
         def partial_sum(part: slice) -> Floats:
             out, scratch = aligned(self.shape), aligned(self.shape[1:])
-            steps.add_gradients(
-                rows, batch[part], table, self.gain, self.n_classes, out, scratch, self.lanes
-            )
+            steps.add_gradients(rows, batch[part], table, self.gain, self.columns, out, scratch)
             return out
 
         total = threads.total(partial_sum, threads.blocks(len(batch), BLOCK))
@@ -106,7 +126,7 @@ class Objective:
         """The function that multiplies by the Hessian where the probabilities are `p`."""
         given = self.sweeper.arrange(p)
         return lambda direction: (
-            self._mean(passes.CURVATURE, direction, given) + self.l2 * direction
+            self._mean(passes.CURVATURE, direction, given)[0] + self.l2 * direction
         )
 
     def residuals(self, p: Floats) -> Floats:
@@ -116,17 +136,25 @@ class Objective:
         return residuals
 
     def mean_outer(self, vectors: Floats) -> Floats:
-        """The mean over examples of the outer product of [x, 1] with that example's vector."""
-        return self._mean(passes.OUTER, np.zeros(self.shape), self.sweeper.arrange(vectors))
+        """The mean over examples of the outer product of [x, 1] with that example's vector.
+
+        Each vector must sum to zero, as residuals do.
+        """
+        return self._mean(passes.OUTER, np.zeros(self.shape), self.sweeper.arrange(vectors))[0]
 
     def _table(self, theta: Floats) -> Floats:
         """What raw pixels are multiplied by. Its shape is checked here, as kernels check none."""
-        table = np.empty(self.shape)
+        table = np.empty((*theta.shape[:-2], *self.shape))
         np.multiply(theta, self._gains, out=table)
         return table
 
-    def _mean(self, task: int, theta: Floats, given: Floats | None = None) -> Floats:
+    def _mean(self, task: int, theta: Floats, given: Floats | None) -> tuple[Floats, float]:
+        """And the sum of the losses, for a gradient."""
         mean = np.zeros(self.shape)
-        total = self.sweeper.run(task, self._table(theta), given)
+        total, loss = self.sweeper.run(task, self._table(theta), given)
         mean[:, : self.n_classes] = total * self._gains / self.n
-        return mean
+        return mean, loss
+
+
+def _digest(theta: Floats) -> bytes:
+    return hashlib.sha256((theta + 0.0).tobytes()).digest()  # the sum has no negative zeros

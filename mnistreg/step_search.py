@@ -22,13 +22,15 @@ def search(
     score: Callable[[Trial], float],
     *,
     reach: int = 1,
+    at_once: int | None = None,
     tolerance: Callable[[float], float] = lambda score: 0.0,
     may_lie_lower: Callable[[Mapping[float, Trial]], bool] = lambda trials: False,
 ) -> Search[Trial]:
     """Start near `guess`, and go on until the best has `reach` tried step sizes on each side.
 
     `run` gives a trial for each of some step sizes, which come with the likeliest first. It is also
-    given the best trial so far, and may cut short any trial that cannot beat it.
+    given the best trial so far, and may cut short any trial that cannot beat it. If it gets
+    only so many `at_once`, the search can turn away before it has tried the rest.
 
     The lowest `score` is best. Scores within `tolerance` of it are tied, and the smallest step size
     wins a tie. While `may_lie_lower` holds, the search also goes on below all that it has tried.
@@ -41,6 +43,7 @@ def search(
         if trials and may_lie_lower(trials):
             wanted.append(min(trials) / 2)
         untried = [step_size for step_size in dict.fromkeys(wanted) if step_size not in trials]
+        untried = untried[:at_once]
         if not untried:
             break
         trials.update(zip(untried, run(untried, trials.get(best)), strict=True))

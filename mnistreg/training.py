@@ -55,7 +55,7 @@ def train(
     n, scale = settings.n_train(data), settings.scale(data)
     if (steps := settings.n_steps(n)) > MAX_STEPS:
         raise ValueError(f"{steps:,} steps are more than the limit, {MAX_STEPS:,}.")
-    warm_up(data, "descent", settings.method)
+    warm_up(data, "newton", "steps", "tracking", method=settings.method)
     f = Objective(data, settings)
     if optimum:
         _refuse_foreign(optimum, f, scale)

@@ -1,21 +1,23 @@
 """`step_size = "auto"`: the power of two with which a run ends at the lowest training objective."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
-from mnistreg.kernels import threads
-from mnistreg.methods.descent import Descent, updates_of
-from mnistreg.methods.updates import has_overflowed, is_large
+from mnistreg.methods.descent import updates_of
+from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.results import Tuning, rounding_error
 from mnistreg.settings import Settings
 from mnistreg.step_search import search
 
 _CHEAP = 2**29  # examples times parameters, of a run that takes a few hundredths of a second
+_LONG = 200  # steps, after an eighth of which a run has got over its start
 
 
 def tune(data: Dataset, settings: Settings) -> Tuning:
@@ -27,16 +29,27 @@ def tune(data: Dataset, settings: Settings) -> Tuning:
     f = Objective(data, settings)
     start = math.log(f.n_classes)  # the objective before any step
 
-    def final_objective(step_size: float) -> float:
-        theta = Descent(f, replace(settings, step_size=step_size)).finish()
+    is_cheap, steps = settings.epochs * f.n * math.prod(f.shape) < _CHEAP, settings.n_steps(f.n)
+    may_stop = not is_cheap and settings.schedule == "constant" and steps >= _LONG
+
+    def objective(theta: Floats) -> float:
         if has_overflowed(theta):
             return math.inf
         return float(np.nan_to_num(f.value(theta), nan=math.inf))
 
-    def run(step_sizes: list[float], _: object) -> Iterable[float]:
-        if settings.has_own_rule or is_large(settings.batch(f.n), f.n):
-            return map(final_objective, step_sizes)
-        return threads.spread(final_objective, step_sizes)
+    def is_lost(pack: Pack) -> bool:
+        """At each of its first four eighths, it is worse off than at the start."""
+        thetas = (theta for eighth in range(1, 5) for theta in pack.thetas(eighth * steps // 8))
+        return all(objective(theta) > start for theta in thetas)
+
+    def final_objectives(pack: Pack) -> list[float]:
+        if may_stop and is_lost(pack):
+            return [math.inf] * len(pack.runs)
+        return list(map(objective, pack.thetas()))
+
+    def run(step_sizes: list[float], _: object) -> list[float]:
+        runs = [replace(settings, step_size=step_size) for step_size in step_sizes]
+        return in_packs(f, runs, final_objectives)
 
     def may_lie_lower(objectives: Mapping[float, float]) -> bool:
         least = min(objectives.values())
@@ -46,12 +59,12 @@ def tune(data: Dataset, settings: Settings) -> Tuning:
         at_smallest_step = objectives[min(objectives)]
         return not (least + start) / 2 <= at_smallest_step <= start
 
-    is_cheap = settings.epochs * f.n * math.prod(f.shape) < _CHEAP
     found = search(
         updates_of(settings).likely_step_size(f, settings),
         run,
         score=lambda objective: objective,
         reach=3 if is_cheap else 1,
+        at_once=None if is_cheap else 2,
         tolerance=rounding_error,
         may_lie_lower=may_lie_lower,
     )

@@ -1,47 +1,79 @@
-"""Lane-by-lane arithmetic on vectors. A number stands for a vector with it in every lane."""
+"""Lane-by-lane arithmetic on vectors, with +, -, * and / too.
+
+A number stands for a vector with it in every lane, and a shorter vector is repeated likewise.
+"""
 
 import math
+import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from mnistreg.kernels.internals import pack_struct
-from mnistreg.kernels.vectors import INDEX, Vector, call, shuffle
+from mnistreg.kernels.vectors import Vector, call, repeat, shuffle
 
 # log(2) in two parts. The first has so few bits that its whole multiples are exact.
 _LOG_2 = 0.693145751953125, 1.4286068203094173e-06
 
 
-def _repeat(builder: Any, number: Any, piece: Any) -> Any:
-    first = builder.insert_element(ir.Constant(piece, None), number, INDEX(0))
-    return shuffle(builder, first, first, [0] * piece.count)
+def _operand(builder: Any, value: Any, kind: Any, place: int, piece: Any, vector: Vector) -> Any:
+    """What `value` has in the lanes of that piece of `vector`."""
+    if kind == vector:
+        return builder.extract_value(value, place)
+    if isinstance(kind, Vector):
+        short = builder.extract_value(value, 0)
+        return shuffle(builder, short, short, [lane % kind.count for lane in range(piece.count)])
+    return repeat(builder, value, piece)
+
+
+def _longest(*kinds: Any) -> Any:
+    vectors = [kind for kind in kinds if isinstance(kind, Vector)]
+    return max(vectors, key=lambda vector: vector.count, default=None)
 
 
 def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
     """The signature and the code of an intrinsic that applies `operation` to each piece."""
-    vector = next(kind for kind in kinds if isinstance(kind, Vector))
+    vector = _longest(*kinds)
+    kinds = tuple(kind if isinstance(kind, Vector) else vector.dtype for kind in kinds)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pieces = []
+        cast = map(partial(context.cast, builder), args, signature.args, kinds)
+        given, pieces = list(zip(cast, kinds, strict=True)), []
         for place, piece in enumerate(context.get_value_type(vector).elements):
-            operands = [
-                builder.extract_value(arg, place)
-                if kind == vector
-                else _repeat(builder, arg, piece)
-                for arg, kind in zip(args, kinds, strict=True)
-            ]
+            operands = [_operand(builder, *one, place, piece, vector) for one in given]
             pieces.append(operation(builder, *operands))
         return pack_struct(builder, pieces)
 
-    return vector(*(kind if kind == vector else vector.dtype for kind in kinds)), emit
+    return vector(*kinds), emit
+
+
+def _define(symbol: Callable[..., Any], operation: Callable[..., Any]) -> None:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _lanewise(operation, *signature.args)[1](context, builder, signature, args)
+
+    type_callable(symbol)(lambda _: lambda a, b: _longest(a, b))
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(symbol, *kinds)(emit)
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
 
 
 def emit_muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    bits = 64 if isinstance(a.type.element, ir.DoubleType) else 32
-    return call(builder, f"llvm.fmuladd.v{a.type.count}f{bits}", a.type, a, b, c)
+    return _builtin(builder, "fmuladd", a, b, c)
+
+
+def _builtin(builder: Any, name: str, *args: Any) -> Any:
+    kind = args[0].type
+    bits = 64 if isinstance(kind.element, ir.DoubleType) else 32
+    return call(builder, f"llvm.{name}.v{kind.count}f{bits}", kind, *args)
 
 
 def _exp(builder: Any, x: Any) -> Any:
@@ -55,9 +87,13 @@ def _exp(builder: Any, x: Any) -> Any:
     m, r = builder.fsub(shifted, rounder), x
     for part in _LOG_2:
         r = emit_muladd(builder, m, every(-part), r)
-    series = every(1 / math.factorial(13))
-    for power in range(12, -1, -1):
-        series = emit_muladd(builder, series, r, every(1 / math.factorial(power)))
+    # Estrin's scheme joins neighbouring terms, round by round, so that few wait for each other.
+    terms, power = [every(1 / math.factorial(degree)) for degree in range(2, 14)], r
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        joined = [emit_muladd(builder, high, power, low) for low, high in pairs]
+        terms, power = joined + terms[2 * len(joined) :], builder.fmul(power, power)
+    series = builder.fadd(emit_muladd(builder, terms[0], builder.fmul(r, r), r), every(1.0))
     whole = ir.VectorType(ir.IntType(64), x.type.count)
     scale = builder.bitcast(builder.shl(builder.bitcast(shifted, whole), every(52, whole)), x.type)
     tiny = builder.fcmp_ordered("<", x, every(-600.0))
@@ -71,13 +107,13 @@ def muladd(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def multiply(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fmul, a, b)
+def absolute(_: Any, vector: Any) -> Any:
+    return _lanewise(lambda builder, x: _builtin(builder, "fabs", x), vector)
 
 
 @intrinsic
-def divide(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fdiv, a, b)
+def sqrt(_: Any, vector: Any) -> Any:
+    return _lanewise(lambda builder, x: _builtin(builder, "sqrt", x), vector)
 
 
 @intrinsic
@@ -91,11 +127,30 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def equal(_: Any, a: Any, b: Any) -> Any:
+    """1 in the lanes where they are, and 0 in the others."""
+    return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type), a, b)
+
+
+@intrinsic
+def all_less(_: Any, a: Any, b: Any) -> Any:
+    """Whether a < b in every lane, of vectors of one piece."""
+    signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = builder.extract_value(compare(context, builder, signature, args), 0)
+        bits = ir.IntType(lanes.type.count)
+        return builder.icmp_signed("==", builder.bitcast(lanes, bits), bits(-1))
+
+    return types.boolean(*signature.args), emit
+
+
+@intrinsic
 def flush(_: Any, vector: Any, least: Any) -> Any:
     """Zero in place of the lanes that are nearer to zero than `least`."""
 
     def operation(builder: Any, x: Any, least: Any) -> Any:
-        size = call(builder, f"llvm.fabs.v{x.type.count}f{vector.dtype.bitwidth}", x.type, x)
+        size = _builtin(builder, "fabs", x)
         return builder.select(builder.fcmp_ordered("<", size, least), ir.Constant(x.type, None), x)
 
     return _lanewise(operation, vector, least)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
-from mnistreg.kernels.arithmetic import maximum, muladd
+from mnistreg.kernels.arithmetic import maximum
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Rows, affine
 from mnistreg.kernels.stretches import PARTS, STEPS
@@ -132,7 +132,7 @@ def _score(rows: Rows, piece: Piece, wanted: Numbers, tables: Singles, lanes: La
 
 @helper
 def _best_rival(scores: Singles, wanted: Numbers, label: int, out: Singles, lanes: Lanes) -> None:
-    best = muladd(0, zeros(scores, lanes), -math.inf)
+    best = zeros(scores, lanes) - math.inf
     for k in range(len(wanted)):
         if wanted[k] and k != label:
             best = maximum(load(scores[k], 0, lanes), best)

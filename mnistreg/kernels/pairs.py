@@ -5,17 +5,22 @@
 The dense part of a step (the penalty, a velocity's decay, SAGA's mean) then changes only the four
 numbers of `mix`, and a small batch touches only its lit pixels. Now and then `mix` is folded into
 the arrays, in one pass, so that inverting it never costs more than two or three digits.
+
+Each of those numbers is a vector of four lanes, because runs that lie side by side have their own.
 """
 
-import numpy as np
+from typing import Any
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.arithmetic import absolute, all_less, equal, flush
+from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Rows, affine, look_ahead, scatter
-from mnistreg.kernels.steps import residual, softmax
-from mnistreg.kernels.vectors import Lanes, prefetch
+from mnistreg.kernels.steps import to_residuals
+from mnistreg.kernels.vectors import FOUR, load, load_repeated, prefetch, store, zeros
 
 _FOLD_EVERY = 256  # steps, at the latest
+_LEAST = 5e-324  # only zero is nearer to zero
 
 
 @kernel
@@ -25,7 +30,7 @@ def take_steps(
     done: int,
     plan: Floats,
     gain: float,
-    n_classes: int,
+    columns: Columns,
     arrays: Floats,
     mix: Floats,
     table: Floats,
@@ -33,57 +38,59 @@ def take_steps(
     scratch: Floats,
     total: Floats,
     history: Floats,
-    lanes: Lanes,
 ) -> None:
     """Step through `order` in batches of `scratch.shape[1]`. `total` must be zero.
 
     With G the batch's mean of (residual - table) [x, 1]', a step makes the new theta and state by
-    `plan[:2, :, step] @ [theta, state, G]`. Of those, `plan[2, :2, step]` goes to `history`. The
-    table and the history may be empty.
+    `plan[:2, :, step, run] @ [theta, state, G]`. Of those, `plan[2, :2, step, run]` goes to
+    `history`. The table and the history may be empty.
     """
-    size, fresh, changes = scratch.shape[1], scratch[0], scratch[1]
+    (n_runs, classes, lanes), zero = columns, zeros(mix, FOUR)
+    size, width, one = scratch.shape[1], len(classes), zero + 1
+    a, b, c, d = load(mix, 0, FOUR), load(mix, 4, FOUR), load(mix, 8, FOUR), load(mix, 12, FOUR)
     # Touching a batch's pixels twice costs more than a pass over the weights from about here on.
     eager = size * rows.starts[-1] > 2 * len(total) * len(rows.labels)
     for step in range(plan.shape[2]):
         first = step * size
-        batch = order[first : first + size]
-        for place in range(len(batch)):
+        count = size if first + size <= len(order) else len(order) - first
+        for place in range(count):
+            i, fresh, change = order[first + place], scratch[0, place], scratch[1, place]
             look_ahead(rows, order, first + place)
-            _mixed_residual(
-                rows,
-                batch[place],
-                arrays,
-                mix,
-                gain,
-                n_classes,
-                fresh[place],
-                changes[place],
-                lanes,
-            )
-            _subtract(fresh[place], table, batch[place], changes[place])
-            if len(table) and first + place + 1 < len(order):
-                _fetch_row(table, order[first + place + 1])
+            _fetch_row(table, i)
+            for array in range(1 if _is_zero(b) else 2):
+                affine(rows, i, arrays[array], gain, change, lanes)
+                for k in range(0, width, 4):
+                    term = (b if array else a) * load(change, k, FOUR)
+                    store(fresh, k, load(fresh, k, FOUR) + term if array else term)
+            to_residuals(fresh, one, rows.labels[i], classes, n_runs)
+            for k in range(0, width, 4):
+                remembered = load(table, i * width + k, FOUR) if len(table) else zero
+                store(change, k, load(fresh, k, FOUR) - remembered)
 
-        to_theta, to_state = plan[0, 2, step] / len(batch), plan[1, 2, step] / len(batch)
-        if renews:
-            to_state += 1 / len(table)
-        _advance(mix, plan, step)
-        if eager or (done + step + 1) % _FOLD_EVERY == 0 or not _well_conditioned(mix):
-            for place in range(len(batch)):
-                scatter(rows, batch[place], total, gain, 1.0, changes[place], lanes)
-            _fold(arrays, mix, total, to_theta, to_state)
-        else:
-            for place in range(len(batch)):
-                _add(
-                    rows, batch[place], arrays, mix, gain, to_theta, to_state, changes[place], lanes
-                )
-        if renews:
-            for place in range(len(batch)):
-                i = batch[place]
-                if _renew(table[i], fresh[place]):  # drawn twice, and counted once too often
-                    _add(rows, i, arrays, mix, gain, 0.0, -1 / len(table), changes[place], lanes)
+        p, q, to_theta = _row(plan, 0, step)
+        r, s, to_state = _row(plan, 1, step)
+        a, b, c, d = p * a + q * c, p * b + q * d, r * a + s * c, r * b + s * d
+        to_theta, to_state = to_theta / count, to_state / count + (1 / len(table) if renews else 0)
+        if eager or (done + step + 1) % _FOLD_EVERY == 0 or not _well_conditioned(a * d, b * c):
+            for place in range(count):
+                scatter(rows, order[first + place], total, gain, one, scratch[1, place], lanes)
+            _fold(arrays, (a, b, to_theta), (c, d, to_state), total)
+            a, b, c, d = one, zero, zero, one
+            to_theta = to_state = zero
+        inverse = 1 / (a * d - b * c)
+        for place in range(count):
+            i, of_state = order[first + place], to_state
+            if renews:  # an example that was drawn twice has been counted once too often
+                of_state = to_state - _renew(table[i], scratch[0, place]) / len(table)
+            for array in range(2):
+                times = a * of_state - c * to_theta if array else d * to_theta - b * of_state
+                if not _is_zero(times):
+                    scatter(rows, i, arrays[array], gain, inverse * times, scratch[1, place], lanes)
         if len(history):
-            combine(arrays, mix, plan[2, 0, step], plan[2, 1, step], history[step])
+            p, q, _ = _row(plan, 2, step)
+            _combine(arrays, p * a + q * c, p * b + q * d, history[step])
+    for place, number in enumerate((a, b, c, d)):
+        store(mix, 4 * place, number)
 
 
 @kernel
@@ -91,131 +98,82 @@ def add_changes(
     rows: Rows,
     order: Ints,
     gain: float,
-    n_classes: int,
+    columns: Columns,
     theta: Floats,
     table: Floats,
     renew: bool,
     out: Floats,
     scratch: Floats,
-    lanes: Lanes,
 ) -> None:
     """Add the examples' (residual - table) [x, 1]' to `out`, and `renew` the table if asked."""
+    (n_runs, classes, lanes), ones = columns, zeros(theta, FOUR) + 1
     for place in range(len(order)):
         i = order[place]
         look_ahead(rows, order, place)
         _fetch_row(table, i)
-        residual(rows, i, theta, gain, n_classes, scratch, lanes)
-        for k in range(len(scratch)):
-            old = table[i, k]
+        affine(rows, i, theta, gain, scratch, lanes)
+        to_residuals(scratch, ones, rows.labels[i], classes, n_runs)
+        for k in range(0, len(scratch), 4):
+            fresh, at = load(scratch, k, FOUR), i * len(scratch) + k
+            store(scratch, k, fresh - load(table, at, FOUR))
             if renew:
-                table[i, k] = scratch[k]
-            scratch[k] -= old
-        scatter(rows, i, out, gain, 1.0, scratch, lanes)
-
-
-@kernel
-def combine(arrays: Floats, mix: Floats, of_theta: float, of_state: float, out: Floats) -> None:
-    """`out = of_theta * theta + of_state * state`."""
-    first, second = arrays[0], arrays[1]
-    a = of_theta * mix[0, 0] + of_state * mix[1, 0]
-    b = of_theta * mix[0, 1] + of_state * mix[1, 1]
-    for j in range(np.uint64(out.size)):
-        out.flat[j] = a * first.flat[j] + b * second.flat[j]
+                store(table, at, fresh)
+        scatter(rows, i, out, gain, ones, scratch, lanes)
 
 
 @helper
-def _mixed_residual(
-    rows: Rows,
-    i: int,
-    arrays: Floats,
-    mix: Floats,
-    gain: float,
-    n_classes: int,
-    out: Floats,
-    spare: Floats,
-    lanes: Lanes,
-) -> None:
-    affine(rows, i, arrays[0], gain, out, lanes)
-    for k in range(len(out)):
-        out[k] *= mix[0, 0]
-    if mix[0, 1] != 0:
-        affine(rows, i, arrays[1], gain, spare, lanes)
-        for k in range(len(out)):
-            out[k] += mix[0, 1] * spare[k]
-    softmax(out, n_classes, 1.0, lanes)
-    out[rows.labels[i]] -= 1
+def _is_zero(vector: Any) -> Any:
+    return all_less(absolute(vector), _LEAST)
 
 
 @helper
-def _subtract(fresh: Floats, table: Floats, i: int, out: Floats) -> None:
-    for k in range(len(out)):
-        out[k] = fresh[k] - table[i, k] if len(table) else fresh[k]
+def _row(plan: Floats, row: int, step: int) -> tuple[Any, Any, Any]:
+    """`plan[row, :, step]`."""
+    n_runs = plan.shape[3]
+    stride = plan.shape[2] * n_runs
+    at = 3 * row * stride + step * n_runs
+    return (
+        load_repeated(plan, at, n_runs),
+        load_repeated(plan, at + stride, n_runs),
+        load_repeated(plan, at + 2 * stride, n_runs),
+    )
 
 
 @helper
-def _renew(row: Floats, fresh: Floats) -> bool:
-    """Write the residual to its row of the table, and tell whether it was there already."""
-    same = True
-    for k in range(len(row)):
-        same &= row[k] == fresh[k]
-        row[k] = fresh[k]
+def _renew(row: Floats, fresh: Floats) -> Any:
+    """Write the residual to its row of the table. 1 in the lanes where it was there already."""
+    same = zeros(row, FOUR) + 1
+    for k in range(0, len(row), 4):
+        same = same * equal(load(row, k, FOUR), load(fresh, k, FOUR))
+        store(row, k, load(fresh, k, FOUR))
     return same
 
 
 @helper
 def _fetch_row(table: Floats, i: int) -> None:
-    prefetch(table, i * table.shape[1])
-    prefetch(table, (i + 1) * table.shape[1] - 1)
+    for k in range(0, table.shape[1] + 4, 8):
+        prefetch(table, i * table.shape[1] + k)
 
 
 @helper
-def _advance(mix: Floats, plan: Floats, step: int) -> None:
-    """`mix = plan[:2, :2, step] @ mix`."""
-    for column in range(2):
-        upper, lower = mix[0, column], mix[1, column]
-        for row in range(2):
-            mix[row, column] = plan[row, 0, step] * upper + plan[row, 1, step] * lower
+def _well_conditioned(along: Any, across: Any) -> Any:
+    determinant = absolute(along - across)
+    is_moderate = all_less(0.02, determinant) and all_less(determinant, 50)
+    return is_moderate and all_less(absolute(along) + absolute(across), 50 * determinant)
 
 
 @helper
-def _well_conditioned(mix: Floats) -> bool:
-    along, across = mix[0, 0] * mix[1, 1], mix[0, 1] * mix[1, 0]
-    determinant = abs(along - across)
-    return bool(0.02 < determinant < 50 and abs(along) + abs(across) < 50 * determinant)
+def _fold(arrays: Floats, theta: Any, state: Any, total: Floats) -> None:
+    """Make the arrays these multiples of the two and of `total`, which is cleared."""
+    for at in range(0, total.size, 4):
+        u, v, g = load(arrays, at, FOUR), load(arrays, total.size + at, FOUR), load(total, at, FOUR)
+        store(arrays, at, theta[0] * u + theta[1] * v + theta[2] * g)
+        new_state = state[0] * u + state[1] * v + state[2] * g
+        store(arrays, total.size + at, flush(new_state, 1e-290))  # denormals are slow
+        store(total, at, zeros(total, FOUR))
 
 
 @helper
-def _add(
-    rows: Rows,
-    i: int,
-    arrays: Floats,
-    mix: Floats,
-    gain: float,
-    to_theta: float,
-    to_state: float,
-    vector: Floats,
-    lanes: Lanes,
-) -> None:
-    """Add these multiples of vector [x_i, 1]' to theta and to the state."""
-    inverse = 1 / (mix[0, 0] * mix[1, 1] - mix[0, 1] * mix[1, 0])
-    for array in range(2):
-        if array == 0:
-            times = inverse * (mix[1, 1] * to_theta - mix[0, 1] * to_state)
-        else:
-            times = inverse * (mix[0, 0] * to_state - mix[1, 0] * to_theta)
-        if times != 0:
-            scatter(rows, i, arrays[array], gain, times, vector, lanes)
-
-
-@helper
-def _fold(arrays: Floats, mix: Floats, total: Floats, to_theta: float, to_state: float) -> None:
-    """Make the arrays theta and the state, plus these multiples of `total`, which is cleared."""
-    first, second = arrays[0], arrays[1]
-    a, b, c, d = mix[0, 0], mix[0, 1], mix[1, 0], mix[1, 1]
-    for j in range(np.uint64(total.size)):
-        u, v, g = first.flat[j], second.flat[j], total.flat[j]
-        state = c * u + d * v + to_state * g
-        first.flat[j] = a * u + b * v + to_theta * g
-        second.flat[j] = 0.0 if abs(state) < 1e-290 else state  # denormals are slow
-        total.flat[j] = 0.0
-    mix[0, 0], mix[0, 1], mix[1, 0], mix[1, 1] = 1.0, 0.0, 0.0, 1.0
+def _combine(arrays: Floats, a: Any, b: Any, out: Floats) -> None:
+    for at in range(0, out.size, 4):
+        store(out, at, a * load(arrays, at, FOUR) + b * load(arrays, out.size + at, FOUR))

@@ -31,9 +31,9 @@ class Panels(NamedTuple):
     values: Numbers  # (n, WIDTH)
 
 
-def class_tile(n_classes: int) -> Lanes:
-    """As many classes as there are registers for. It divides theta's width, or covers them all."""
-    return (0,) * (n_classes + n_classes % 2 if n_classes <= 12 else 8)
+def class_tile(n_columns: int) -> Lanes:
+    """As many of a table's columns as there are registers for."""
+    return (0,) * (n_columns if n_columns <= 12 else 8)
 
 
 def alike_order(x: Numbers) -> Ints:
@@ -107,9 +107,9 @@ def _fill(flat: Numbers, origins: Ints, stride: int, length: int, out: Panels) -
 
 @helper
 def product(panels: Panels, panel: int, table: Floats, out: Floats, tile: Lanes) -> None:
-    """`out[k, lane] = panel[lane] @ table[:, k]`."""
+    """`out[k, lane] = panel[lane] @ table[:, k]`. The tile divides the table's width."""
     width = table.shape[1]
-    for first in range(0, len(out), len(tile)):
+    for first in range(0, width, len(tile)):
         sums = zero_tile(tile, LANES)
         for at in range(np.uint64(panels.starts[panel]), np.uint64(panels.starts[panel + 1])):
             values = load(panels.values, np.int64(at) * WIDTH, LANES)

@@ -2,13 +2,17 @@
 
 What belongs to the examples is held as `[panel, class, lane]`, so that softmax runs on a vector of
 examples at a time.
+
+Softmax heeds only the differences between scores, and its derivatives sum to zero over the classes.
+So the products leave the last class out: tables are relative to it, and its sums follow from the
+others'.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import divide, exp, maximum, muladd, multiply
+from mnistreg.kernels.arithmetic import exp, maximum, muladd
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.panels import GROUP, LANES, WIDTH, Panels, product
 from mnistreg.kernels.vectors import Lanes, load, store, zeros
@@ -29,91 +33,96 @@ class ExampleBlock(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    panel: Floats  # (classes, WIDTH)
-    group: Floats  # (GROUP, classes)
+    panel: Floats  # (more than the classes, WIDTH)
+    group: Floats  # (GROUP, the table's width)
 
 
 @kernel
 def sweep(
-    task: int, block: ExampleBlock, table: Floats, given: Floats, out: Floats, scratch: Scratch
+    task: int,
+    block: ExampleBlock,
+    table: Floats,
+    given: Floats,
+    out: Floats,
+    losses: Floats,
+    scratch: Scratch,
 ) -> None:
     """Find a vector v for each example, and add the outer products of [x, 1] and v to `out`.
 
     With s = [x, 1] @ table, v is
-    - for GRADIENT, p - onehot(y). p = softmax(s) is added to `given`, unless that is empty;
+    - for GRADIENT, p - onehot(y). p = softmax(s) is added to `given`, unless that is empty, and
+      the examples' losses to `losses[group]`;
     - for CURVATURE, (diag(p) - p p') s, with p `given`;
     - for OUTER, itself `given`.
     """
-    for group in range(len(block.labels) // GROUP):
+    examples, pixels, labels, size, n_classes, tile = block
+    for group in range(len(losses)):
         for place in range(_PANELS):
             panel, v = group * _PANELS + place, scratch.panel
             if task == OUTER:
                 v = given[panel]
             else:
-                product(block.examples, panel, table, v, block.tile)
+                product(examples, panel, table, v, tile)
+                store(v, (n_classes - 1) * WIDTH, zeros(v, LANES))
             if task == GRADIENT:
-                _softmax(v, block.n_classes)
+                losses[group] += _softmax(v, labels, panel * WIDTH, size, n_classes)
                 if len(given):
                     _add(v, given[panel])
                 for lane in range(WIDTH):
-                    v[block.labels[panel * WIDTH + lane], lane] -= 1
+                    v[labels[panel * WIDTH + lane], lane] -= 1
             elif task == CURVATURE:
-                _curve(v, given[panel], block.n_classes)
-            for k in range(block.n_classes):
+                _curve(v, given[panel], n_classes)
+            for k in range(n_classes - 1):
                 for lane in range(WIDTH):
                     scratch.group[place * WIDTH + lane, k] = v[k, lane]
         for panel in range(len(out)):
-            its_place = group * len(out) + panel
-            product(block.pixels, its_place, scratch.group, scratch.panel, block.tile)
+            product(pixels, group * len(out) + panel, scratch.group, scratch.panel, tile)
             _add(scratch.panel, out[panel])
 
 
 @kernel
-def add_losses(
-    block: ExampleBlock, tables: Floats, out: Floats, scores: Floats, totals: Floats
-) -> None:
+def add_losses(block: ExampleBlock, tables: Floats, out: Floats, scores: Floats) -> None:
     """Add each table's losses to `out[table, group]`. A group is fetched once for all tables."""
+    examples, _, labels, size, n_classes, tile = block
     for group in range(out.shape[1]):
         for which in range(len(tables)):
-            for first in range(group * GROUP, min((group + 1) * GROUP, block.size), WIDTH):
-                product(block.examples, first // WIDTH, tables[which], scores, block.tile)
-                top, total = _top(scores, block.n_classes), zeros(scores, LANES)
-                for at in range(0, block.n_classes * WIDTH, WIDTH):
-                    shifted = muladd(-1, top, load(scores, at, LANES))
-                    store(scores, at, shifted)
-                    total = muladd(1, exp(shifted), total)
-                store(totals, 0, total)
-                own, multiplied = 0.0, 1.0  # one logarithm serves the whole panel
-                for lane in range(min(WIDTH, block.size - first)):
-                    own += scores[block.labels[first + lane], lane]
-                    multiplied *= totals[lane]
-                out[which, group] += math.log(multiplied) - own
+            for panel in range(group * _PANELS, (group + 1) * _PANELS):
+                product(examples, panel, tables[which], scores, tile)
+                store(scores, (n_classes - 1) * WIDTH, zeros(scores, LANES))
+                out[which, group] += _softmax(scores, labels, panel * WIDTH, size, n_classes)
 
 
 @helper
 def _add(terms: Floats, out: Floats) -> None:
-    for at in range(0, terms.size, WIDTH):
-        store(out, at, muladd(1, load(terms, at, LANES), load(out, at, LANES)))
+    for at in range(0, out.size, WIDTH):
+        store(out, at, load(terms, at, LANES) + load(out, at, LANES))
 
 
 @helper
-def _top(scores: Floats, n_classes: int) -> Any:
-    top = load(scores, 0, LANES)
-    for at in range(WIDTH, n_classes * WIDTH, WIDTH):
+def _softmax(scores: Floats, labels: Ints, first: int, size: int, n_classes: int) -> float:
+    """Replace the scores by p, and give the losses of those examples that come before `size`.
+
+    The row after the classes' is spare.
+    """
+    stop, count = n_classes * WIDTH, size - first if size - first < WIDTH else WIDTH
+    top, total = load(scores, 0, LANES), zeros(scores, LANES)
+    for at in range(WIDTH, stop, WIDTH):
         top = maximum(load(scores, at, LANES), top)
-    return top
-
-
-@helper
-def _softmax(scores: Floats, n_classes: int) -> None:
-    top, total, stop = _top(scores, n_classes), zeros(scores, LANES), n_classes * WIDTH
+    store(scores, stop, top)
+    behind, multiplied = 0.0, 1.0  # one logarithm serves the whole panel
+    for lane in range(count):
+        behind += scores[n_classes, lane] - scores[labels[first + lane], lane]
     for at in range(0, stop, WIDTH):
-        odds = exp(muladd(-1, top, load(scores, at, LANES)))
+        odds = exp(load(scores, at, LANES) - top)
         store(scores, at, odds)
-        total = muladd(1, odds, total)
-    total = divide(1, total)
+        total = total + odds
+    store(scores, stop, total)
+    share = 1 / total
     for at in range(0, stop, WIDTH):
-        store(scores, at, multiply(load(scores, at, LANES), total))
+        store(scores, at, load(scores, at, LANES) * share)
+    for lane in range(count):
+        multiplied *= scores[n_classes, lane]
+    return math.log(multiplied) + behind
 
 
 @helper
@@ -122,4 +131,4 @@ def _curve(scores: Floats, p: Floats, n_classes: int) -> None:
     for at in range(0, stop, WIDTH):
         mean = muladd(load(p, at, LANES), load(scores, at, LANES), mean)
     for at in range(0, stop, WIDTH):
-        store(scores, at, multiply(load(p, at, LANES), muladd(-1, mean, load(scores, at, LANES))))
+        store(scores, at, load(p, at, LANES) * (load(scores, at, LANES) - mean))

@@ -33,11 +33,6 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64, zeroed: bool 
     return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
-def class_lanes(n_classes: int) -> Lanes:
-    """One vector for all classes if they are few; otherwise 16 classes at a time."""
-    return (0,) * min(16, -(-n_classes // 4) * 4)
-
-
 def storage_type(x: Numbers) -> DTypeLike:
     """The narrowest of the three types that kernels are compiled for that loses nothing."""
     return next((t for t in (np.uint8, np.float32) if np.can_cast(x.dtype, t)), np.float64)
@@ -81,56 +76,45 @@ def _fill(x: Numbers, starts: Ints, columns: Numbers, values: Numbers) -> None:
 
 
 @helper
-def _value(rows: Rows, at: Any) -> Any:
+def _value(values: Numbers, at: Any) -> Any:
     """A byte is looked up, which takes fewer instructions than to convert it."""
-    value = rows.values[at]
+    value = values[at]
     return _BYTES[value] if isinstance(value, np.uint8) else value
-
-
-@helper
-def gather(rows: Rows, i: int, table: Numbers, first: int, lanes: Lanes) -> Any:
-    """The vector `x_i @ table[:, first : first + len(lanes)]`."""
-    at, stop = rows.starts[i], rows.starts[i + 1]
-    even = odd = zeros(table, lanes)  # two sums hide the latency of one
-    while at + 1 < stop:
-        even = _add_term(even, rows, at, table, first, lanes)
-        odd = _add_term(odd, rows, at + 1, table, first, lanes)
-        at += 2
-    if at < stop:
-        even = _add_term(even, rows, at, table, first, lanes)
-    return muladd(1, even, odd)
-
-
-@helper
-def _add_term(total: Any, rows: Rows, at: int, table: Numbers, first: int, lanes: Lanes) -> Any:
-    place = np.uint64(at)  # unsigned, or Numba would allow for an index from the end
-    weights = load(table, rows.columns[place] * table.shape[1] + first, lanes)
-    return muladd(_value(rows, place), weights, total)
 
 
 @helper
 def affine(rows: Rows, i: int, table: Numbers, gain: float, out: Numbers, lanes: Lanes) -> None:
     """`out = gain * x_i @ table[:-1] + table[-1]`: the scores, if the table is theta."""
-    width = table.shape[1]
+    width, columns, values = table.shape[1], rows.columns, rows.values
+    # Unsigned, or Numba would allow for an index from the end.
+    start, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
     for first in range(0, width, len(lanes)):
+        even = odd = zeros(table, lanes)  # two sums hide the latency of one
+        at = start
+        while at + one < stop:
+            even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
+            at += one
+            odd = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), odd)
+            at += one
+        if at < stop:
+            even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
         bias = load(table, table.size - width + first, lanes)
-        store(out, first, muladd(gain, gather(rows, i, table, first, lanes), bias))
+        store(out, first, muladd(gain, even + odd, bias))
 
 
 @helper
 def scatter(
-    rows: Rows, i: int, table: Numbers, gain: float, times: float, out: Numbers, lanes: Lanes
+    rows: Rows, i: int, table: Numbers, gain: float, times: Any, out: Numbers, lanes: Lanes
 ) -> None:
-    """`table += times * outer([gain * x_i, 1], out)`: the transpose of `affine`."""
-    width = table.shape[1]
+    """`table += outer([gain * x_i, 1], times * out)`: the transpose of `affine`."""
+    width, columns, values = table.shape[1], rows.columns, rows.values
     for first in range(0, width, len(lanes)):
-        vector = load(out, first, lanes)
-        bias = table.size - width + first
+        vector, bias = load(out, first, lanes), table.size - width + first
         store(table, bias, muladd(times, vector, load(table, bias, lanes)))
-        vector = muladd(times * gain, vector, zeros(table, lanes))
+        vector = times * gain * vector
         for at in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
-            place = rows.columns[at] * width + first
-            store(table, place, muladd(_value(rows, at), vector, load(table, place, lanes)))
+            place = columns[at] * width + first
+            store(table, place, muladd(_value(values, at), vector, load(table, place, lanes)))
 
 
 @helper

@@ -1,40 +1,38 @@
-"""Gradients of batches, and SGD steps."""
+"""Gradients of batches, and SGD steps. A vector of four lanes has a number for each run."""
 
 import math
-
-import numpy as np
+from typing import Any
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import exp, muladd, multiply
+from mnistreg.kernels.arithmetic import absolute, all_less, equal, exp, maximum, minimum
+from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Rows, affine, look_ahead, scatter
-from mnistreg.kernels.vectors import Lanes, load, store
+from mnistreg.kernels.vectors import FOUR, exchange, load, load_repeated, store, zeros
+
+_ONE, _TWO = (0,), (0, 0)
 
 
 @helper
-def softmax(scores: Floats, n_classes: int, times: float, lanes: Lanes) -> None:
-    """Replace `scores` by softmax(times * scores), and keep the padding at zero."""
-    top = -math.inf
-    for k in range(n_classes):
-        top = times * scores[k] if times * scores[k] > top else top
-    for first in range(0, len(scores), len(lanes)):
-        store(scores, first, exp(muladd(-1, top, multiply(times, load(scores, first, lanes)))))
-    total = 0.0
-    for k in range(n_classes):
-        total += scores[k]
-    total = 1 / total
-    for k in range(len(scores)):
-        scores[k] = scores[k] * total if k < n_classes else 0.0
-
-
-@helper
-def residual(
-    rows: Rows, i: int, theta: Floats, gain: float, n_classes: int, out: Floats, lanes: Lanes
-) -> None:
-    """`out = p - onehot(y)`, of example i."""
-    affine(rows, i, theta, gain, out, lanes)
-    softmax(out, n_classes, 1.0, lanes)
-    out[rows.labels[i]] -= 1
+def to_residuals(scores: Floats, times: Any, label: int, classes: Floats, n_runs: int) -> None:
+    """Replace `scores` by softmax(times * scores) - onehot(label). The padding stays zero."""
+    total = zeros(scores, FOUR)
+    top = total - math.inf
+    for k in range(0, len(scores), 4):
+        some = times * load(scores, k, FOUR) + minimum(load(classes, k, FOUR), 0)
+        store(scores, k, some)
+        top = maximum(some, top)
+    top = maximum(top, exchange(top, _TWO)) if n_runs < 4 else top
+    top = maximum(top, exchange(top, _ONE)) if n_runs < 2 else top
+    for k in range(0, len(scores), 4):
+        odds = exp(load(scores, k, FOUR) - top)
+        store(scores, k, odds)
+        total = total + odds
+    total = total + exchange(total, _TWO) if n_runs < 4 else total
+    total = total + exchange(total, _ONE) if n_runs < 2 else total
+    share = 1 / total
+    for k in range(0, len(scores), 4):
+        store(scores, k, share * load(scores, k, FOUR) - equal(load(classes, k, FOUR), label))
 
 
 @kernel
@@ -43,17 +41,18 @@ def add_gradients(
     order: Ints,
     theta: Floats,
     gain: float,
-    n_classes: int,
+    columns: Columns,
     out: Floats,
     scratch: Floats,
-    lanes: Lanes,
 ) -> None:
     """Add the examples' gradients, without the penalty, to `out`."""
+    (n_runs, classes, lanes), ones = columns, zeros(theta, FOUR) + 1
     for place in range(len(order)):
         i = order[place]
         look_ahead(rows, order, place)
-        residual(rows, i, theta, gain, n_classes, scratch, lanes)
-        scatter(rows, i, out, gain, 1.0, scratch, lanes)
+        affine(rows, i, theta, gain, scratch, lanes)
+        to_residuals(scratch, ones, rows.labels[i], classes, n_runs)
+        scatter(rows, i, out, gain, ones, scratch, lanes)
 
 
 @kernel
@@ -63,40 +62,41 @@ def take_steps(
     step_sizes: Floats,
     l2: float,
     gain: float,
-    n_classes: int,
+    columns: Columns,
     unscaled: Floats,
-    factor: float,
+    factors: Floats,
     residuals: Floats,
     history: Floats,
-    lanes: Lanes,
-) -> float:
-    """Step through `order` in batches of `len(residuals)`, and return the new `factor`.
+) -> None:
+    """Step through `order` in batches of `len(residuals)`, with `step_sizes[step, run]`.
 
-    theta is `factor * unscaled`, so the penalty shrinks one number instead of every weight, and a
+    theta is `factors * unscaled`, so the penalty shrinks one number instead of every weight, and a
     step touches only the batch's lit pixels. Iterates go to `history` unless it is empty.
     """
+    (n_runs, classes, lanes), factor = columns, load(factors, 0, FOUR)
     for step in range(len(step_sizes)):
         first = step * len(residuals)
         size = len(residuals) if first + len(residuals) <= len(order) else len(order) - first
         for place in range(size):
-            i = order[first + place]
+            i, scores = order[first + place], residuals[place]
             look_ahead(rows, order, first + place)
-            affine(rows, i, unscaled, gain, residuals[place], lanes)
-            softmax(residuals[place], n_classes, factor, lanes)
-            residuals[place, rows.labels[i]] -= 1
-        factor *= 1 - step_sizes[step] * l2
-        if not 1e-9 < abs(factor) < 1e9:  # zero included: step_size * l2 may be exactly 1
+            affine(rows, i, unscaled, gain, scores, lanes)
+            to_residuals(scores, factor, rows.labels[i], classes, n_runs)
+        step_size = load_repeated(step_sizes, step * n_runs, n_runs)
+        factor = factor * (1 - step_size * l2)
+        # Zero is out of range too: step_size * l2 may be exactly 1.
+        if not (all_less(1e-9, absolute(factor)) and all_less(absolute(factor), 1e9)):
             _scale(unscaled, factor, unscaled)
-            factor = 1.0
-        times = -step_sizes[step] / (size * factor)
+            factor = zeros(factors, FOUR) + 1
+        times = step_size / (-size * factor)
         for place in range(size):
             scatter(rows, order[first + place], unscaled, gain, times, residuals[place], lanes)
         if len(history):
             _scale(unscaled, factor, history[step])
-    return factor
+    store(factors, 0, factor)
 
 
 @helper
-def _scale(source: Floats, times: float, out: Floats) -> None:
-    for j in range(np.uint64(source.size)):
-        out.flat[j] = times * source.flat[j]
+def _scale(source: Floats, times: Any, out: Floats) -> None:
+    for at in range(0, source.size, 4):
+        store(out, at, times * load(source, at, FOUR))

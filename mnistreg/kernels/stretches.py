@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Floats, Singles
-from mnistreg.kernels.arithmetic import flush, maximum, minimum, multiply
+from mnistreg.kernels.arithmetic import flush, maximum, minimum
 from mnistreg.kernels.jit import helper, kernel, summing_kernel
-from mnistreg.kernels.vectors import load, prefetch, store, transpose
+from mnistreg.kernels.vectors import FOUR, load, prefetch, store, transpose
 
 STEPS = 16  # iterates in a part of a stretch: a cache line of float32
 PARTS = 16
 STRETCH = PARTS * STEPS
-_FOUR = (0,) * 4
 
 
 class Float32Stretch(NamedTuple):
@@ -58,7 +57,7 @@ def tabulate(
                 prefetch(history, (row + 4) * width)
                 prefetch(history, (row + 4) * width + 8)
                 for k in range(0, width, 4):
-                    exact = multiply(gains[j], load(history, row * width + k, _FOUR))
+                    exact = gains[j] * load(history, row * width + k, FOUR)
                     store(strip, step * width + k, flush(exact, 1e-25))  # denormals are slow
             _extremes(strip, strip, ranges[j, part], ranges[j, PARTS + part])
             _turn(strip, out.weights[part], j)
@@ -76,10 +75,10 @@ def _extremes(lows: Singles, highs: Singles, least: Singles, greatest: Singles) 
     """The least of each column of `lows`, and the greatest of each column of `highs`."""
     width = lows.shape[1]
     for k in range(0, width, 4):
-        low, high = load(lows, k, _FOUR), load(highs, k, _FOUR)
+        low, high = load(lows, k, FOUR), load(highs, k, FOUR)
         for row in range(1, len(lows)):
-            low = minimum(load(lows, row * width + k, _FOUR), low)
-            high = maximum(load(highs, row * width + k, _FOUR), high)
+            low = minimum(load(lows, row * width + k, FOUR), low)
+            high = maximum(load(highs, row * width + k, FOUR), high)
         store(least, k, low)
         store(greatest, k, high)
 

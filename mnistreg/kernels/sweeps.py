@@ -14,8 +14,8 @@ _SAMPLE = 1024  # examples that show which pixels are lit together
 class Sweeper:
     def __init__(self, x: Numbers, y: Ints, n_classes: int) -> None:
         self._n, self._n_classes = len(y), n_classes
-        tile = panels.class_tile(n_classes)
-        self._height = -(-n_classes // len(tile)) * len(tile)
+        tile = panels.class_tile(max(1, n_classes - 1))
+        self._width = -(-max(1, n_classes - 1) // len(tile)) * len(tile)  # of a table
         self._groups = -(-len(y) // GROUP)
         self._order = np.argsort(y, kind="stable")  # a class's examples are lit alike
         pixels = panels.alike_order(x[:: -(-len(x) // _SAMPLE)].T)
@@ -33,45 +33,55 @@ class Sweeper:
             return its_panels, block
 
         self._blocks = threads.spread(lay_out, threads.blocks(self._groups, 2))
+        # The largest first, so that the threads end together.
+        self._blocks.sort(key=lambda share: -len(share[1].examples.columns))
         self._example_places = np.argsort(self._order)
 
     def arrange(self, vectors: Floats) -> Floats:
         """A vector for each example, in the layout that `run` wants as `given`."""
-        flat = np.zeros((self._groups * GROUP, self._height))
-        flat[: self._n, : self._n_classes] = vectors.take(self._order, axis=0)
-        return flat.reshape(-1, WIDTH, self._height).transpose(0, 2, 1).copy()
+        flat = np.zeros((self._groups * GROUP, self._n_classes))
+        flat[: self._n] = vectors.take(self._order, axis=0)
+        return flat.reshape(-1, WIDTH, self._n_classes).transpose(0, 2, 1).copy()
 
     def room(self) -> Floats:
         """Zeros in that layout."""
-        return np.zeros((self._groups * GROUP // WIDTH, self._height, WIDTH))
+        return np.zeros((self._groups * GROUP // WIDTH, self._n_classes, WIDTH))
 
     def restore(self, arranged: Floats) -> Floats:
         """The inverse of `arrange`, in column order: NumPy reduces over classes fastest so."""
-        by_class = arranged.transpose(1, 0, 2)[: self._n_classes].reshape(self._n_classes, -1)
+        by_class = arranged.transpose(1, 0, 2).reshape(self._n_classes, -1)
         return by_class.take(self._example_places, axis=1).T
 
     def losses(self, tables: Floats) -> Floats:
         """The sum of the examples' losses, for each table."""
+        tables = self._relative(tables)
 
         def by_group(block: ExampleBlock) -> Floats:
             out = np.zeros((len(tables), len(block.labels) // GROUP))
-            passes.add_losses(block, tables, out, aligned((self._height, WIDTH)), np.empty(WIDTH))
+            passes.add_losses(block, tables, out, aligned((self._width + 2, WIDTH)))
             return out
 
         sums = threads.spread(by_group, (block for _, block in self._blocks))
         return np.asarray(np.hstack(sums).sum(axis=1))
 
-    def run(self, task: int, table: Floats, given: Floats | None = None) -> Floats:
-        """The sum that `passes.sweep` describes, with a row for each of [x, 1]."""
-        height = self._height
+    def run(self, task: int, table: Floats, given: Floats | None = None) -> tuple[Floats, float]:
+        """The sums that `passes.sweep` describes: a row for each of [x, 1], and the losses."""
+        table, width = self._relative(table), self._width
+        sums = aligned((len(self._blocks), -(-len(table) // WIDTH), width, WIDTH))
+        losses = [np.zeros(len(block.labels) // GROUP) for _, block in self._blocks]
 
-        def partial_sum(share: tuple[slice, ExampleBlock]) -> Floats:
-            its_panels, block = share
-            out = aligned((-(-len(table) // WIDTH), height, WIDTH))
-            scratch = Scratch(aligned((height, WIDTH)), aligned((GROUP, height)))
-            its_given = out[:0] if given is None else given[its_panels]
-            passes.sweep(task, block, table, its_given, out, scratch)
-            return out
+        def add(place: int) -> None:
+            its_panels, block = self._blocks[place]
+            scratch = Scratch(aligned((width + 2, WIDTH)), aligned((GROUP, width)))
+            its_given = sums[0, :0] if given is None else given[its_panels]
+            passes.sweep(task, block, table, its_given, sums[place], losses[place], scratch)
 
-        total = threads.total(partial_sum, self._blocks).transpose(0, 2, 1).reshape(-1, height)
-        return total[self._pixel_places, : self._n_classes]
+        threads.spread(add, range(len(self._blocks)))
+        total = sums.sum(axis=0).transpose(0, 2, 1).reshape(-1, width)
+        others = total[self._pixel_places, : self._n_classes - 1]
+        return np.column_stack([others, -others.sum(axis=1)]), np.concatenate(losses).sum()
+
+    def _relative(self, tables: Floats) -> Floats:
+        last, relative = self._n_classes - 1, np.zeros((*tables.shape[:-1], self._width))
+        relative[..., :last] = tables[..., :last] - tables[..., last, None]
+        return relative

@@ -6,7 +6,6 @@ nothing, can be used from several callers at once and leave the main thread free
 """
 
 import os
-import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -18,8 +17,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_BLOCKS = 16
-
-_local = threading.local()
 
 
 def count() -> int:
@@ -38,15 +35,14 @@ def _pool(size: int, _process: int) -> ThreadPoolExecutor:
 
 
 def spread(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`[work(item) for item in items]` on all threads, the caller's included."""
+    """`[work(item) for item in items]` on the caller's thread, and on any of the pool's that is idle."""
     todo = list(enumerate(items))[::-1]
     helpers = min(count(), len(todo)) - 1
-    if helpers < 1 or getattr(_local, "busy", False):
+    if helpers < 1:
         return [work(item) for _, item in reversed(todo)]
     results: dict[int, R] = {}
 
     def drain() -> None:
-        _local.busy = True
         try:
             while True:
                 try:
@@ -55,7 +51,6 @@ def spread(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
                     return
                 results[place] = work(item)
         finally:
-            _local.busy = False
             todo.clear()  # after an error or Ctrl-C, nothing more is started
 
     futures = [_pool(count() - 1, os.getpid()).submit(drain) for _ in range(helpers)]

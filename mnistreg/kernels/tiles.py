@@ -3,7 +3,7 @@
 The plain way repeats each number of the column across a vector: one load for every multiply-add,
 and the loads are what limits it. So two numbers (a, b) are loaded at once, as (a, b, a, b), and
 multiply both the row and the row with its neighbouring lanes swapped. Two rows of the tile are then
-interleaved in two registers, until `in_order` sorts them out.
+interleaved in two registers, until `in_order` sorts them out. An odd last row goes the plain way.
 """
 
 from typing import Any
@@ -14,14 +14,14 @@ from numba.extending import intrinsic
 
 from mnistreg.kernels.arithmetic import emit_muladd
 from mnistreg.kernels.internals import pack_struct
-from mnistreg.kernels.vectors import INDEX, Vector, address, shuffle
+from mnistreg.kernels.vectors import INDEX, Vector, address, repeat, shuffle
 
 _PAIR = ir.VectorType(ir.DoubleType(), 2)
 
 
 @intrinsic
 def zero_tile(_: Any, height: Any, lanes: Any) -> Any:
-    """A float64 tile of `len(height)` rows, an even number, and `len(lanes)` columns."""
+    """A float64 tile of `len(height)` rows and `len(lanes)` columns."""
     tile = Vector(types.float64, height.count * lanes.count, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -53,13 +53,18 @@ def add_outer(_: Any, tile: Any, column: Any, offset: Any, row: Any) -> Any:
         straight = _widen(builder, builder.extract_value(args[3], 0), sums.type.elements[0])
         swapped = shuffle(builder, straight, straight, [lane ^ 1 for lane in lanes])
         added: list[Any] = []
-        for place in range(0, len(tile.lengths), 2):
+        for place in range(0, len(tile.lengths) - 1, 2):
             at = builder.bitcast(builder.gep(start, [INDEX(place)]), _PAIR.as_pointer())
             pair = builder.load(at, typ=_PAIR, align=8)
             pairs = shuffle(builder, pair, pair, [lane % 2 for lane in lanes])
             for values in (straight, swapped):
                 so_far = builder.extract_value(sums, len(added))
                 added.append(emit_muladd(builder, pairs, values, so_far))
+        if len(tile.lengths) % 2:
+            number = builder.load(builder.gep(start, [INDEX(len(added))]))
+            repeated = repeat(builder, number, straight.type)
+            so_far = builder.extract_value(sums, len(added))
+            added.append(emit_muladd(builder, repeated, straight, so_far))
         return pack_struct(builder, added)
 
     return tile(tile, column, types.intp, row), emit
@@ -75,10 +80,12 @@ def in_order(_: Any, tile: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows = []
-        for place in range(0, len(tile.lengths), 2):
+        for place in range(0, len(tile.lengths) - 1, 2):
             straight = builder.extract_value(args[0], place)
             swapped = builder.extract_value(args[0], place + 1)
             rows += [shuffle(builder, straight, swapped, lanes) for lanes in (upper, lower)]
+        if len(tile.lengths) % 2:
+            rows.append(builder.extract_value(args[0], len(rows)))
         return pack_struct(builder, rows)
 
     return tile(tile), emit

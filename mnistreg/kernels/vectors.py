@@ -14,6 +14,7 @@ from numba.extending import intrinsic, models, register_model
 from mnistreg.kernels.internals import declare_function, first_element, pack_struct
 
 Lanes: TypeAlias = tuple[int, ...]
+FOUR = (0,) * 4  # lanes that divide every width of theta
 INDEX = ir.IntType(32)
 
 
@@ -50,6 +51,12 @@ def shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INDEX, len(lanes)), lanes))
 
 
+def repeat(builder: Any, number: Any, kind: Any) -> Any:
+    """A piece of that kind, with the number in every lane."""
+    first = builder.insert_element(ir.Constant(kind, None), number, INDEX(0))
+    return shuffle(builder, first, first, [0] * kind.count)
+
+
 def _pieces(context: Any, builder: Any, kind: Any, args: Any, vector: Vector) -> Iterator[Any]:
     """The address of each piece of the vector at `array.flat[offset]`."""
     at = address(context, builder, kind, *args[:2])
@@ -82,6 +89,35 @@ def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
         return pack_struct(builder, pieces)
 
     return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def load_repeated(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """`array.flat[offset : offset + count]`, repeated to fill four lanes. `count` is 1, 2 or 4."""
+    vector = Vector(array.dtype, 4)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, last = address(context, builder, array, *args[:2]), args[2]
+        last = builder.sub(last, last.type(1))
+        four = ir.Constant(context.get_value_type(vector).elements[0], None)
+        for lane in range(4):
+            at = builder.gep(start, [builder.and_(last, last.type(lane))])
+            four = builder.insert_element(four, builder.load(at), INDEX(lane))
+        return pack_struct(builder, [four])
+
+    return vector(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def exchange(_: Any, vector: Any, lanes: Any) -> Any:
+    """Neighbouring blocks of `len(lanes)` change places, in a vector of one piece."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        piece = builder.extract_value(args[0], 0)
+        order = [lane ^ lanes.count for lane in range(vector.count)]
+        return pack_struct(builder, [shuffle(builder, piece, piece, order)])
+
+    return vector(vector, lanes), emit
 
 
 @intrinsic

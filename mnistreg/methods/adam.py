@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.arithmetic import flush, sqrt
+from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import kernel
 from mnistreg.kernels.rows import Rows, aligned
 from mnistreg.kernels.steps import add_gradients
-from mnistreg.kernels.vectors import Lanes
+from mnistreg.kernels.vectors import FOUR, load, load_repeated, store, zeros
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
@@ -44,12 +46,12 @@ class Compiled(KernelUpdates):
 
     def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
         f, scratch = self.f, aligned(self.f.shape[1:])
-        batches, problem = (order, self.batch_size, step_sizes), (f.l2, f.gain, f.n_classes)
-        _steps(f.rows, *batches, *problem, done, self._state, scratch, history, f.lanes)
+        batches = order, self.batch_size, step_sizes
+        _steps(f.rows, *batches, f.l2, f.gain, f.columns, done, self._state, scratch, history)
 
-    def large_step(self, done: int, batch: Ints, step_size: float) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._state[3] = self.gradient(self._state[0], batch)
-        _update(self._state, 1.0, 0.0, step_size, done + 1)
+        _update(self._state, 1.0, 0.0, step_size[: self.f.columns.n_runs], done + 1)
 
 
 @kernel
@@ -60,34 +62,33 @@ def _steps(
     step_sizes: Floats,
     l2: float,
     gain: float,
-    n_classes: int,
+    columns: Columns,
     done: int,
     state: Floats,
     scratch: Floats,
     history: Floats,
-    lanes: Lanes,
 ) -> None:
     theta = state[0]
     for step in range(len(step_sizes)):
         batch = order[step * size : (step + 1) * size]
-        add_gradients(rows, batch, theta, gain, n_classes, state[3], scratch, lanes)
+        add_gradients(rows, batch, theta, gain, columns, state[3], scratch)
         _update(state, 1 / len(batch), l2, step_sizes[step], done + step + 1)
-        if len(history):
-            out = history[step]
-            for j in range(np.uint64(theta.size)):
-                out.flat[j] = theta.flat[j]
+        for at in range(0, theta.size if len(history) else 0, 4):
+            store(history, step * theta.size + at, load(theta, at, FOUR))
 
 
 @kernel
-def _update(state: Floats, share: float, l2: float, step_size: float, t: int) -> None:
+def _update(state: Floats, share: float, l2: float, step_size: Floats, t: int) -> None:
     """One pass over the weights, for g = share * total + l2 * theta. It also clears `total`."""
     theta, mean, square, total = state[0], state[1], state[2], state[3]
-    rate, unbias = step_size / (1 - math.pow(0.9, t)), 1 / (1 - math.pow(0.999, t))
-    for j in range(np.uint64(theta.size)):
-        g = share * total.flat[j] + l2 * theta.flat[j]
-        m = 0.9 * mean.flat[j] + 0.1 * g
-        v = 0.999 * square.flat[j] + 0.001 * g * g
-        theta.flat[j] -= rate * m / (math.sqrt(unbias * v) + 1e-8)
-        mean.flat[j] = 0.0 if abs(m) < 1e-290 else m  # denormals are slow
-        square.flat[j] = 0.0 if v < 1e-290 else v
-        total.flat[j] = 0.0
+    rate = load_repeated(step_size, 0, len(step_size)) / (1 - math.pow(0.9, t))
+    unbias = 1 / (1 - math.pow(0.999, t))
+    for at in range(0, theta.size, 4):
+        weights = load(theta, at, FOUR)
+        g = share * load(total, at, FOUR) + l2 * weights
+        m = 0.9 * load(mean, at, FOUR) + 0.1 * g
+        v = 0.999 * load(square, at, FOUR) + 0.001 * g * g
+        store(theta, at, weights - rate * m / (sqrt(unbias * v) + 1e-8))
+        store(mean, at, flush(m, 1e-290))  # denormals are slow
+        store(square, at, flush(v, 1e-290))
+        store(total, at, zeros(total, FOUR))

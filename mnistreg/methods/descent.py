@@ -78,9 +78,13 @@ class Descent:
                 self.updates.take(
                     self.step,
                     self._order[place * size : (place + count) * size],
-                    self.settings.step_sizes(n, self.step, self.step + count),
+                    self._step_sizes(count),
                     self._no_history if history is None else history[done : done + count],
                 )
                 self.step += count
                 done += count
         self.seconds += time.perf_counter() - started
+
+    def _step_sizes(self, count: int) -> Floats:
+        """Of so many next steps, in a column for each run."""
+        return self.settings.step_sizes(self.objective.n, self.step, self.step + count)[:, None]

@@ -18,7 +18,8 @@ from mnistreg.settings import Settings
 
 ThetaAndState: TypeAlias = tuple[Floats, Floats]
 
-_UNITS = np.eye(3)[:, :, None]
+_UNITS = np.eye(3)[:, :, None, None]
+_UNMIXED = np.eye(2)[:, :, None].repeat(4, axis=2)
 
 
 class LinearUpdates(KernelUpdates):
@@ -26,8 +27,8 @@ class LinearUpdates(KernelUpdates):
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
-        self.arrays, self.mix = aligned((2, *f.shape)), np.eye(2)  # see `kernels.pairs`
-        self.arrays[0] = start
+        self.arrays = aligned((2, *f.shape))  # see `kernels.pairs`
+        self.arrays[0], self._mix = start, _UNMIXED.copy()
         self.table = np.empty((0, f.shape[1]))
         self._done = 0
 
@@ -43,29 +44,31 @@ class LinearUpdates(KernelUpdates):
 
     @property
     def theta(self) -> Floats:
-        theta = np.empty(self.f.shape)
-        weights = self.tracked(_UNITS[0], _UNITS[1], np.array([self._done])).ravel()
-        pairs.combine(self.arrays, self.mix, weights[0], weights[1], theta)
+        weights = self.tracked(_UNITS[0], _UNITS[1], np.array(self._done)).ravel()
+        first, second = self.f.by_column(weights[0] * self._mix[0] + weights[1] * self._mix[1])
+        theta: Floats = first * self.arrays[0] + second * self.arrays[1]
         return theta
 
+    def restart(self) -> None:
+        """Make the first array theta. The second then means nothing, until it is set."""
+        self.arrays[0], self._mix[:] = self.theta, _UNMIXED
+
     def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
-        f, t = self.f, np.arange(done + 1.0, done + 1 + len(step_sizes))
+        f, t = self.f, np.arange(done + 1.0, done + 1 + len(step_sizes))[:, None]
         theta, state, loss_gradient = _UNITS
-        plan = np.empty((3, 3, len(t)))
+        plan = np.empty((3, 3, *step_sizes.shape))
         plan[0], plan[1] = self.update(theta, state, loss_gradient + f.l2 * theta, step_sizes, t)
         plan[2] = self.tracked(theta, state, t)
-        held = self.arrays, self.mix, self.table, self.renews
+        held = self.arrays, self._mix, self.table, self.renews
         scratch = aligned((2, self.batch_size, f.shape[1])), aligned(f.shape)
-        pairs.take_steps(
-            f.rows, order, done, plan, f.gain, f.n_classes, *held, *scratch, history, f.lanes
-        )
+        pairs.take_steps(f.rows, order, done, plan, f.gain, f.columns, *held, *scratch, history)
         self._done = done + len(t)
 
-    def large_step(self, done: int, batch: Ints, step_size: float) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self.apply(self.gradient(self.arrays[0], batch), step_size, done + 1)
 
-    def apply(self, g: Floats, step_size: float, t: int) -> None:
-        """One step on the whole arrays. Runs of large batches keep `mix` the identity."""
+    def apply(self, g: Floats, step_size: Floats, t: int) -> None:
+        """One step on the whole arrays. Runs of large batches never mix them."""
         theta, state = self.arrays
-        self.arrays[:] = self.update(theta, state, g, np.array(step_size), np.array(t))
+        self.arrays[:] = self.update(theta, state, g, step_size, np.array(t))
         self._done = t

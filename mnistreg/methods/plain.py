@@ -60,7 +60,7 @@ class Gradient:
         if len(rows) >= 2 * BLOCK:
             return f.batch_gradient(table, rows)[:, :classes].T.copy()
         self._sum.fill(0)
-        steps.add_gradients(f.rows, rows, table, f.gain, classes, self._sum, self._scratch, f.lanes)
+        steps.add_gradients(f.rows, rows, table, f.gain, f.columns, self._sum, self._scratch)
         return f.l2 * theta + self._sum[:, :classes].T / len(rows)
 
     def inputs(self, batch: ArrayLike | None = None) -> Floats:

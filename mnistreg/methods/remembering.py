@@ -30,11 +30,11 @@ class RememberingUpdates(LinearUpdates):
         """Fill the table with the residuals at the present theta."""
         if not len(self.table):
             return
-        self.arrays[0], self.mix[:] = self.theta, np.eye(2)
+        self.restart()
         self.table[:] = 0
         self.arrays[1] = self._changes(np.arange(self.f.n), renew=True) / self.f.n
 
-    def large_step(self, done: int, batch: Ints, step_size: float) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         if not len(self.table):
             super().large_step(done, batch, step_size)
             return
@@ -55,7 +55,7 @@ class RememberingUpdates(LinearUpdates):
 
         def partial_sum(part: slice) -> Floats:
             out, scratch = aligned(f.shape), aligned(f.shape[1:])
-            pairs.add_changes(rows, batch[part], f.gain, f.n_classes, *held, out, scratch, f.lanes)
+            pairs.add_changes(rows, batch[part], f.gain, f.columns, *held, out, scratch)
             return out
 
         return threads.total(partial_sum, threads.blocks(len(batch), BLOCK))

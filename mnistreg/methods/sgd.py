@@ -20,27 +20,17 @@ def sgd(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
 class Compiled(KernelUpdates):
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
-        self._unscaled, self._factor = aligned(f.shape), 1.0
+        self._unscaled, self._factors = aligned(f.shape), np.ones(4)
         self._unscaled[:] = start
 
     @property
     def theta(self) -> Floats:
-        return self._factor * self._unscaled
+        return self.f.by_column(self._factors) * self._unscaled
 
     def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
         f, residuals = self.f, np.empty((self.batch_size, self.f.shape[1]))
-        problem = f.l2, f.gain, f.n_classes
-        self._factor = steps.take_steps(
-            f.rows,
-            order,
-            step_sizes,
-            *problem,
-            self._unscaled,
-            self._factor,
-            residuals,
-            history,
-            f.lanes,
-        )
+        problem, held = (f.l2, f.gain, f.columns), (self._unscaled, self._factors)
+        steps.take_steps(f.rows, order, step_sizes, *problem, *held, residuals, history)
 
-    def large_step(self, done: int, batch: Ints, step_size: float) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._unscaled -= step_size * self.gradient(self._unscaled, batch)

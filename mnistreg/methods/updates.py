@@ -40,7 +40,7 @@ class Updates(ABC):
 
     @abstractmethod
     def take(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
-        """After `done` steps, take one for each step size, all within one epoch.
+        """After `done` steps, take one for each row of `step_sizes[step, run]`, within one epoch.
 
         `order` is cut into their batches. Iterates go to `history` unless it is empty.
         """
@@ -89,14 +89,15 @@ class KernelUpdates(Updates):
     def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None: ...
 
     @abstractmethod
-    def large_step(self, done: int, batch: Ints, step_size: float) -> None: ...
+    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
+        """With a step size for each column."""
 
     def take(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
         size = self.batch_size
         if not is_large(size, self.f.n):
             self.small_steps(done, order, step_sizes, history)
             return
-        for place, step_size in enumerate(step_sizes):
+        for place, step_size in enumerate(self.f.by_column(step_sizes)):
             self.large_step(done + place, order[place * size : (place + 1) * size], step_size)
             if len(history):
                 history[place] = self.theta

@@ -93,7 +93,8 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
 
 
 def _evaluate(f: Objective, theta: Floats) -> tuple[float, Floats, Floats]:
-    return f.value(theta), *f.gradient_and_probabilities(theta)
+    gradient, p = f.gradient_and_probabilities(theta)
+    return f.value(theta), gradient, p
 
 
 def conjugate_gradients(

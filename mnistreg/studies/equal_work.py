@@ -1,23 +1,23 @@
 """The same epochs for every batch size, each with the step size that ends nearest the optimum."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.kernels import threads
-from mnistreg.methods.descent import Descent, updates_of
+from mnistreg.methods.descent import updates_of
+from mnistreg.methods.packs import Pack, in_packs
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import Settings
 from mnistreg.step_search import search
 from mnistreg.studies.results import EqualWorkTrials
 from mnistreg.tracking.marks import even_marks
-from mnistreg.tracking.paths import distance_path
+from mnistreg.tracking.paths import distance_paths
 from mnistreg.tracking.scoring import scorer_for
 from mnistreg.tracking.warmup import warm_up
 
@@ -31,7 +31,7 @@ class _Trial:
     examples: Ints  # at each mark
     gap: float
     test_accuracy: float
-    seconds: float
+    seconds: float  # its share of its pack's
 
     @property
     def distance(self) -> float:
@@ -51,19 +51,17 @@ def try_step_sizes(
     The best has both its neighbours under every seed. Step sizes further out only fill the map, so
     they get the first seed alone, and end with the first that is unstable.
     """
-    warm_up(data, "descent", settings.method)
+    warm_up(data, "steps", "trials", method=settings.method)
     f = Objective(data, settings)
     marks = even_marks(settings.n_steps(f.n), _POINTS + 1)
     trials: dict[tuple[float, int], _Trial] = {}  # by step size and seed
 
-    def one(cell: tuple[float, int]) -> _Trial:
-        step_size, seed = cell
-        return _trial(f, optimum, replace(settings, step_size=step_size, seed=seed), marks)
-
     def run(n_seeds: int, step_sizes: list[float], _: object = None) -> list[list[_Trial]]:
         """For each step size, its trials under the first so many seeds. None is run twice."""
-        missing = [cell for cell in product(step_sizes, range(n_seeds)) if cell not in trials]
-        done = map(one, missing) if settings.has_own_rule else threads.spread(one, missing)
+        cells = [(step_size, seed) for seed in range(n_seeds) for step_size in step_sizes]
+        missing = [cell for cell in cells if cell not in trials]
+        runs = [replace(settings, step_size=step_size, seed=seed) for step_size, seed in missing]
+        done = in_packs(f, runs, partial(_trials, f, optimum, marks))
         trials.update(zip(missing, done, strict=True))
         return [[trials[step_size, seed] for seed in range(n_seeds)] for step_size in step_sizes]
 
@@ -96,12 +94,12 @@ def try_step_sizes(
     )
 
 
-def _trial(f: Objective, optimum: Optimum, settings: Settings, marks: Ints) -> _Trial:
-    descent = Descent(f, settings)
-    path = distance_path(descent, marks, f.pack(optimum.weights, optimum.bias))
-    examples = descent.updates.examples(marks)
-    if np.isnan(path[-1]):
-        return _Trial(path, examples, math.nan, math.nan, descent.seconds)
-    theta = descent.theta
-    accuracy = scorer_for(f.data, settings).accuracy(theta)
-    return _Trial(path, examples, f.value(theta) - optimum.objective, accuracy, descent.seconds)
+def _trials(f: Objective, optimum: Optimum, marks: Ints, pack: Pack) -> Iterator[_Trial]:
+    paths = distance_paths(pack, marks, f.pack(optimum.weights, optimum.bias))
+    examples, seconds = pack.updates.examples(marks), pack.seconds / len(paths)
+    for path, theta in zip(paths, pack.thetas(pack.step), strict=True):
+        if np.isnan(path[-1]):
+            yield _Trial(path, examples, math.nan, math.nan, seconds)
+        else:
+            accuracy = scorer_for(f.data, pack.settings).accuracy(theta)
+            yield _Trial(path, examples, f.value(theta) - optimum.objective, accuracy, seconds)

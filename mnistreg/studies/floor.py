@@ -15,14 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.methods.descent import Descent
+from mnistreg.methods.packs import Pack
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import Operator, conjugate_gradients
 from mnistreg.optimum.preconditioner import Preconditioner
 from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.studies.results import Curvature, Floor
-from mnistreg.tracking.paths import distance_path
+from mnistreg.tracking.paths import distance_paths
 
 _RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long
 _EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most that are affordable
@@ -134,14 +134,14 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
     # Random steps, not evenly spaced ones: the ends of epochs would flatter reshuffling.
     marks = np.union1d(np.random.default_rng(0).integers(1, total + 1, _SAMPLES), [0, total])
 
-    constant = Descent(f, replace(settings, schedule="constant"), star)
-    path = distance_path(constant, marks, star)
+    constant = Pack(f, [replace(settings, schedule="constant")], star[None])
+    [path] = distance_paths(constant, marks, star)
     with np.errstate(all="ignore"):
         late = path[marks >= total / 2] ** 2
         quarters = np.sqrt([part.mean() for part in np.array_split(late, min(4, len(late)))])
         measured, spread = math.sqrt(late.mean()), float(np.ptp(quarters))
     if settings.schedule != "constant":
-        decaying = Descent(f, replace(settings, seed=settings.seed + 1), constant.theta)
-        path, marks = distance_path(decaying, marks, star), marks + total
+        decaying = Pack(f, [replace(settings, seed=settings.seed + 1)], constant.thetas())
+        [path], marks = distance_paths(decaying, marks, star), marks + total
         measured = float(path[-1])
     return Floor(measured, spread, needed <= total, total, marks, path)

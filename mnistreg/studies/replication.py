@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
-from mnistreg.kernels import threads
-from mnistreg.methods.descent import Descent
+from mnistreg.methods.packs import Pack, in_packs
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Accuracies
@@ -15,9 +15,12 @@ def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: floa
     """Of untracked runs whose every parameter starts a normal deviate times `nudge` from zero."""
     f, scorer = Objective(data, settings), scorer_for(data, settings)
 
-    def final(start: int) -> float:
-        noise = nudge * np.random.default_rng(start).standard_normal((f.n_classes, f.shape[0]))
-        theta = Descent(f, settings, f.pack(noise[:, :-1], noise[:, -1])).finish()
-        return scorer.accuracy(theta) if np.isfinite(theta).all() else np.nan
+    def start(seed: int) -> Floats:
+        noise = nudge * np.random.default_rng(seed).standard_normal((f.n_classes, f.shape[0]))
+        return f.pack(noise[:, :-1], noise[:, -1])
 
-    return Accuracies(np.array(threads.spread(final, range(starts))))
+    def finals(pack: Pack) -> list[float]:
+        return [scorer.accuracy(end) if np.isfinite(end).all() else np.nan for end in pack.thetas()]
+
+    nudged = np.array([start(seed) for seed in range(starts)])
+    return Accuracies(np.array(in_packs(f, [settings] * starts, finals, nudged)))

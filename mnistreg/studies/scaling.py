@@ -47,7 +47,7 @@ def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -
     The search stops at a step size that is no slower than its half and its double. While none
     reaches the target, it moves toward the one that comes nearest.
     """
-    warm_up(data, "descent", settings.method)
+    warm_up(data, "newton", "steps", "tracking", method=settings.method)
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed = math.ceil(target * scorer.size - 1e-9)

@@ -1,13 +1,16 @@
 """Exact test accuracy for many iterates at once. `kernels.counting` explains the method."""
 
+from functools import partial
+
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
-from mnistreg.kernels import counting
+from mnistreg.kernels import counting, tiny
+from mnistreg.kernels.columns import class_lanes
 from mnistreg.kernels.counting import Images, Piece
 from mnistreg.kernels.prepared import prepared
-from mnistreg.kernels.rows import aligned, class_lanes, compress
+from mnistreg.kernels.rows import aligned, compress
 from mnistreg.kernels.stretches import PARTS, STEPS, Float32Stretch, tabulate
 from mnistreg.settings import Problem
 
@@ -115,8 +118,25 @@ def _both_signs(box: Singles) -> Singles:
     return np.concatenate([features, swapped, bias], axis=-2)
 
 
-def scorer_for(data: Dataset, problem: Problem) -> Scorer:
+class TinyScorer:
+    """A `Scorer` that goes by the definition, in NumPy."""
+
+    def __init__(self, x: Numbers, y: Ints, n_classes: int, pixel_scale: float) -> None:
+        self._inputs, self._labels = tiny.with_ones(x.astype(float) / pixel_scale), y
+        self._n_classes, self.size = n_classes, len(y)
+
+    def accuracy(self, theta: Floats) -> float:
+        return int(self.count(theta[None], 0.0)[0]) / self.size
+
+    def count(self, history: Floats, norm: float, needed: int = 0) -> Ints:
+        scores = np.einsum("tjk,ji->tki", history[:, :, : self._n_classes], self._inputs)
+        return np.asarray(np.sum(scores.argmax(axis=1) == self._labels, axis=1))
+
+
+def scorer_for(data: Dataset, problem: Problem) -> Scorer | TinyScorer:
     """The scorer of a problem's test set."""
-    key = size, scale = problem.n_test(data), problem.scale(data)
-    x, y = data.test_x[:size], data.test_y[:size]
-    return prepared(data, "scorer", key, lambda: Scorer(x, y, data.n_classes, scale))
+    size, scale = problem.n_test(data), problem.scale(data)
+    is_tiny = size <= tiny.most_examples(data.n_features, data.n_classes)
+    kind: type[Scorer | TinyScorer] = TinyScorer if is_tiny else Scorer
+    make = partial(kind, data.test_x[:size], data.test_y[:size], data.n_classes, scale)
+    return prepared(data, "scorer", (size, scale, kind), make)

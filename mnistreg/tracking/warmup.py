@@ -5,41 +5,52 @@ from typing import Literal
 import numpy as np
 
 from mnistreg.data import Dataset
-from mnistreg.kernels import stretches
+from mnistreg.kernels import stretches, tiny
 from mnistreg.method_traits import DEFAULT_METHOD, METHODS
-from mnistreg.methods.descent import Descent
+from mnistreg.methods.packs import Pack, in_packs
 from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 from mnistreg.tracking.scoring import scorer_for
 
+Work = Literal["newton", "tracking", "steps", "trials"]
+
 _done: set[object] = set()
 
 
-def warm_up(
-    data: Dataset, work: Literal["newton", "descent"], method: object = DEFAULT_METHOD
-) -> None:
-    """Do that work on two examples, which have the types that the kernels are compiled for."""
+def sample(data: Dataset) -> Dataset:
+    """The fewest examples that need the same kernels as all."""
+    size = tiny.most_examples(data.n_features, data.n_classes) + 2
+    arrays = data.train_x, data.train_y, data.test_x, data.test_y
+    train_x, train_y, test_x, test_y = (array[:size] for array in arrays)
+    return Dataset(train_x, train_y, test_x, test_y, data.class_names)
+
+
+def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> None:
+    """Do that work on a sample of the data."""
     # A user's rule needs no kernels of its own.
     name = str(method) if method in list(METHODS) else DEFAULT_METHOD
-    kind = work, name, data.train_x.dtype, data.test_x.dtype, data.n_features, data.n_classes
-    if kind in _done:
-        return
-    arrays = data.train_x[[0, 0]], data.train_y[[0, 0]], data.test_x[:1], data.test_y[:1]
-    tiny, settings = (
-        Dataset(*arrays, data.class_names),
-        Settings(batch_size=1, step_size=1.0, method=name),
-    )
-    f, scorer = Objective(tiny, settings), scorer_for(tiny, settings)
+    few, settings = sample(data), Settings(batch_size=1, step_size=1.0, method=name)
+    f = Objective(few, settings)
     history = np.zeros((1, *f.shape))
-    f.gradient(history[0])
-    f.values(history)
-    scorer.accuracy(history[0])
-    if work == "descent":
-        descent = Descent(f, settings)
-        f.batch_gradient(descent.finish(), np.arange(1))
-        if isinstance(descent.updates, KernelUpdates):
-            descent.updates.large_step(0, np.arange(2), 1.0)
-        stretches.distances(history, history[0], np.empty((1, 3)))
-        scorer.count(history, 0.0)
-    _done.add(kind)
+    for work in works:
+        kind = work, name, few.train_x.dtype, few.test_x.dtype, f.n, len(few.test_y), f.shape
+        if (kind, f.n_classes) in _done:
+            continue
+        if work == "newton":
+            f.values(history)
+            f.gradient(history[0])
+            scorer_for(few, settings).accuracy(history[0])
+        elif work == "tracking":
+            stretches.distances(history, history[0], np.empty((1, 3)))
+            scorer_for(few, settings).count(history, 0.0)
+        else:
+            in_packs(f, [settings] * (2 if work == "trials" else 1), _first_steps)
+        _done.add((kind, f.n_classes))
+
+
+def _first_steps(pack: Pack) -> list[None]:
+    pack.finish(1)
+    if isinstance(pack.updates, KernelUpdates):
+        pack.updates.large_step(0, np.zeros(1, int), np.ones(pack.objective.shape[1]))
+    return []

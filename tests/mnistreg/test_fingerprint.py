@@ -28,7 +28,7 @@ def test_an_edit_to_a_kernels_helper_is_compiled_and_outdates_results(tmp_path):
     old_fingerprint, old_gradient = run()
     helper = tmp_path / "mnistreg/kernels/rows.py"
     source = helper.read_text("utf-8")
-    helper.write_text(source.replace("muladd(times * gain,", "muladd(times * gain / 2,"), "utf-8")
+    helper.write_text(source.replace("= times * gain", "= times * gain / 2"), "utf-8")
     fingerprint, gradient = run()
     assert fingerprint != old_fingerprint
     assert gradient == old_gradient / 2 < 0

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import blobs, count_range
 
-from mnistreg.kernels.rows import class_lanes
+from mnistreg.kernels.columns import class_lanes
 from mnistreg.kernels.stretches import STEPS, STRETCH
 from mnistreg.tracking.scoring import Scorer
 

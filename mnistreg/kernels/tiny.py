@@ -1,0 +1,57 @@
+"""Full passes in NumPy, for a table so small that compiling kernels would take longer."""
+
+import numpy as np
+
+from mnistreg.arrays import Floats, Ints, Numbers
+from mnistreg.kernels.passes import CURVATURE, GRADIENT
+
+TINY = 2**15  # multiplications in the scores of all examples
+
+
+def most_examples(n_features: int, n_classes: int) -> int:
+    """That a tiny table has. A softmax counts as eight features."""
+    return TINY // ((n_features + 8) * n_classes)
+
+
+def with_ones(x: Numbers) -> Floats:
+    """[x, 1], with an example in each column."""
+    return np.vstack([x.T, np.ones(len(x))], dtype=float)
+
+
+class TinySweeper:
+    """A `Sweeper` whose layout is [class, example]. `einsum`, unlike BLAS, has no threads."""
+
+    def __init__(self, x: Numbers, y: Ints, n_classes: int) -> None:
+        self._inputs, self._is_label = with_ones(x), np.arange(n_classes)[:, None] == y
+
+    def arrange(self, vectors: Floats) -> Floats:
+        return vectors.T
+
+    def room(self) -> Floats:
+        return np.zeros(self._is_label.shape)
+
+    def restore(self, arranged: Floats) -> Floats:
+        return arranged.T
+
+    def losses(self, tables: Floats) -> Floats:
+        return np.array([self._softmax(table)[1] for table in tables])
+
+    def run(self, task: int, table: Floats, given: Floats | None = None) -> tuple[Floats, float]:
+        vectors, loss = self.room() if given is None else given, 0.0
+        if task == GRADIENT:
+            vectors[:], loss = self._softmax(table)
+            vectors = vectors - self._is_label
+        elif task == CURVATURE:
+            scores = self._scores(table)
+            vectors = vectors * (scores - (vectors * scores).sum(axis=0))
+        return np.einsum("ji,ki->jk", self._inputs, vectors), loss
+
+    def _scores(self, table: Floats) -> Floats:
+        return np.asarray(np.einsum("jk,ji->ki", table[:, : len(self._is_label)], self._inputs))
+
+    def _softmax(self, table: Floats) -> tuple[Floats, float]:
+        scores = self._scores(table)
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores)
+        totals = odds.sum(axis=0)
+        return odds / totals, np.log(totals).sum() - scores[self._is_label].sum()
