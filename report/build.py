@@ -41,7 +41,12 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     estimate.announce(project, planned, data)
     site.check()
 
-    with executors.chosen(data, options) as executor:
+    with executors.chosen(
+        data,
+        options,
+        [run.settings for run in planned]
+        + [__import__("dataclasses").replace(planned[0].settings, step_size="auto")],
+    ) as executor:
         runner = Runner(Cache(project.cache / "results", data, options.force), executor)
         results = experiments.compute(data, planned, runner)
         measured = studies.measure(study_keys, results, runner)

@@ -15,6 +15,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 
+miss_observers: list[Callable[[], object]] = []  # each is told before a kernel is compiled
+
 pack_struct = cgutils.pack_struct
 declare_function = cgutils.get_or_insert_function
 
@@ -93,6 +95,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             with suppress(OSError):
                 self.flush()
             return None
+        if not found:
+            for observer in miss_observers:
+                observer()
         # Two processes that save different signatures at once can take the same file name.
         return found if found and found.signature.args == tuple(sig) else None
 

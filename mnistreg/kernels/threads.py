@@ -29,13 +29,16 @@ def count() -> int:
 
 
 @cache
-def _pool(size: int, _process: int) -> ThreadPoolExecutor:
+def _pool(name: str, size: int, _process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
-    return ThreadPoolExecutor(size, "mnistreg")
+    return ThreadPoolExecutor(size, name)
 
 
-def spread(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`[work(item) for item in items]` on the caller's thread, and on any of the pool's that is idle."""
+def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> list[R]:
+    """`[work(item) for item in items]` on the caller's thread, and on any of the pool's that is idle.
+
+    Long items should have another `pool`, so that an idle thread is left to help with their pieces.
+    """
     todo = list(enumerate(items))[::-1]
     helpers = min(count(), len(todo)) - 1
     if helpers < 1:
@@ -53,7 +56,7 @@ def spread(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         finally:
             todo.clear()  # after an error or Ctrl-C, nothing more is started
 
-    futures = [_pool(count() - 1, os.getpid()).submit(drain) for _ in range(helpers)]
+    futures = [_pool(pool, count() - 1, os.getpid()).submit(drain) for _ in range(helpers)]
     drain()
     for future in futures:
         if not future.cancel():

@@ -17,11 +17,16 @@ class EqualWorkTrials:
     seed: Ints
     gap: Floats
     test_accuracy: Floats
-    train_seconds: Floats
+    train_seconds: Floats  # its share of a pass, while other trials ran beside it
     unstable: NDArray[np.bool_]
     path_steps: Ints  # the same for all entries
     paths: Floats  # the distance to the optimum at those steps; NaN once a run has diverged
     path_examples: Ints  # the gradients of single examples that those steps have needed
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,6 @@ class FewestSteps:
     step_size: float | None
     steps: int | None
     examples: int | None
-    train_seconds: float | None
     noise_steps: Ints  # where, on the way to the target, the noise scale was measured
     noise_scales: Floats
 

@@ -19,8 +19,7 @@ from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import search
 from mnistreg.studies.results import Accuracies, FewestSteps
 from mnistreg.tracking.follower import Follower
-from mnistreg.tracking.scoring import Scorer, scorer_for
-from mnistreg.tracking.warmup import warm_up
+from mnistreg.tracking.scoring import AnyScorer, scorer_for
 from mnistreg.training import sound_part
 
 _CHECKPOINTS = 6
@@ -41,13 +40,15 @@ def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
     return Accuracies(np.array([scorer_for(data, problem).accuracy(theta)]))
 
 
-def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -> FewestSteps:
+def fewest_steps(
+    data: Dataset, settings: Settings, target: float, limit: int, guess: float | None = None
+) -> FewestSteps:
     """Tune `settings.step_size` in powers of two, allowing each `limit` steps.
 
-    The search stops at a step size that is no slower than its half and its double. While none
+    The search starts from the `guess`, or else from the method's own.
+    It stops at a step size that is no slower than its half and its double. While none
     reaches the target, it moves toward the one that comes nearest.
     """
-    warm_up(data, "newton", "steps", "tracking", method=settings.method)
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed = math.ceil(target * scorer.size - 1e-9)
@@ -71,18 +72,19 @@ def fewest_steps(data: Dataset, settings: Settings, target: float, limit: int) -
             return trial.steps
         return limit + 1 + (scorer.size - trial.most_right)
 
-    found = search(updates_of(settings).likely_step_size(f, settings), run, score)
+    found = search(guess or updates_of(settings).likely_step_size(f, settings), run, score)
     tried, steps = np.array(list(found.trials)), found.trials[found.best].steps
     if steps is None:
-        return FewestSteps(tried, limit, None, None, None, None, np.arange(0), np.zeros(0))
+        return FewestSteps(tried, limit, None, None, None, np.arange(0), np.zeros(0))
 
     # The last step is left out: it is the last because it was lucky, and so not typical.
     marks = np.unique((np.arange(_CHECKPOINTS) + 0.5) * steps // _CHECKPOINTS).astype(int)
     descent = descent_at(found.best)
     scales = np.array([noise_scale(f, descent.finish(mark)) for mark in marks.tolist()])
-    descent.finish(steps)
+    if settings.has_own_rule:  # it counts its examples as it goes
+        descent.finish(steps)
     examples = int(descent.updates.examples(np.array(steps)))
-    return FewestSteps(tried, limit, found.best, steps, examples, descent.seconds, marks, scales)
+    return FewestSteps(tried, limit, found.best, steps, examples, marks, scales)
 
 
 def noise_scale(f: Objective, theta: Floats) -> float:
@@ -94,7 +96,7 @@ def noise_scale(f: Objective, theta: Floats) -> float:
 
 
 def _race(
-    rivals: dict[float, Descent], scorer: Scorer, needed: int, limit: int
+    rivals: dict[float, Descent], scorer: AnyScorer, needed: int, limit: int
 ) -> tuple[int, float] | None:
     """The first step at which any rival gets `needed` right, and which; the least wins a tie.
 
@@ -117,7 +119,7 @@ def _race(
 
 
 def _near_misses(
-    descents: Iterable[Descent], scorer: Scorer, limit: int, record: float
+    descents: Iterable[Descent], scorer: AnyScorer, limit: int, record: float
 ) -> Iterator[_Attempt]:
     """Only a count of right answers above the `record` so far is exact, so only that is kept."""
     for descent in descents:
@@ -126,7 +128,7 @@ def _near_misses(
         record = max(record, most_right)
 
 
-def _counts(descent: Descent, scorer: Scorer, stop: int, needed: int) -> Ints:
+def _counts(descent: Descent, scorer: AnyScorer, stop: int, needed: int) -> Ints:
     """Goes on to step `stop`, and gives `scorer.count` for each, or -1 once it has blown up."""
     origin = np.zeros(descent.objective.shape)
 

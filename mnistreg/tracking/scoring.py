@@ -133,10 +133,13 @@ class TinyScorer:
         return np.asarray(np.sum(scores.argmax(axis=1) == self._labels, axis=1))
 
 
-def scorer_for(data: Dataset, problem: Problem) -> Scorer | TinyScorer:
+AnyScorer = Scorer | TinyScorer
+
+
+def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
     """The scorer of a problem's test set."""
     size, scale = problem.n_test(data), problem.scale(data)
     is_tiny = size <= tiny.most_examples(data.n_features, data.n_classes)
-    kind: type[Scorer | TinyScorer] = TinyScorer if is_tiny else Scorer
+    kind: type[AnyScorer] = TinyScorer if is_tiny else Scorer
     make = partial(kind, data.test_x[:size], data.test_y[:size], data.n_classes, scale)
     return prepared(data, "scorer", (size, scale, kind), make)

@@ -31,12 +31,12 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
     # A user's rule needs no kernels of its own.
     name = str(method) if method in list(METHODS) else DEFAULT_METHOD
     few, settings = sample(data), Settings(batch_size=1, step_size=1.0, method=name)
-    f = Objective(few, settings)
-    history = np.zeros((1, *f.shape))
+    forms = [(x.dtype, x.shape) for x in (few.train_x, few.test_x)]
     for work in works:
-        kind = work, name, few.train_x.dtype, few.test_x.dtype, f.n, len(few.test_y), f.shape
-        if (kind, f.n_classes) in _done:
+        if (kind := (work, name, few.n_classes, *forms)) in _done:
             continue
+        f = Objective(few, settings)
+        history = np.zeros((1, *f.shape))
         if work == "newton":
             f.values(history)
             f.gradient(history[0])
@@ -46,7 +46,7 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
             scorer_for(few, settings).count(history, 0.0)
         else:
             in_packs(f, [settings] * (2 if work == "trials" else 1), _first_steps)
-        _done.add((kind, f.n_classes))
+        _done.add(kind)
 
 
 def _first_steps(pack: Pack) -> list[None]:

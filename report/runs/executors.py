@@ -5,14 +5,14 @@ An executor takes jobs, and calls `finished` with each result as soon as it has 
 
 import multiprocessing
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from mnistreg import Dataset
+from mnistreg import Dataset, Settings
 from mnistreg.kernels import threads
 from mnistreg.kernels.prepared import forget
 
@@ -30,7 +30,8 @@ _MOST_PROCESSES = 61  # that Windows allows a pool
 
 
 @contextmanager
-def chosen(data: Dataset, options: BuildOptions) -> Iterator[Executor]:
+def chosen(data: Dataset, options: BuildOptions, runs: Sequence[Settings]) -> Iterator[Executor]:
+    """`runs` show which methods the jobs will use, and which will be tuned."""
     if options.scheduler:
         from .cluster import connected
 
@@ -40,12 +41,15 @@ def chosen(data: Dataset, options: BuildOptions) -> Iterator[Executor]:
         with local_processes(data, options.jobs) as executor:
             yield executor
     else:
-        yield here(data)
+        yield here(data, runs)
         forget(data)  # the figures can use that memory
 
 
-def here(data: Dataset) -> Executor:
+def here(data: Dataset, runs: Sequence[Settings] = ()) -> Executor:
     def execute(jobs: list[Job[Any]], finished: Finished, advanced: Advanced) -> None:
+        from .compiling import compile_kernels  # Numba is slow to import
+
+        compile_kernels(data, runs)
         turn = threading.Lock()
 
         def beside_others(job: Job[Any]) -> None:
@@ -57,7 +61,7 @@ def here(data: Dataset) -> Executor:
             if job.alone:
                 advanced(job, 0)
                 finished(job, job.perform(data, partial(advanced, job)))
-        threads.spread(beside_others, [job for job in jobs if not job.alone])
+        threads.spread(beside_others, [job for job in jobs if not job.alone], pool="jobs")
 
     return execute
 

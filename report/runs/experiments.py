@@ -7,6 +7,7 @@ from mnistreg import Dataset, Optimum, Run, Settings
 from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.results import Tuning, Witness
 from mnistreg.settings import Problem
+from mnistreg.studies.results import Timing
 
 from ..config.planning import PlannedRun
 from ..support.lazy import Lazy
@@ -69,6 +70,16 @@ def training(owner: str, settings: Settings, optimum: Optimum | None) -> Job[Run
     return Job(label, "mnistreg.training:train", Run, {"settings": settings, "optimum": optimum})
 
 
+def timing(
+    owner: str, settings: Settings, steps: int, validation: tuple[int, int] | None = None
+) -> Job[Timing]:
+    label, arguments = (
+        f"the time of {_label(owner, settings)}",
+        {"settings": settings, "steps": steps},
+    )
+    return Job(label, "mnistreg.studies.timing:time_steps", Timing, arguments, validation)
+
+
 def optimum_key(problem: Problem) -> Problem:
     """The optimum does not depend on the test set."""
     return Problem(l2=problem.l2, pixel_scale=problem.pixel_scale, train_size=problem.train_size)
@@ -81,7 +92,8 @@ def _label(owner: str, settings: Settings) -> str:
 
 def _tuning(run: PlannedRun) -> Job[Tuning]:
     label = f"the step size of {_label(run.experiment, run.settings)}"
-    return Job(label, "mnistreg.tuning:tune", Tuning, {"settings": run.settings})
+    arguments, alone = {"settings": run.settings}, run.settings.has_own_rule
+    return Job(label, "mnistreg.tuning:tune", Tuning, arguments, alone=alone)
 
 
 def _solve(problem: Problem) -> Job[Optimum]:
@@ -93,4 +105,5 @@ def _solve(problem: Problem) -> Job[Optimum]:
 
 def _witness(train_size: int) -> Job[Witness]:
     label = f"the search for a witness in {train_size:,} examples"
-    return Job(label, "mnistreg.optimum.witness:witness", Witness, {"train_size": train_size})
+    arguments = {"train_size": train_size}
+    return Job(label, "mnistreg.optimum.witness:witness", Witness, arguments, alone=False)

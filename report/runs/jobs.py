@@ -26,7 +26,7 @@ class Job(Generic[R]):
     result: type[R]
     arguments: dict[str, Any] = field(default_factory=dict)
     validation: tuple[int, int] | None = None  # use this `validation_split` of the data instead
-    alone: bool = True  # it is timed or uses all threads, so no other job may run beside it
+    alone: bool = True  # it is timed or is a user's code, so no other job may run beside it
 
     @property
     def description(self) -> str:

@@ -12,9 +12,14 @@ from mnistreg.rule_file import RuleFile, names_a_rule
 from mnistreg.settings import Problem
 from mnistreg.valid import VALID, LastBatch
 
-from ..config.keys import COUNT, POSITIVE, Count, Positive, Text, TomlTable, accepted_by, key
+from ..config.keys import COUNT, POSITIVE, Batch, Count, Positive, Text, TomlTable, accepted_by, key
 from ..config.planning import unread_option
 from ..config.problem import PROBLEM_KEYS, ProblemTable
+
+
+def resolved_sizes(batch_sizes: Iterable[Batch], n: int) -> list[int]:
+    """As numbers, from the smallest."""
+    return sorted({n if size == "full" else min(size, n) for size in batch_sizes})
 
 
 class StudyKeys(TomlTable):

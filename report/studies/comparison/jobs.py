@@ -56,7 +56,8 @@ def measure(study: Keys | None, results: Results, runner: Runner) -> Measured:
     for plan, settings in _repeats(results, study.seeds if study else 1):
         label = f"the end of {plan.experiment}: batch {settings.batch_size}, seed {settings.seed}"
         function, arguments = "mnistreg.studies.repeats:last_iterate", {"settings": settings}
-        jobs[plan, settings.seed] = Job(label, function, LastIterate, arguments, alone=False)
+        alone = settings.has_own_rule
+        jobs[plan, settings.seed] = Job(label, function, LastIterate, arguments, alone=alone)
     repeats = runner.all("Seeds", jobs)
     ends = {(plan, plan.settings.seed): _end(results.runs[plan.id]) for plan in results.planned}
     ends |= repeats

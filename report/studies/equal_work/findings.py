@@ -8,7 +8,7 @@ from ...findings.base import NOTHING, TIMEABLE, Finding, finding
 from ...findings.batch_choice import Candidate, choose
 from ...tables import ResultTables
 
-_TIMING = 1.5  # the factor by which the times of trials that share the cores can differ by chance
+_TIMING = 1.5  # the factor by which two short times can differ by chance
 
 
 def candidates(tables: ResultTables) -> list[Candidate]:

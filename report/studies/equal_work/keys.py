@@ -7,7 +7,7 @@ from mnistreg.settings import MAX_STEPS
 from mnistreg.valid import VALID, Schedule
 
 from ...config.keys import COUNT, MAX_RUNS, Batch, Count, Several, key
-from ..keys import MethodKeys
+from ..keys import MethodKeys, resolved_sizes
 
 _FEWEST_SIZES = 5
 _RUNS_A_SEED = 3  # the best step size and its two neighbours
@@ -22,7 +22,7 @@ class Keys(MethodKeys):
     def sizes(self, n: int) -> list[int]:
         """As given. Or else the full batch and powers of ten, or of less if those are too few."""
         if self.batch_sizes:
-            return sorted({n if size == "full" else min(size, n) for size in self.batch_sizes})
+            return resolved_sizes(self.batch_sizes, n)
         for base in (10, 4, 2):
             sizes = [base**power for power in range(n.bit_length()) if 2 * base**power <= n]
             if len(sizes) + 1 >= _FEWEST_SIZES:

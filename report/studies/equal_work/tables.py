@@ -16,6 +16,8 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
     n = optimum.train_size
     runs = pd.concat([_runs(*one, n) for one in each_size], ignore_index=True)
     best = over_seeds(runs[runs["best"]], ["batch_size", "step_size", "steps"])
+    seconds = {run.batch_size: seconds for run, seconds in study.seconds.items()}
+    best["train_seconds"] = best["batch_size"].map(seconds)
     setup = {
         "l2": optimum.l2,
         "train_size": n,

@@ -43,4 +43,5 @@ def _finals(what: str, settings: Settings, starts: int, nudge: float) -> Job[Acc
         "mnistreg.studies.replication:final_accuracies",
         Accuracies,
         {"settings": settings, "starts": starts, "nudge": nudge},
+        alone=settings.has_own_rule,
     )

@@ -1,20 +1,20 @@
 """A search for each batch size and seed."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from mnistreg.settings import MAX_STEPS
+from mnistreg import Settings
 from mnistreg.studies import design
 from mnistreg.studies.results import Accuracies, FewestSteps
 
-from ...runs.experiments import Results
+from ...runs.experiments import Results, timing
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from .keys import Keys
 
-_LEAST_STEPS, _LEAST_EXAMPLES = 500, 100_000  # each step size is allowed whichever lasts longer
-_MOST_EPOCHS = 400  # which a small training set gets in place of those examples
+FIRST_SEED, FURTHER_SEEDS = "Scaling", "Scaling, further seeds"
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,14 @@ class Measured:
     attainable: float | None  # the optimum's validation accuracy, if the target follows from it
     commonest: float  # the share of the commonest class
     searches: dict[tuple[int, int], FewestSteps]  # by batch size and seed
+    seconds: dict[tuple[int, int], float]  # of those that reached the target
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     data = results.data
     problem = study.problem(data)
     total = problem.n_train(data)
-    held = study.validation_size or max(1, total // 6)
+    held = study.held_out(total)
     n, split = total - held, (total, held)
     problem = replace(problem, train_size=n, test_size=held)
     target, attainable = study.target_accuracy, None
@@ -44,21 +45,41 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         attainable = float(runner.one("Target", job).values[0])
         target = design.default_target(attainable, data.n_classes)
 
-    def search(size: int, seed: int) -> Job[FewestSteps]:
+    limits = {size: study.limit(size, n) for size in study.sizes(n)}
+
+    def trial(size: int, seed: int) -> Settings:
         seed = seed if size < n else 0  # a full batch draws no random numbers
-        examples = max(min(_LEAST_EXAMPLES, _MOST_EPOCHS * n), 2 * n)
-        limit = max(_LEAST_STEPS, min(examples // size, MAX_STEPS))
-        settings = study.settings(batch_size=size, seed=seed, **vars(problem))
+        return study.settings(batch_size=size, seed=seed, **vars(problem))
+
+    def search(size: int, seed: int, guess: float | None) -> Job[FewestSteps]:
+        settings = trial(size, seed)
+        arguments = {"settings": settings, "target": target, "limit": limits[size]}
         return Job(
-            f"scaling: batch {size}, seed {seed}",
+            f"scaling: batch {size}, seed {settings.seed}",
             "mnistreg.studies.scaling:fewest_steps",
             FewestSteps,
-            {"settings": settings, "target": target, "limit": study.max_steps or limit},
+            arguments | {"guess": guess if settings.seed else None},
             split,
+            alone=settings.has_own_rule,
         )
 
-    sizes = sorted({n if size == "full" else min(size, n) for size in study.batch_sizes})
-    jobs = {(size, seed): search(size, seed) for size in sizes for seed in range(study.seeds)}
+    # Further seeds start from the first one's answer. The largest batches take longest.
+    firsts = runner.all(FIRST_SEED, {size: search(size, 0, None) for size in reversed(limits)})
+    cells = list(product(limits, range(study.seeds)))
+    jobs = {(size, seed): search(size, seed, firsts[size].step_size) for size, seed in cells[::-1]}
+    searches = dict(sorted(runner.all(FURTHER_SEEDS, jobs).items()))
+    timings = {
+        cell: timing("scaling", _winner(trial(*cell), found, n), found.steps, split)
+        for cell, found in searches.items()
+        if found.steps
+    }
+    seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
     commonest = float(np.bincount(data.train_y[:total]).max() / total)
-    searches, scale = runner.all("Scaling", jobs), problem.scale(data)
-    return Measured(study, problem.l2, scale, n, held, target, attainable, commonest, searches)
+    setup = problem.l2, problem.scale(data), n, held, target, attainable, commonest
+    return Measured(study, *setup, searches, seconds)
+
+
+def _winner(trial: Settings, found: FewestSteps, n: int) -> Settings:
+    """The run that won the search."""
+    epochs = -(-found.limit // trial.steps_per_epoch(n))
+    return replace(trial, step_size=found.step_size, epochs=epochs)

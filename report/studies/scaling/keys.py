@@ -17,7 +17,10 @@ from ...config.keys import (
     Several,
     key,
 )
-from ..keys import MethodKeys
+from ..keys import MethodKeys, resolved_sizes
+
+_LEAST_STEPS, _LEAST_EXAMPLES = 500, 100_000  # each step size is allowed whichever lasts longer
+_MOST_EPOCHS = 400  # which a small training set gets in place of those examples
 
 
 class Keys(MethodKeys):
@@ -30,6 +33,17 @@ class Keys(MethodKeys):
     max_steps: Annotated[Count, Field(le=MAX_STEPS)] | None = key(
         f"a whole number from 1 to {MAX_STEPS:,}"
     )
+
+    def held_out(self, total: int) -> int:
+        return self.validation_size or max(1, total // 6)
+
+    def sizes(self, n: int) -> list[int]:
+        return resolved_sizes(self.batch_sizes, n)
+
+    def limit(self, size: int, n: int) -> int:
+        """The steps that each step size is allowed."""
+        examples = max(min(_LEAST_EXAMPLES, _MOST_EPOCHS * n), 2 * n)
+        return self.max_steps or max(_LEAST_STEPS, min(examples // size, MAX_STEPS))
 
     def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
         yield from super().mistakes(table, data)

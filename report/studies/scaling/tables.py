@@ -13,7 +13,8 @@ _SETUP = "l2", "train_size", "validation_size", "target", "attainable", "commone
 def tabulate(study: Measured, _: ResultTables) -> Frames:
     rows, scales = [], []
     for (size, seed), search in study.searches.items():
-        found = {k: getattr(search, k) for k in ("step_size", "steps", "examples", "train_seconds")}
+        found = {k: getattr(search, k) for k in ("step_size", "steps", "examples")}
+        found["train_seconds"] = study.seconds.get((size, seed))
         found = {key: np.nan if value is None else value for key, value in found.items()}
         tried = {"least_tried": search.tried[0], "greatest_tried": search.tried[-1]}
         rows.append({"batch_size": size, "seed": seed, **found, **tried, "limit": search.limit})
