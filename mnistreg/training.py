@@ -4,28 +4,28 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
 from mnistreg.data.coding import Coding
-from mnistreg.kernels import stretches
-from mnistreg.kernels.rows import aligned
+from mnistreg.kernels import stretches, threads
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import solve
 from mnistreg.results import CERTIFIED, Optimum, Run
 from mnistreg.rule_file import RuleError
 from mnistreg.settings import MAX_STEPS, Settings
-from mnistreg.tracking.follower import CHEAP_BATCH, MEMORY, Follower
+from mnistreg.tracking import follower
 from mnistreg.tracking.objectives import Objectives
 from mnistreg.tracking.scoring import scorer_for
 from mnistreg.tracking.warmup import warm_up
 from mnistreg.tuning import tune
 
 _UPDATES_SHARE = 0.25  # of a run's time, roughly, for a pass without tracking
+_CHEAP_BATCH = 128  # below this, taking a step again costs less than keeping its result
+_MOST_FORKS = 128
 
 Progress = Callable[[float], None]
 _Stretch = tuple[dict[str, Floats], Floats, bool]  # its series and marked iterates; is it all sound
@@ -66,11 +66,11 @@ def train(
 
     started, diverged_at = time.perf_counter(), None
     reference = f.pack(optimum.weights, optimum.bias) if optimum else None
-    track = _track(f, settings, reference, steps, progress)
+    track = _track(f, settings, reference, steps, progress or (lambda done: None))
     while len(track.examples) <= steps:  # once more, up to the last sound iterate
         diverged_at = len(track.examples)
         steps = diverged_at - 1
-        track = _track(f, settings, reference, steps, None)
+        track = _track(f, settings, reference, steps)
     if settings.has_own_rule and not optimum and track.series["distance_w"][-1] > 0:
         raise RuleError(
             f"{settings.method_name} ended elsewhere when it was run again. Give it a parameter "
@@ -123,13 +123,18 @@ def sound_part(history: Floats, reference: Floats, radius: float) -> tuple[Float
     return out[sound, 1:], float(norms[sound].max(initial=0))
 
 
-def _updates_alone(descent: Descent, steps: int, progress: Progress | None) -> Floats:
-    """The last iterate."""
+def _rehearse(descent: Descent, steps: int, progress: Progress) -> list[Descent]:
+    """Take the updates alone. Gives forks from along the way, if they are cheap."""
+    shape, forks = descent.objective.shape, []
+    most = max(1, min(_MOST_FORKS, follower.room(shape) // 8))  # each has up to four arrays
+    stretch = min(follower.stretch(shape), steps // threads.count() + 1)
+    leg = stretch * (steps // (stretch * most) + 1)
     while descent.step < steps:
-        descent.advance(min(descent.stride, steps - descent.step))
-        if progress:
-            progress(_UPDATES_SHARE * descent.step / steps)
-    return descent.theta
+        if descent.updates.cheap_to_copy and descent.step % leg == 0:
+            forks.append(descent.fork())
+        descent.advance(min(descent.stride, leg - descent.step % leg, steps - descent.step))
+        progress(_UPDATES_SHARE * descent.step / steps)
+    return forks
 
 
 def _track(
@@ -137,21 +142,19 @@ def _track(
     settings: Settings,
     reference: Floats | None,
     steps: int,
-    progress: Progress | None,
+    progress: Progress = lambda done: None,
 ) -> _Track:
     """From step 0 to `steps`, or to the last iterate before the run blows up."""
     descent, scorer = Descent(f, settings), scorer_for(f.data, settings)
-    follower, objectives = Follower(descent), Objectives(f, steps)
-    radius, kept, timed = descent.updates.escape_radius, None, descent
-    behind = 0.0  # the fraction of the work that is done before the tracking starts
-    cheap = descent.batch_size < CHEAP_BATCH and not settings.has_own_rule
-    if reference is None and not cheap and 8 * steps * math.prod(f.shape) <= MEMORY:
-        follower.record(kept := aligned((steps, *f.shape)))
-        reference = descent.theta
-    elif reference is None or cheap:  # a pass of updates alone finds the end, and times them
-        timed = Descent(f, settings)
-        end = _updates_alone(timed, steps, progress)
-        reference, behind = end if reference is None else reference, _UPDATES_SHARE
+    objectives, radius = Objectives(f, steps), descent.updates.escape_radius
+    kept, forks = None, list[Descent]()
+    is_cheap = descent.batch_size < _CHEAP_BATCH and not settings.has_own_rule
+    if reference is None and not is_cheap and steps <= follower.room(f.shape):
+        follower.record(descent, kept := follower.blank_history(descent, steps))
+    elif reference is None or is_cheap:  # a pass of updates alone finds the end, and times them
+        forks = _rehearse(descent, steps, progress)
+    reference = descent.theta if reference is None else reference
+    behind = _UPDATES_SHARE if descent.step else 0.0  # the fraction of the work that is done
 
     def measure(history: Floats, done: int) -> _Stretch:
         squares, norm = sound_part(history, reference, radius)
@@ -164,20 +167,24 @@ def _track(
         return series, objectives.marked(sound, done), len(sound) == len(history)
 
     stretches_in_order: Iterable[_Stretch]
-    if kept is None:
-        stretches_in_order = chain.from_iterable(follower.measure_until(measure, steps))
+    followed = descent
+    if kept is not None:
+        stretches_in_order = follower.measure_recorded(measure, kept, 0)
+    elif forks:
+        stretches_in_order = follower.replay(measure, forks, steps)
     else:
-        stretches_in_order = follower.measure_all(measure, kept)
+        followed = Descent(f, settings) if descent.step else descent
+        stretches_in_order = follower.follow(measure, followed, steps)
     start, origin, _ = measure(np.zeros((1, *f.shape)), -1)
-    pieces = [start]
+    pieces, done = [start], 0
     objectives.add(origin)
     for piece, marked, whole in stretches_in_order:
         pieces.append(piece)
         if not whole:
             break
         objectives.add(marked)
-        if progress:
-            progress(behind + (1 - behind) * descent.step / steps)
+        done += len(piece["test_accuracy"])
+        progress(behind + (1 - behind) * (done / steps))
     series = {name: np.concatenate([piece[name] for piece in pieces]) for name in start}
-    examples = descent.updates.examples(np.arange(len(series["test_accuracy"])))
-    return _Track(series, examples, objectives, descent.theta, timed.seconds)
+    examples = followed.updates.examples(np.arange(len(series["test_accuracy"])))
+    return _Track(series, examples, objectives, followed.theta, descent.seconds)

@@ -132,17 +132,28 @@ def equal(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type), a, b)
 
 
-@intrinsic
-def all_less(_: Any, a: Any, b: Any) -> Any:
-    """Whether a < b in every lane, of vectors of one piece."""
+def _compare(a: Any, b: Any, returns: Any, conclude: Callable[[Any, Any], Any]) -> Any:
+    """`conclude` is given a bit for each lane of a vector of one piece: whether a < b there."""
     signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = builder.extract_value(compare(context, builder, signature, args), 0)
-        bits = ir.IntType(lanes.type.count)
-        return builder.icmp_signed("==", builder.bitcast(lanes, bits), bits(-1))
+        return conclude(builder, builder.bitcast(lanes, ir.IntType(lanes.type.count)))
 
-    return types.boolean(*signature.args), emit
+    return returns(*signature.args), emit
+
+
+@intrinsic
+def where_less(_: Any, a: Any, b: Any) -> Any:
+    """A number whose bit j is set if a < b in lane j."""
+    return _compare(a, b, types.int64, lambda code, bits: code.zext(bits, ir.IntType(64)))
+
+
+@intrinsic
+def all_less(_: Any, a: Any, b: Any) -> Any:
+    return _compare(
+        a, b, types.boolean, lambda code, bits: code.icmp_signed("==", bits, bits.type(-1))
+    )
 
 
 @intrinsic

@@ -19,140 +19,131 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
-from mnistreg.kernels.arithmetic import maximum
+from mnistreg.kernels.arithmetic import count_ones, where_less
 from mnistreg.kernels.jit import helper, kernel
-from mnistreg.kernels.rows import Rows, affine
+from mnistreg.kernels.rows import Rows, affine, gather, look_ahead
 from mnistreg.kernels.stretches import PARTS, STEPS
-from mnistreg.kernels.vectors import Lanes, load, store, zeros
+from mnistreg.kernels.vectors import Lanes
 
-_STEPS, _BOUNDS = (0,) * STEPS, (0,) * (2 * PARTS)
+_LANES = (0,) * STEPS
+_ALL = 2**STEPS - 1  # a bit for each part, or for each step of one
+_FEW = 2  # open parts, for which scoring costs less than to try whether they are wrong throughout
 
 
-class Images(NamedTuple):
-    exact: Rows
-    rounded: Rows  # in float32
-    signed: Rows  # the same, but a negative pixel reads a row of a box whose bounds are swapped
+class Examples(NamedTuple):
+    """As the definition has them."""
+
+    rows: Rows
     gain: float
     n_classes: int
-    lanes: Lanes  # for a row of theta
-    box_lanes: Lanes  # twice as many
-
-
-class Piece(NamedTuple):
-    """Some images that the stretch's box left open, and room for what is found out about them."""
-
-    chosen: Ints
-    wanted: Numbers  # [image, class]: the image's own class, and those that may beat it
-    wanted_in: Numbers  # [part, image, class]: the same, but none if the part is settled
-    scores: Singles  # [image, class, lane]
-    rival: Singles  # [lane]: the best of the other classes' scores
+    lanes: Lanes
 
 
 @kernel
 def screen(
-    images: Images, box: Singles, slack: Singles, bounds: Singles, wanted: Numbers, leads: Singles
+    signed: Rows,
+    box: Singles,
+    slack: Singles,
+    bounds: Singles,
+    wanted: Numbers,
+    leads: Singles,
+    lanes: Lanes,
 ) -> int:
     """Means 1. Counts the images that are right throughout, and marks the open ones as `wanted`.
 
-    `leads` grows with how far an image's class is ahead, in the middle of the box.
+    `wanted[image, class]` has a bit for each part in which that class, the image's own or one that
+    may beat it, is to be scored. `leads` grows with how far an image's class is ahead.
     """
-    count, width = 0, len(bounds) // 2
-    for i, label in enumerate(images.exact.labels):
-        affine(images.signed, i, box, 1.0, bounds, images.box_lanes)
+    count, width, n_classes = 0, len(bounds) // 2, wanted.shape[1]
+    for i in range(len(slack)):
+        label = signed.labels[i]
+        affine(signed, i, box, 1.0, bounds, lanes)
         floor = ceiling = np.float32(-math.inf)  # of the best rival's score
-        for k in range(images.n_classes):
+        for k in range(n_classes):
             if k != label:
                 floor = bounds[k] if bounds[k] > floor else floor
                 ceiling = bounds[width + k] if bounds[width + k] > ceiling else ceiling
-        leads[i] = (bounds[label] - floor) + (bounds[width + label] - ceiling)
-        if bounds[label] - ceiling > slack[i]:
+        low, high = bounds[label], bounds[width + label]
+        leads[i] = (low - floor) + (high - ceiling)
+        if low - ceiling > slack[i]:
             count += 1
-        elif not floor - bounds[width + label] > slack[i]:
-            for k in range(images.n_classes):
-                wanted[i, k] = not bounds[label] - bounds[width + k] > slack[i]
+        elif not floor - high > slack[i]:
+            for k in range(n_classes):
+                wanted[i, k] = 0 if low - bounds[width + k] > slack[i] else _ALL
     return count
 
 
 @kernel
 def screen_parts(
-    images: Images, piece: Piece, part_boxes: Singles, slack: Singles, counts: Ints
+    signed: Rows, chosen: Ints, boxes: Singles, slack: Singles, wanted: Numbers, counts: Ints
 ) -> None:
     """Means 2. Adds to `counts[part]` the images that are right throughout a part."""
-    _score(images.signed, piece, piece.wanted, part_boxes, _BOUNDS)
-    for place, i in enumerate(piece.chosen):
-        label, scores, limit = images.exact.labels[i], piece.scores[place], slack[i]
-        _best_rival(scores, piece.wanted[place], label, piece.rival, _BOUNDS)
+    for place in range(len(chosen)):
+        look_ahead(signed, chosen, place)
+        i = chosen[place]
+        label, unsettled = signed.labels[i], 0
+        low = gather(signed, i, boxes[label], 0, 1.0, _LANES)
+        for k in range(wanted.shape[1]):
+            if wanted[i, k] and k != label:
+                lead = low - gather(signed, i, boxes[k], PARTS, 1.0, _LANES)
+                wanted[i, k] = _ALL ^ where_less(slack[i], lead)
+                unsettled |= wanted[i, k]
         for part in range(PARTS):
-            right = scores[label, part] - piece.rival[PARTS + part] > limit
-            wrong = piece.rival[part] - scores[label, PARTS + part] > limit
-            if right:
-                for step in range(STEPS):
-                    counts[part, step] += 1
-            elif not wrong:
-                for k in range(images.n_classes):
-                    beaten = scores[label, part] - scores[k, PARTS + part] > limit
-                    piece.wanted_in[part, place, k] = piece.wanted[place, k] and not beaten
+            counts[part] += 1 ^ (unsettled >> part & 1)
+        if count_ones(unsettled) > _FEW:
+            high = gather(signed, i, boxes[label], PARTS, 1.0, _LANES)
+            for k in range(wanted.shape[1]):
+                if count_ones(wanted[i, k] & unsettled) > _FEW and k != label:
+                    lag = gather(signed, i, boxes[k], 0, 1.0, _LANES) - high
+                    unsettled &= _ALL ^ where_less(slack[i], lag)
+        wanted[i, label] = unsettled
 
 
 @kernel
 def tally(
-    images: Images,
-    piece: Piece,
-    parts: Ints,
-    weights: Singles,
+    examples: Examples,
+    rounded: Rows,
+    chosen: Ints,
     slack: Singles,
+    wanted: Numbers,
+    part: int,
+    weights: Singles,
     history: Floats,
-    exact_scores: Floats,
+    scores: Floats,
     counts: Ints,
 ) -> None:
-    """Means 3 and 4. Adds to `counts[part, step]` the right answers in these parts."""
-    for part in parts:
-        wanted, first = piece.wanted_in[part], part * STEPS
-        _score(images.rounded, piece, wanted, weights[part], _STEPS)
-        for place, i in enumerate(piece.chosen):
-            label, scores = images.exact.labels[i], piece.scores[place]
-            if not wanted[place, label]:
-                continue
-            _best_rival(scores, wanted[place], label, piece.rival, _STEPS)
-            for step in range(min(STEPS, len(history) - first)):
-                margin = scores[label, step] - piece.rival[step]
-                if abs(margin) > slack[i]:
-                    counts[part, step] += margin > 0
-                else:
-                    counts[part, step] += _is_right(images, i, history[first + step], exact_scores)
-
-
-@helper
-def _score(rows: Rows, piece: Piece, wanted: Numbers, tables: Singles, lanes: Lanes) -> None:
-    for k in range(wanted.shape[1]):  # class by class, so that its table stays in the cache
-        for place, i in enumerate(piece.chosen):
-            if wanted[place, k]:
-                affine(rows, i, tables[k], 1.0, piece.scores[place, k], lanes)
-
-
-@helper
-def _best_rival(scores: Singles, wanted: Numbers, label: int, out: Singles, lanes: Lanes) -> None:
-    best = zeros(scores, lanes) - math.inf
-    for k in range(len(wanted)):
-        if wanted[k] and k != label:
-            best = maximum(load(scores[k], 0, lanes), best)
-    store(out, 0, best)
+    """Means 3 and 4. Adds to `counts[step]` the right answers in a part, which has that history."""
+    for place in range(len(chosen)):
+        look_ahead(rounded, chosen, place)
+        i = chosen[place]
+        label, right, wrong = rounded.labels[i], _ALL, 0
+        own = gather(rounded, i, weights[label], 0, 1.0, _LANES)
+        for k in range(wanted.shape[1]):
+            if wanted[i, k] >> part & 1 and k != label and wrong != _ALL:
+                margin = own - gather(rounded, i, weights[k], 0, 1.0, _LANES)
+                right &= where_less(slack[i], margin)
+                wrong |= where_less(margin, -slack[i])
+        for step in range(len(history) if right | wrong != _ALL else 0):
+            if not (right | wrong) >> step & 1:
+                counts[step] += _is_right(examples, i, history[step], scores)
+        for step in range(STEPS):
+            counts[step] += right >> step & 1
 
 
 @kernel
-def tally_exactly(images: Images, theta: Floats, scores: Floats) -> int:
+def tally_exactly(examples: Examples, theta: Floats, scores: Floats) -> int:
     """The right answers of one iterate, by means 4 alone."""
     count = 0
-    for i in range(len(images.exact.labels)):
-        count += _is_right(images, i, theta, scores)
+    for i in range(len(examples.rows.labels)):
+        count += _is_right(examples, i, theta, scores)
     return count
 
 
 @helper
-def _is_right(images: Images, i: int, theta: Floats, scores: Floats) -> bool:
-    affine(images.exact, i, theta, images.gain, scores, images.lanes)
+def _is_right(examples: Examples, i: int, theta: Floats, scores: Floats) -> bool:
+    affine(examples.rows, i, theta, examples.gain, scores, examples.lanes)
     best = 0
-    for k in range(1, images.n_classes):
+    for k in range(1, examples.n_classes):
         if scores[k] > scores[best]:  # strictly: the lowest class wins a tie
             best = k
-    return bool(best == images.exact.labels[i])
+    return bool(best == examples.rows.labels[i])

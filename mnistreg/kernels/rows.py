@@ -83,23 +83,27 @@ def _value(values: Numbers, at: Any) -> Any:
 
 
 @helper
-def affine(rows: Rows, i: int, table: Numbers, gain: float, out: Numbers, lanes: Lanes) -> None:
-    """`out = gain * x_i @ table[:-1] + table[-1]`: the scores, if the table is theta."""
+def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
+    """The lanes from `first` on of `gain * x_i @ table[:-1] + table[-1]`."""
     width, columns, values = table.shape[1], rows.columns, rows.values
     # Unsigned, or Numba would allow for an index from the end.
-    start, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
-    for first in range(0, width, len(lanes)):
-        even = odd = zeros(table, lanes)  # two sums hide the latency of one
-        at = start
-        while at + one < stop:
-            even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
-            at += one
-            odd = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), odd)
-            at += one
-        if at < stop:
-            even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
-        bias = load(table, table.size - width + first, lanes)
-        store(out, first, muladd(gain, even + odd, bias))
+    at, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
+    even = odd = zeros(table, lanes)  # two sums hide the latency of one
+    while at + one < stop:
+        even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
+        at += one
+        odd = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), odd)
+        at += one
+    if at < stop:
+        even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
+    return muladd(gain, even + odd, load(table, table.size - width + first, lanes))
+
+
+@helper
+def affine(rows: Rows, i: int, table: Numbers, gain: float, out: Numbers, lanes: Lanes) -> None:
+    """`out = gain * x_i @ table[:-1] + table[-1]`: the scores, if the table is theta."""
+    for first in range(0, len(out), len(lanes)):
+        store(out, first, gather(rows, i, table, first, gain, lanes))
 
 
 @helper
@@ -108,13 +112,21 @@ def scatter(
 ) -> None:
     """`table += outer([gain * x_i, 1], times * out)`: the transpose of `affine`."""
     width, columns, values = table.shape[1], rows.columns, rows.values
+    stop, one = np.uint64(rows.starts[i + 1]), np.uint64(1)
     for first in range(0, width, len(lanes)):
         vector, bias = load(out, first, lanes), table.size - width + first
         store(table, bias, muladd(times, vector, load(table, bias, lanes)))
-        vector = times * gain * vector
-        for at in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
-            place = columns[at] * width + first
-            store(table, place, muladd(_value(values, at), vector, load(table, place, lanes)))
+        vector, at = times * gain * vector, np.uint64(rows.starts[i])
+        while at + one < stop:  # both rows are read before either is written, which is quicker
+            here, there = columns[at] * width + first, columns[at + one] * width + first
+            even = muladd(_value(values, at), vector, load(table, here, lanes))
+            odd = muladd(_value(values, at + one), vector, load(table, there, lanes))
+            store(table, here, even)
+            store(table, there, odd)
+            at += one + one
+        if at < stop:
+            here = columns[at] * width + first
+            store(table, here, muladd(_value(values, at), vector, load(table, here, lanes)))
 
 
 @helper

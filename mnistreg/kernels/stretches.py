@@ -10,16 +10,17 @@ from mnistreg.kernels.jit import helper, kernel, summing_kernel
 from mnistreg.kernels.vectors import FOUR, load, prefetch, store, transpose
 
 STEPS = 16  # iterates in a part of a stretch: a cache line of float32
-PARTS = 16
+PARTS = 16  # as many, so that one kind of vector serves both
 STRETCH = PARTS * STEPS
+_FLUSHED = 1e-25  # smaller weights become zero, because denormals are slow
+_AHEAD = 48  # weights
 
 
-class Float32Stretch(NamedTuple):
-    """A stretch's weights in float32, in ever finer detail. What varies fastest fills a vector."""
+class Boxes(NamedTuple):
+    """Bounds on a stretch's weights, in float32. What varies fastest fills a vector."""
 
-    box: Singles  # [feature, each class's least weight and then its greatest]
-    part_boxes: Singles  # [class, feature, each part's least weight and then its greatest]
-    weights: Singles  # [part, class, feature, step]
+    whole: Singles  # [feature, each class's least weight and then its greatest]
+    parts: Singles  # [class, feature, each part's least weight and then its greatest]
 
 
 @summing_kernel
@@ -41,46 +42,61 @@ def distances(history: Floats, reference: Floats, out: Floats) -> None:
 
 
 @kernel
-def tabulate(
-    history: Floats, gains: Floats, out: Float32Stretch, ranges: Singles, strip: Singles
-) -> None:
-    """Round `gains * history` into the tables. A short stretch is padded with its last iterate.
+def enclose(history: Floats, gains: Floats, out: Boxes, ranges: Singles) -> None:
+    """Find the boxes of `gains * history`. Parts beyond its end are its last iterate.
 
-    A row of iterates passes through `strip[step, class]`, and the parts' bounds through
-    `ranges[feature, bound, class]`, to be transposed.
+    The parts' bounds pass through `ranges[feature, bound, class]`, to be transposed.
     """
-    n_rows, width = history.shape[1:]
-    for part in range(len(out.weights)):
+    steps, n_rows, width = history.shape
+    size = n_rows * width
+    for part in range(PARTS):
+        first, stop = (
+            _least(part * STEPS, steps - 1) * size,
+            _least((part + 1) * STEPS, steps) * size,
+        )
         for j in range(n_rows):
-            for step in range(STEPS):
-                row = min(part * STEPS + step, len(history) - 1) * n_rows + j
-                prefetch(history, (row + 4) * width)
-                prefetch(history, (row + 4) * width + 8)
-                for k in range(0, width, 4):
-                    exact = gains[j] * load(history, row * width + k, FOUR)
-                    store(strip, step * width + k, flush(exact, 1e-25))  # denormals are slow
-            _extremes(strip, strip, ranges[j, part], ranges[j, PARTS + part])
-            _turn(strip, out.weights[part], j)
+            for k in range(0, width, 4):
+                low = high = load(history, first + j * width + k, FOUR)
+                for at in range(first + j * width + k, stop, size):
+                    prefetch(history, at + _AHEAD)
+                    weights = load(history, at, FOUR)
+                    low, high = minimum(weights, low), maximum(weights, high)
+                at = (j * 2 * PARTS + part) * width + k
+                store(ranges, at, flush(gains[j] * low, _FLUSHED))
+                store(ranges, at + PARTS * width, flush(gains[j] * high, _FLUSHED))
     for j in range(n_rows):
-        lows, highs = ranges[j, :PARTS], ranges[j, PARTS:]
-        for part in range(len(out.weights), PARTS):
-            for k in range(width):
-                lows[part, k], highs[part, k] = lows[0, k], highs[0, k]
-        _extremes(lows, highs, out.box[j, :width], out.box[j, width:])
-        _turn(ranges[j], out.part_boxes, j)
+        bounds = ranges[j]
+        for k in range(0, width, 4):
+            least = greatest = load(bounds, k, FOUR)
+            for at in range(k, bounds.size, width):
+                bound = load(bounds, at, FOUR)
+                least, greatest = minimum(bound, least), maximum(bound, greatest)
+            store(out.whole, j * 2 * width + k, least)
+            store(out.whole, (j * 2 + 1) * width + k, greatest)
+        _turn(bounds, out.parts, j)
+
+
+@kernel
+def tabulate(history: Floats, gains: Floats, out: Singles, strip: Singles) -> None:
+    """Round a part's `gains * history` to `out[class, feature, step]`, padded with its last step.
+
+    A row of the iterates passes through `strip[step, class]`, to be transposed.
+    """
+    steps, n_rows, width = history.shape
+    for j in range(n_rows):
+        for step in range(STEPS):
+            at = (_least(step, steps - 1) * n_rows + j) * width
+            for k in range(0, width, 4):
+                prefetch(history, at + k + _AHEAD)
+                exact = gains[j] * load(history, at + k, FOUR)
+                store(strip, step * width + k, flush(exact, _FLUSHED))
+        _turn(strip, out, j)
 
 
 @helper
-def _extremes(lows: Singles, highs: Singles, least: Singles, greatest: Singles) -> None:
-    """The least of each column of `lows`, and the greatest of each column of `highs`."""
-    width = lows.shape[1]
-    for k in range(0, width, 4):
-        low, high = load(lows, k, FOUR), load(highs, k, FOUR)
-        for row in range(1, len(lows)):
-            low = minimum(load(lows, row * width + k, FOUR), low)
-            high = maximum(load(highs, row * width + k, FOUR), high)
-        store(least, k, low)
-        store(greatest, k, high)
+def _least(a: int, b: int) -> int:
+    """Numba's `min` takes long to compile."""
+    return a if a < b else b
 
 
 @helper

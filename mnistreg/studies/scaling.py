@@ -11,6 +11,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
+from mnistreg.kernels.rows import aligned
 from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
@@ -18,12 +19,12 @@ from mnistreg.optimum.newton import newton
 from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import search
 from mnistreg.studies.results import Accuracies, FewestSteps
-from mnistreg.tracking.follower import Follower
+from mnistreg.tracking import follower
 from mnistreg.tracking.scoring import AnyScorer, scorer_for
 from mnistreg.training import sound_part
 
 _CHECKPOINTS = 6
-_LAP = 512, 2**14  # a lap of a race is at least so many steps, or else so many examples
+_LAP = 256, 2**14  # a lap of a race is at least so many steps, or else so many examples
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,25 @@ class _Attempt:
 
     steps: int | None = None  # to the target
     most_right: float = -math.inf  # at any step, if it missed the target
+
+
+class _Judge:
+    """Counts the right answers along descents. One buffer serves them all."""
+
+    def __init__(self, f: Objective, scorer: AnyScorer) -> None:
+        self._scorer, self._origin = scorer, np.zeros(f.shape)
+        self._buffer = aligned((follower.stretch(f.shape), *f.shape), zeroed=False)
+
+    def counts(self, descent: Descent, stop: int, needed: int) -> Ints:
+        """Goes on to step `stop`, and gives `Scorer.count` for each, or -1 once it has blown up."""
+        found = [np.arange(0)]
+        while descent.step < stop:
+            follower.record(descent, history := self._buffer[: stop - descent.step])
+            sound, norm = sound_part(history, self._origin, OVERFLOW)
+            found.append(self._scorer.count(history[: len(sound)], norm, needed))
+            if len(sound) < len(history):
+                return np.concatenate([*found, [-1]])
+        return np.concatenate(found)
 
 
 def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
@@ -51,7 +71,7 @@ def fewest_steps(
     """
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
-    needed = math.ceil(target * scorer.size - 1e-9)
+    needed, judge = math.ceil(target * scorer.size - 1e-9), _Judge(f, scorer)
 
     def descent_at(step_size: float) -> Descent:
         return Descent(f, replace(settings, step_size=step_size))
@@ -59,12 +79,12 @@ def fewest_steps(
     def run(step_sizes: list[float], best: _Attempt | None) -> list[_Attempt]:
         best = best or _Attempt()
         rivals = {step_size: descent_at(step_size) for step_size in step_sizes}
-        if won := _race(rivals, scorer, needed, limit if best.steps is None else best.steps - 1):
+        if won := _race(rivals, judge, needed, limit if best.steps is None else best.steps - 1):
             steps, winner = won
             return [_Attempt(steps) if one == winner else _Attempt() for one in step_sizes]
         if best.steps is not None:
             return [_Attempt() for _ in step_sizes]
-        return list(_near_misses(map(descent_at, step_sizes), scorer, limit, best.most_right))
+        return list(_near_misses(map(descent_at, step_sizes), judge, limit, best.most_right))
 
     def score(trial: _Attempt) -> float:
         """A miss counts as more steps than are allowed, and one more for each of its errors."""
@@ -96,7 +116,7 @@ def noise_scale(f: Objective, theta: Floats) -> float:
 
 
 def _race(
-    rivals: dict[float, Descent], scorer: AnyScorer, needed: int, limit: int
+    rivals: dict[float, Descent], judge: _Judge, needed: int, limit: int
 ) -> tuple[int, float] | None:
     """The first step at which any rival gets `needed` right, and which; the least wins a tie.
 
@@ -106,9 +126,9 @@ def _race(
     shortest, done, won = max(4, min(_LAP[0], _LAP[1] // size)), 0, None
     running = sorted(rivals)
     while running and done < limit and not won:
-        stop = min(limit, done + max(shortest, done // 4))
+        stop = min(limit, done + shortest * max(1, done // (8 * shortest)))
         for step_size in list(running):
-            counts = _counts(rivals[step_size], scorer, stop, needed)
+            counts = judge.counts(rivals[step_size], stop, needed)
             if counts.max(initial=-1) >= needed:
                 won = done + int(np.argmax(counts >= needed)) + 1, step_size
                 stop = won[0] - 1
@@ -119,28 +139,10 @@ def _race(
 
 
 def _near_misses(
-    descents: Iterable[Descent], scorer: AnyScorer, limit: int, record: float
+    descents: Iterable[Descent], judge: _Judge, limit: int, record: float
 ) -> Iterator[_Attempt]:
     """Only a count of right answers above the `record` so far is exact, so only that is kept."""
     for descent in descents:
-        most_right = int(_counts(descent, scorer, limit, int(max(record, 0))).max())
+        most_right = int(judge.counts(descent, limit, int(max(record, 0))).max())
         yield _Attempt(most_right=most_right) if most_right > record else _Attempt()
         record = max(record, most_right)
-
-
-def _counts(descent: Descent, scorer: AnyScorer, stop: int, needed: int) -> Ints:
-    """Goes on to step `stop`, and gives `scorer.count` for each, or -1 once it has blown up."""
-    origin = np.zeros(descent.objective.shape)
-
-    def measure(history: Floats, _: int) -> Ints:
-        sound, norm = sound_part(history, origin, OVERFLOW)
-        counts = np.full(len(history), -1)
-        counts[: len(sound)] = scorer.count(history[: len(sound)], norm, needed)
-        return counts
-
-    found = [np.arange(0)]
-    for stretches in Follower(descent).measure_until(measure, stop):
-        found += stretches
-        if stretches[-1][-1] < 0:
-            break
-    return np.concatenate(found)

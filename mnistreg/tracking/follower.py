@@ -1,7 +1,8 @@
 """Shows every iterate of a descent to a measurement, on all threads and in bounded memory."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import TypeVar
 
 from mnistreg.arrays import Floats
@@ -14,71 +15,67 @@ R = TypeVar("R")
 Measure = Callable[[Floats, int], R]  # is given iterates, and the steps taken before them
 
 MEMORY = 2**27  # bytes of iterates held at once
-CHEAP_BATCH = 128  # below this, taking a step again costs less than keeping its result
 _SHORTEST = 32  # steps of a stretch that is worth a thread
+_FORKS = 16  # for each thread in a round, so that the threads end together
 
 
-class Follower:
-    """Advances a descent in rounds. Threads measure a round's iterates, a stretch each."""
+def room(shape: tuple[int, int]) -> int:
+    """The iterates of that shape that may be held at once."""
+    return max(1, MEMORY // (8 * shape[0] * shape[1]))
 
-    def __init__(self, descent: Descent) -> None:
-        self.descent = descent
-        shape = descent.objective.shape
-        room = max(1, MEMORY // (8 * shape[0] * shape[1]))
-        self._replayed = descent.batch_size < CHEAP_BATCH and descent.updates.cheap_to_copy
-        self._stretch = max(1, min(STRETCH, room // threads.count()))
-        self._round_steps = min(room, self._stretch * threads.count())
-        if self._replayed:
-            self._round_steps = self._stretch * min(room, 16 * threads.count())
-        self._buffers = threading.local()
 
-    def measure_until(self, measure: Measure[R], stop: int) -> Iterator[list[R]]:
-        """Go on to step `stop`. For each round, what `measure` says of each of its stretches."""
-        descent = self.descent
+def stretch(shape: tuple[int, int]) -> int:
+    """The iterates that a thread measures at a time."""
+    return max(1, min(STRETCH, room(shape) // threads.count()))
 
-        def replay(piece: tuple[Descent, int]) -> R:
-            fork, steps = piece
-            history, done = self._buffer(self._stretch)[:steps], fork.step
-            fork.advance(steps, history)
-            return measure(history, done)
 
-        while descent.step < stop:
-            steps = min(self._round_steps, stop - descent.step)
-            if self._replayed:
-                forks = []
-                for stretch in self._cut(steps):
-                    forks.append((descent.fork(), len(stretch)))
-                    descent.advance(len(stretch))
-                yield threads.spread(replay, forks)
-            else:
-                history = self._buffer(self._round_steps)[:steps]
-                self.record(history)
-                yield self.measure_all(measure, history)
+def record(descent: Descent, history: Floats) -> None:
+    """Fill `history` with the next iterates."""
+    for first in range(0, len(history), descent.stride):
+        piece = history[first : first + descent.stride]
+        descent.advance(len(piece), piece)
 
-    def record(self, history: Floats) -> None:
-        """Fill `history` with the next iterates."""
-        history[:] = 0  # the system hands memory over at first use, which is no part of an update
-        stride = self.descent.stride
-        for first in range(0, len(history), stride):
-            piece = history[first : first + stride]
-            self.descent.advance(len(piece), piece)
 
-    def measure_all(self, measure: Measure[R], history: Floats) -> list[R]:
-        """Of the `history` that was last recorded."""
-        done = self.descent.step - len(history)
+def blank_history(descent: Descent, steps: int) -> Floats:
+    history: Floats = aligned((steps, *descent.objective.shape), zeroed=False)
+    history[:] = 0  # the system hands memory over at first use, which is no part of an update
+    return history
 
-        def measured(stretch: range) -> R:
-            return measure(history[stretch.start : stretch.stop], done + stretch.start)
 
-        return threads.spread(measured, self._cut(len(history)))
+def measure_recorded(measure: Measure[R], history: Floats, done: int) -> list[R]:
+    """In stretches, which are shorter if that gives each thread one."""
+    _, rows, width = history.shape
+    size = min(stretch((rows, width)), max(_SHORTEST, -(-len(history) // threads.count())))
 
-    def _cut(self, steps: int) -> list[range]:
-        """Into stretches, which are shorter if that gives each thread one."""
-        size = min(self._stretch, max(_SHORTEST, -(-steps // threads.count())))
-        return [range(first, min(first + size, steps)) for first in range(0, steps, size)]
+    def measured(first: int) -> R:
+        return measure(history[first : first + size], done + first)
 
-    def _buffer(self, steps: int) -> Floats:
-        if not hasattr(self._buffers, "history"):
-            self._buffers.history = aligned((steps, *self.descent.objective.shape), zeroed=False)
-        history: Floats = self._buffers.history
-        return history
+    return threads.spread(measured, range(0, len(history), size))
+
+
+def follow(measure: Measure[R], descent: Descent, stop: int) -> Iterator[R]:
+    """Go on to step `stop` in rounds: one thread takes a round's steps, and all measure them."""
+    shape = descent.objective.shape
+    buffer = blank_history(descent, min(stop, room(shape), stretch(shape) * threads.count()))
+    while (done := descent.step) < stop:
+        record(descent, history := buffer[: stop - done])
+        yield from measure_recorded(measure, history, done)
+
+
+def replay(measure: Measure[R], forks: Sequence[Descent], stop: int) -> Iterator[R]:
+    """Each thread takes a fork, and goes on with it up to the next, or else to step `stop`."""
+    buffers = threading.local()
+
+    def measured(leg: tuple[Descent, int]) -> list[R]:
+        (fork, end), found = leg, []
+        if not hasattr(buffers, "history"):
+            buffers.history = blank_history(fork, min(stop, stretch(fork.objective.shape)))
+        while (done := fork.step) < end:
+            record(fork, history := buffers.history[: end - done])
+            found.append(measure(history, done))
+        return found
+
+    ends = [*(fork.step for fork in forks[1:]), stop]
+    legs, size = list(zip(forks, ends, strict=False)), _FORKS * threads.count()
+    for first in range(0, len(legs), size):
+        yield from chain.from_iterable(threads.spread(measured, legs[first : first + size]))

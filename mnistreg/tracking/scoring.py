@@ -8,14 +8,14 @@ from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
 from mnistreg.kernels import counting, tiny
 from mnistreg.kernels.columns import class_lanes
-from mnistreg.kernels.counting import Images, Piece
+from mnistreg.kernels.counting import Examples
 from mnistreg.kernels.prepared import prepared
 from mnistreg.kernels.rows import aligned, compress
-from mnistreg.kernels.stretches import PARTS, STEPS, Float32Stretch, tabulate
+from mnistreg.kernels.stretches import PARTS, STEPS, Boxes, enclose, tabulate
 from mnistreg.settings import Problem
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory
-_PIECE = 10_000  # pairs of image and class for each call, whose scores stay in the cache
+_PIECE = 1000  # images, at least, after which a search for errors looks whether it has enough
 
 
 class Scorer:
@@ -31,12 +31,13 @@ class Scorer:
         # range of values overflows, and a large column does not blunt the error bound of the rest.
         reach = np.maximum(x.max(axis=0).astype(float), -x.min(axis=0).astype(float))
         values = (exact.values / reach[exact.columns]).astype(np.float32)
-        rounded = signed = exact._replace(values=values)
+        self._rounded = self._signed = exact._replace(values=values)
         self._gains = np.append(reach * gain, 1.0)
         if values.min(initial=0) < 0:
+            # A negative pixel reads a row of a box whose bounds are swapped.
             columns = np.where(values < 0, exact.columns + len(reach), exact.columns)
-            signed = rounded._replace(columns=columns)
-        self._images = Images(exact, rounded, signed, gain, n_classes, lanes, lanes * 2)
+            self._signed = self._rounded._replace(columns=columns)
+        self._exact = Examples(exact, gain, n_classes, lanes)
 
         # A float32 sum of m products is off by at most about m * 2**-24 * sum |x_j w_j|, in any
         # order (Higham's gamma_m), and that sum is at most |x| |w|. Rounding x and w and adding
@@ -49,7 +50,7 @@ class Scorer:
 
     def accuracy(self, theta: Floats) -> float:
         """Of one iterate, by the definition."""
-        return counting.tally_exactly(self._images, theta, aligned(theta.shape[1:])) / self.size
+        return counting.tally_exactly(self._exact, theta, np.empty(theta.shape[1])) / self.size
 
     def count(self, history: Floats, norm: float, needed: int = 0) -> Ints:
         """The right answers of each of up to `STRETCH` iterates, none longer than `norm`.
@@ -59,56 +60,52 @@ class Scorer:
         steps, n_rows, width = history.shape
         if not steps or n_rows * width > _LARGE:
             return np.array([round(self.accuracy(theta) * self.size) for theta in history], int)
-        tables, slack = self._tabulate(history, norm)
-        images, n_classes = self._images, self._images.n_classes
-        wanted, leads = np.zeros((self.size, n_classes), bool), np.empty(self.size, np.float32)
-        bounds = aligned((2 * width,), np.float32)
-        always = counting.screen(images, tables.box, slack, bounds, wanted, leads)
-        unsettled = np.flatnonzero(wanted[np.arange(self.size), images.exact.labels])
+        unit = max(norm, 1e-150)  # a norm underflows below this; its weights are then rechecked
+        gains = self._gains / self._gains.max() / unit
+        boxes, slack = self._enclose(history, gains)
+        wanted = np.zeros((self.size, self._exact.n_classes), np.uint16)
+        bounds, leads, lanes = _singles(2 * width), _singles(self.size), self._exact.lanes * 2
+        always = counting.screen(self._signed, boxes.whole, slack, bounds, wanted, leads, lanes)
+        labels = self._signed.labels
+        unsettled = np.flatnonzero(wanted[np.arange(self.size), labels])
+        size = max(_PIECE, self.size - needed)
         if needed:  # the likeliest errors first
             unsettled = unsettled[np.argsort(leads[unsettled])]
 
-        size = max(1, _PIECE // n_classes)
-        scores = aligned((size, n_classes, 2 * PARTS), np.float32, zeroed=False)
-        rival, exact_scores = aligned((2 * PARTS,), np.float32), aligned((width,))
         counts = np.full((PARTS, STEPS), always)
+        weights, strip = _singles(width, n_rows, STEPS), _singles(STEPS, width)
         for first in range(0, len(unsettled), size):
             possible = counts.max(axis=1) + len(unsettled) - first
-            parts = np.flatnonzero(possible[: len(tables.weights)] >= needed)
-            if not len(parts):
+            parts = np.flatnonzero(possible[: -(-steps // STEPS)] >= needed).tolist()
+            if not parts:
                 break
             chosen = np.sort(unsettled[first : first + size])
-            wanted_in = np.zeros((PARTS, len(chosen), n_classes), bool)
-            piece = Piece(chosen, wanted[chosen], wanted_in, scores, rival)
-            counting.screen_parts(images, piece, tables.part_boxes, slack, counts)
-            counting.tally(
-                images, piece, parts, tables.weights, slack, history, exact_scores, counts
-            )
+            throughout = np.zeros(PARTS, int)
+            counting.screen_parts(self._signed, chosen, boxes.parts, slack, wanted, throughout)
+            counts += throughout[:, None]
+            is_open = wanted[chosen, labels[chosen]] & 1 << np.arange(PARTS)[:, None] > 0
+            for part in parts:
+                iterates = history[part * STEPS : (part + 1) * STEPS]
+                tabulate(iterates, gains, weights, strip)  # only now, to be in the cache
+                images = self._exact, self._rounded, chosen[is_open[part]], slack, wanted
+                counting.tally(*images, part, weights, iterates, np.empty(width), counts[part])
         return counts.ravel()[:steps]
 
-    def _tabulate(self, history: Floats, norm: float) -> tuple[Float32Stretch, Singles]:
-        """The stretch in float32, and each image's worst-case rounding error of a margin."""
-        steps, n_rows, width = history.shape
-
-        def singles(*shape: int) -> Singles:
-            return aligned(shape, np.float32, zeroed=False)
-
-        tables = Float32Stretch(
-            box=singles(n_rows, 2 * width),
-            part_boxes=singles(width, n_rows, 2 * PARTS),
-            weights=singles(-(-steps // STEPS), width, n_rows, STEPS),
-        )
-        unit = max(norm, 1e-150)  # a norm underflows below this; its weights are then rechecked
-        gains = self._gains / self._gains.max() / unit
-        tabulate(history, gains, tables, singles(n_rows, 2 * PARTS, width), singles(STEPS, width))
-        # 1e-17 is the weight whose rounding error covers those that `tabulate` flushed to zero.
-        largest = np.abs(tables.box, dtype=float).reshape(n_rows, 2, width).max(axis=1) + 1e-17
+    def _enclose(self, history: Floats, gains: Floats) -> tuple[Boxes, Singles]:
+        """The boxes, and each image's worst-case rounding error of a margin."""
+        _, n_rows, width = history.shape
+        boxes = Boxes(_singles(n_rows, 2 * width), _singles(width, n_rows, 2 * PARTS))
+        enclose(history, gains, boxes, _singles(n_rows, 2 * PARTS, width))
+        # 1e-17 is the weight whose rounding error covers those that were flushed to zero.
+        largest = np.abs(boxes.whole, dtype=float).reshape(n_rows, 2, width).max(axis=1) + 1e-17
         slack = self._error * np.linalg.norm(largest, axis=0).max()
-        if self._images.signed is not self._images.rounded:
-            tables = Float32Stretch(
-                _both_signs(tables.box), _both_signs(tables.part_boxes), tables.weights
-            )
-        return tables, slack.astype(np.float32)
+        if self._signed is not self._rounded:
+            boxes = Boxes(*map(_both_signs, boxes))
+        return boxes, slack.astype(np.float32)
+
+
+def _singles(*shape: int) -> Singles:
+    return aligned(shape, np.float32, zeroed=False)
 
 
 def _both_signs(box: Singles) -> Singles:
