@@ -34,6 +34,7 @@ class Objective:
         self.n_classes = data.n_classes
         self.columns = columns_for(data.n_classes, n_runs)
         self.shape = data.n_features + 1, len(self.columns.classes)
+        self.is_tiny = tiny.is_tiny(data, self.n)
         self._gains = np.append(np.full(data.n_features, self.gain), 1.0)[:, None]
         self._x, self._y = data.train_x[: self.n], data.train_y[: self.n]
         self._losses: dict[bytes, float] = {}  # that gradients gave on the way, by theta's digest
@@ -47,10 +48,13 @@ class Objective:
     @property
     def sweeper(self) -> Sweeper | tiny.TinySweeper:
         """The examples all together, for full passes."""
-        is_tiny = self.n <= tiny.most_examples(self.data.n_features, self.n_classes)
-        kind: type[Sweeper | tiny.TinySweeper] = tiny.TinySweeper if is_tiny else Sweeper
+        kind: type[Sweeper | tiny.TinySweeper] = tiny.TinySweeper if self.is_tiny else Sweeper
         make = partial(kind, self._x, self._y, self.n_classes)
         return prepared(self.data, "all", (self.n, kind), make)
+
+    def is_swept(self, batch_size: int) -> bool:
+        """Whether a step with such a batch takes a full pass."""
+        return batch_size == self.n and not self.is_tiny
 
     @cached_property
     def squared_lengths(self) -> Floats:

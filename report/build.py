@@ -1,10 +1,13 @@
 """The stages in order: settings, runs, tables and findings, text and figures, the site."""
 
+from contextlib import ExitStack
+
 from . import studies
 from .config import data as data_config
 from .config.overrides import Override, without_effect
 from .config.planning import plan
 from .config.reading import read
+from .figures.drawings import Drawings
 from .figures.gallery import Gallery
 from .runs import estimate, executors, experiments
 from .runs.result_cache import Cache
@@ -52,11 +55,13 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
         measured = studies.measure(study_keys, results, runner)
         results = studies.with_recommended_run(results, measured, runner)
 
-    drawings = Store(project.cache / "figures", forget=options.force)
+    drawn = Store(project.cache / "figures", forget=options.force)
     shown = [override.shown for override in overrides]
     known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
     editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
-    with terminal.progress(PAGES, len(languages) + 0.5) as show:  # the half is the writing
+    with ExitStack() as resources:
+        show = resources.enter_context(terminal.progress(PAGES, len(languages) + 0.5))
+        drawings = Drawings(drawn, resources)
         for words in languages:
             analysis = studies.analyse(results, measured, words)
             gallery = Gallery(analysis, drawings, studies.FIGURES)
@@ -65,7 +70,7 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
             editions.append(Edition(project, config, analysis, report, document))
             show(len(editions))
         site.write(files(editions, awaiting_cover))
-    drawings.drop_unused()
+    drawn.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)

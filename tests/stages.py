@@ -6,6 +6,7 @@ from report import studies
 from report.config import data as data_config
 from report.config.planning import plan
 from report.config.reading import read
+from report.figures.drawings import Drawings
 from report.figures.gallery import Gallery
 from report.runs import executors, experiments
 from report.runs.result_cache import Cache
@@ -38,7 +39,7 @@ class Computed:
         return self.analysis.words.text(found.kind, found.verdict, **found.evidence)
 
     def gallery(self, analysis=None):
-        drawings = Store(self.project.cache / "figures")
+        drawings = Drawings(Store(self.project.cache / "figures"))
         return Gallery(analysis or self.analysis, drawings, studies.FIGURES)
 
     def compose(self, *names, language="en"):

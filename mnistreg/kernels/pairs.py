@@ -27,6 +27,7 @@ _LEAST = 5e-324  # only zero is nearer to zero
 def take_steps(
     rows: Rows,
     order: Ints,
+    starts: Ints,
     done: int,
     plan: Floats,
     gain: float,
@@ -39,7 +40,7 @@ def take_steps(
     total: Floats,
     history: Floats,
 ) -> None:
-    """Step through `order` in batches of `scratch.shape[1]`. `total` must be zero.
+    """Step through `order` in the batches that `starts` marks. `total` must be zero.
 
     With G the batch's mean of (residual - table) [x, 1]', a step makes the new theta and state by
     `plan[:2, :, step, run] @ [theta, state, G]`. Of those, `plan[2, :2, step, run]` goes to
@@ -51,8 +52,7 @@ def take_steps(
     # Touching a batch's pixels twice costs more than a pass over the weights from about here on.
     eager = size * rows.starts[-1] > 2 * len(total) * len(rows.labels)
     for step in range(plan.shape[2]):
-        first = step * size
-        count = size if first + size <= len(order) else len(order) - first
+        first, count = starts[step], starts[step + 1] - starts[step]
         for place in range(count):
             i, fresh, change = order[first + place], scratch[0, place], scratch[1, place]
             look_ahead(rows, order, first + place)

@@ -41,7 +41,7 @@ def alike_order(x: Numbers) -> Ints:
     lit = np.packbits(x != 0, axis=1)
     words = np.zeros((len(x), -(-lit.shape[1] // 8)), np.uint64)
     words.view(np.uint8)[:, : lit.shape[1]] = lit
-    order = np.arange(len(x))
+    order = np.argsort(-np.bitwise_count(words).sum(axis=1, dtype=int), kind="stable")
     _match(words, order, np.empty_like(words[0]))
     return order
 

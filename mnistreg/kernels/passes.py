@@ -20,6 +20,9 @@ from mnistreg.kernels.vectors import Lanes, load, store, zeros
 GRADIENT, CURVATURE, OUTER = range(3)
 _PANELS = GROUP // WIDTH
 
+_Loss = tuple[float, float]  # (a, b) stands for a + log(b): one logarithm serves many examples
+_NO_LOSS = 0.0, 1.0
+
 
 class ExampleBlock(NamedTuple):
     """One thread's share of the examples: a whole number of groups, the last padded with zeros."""
@@ -51,12 +54,13 @@ def sweep(
 
     With s = [x, 1] @ table, v is
     - for GRADIENT, p - onehot(y). p = softmax(s) is added to `given`, unless that is empty, and
-      the examples' losses to `losses[group]`;
+      the sum of the losses is `losses[group]`;
     - for CURVATURE, (diag(p) - p p') s, with p `given`;
     - for OUTER, itself `given`.
     """
     examples, pixels, labels, size, n_classes, tile = block
     for group in range(len(losses)):
+        loss = _NO_LOSS
         for place in range(_PANELS):
             panel, v = group * _PANELS + place, scratch.panel
             if task == OUTER:
@@ -65,7 +69,7 @@ def sweep(
                 product(examples, panel, table, v, tile)
                 store(v, (n_classes - 1) * WIDTH, zeros(v, LANES))
             if task == GRADIENT:
-                losses[group] += _softmax(v, labels, panel * WIDTH, size, n_classes)
+                loss = _softmax(v, labels, panel * WIDTH, size, n_classes, loss)
                 if len(given):
                     _add(v, given[panel])
                 for lane in range(WIDTH):
@@ -75,21 +79,24 @@ def sweep(
             for k in range(n_classes - 1):
                 for lane in range(WIDTH):
                     scratch.group[place * WIDTH + lane, k] = v[k, lane]
+        losses[group] = loss[0] + math.log(loss[1])
         for panel in range(len(out)):
             product(pixels, group * len(out) + panel, scratch.group, scratch.panel, tile)
             _add(scratch.panel, out[panel])
 
 
 @kernel
-def add_losses(block: ExampleBlock, tables: Floats, out: Floats, scores: Floats) -> None:
-    """Add each table's losses to `out[table, group]`. A group is fetched once for all tables."""
+def sum_losses(block: ExampleBlock, tables: Floats, out: Floats, scores: Floats) -> None:
+    """Sum each table's losses, as `out[table, group]`. A group is fetched once for all tables."""
     examples, _, labels, size, n_classes, tile = block
     for group in range(out.shape[1]):
         for which in range(len(tables)):
+            loss = _NO_LOSS
             for panel in range(group * _PANELS, (group + 1) * _PANELS):
                 product(examples, panel, tables[which], scores, tile)
                 store(scores, (n_classes - 1) * WIDTH, zeros(scores, LANES))
-                out[which, group] += _softmax(scores, labels, panel * WIDTH, size, n_classes)
+                loss = _softmax(scores, labels, panel * WIDTH, size, n_classes, loss)
+            out[which, group] = loss[0] + math.log(loss[1])
 
 
 @helper
@@ -99,8 +106,10 @@ def _add(terms: Floats, out: Floats) -> None:
 
 
 @helper
-def _softmax(scores: Floats, labels: Ints, first: int, size: int, n_classes: int) -> float:
-    """Replace the scores by p, and give the losses of those examples that come before `size`.
+def _softmax(
+    scores: Floats, labels: Ints, first: int, size: int, n_classes: int, loss: _Loss
+) -> _Loss:
+    """Replace the scores by p, and add the losses of those examples that come before `size`.
 
     The row after the classes' is spare.
     """
@@ -109,7 +118,9 @@ def _softmax(scores: Floats, labels: Ints, first: int, size: int, n_classes: int
     for at in range(WIDTH, stop, WIDTH):
         top = maximum(load(scores, at, LANES), top)
     store(scores, stop, top)
-    behind, multiplied = 0.0, 1.0  # one logarithm serves the whole panel
+    behind, multiplied = loss
+    if multiplied > 1e200:
+        behind, multiplied = behind + math.log(multiplied), 1.0
     for lane in range(count):
         behind += scores[n_classes, lane] - scores[labels[first + lane], lane]
     for at in range(0, stop, WIDTH):
@@ -122,7 +133,7 @@ def _softmax(scores: Floats, labels: Ints, first: int, size: int, n_classes: int
         store(scores, at, load(scores, at, LANES) * share)
     for lane in range(count):
         multiplied *= scores[n_classes, lane]
-    return math.log(multiplied) + behind
+    return behind, multiplied
 
 
 @helper

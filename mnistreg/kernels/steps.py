@@ -59,6 +59,7 @@ def add_gradients(
 def take_steps(
     rows: Rows,
     order: Ints,
+    starts: Ints,
     step_sizes: Floats,
     l2: float,
     gain: float,
@@ -68,15 +69,14 @@ def take_steps(
     residuals: Floats,
     history: Floats,
 ) -> None:
-    """Step through `order` in batches of `len(residuals)`, with `step_sizes[step, run]`.
+    """Step through `order` in the batches that `starts` marks, with `step_sizes[step, run]`.
 
     theta is `factors * unscaled`, so the penalty shrinks one number instead of every weight, and a
     step touches only the batch's lit pixels. Iterates go to `history` unless it is empty.
     """
     (n_runs, classes, lanes), factor = columns, load(factors, 0, FOUR)
     for step in range(len(step_sizes)):
-        first = step * len(residuals)
-        size = len(residuals) if first + len(residuals) <= len(order) else len(order) - first
+        first, size = starts[step], starts[step + 1] - starts[step]
         for place in range(size):
             i, scores = order[first + place], residuals[place]
             look_ahead(rows, order, first + place)

@@ -58,7 +58,7 @@ class Sweeper:
 
         def by_group(block: ExampleBlock) -> Floats:
             out = np.zeros((len(tables), len(block.labels) // GROUP))
-            passes.add_losses(block, tables, out, aligned((self._width + 2, WIDTH)))
+            passes.sum_losses(block, tables, out, aligned((self._width + 2, WIDTH)))
             return out
 
         sums = threads.spread(by_group, (block for _, block in self._blocks))

@@ -3,14 +3,19 @@
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
+from mnistreg.data import Dataset
 from mnistreg.kernels.passes import CURVATURE, GRADIENT
 
 TINY = 2**15  # multiplications in the scores of all examples
 
 
-def most_examples(n_features: int, n_classes: int) -> int:
-    """That a tiny table has. A softmax counts as eight features."""
-    return TINY // ((n_features + 8) * n_classes)
+def most_examples(data: Dataset) -> int:
+    """That a tiny part of this data has. A softmax counts as eight features."""
+    return TINY // ((data.n_features + 8) * data.n_classes)
+
+
+def is_tiny(data: Dataset, n_examples: int) -> bool:
+    return n_examples <= most_examples(data)
 
 
 def with_ones(x: Numbers) -> Floats:

@@ -12,7 +12,7 @@ from mnistreg.kernels.rows import Rows, aligned
 from mnistreg.kernels.steps import add_gradients
 from mnistreg.kernels.vectors import FOUR, load, load_repeated, store, zeros
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Cut, KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -44,10 +44,10 @@ class Compiled(KernelUpdates):
         theta: Floats = self._state[0].copy()
         return theta
 
-    def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         f, scratch = self.f, aligned(self.f.shape[1:])
-        batches = order, self.batch_size, step_sizes
-        _steps(f.rows, *batches, f.l2, f.gain, f.columns, done, self._state, scratch, history)
+        problem = f.l2, f.gain, f.columns
+        _steps(f.rows, *batches, step_sizes, *problem, done, self._state, scratch, history)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._state[3] = self.gradient(self._state[0], batch)
@@ -58,7 +58,7 @@ class Compiled(KernelUpdates):
 def _steps(
     rows: Rows,
     order: Ints,
-    size: int,
+    starts: Ints,
     step_sizes: Floats,
     l2: float,
     gain: float,
@@ -70,7 +70,7 @@ def _steps(
 ) -> None:
     theta = state[0]
     for step in range(len(step_sizes)):
-        batch = order[step * size : (step + 1) * size]
+        batch = order[starts[step] : starts[step + 1]]
         add_gradients(rows, batch, theta, gain, columns, state[3], scratch)
         _update(state, 1 / len(batch), l2, step_sizes[step], done + step + 1)
         for at in range(0, theta.size if len(history) else 0, 4):

@@ -9,9 +9,11 @@ import numpy as np
 
 from mnistreg.arrays import Floats
 from mnistreg.methods.own import OwnRule
-from mnistreg.methods.updates import Updates
+from mnistreg.methods.updates import Cut, Updates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
+
+_DRAWN = 2**14  # examples. Short epochs are drawn so many at once, to share one call of a kernel
 
 
 def updates_of(settings: Settings) -> type[Updates]:
@@ -33,10 +35,10 @@ class Descent:
         self.step = 0
         self.seconds = 0.0  # in the updates so far
         # Laying the examples out is no part of a step, so it is done before any is timed.
-        _ = objective.sweeper if self.batch_size == objective.n else objective.rows
+        _ = objective.sweeper if objective.is_swept(self.batch_size) else objective.rows
         start = np.zeros(objective.shape) if start is None else start
         self.updates = updates_of(settings)(objective, settings, start)
-        self._epoch, self._order = -1, np.arange(0)
+        self._drawn, self._drawn_at = Cut(np.arange(0), np.arange(1)), 0  # and its first step
         self._no_history = np.empty((0, *objective.shape))
 
     @property
@@ -65,25 +67,36 @@ class Descent:
 
     def advance(self, steps: int, history: Floats | None = None) -> None:
         """Take so many steps, and write each new iterate to `history`."""
-        n, size = self.objective.n, self.batch_size
-        per_epoch, done = self.settings.steps_per_epoch(n), 0
-        started = time.perf_counter()
+        done, started = 0, time.perf_counter()
         with np.errstate(all="ignore"):  # a run that blows up is reported, not warned of
             while done < steps:
-                epoch, place = divmod(self.step, per_epoch)
-                if epoch != self._epoch:
-                    self._epoch, self._order = epoch, self.settings.order(n, epoch)
+                if self.step == self._drawn_at + len(self._drawn.starts) - 1:
+                    self._drawn, self._drawn_at = self._draw(steps - done), self.step
                     self.updates.begin_epoch()
-                count = min(steps - done, per_epoch - place)
+                starts = self._drawn.starts[self.step - self._drawn_at :][: steps - done + 1]
+                count = len(starts) - 1
                 self.updates.take(
                     self.step,
-                    self._order[place * size : (place + count) * size],
+                    Cut(self._drawn.order, starts),
                     self._step_sizes(count),
                     self._no_history if history is None else history[done : done + count],
                 )
                 self.step += count
                 done += count
         self.seconds += time.perf_counter() - started
+
+    def _draw(self, steps: int) -> Cut:
+        """The batches of the next epoch, and perhaps of others that so many steps reach."""
+        n, size, per_epoch = (
+            self.objective.n,
+            self.batch_size,
+            self.settings.steps_per_epoch(self.objective.n),
+        )
+        most = 1 if self.updates.heeds_epochs else max(1, _DRAWN // (per_epoch * size))
+        first, count = self.step // per_epoch, min(most, -(-steps // per_epoch))
+        orders = [self.settings.order(n, first + more)[: per_epoch * size] for more in range(count)]
+        starts = len(orders[0]) * np.arange(count)[:, None] + size * np.arange(per_epoch)
+        return Cut(np.concatenate(orders), np.append(starts, count * len(orders[0])))
 
     def _step_sizes(self, count: int) -> Floats:
         """Of so many next steps, in a column for each run."""

@@ -12,7 +12,7 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import pairs
 from mnistreg.kernels.rows import aligned
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Cut, KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -53,15 +53,15 @@ class LinearUpdates(KernelUpdates):
         """Make the first array theta. The second then means nothing, until it is set."""
         self.arrays[0], self._mix[:] = self.theta, _UNMIXED
 
-    def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         f, t = self.f, np.arange(done + 1.0, done + 1 + len(step_sizes))[:, None]
         theta, state, loss_gradient = _UNITS
         plan = np.empty((3, 3, *step_sizes.shape))
         plan[0], plan[1] = self.update(theta, state, loss_gradient + f.l2 * theta, step_sizes, t)
         plan[2] = self.tracked(theta, state, t)
-        held = self.arrays, self._mix, self.table, self.renews
+        held = self.arrays, self._mix, self.table, self.renews and len(self.table) > 0
         scratch = aligned((2, self.batch_size, f.shape[1])), aligned(f.shape)
-        pairs.take_steps(f.rows, order, done, plan, f.gain, f.columns, *held, *scratch, history)
+        pairs.take_steps(f.rows, *batches, done, plan, f.gain, f.columns, *held, *scratch, history)
         self._done = done + len(t)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:

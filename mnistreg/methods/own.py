@@ -10,7 +10,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.methods.plain import Batches, Gradient
-from mnistreg.methods.updates import Updates, has_overflowed
+from mnistreg.methods.updates import Cut, Updates, has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.rule_file import Rule, RuleError, RuleFile, blame, wanted_settings
 from mnistreg.settings import Settings
@@ -49,7 +49,7 @@ class OwnRule(Updates):
     def theta(self) -> Floats:
         return self._theta.copy()
 
-    def take(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
+    def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         for place in range(len(step_sizes)):
             if not self._diverged:  # what the rule would make of NaN is of no interest
                 self._step(done + place + 1)

@@ -69,7 +69,7 @@ def _cut(f: Objective, runs: Sequence[Settings]) -> Iterator[slice]:
     first = 0
     for settings, alike in groupby(runs, lambda run: replace(run, step_size=1.0)):
         # A full pass has examples in its lanes, and leaves none empty.
-        shares = not settings.has_own_rule and settings.batch(f.n) < f.n
+        shares = not settings.has_own_rule and not f.is_swept(settings.batch(f.n))
         room = max(1, _CACHED // (f.shape[0] * f.n_classes)) if shares else 1
         stop = first + len(list(alike))
         while first < stop:

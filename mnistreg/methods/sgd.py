@@ -6,7 +6,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import steps
 from mnistreg.kernels.rows import aligned
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Cut, KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -27,10 +27,10 @@ class Compiled(KernelUpdates):
     def theta(self) -> Floats:
         return self.f.by_column(self._factors) * self._unscaled
 
-    def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         f, residuals = self.f, np.empty((self.batch_size, self.f.shape[1]))
         problem, held = (f.l2, f.gain, f.columns), (self._unscaled, self._factors)
-        steps.take_steps(f.rows, order, step_sizes, *problem, *held, residuals, history)
+        steps.take_steps(f.rows, *batches, step_sizes, *problem, *held, residuals, history)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._unscaled -= step_size * self.gradient(self._unscaled, batch)

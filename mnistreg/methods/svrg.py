@@ -19,6 +19,8 @@ def svrg(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
 class Compiled(RememberingUpdates):
     """The table has the anchor's residuals, so a step computes no gradient at the anchor."""
 
+    heeds_epochs = True
+
     def begin_epoch(self) -> None:
         self.remember_all()
 

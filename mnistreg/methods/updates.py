@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,10 +17,18 @@ from mnistreg.settings import Settings
 OVERFLOW = 1e100  # a |theta| whose square is still far from infinite
 
 
+class Cut(NamedTuple):
+    """Batch t is `order[starts[t] : starts[t + 1]]`."""
+
+    order: Ints
+    starts: Ints
+
+
 class Updates(ABC):
     """The state of a run, in the kernels' layout. It knows nothing of tracking."""
 
     cheap_to_copy = True  # if so, tracking replays copies on other threads
+    heeds_epochs = False  # if not, it may be given the steps of several at once
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         self.f, self.settings, self.batch_size = f, settings, settings.batch(f.n)
@@ -39,14 +47,14 @@ class Updates(ABC):
         """The iterate that is tracked, as a new array."""
 
     @abstractmethod
-    def take(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
-        """After `done` steps, take one for each row of `step_sizes[step, run]`, within one epoch.
+    def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+        """After `done` steps, take one for each row of `step_sizes[step, run]`.
 
-        `order` is cut into their batches. Iterates go to `history` unless it is empty.
+        Iterates go to `history` unless it is empty.
         """
 
     def begin_epoch(self) -> None:
-        """Called before the first step of each epoch."""
+        """If it `heeds_epochs`, this comes before the first step of each."""
         return
 
     def examples(self, steps: Ints) -> Ints:
@@ -86,25 +94,25 @@ class KernelUpdates(Updates):
     """Small batches go through a kernel many steps at a time; a large one is shared by threads."""
 
     @abstractmethod
-    def small_steps(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None: ...
+    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None: ...
 
     @abstractmethod
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         """With a step size for each column."""
 
-    def take(self, done: int, order: Ints, step_sizes: Floats, history: Floats) -> None:
-        size = self.batch_size
-        if not is_large(size, self.f.n):
-            self.small_steps(done, order, step_sizes, history)
+    def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+        if self.batch_size < 2 * BLOCK and not self.f.is_swept(self.batch_size):
+            self.small_steps(done, batches, step_sizes, history)
             return
+        order, starts = batches
         for place, step_size in enumerate(self.f.by_column(step_sizes)):
-            self.large_step(done + place, order[place * size : (place + 1) * size], step_size)
+            self.large_step(done + place, order[starts[place] : starts[place + 1]], step_size)
             if len(history):
                 history[place] = self.theta
 
     def gradient(self, theta: Floats, batch: Ints) -> Floats:
         """Of a large batch, with the penalty."""
-        if self.batch_size == self.f.n:
+        if self.f.is_swept(self.batch_size):
             return self.f.gradient(theta)
         return self.f.batch_gradient(theta, batch)
 
@@ -112,7 +120,3 @@ class KernelUpdates(Updates):
 def has_overflowed(theta: Floats) -> bool:
     """NaN counts too."""
     return not np.abs(theta).max() <= OVERFLOW
-
-
-def is_large(batch_size: int, n: int) -> bool:
-    return batch_size >= min(2 * BLOCK, n)

@@ -136,7 +136,6 @@ AnyScorer = Scorer | TinyScorer
 def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
     """The scorer of a problem's test set."""
     size, scale = problem.n_test(data), problem.scale(data)
-    is_tiny = size <= tiny.most_examples(data.n_features, data.n_classes)
-    kind: type[AnyScorer] = TinyScorer if is_tiny else Scorer
+    kind: type[AnyScorer] = TinyScorer if tiny.is_tiny(data, size) else Scorer
     make = partial(kind, data.test_x[:size], data.test_y[:size], data.n_classes, scale)
     return prepared(data, "scorer", (size, scale, kind), make)

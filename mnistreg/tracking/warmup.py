@@ -20,7 +20,7 @@ _done: set[object] = set()
 
 def sample(data: Dataset) -> Dataset:
     """The fewest examples that need the same kernels as all."""
-    size = tiny.most_examples(data.n_features, data.n_classes) + 2
+    size = tiny.most_examples(data) + 2
     arrays = data.train_x, data.train_y, data.test_x, data.test_y
     train_x, train_y, test_x, test_y = (array[:size] for array in arrays)
     return Dataset(train_x, train_y, test_x, test_y, data.class_names)

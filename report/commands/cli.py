@@ -3,6 +3,7 @@
 Nothing slow is imported at the top, so that Ctrl-C is quiet from the start.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -49,6 +50,7 @@ def run(
 
 def main(more: Sequence[Command] = (), program: str = "mnistreg", can_install: bool = False) -> int:
     signal.signal(signal.SIGINT, _interrupt)
+    gc.set_threshold(50_000)  # imports and the compiler make millions of objects, and keep most
     try:
         status = run(sys.argv[1:], more, program, can_install)
         sys.stdout.flush()
@@ -61,6 +63,7 @@ def main(more: Sequence[Command] = (), program: str = "mnistreg", can_install: b
             raise
         print("Stopped. Finished runs are kept.", file=sys.stderr)
         return INTERRUPTED
+    gc.freeze()  # or Python would go through them all once more as it ends
     return status
 
 

@@ -1,43 +1,46 @@
-"""Turns charts into files and the HTML that shows them. Drawings are cached by their content."""
+"""Turns charts into files and the HTML that shows them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from importlib.metadata import version
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..support.files import Store, digest
+from ..support.files import digest
+from ..support.lazy import Lazy
 from ..tables import RunRow
 from ..wording.formats import in_html
 from . import figure_text, pictures, sheets
 from .analysis import Analysis
 from .curves import curves
+from .drawings import Drawings
+from .frames import frame
 from .request import request
 from .shapes import Chart, Matrix, Panel, Shape, Stack, Style
 
 _PICTURES = {"samples": pictures.samples, "weights": pictures.weights, "witness": pictures.witness}
 _OPTIONS = "x", "y", "x_scale", "y_scale", "each", "zoom"
-_PIXELS_PER_POINT = 1.45
+_PIXELS_PER_INCH = 1.45 * 72
+
+_Drawing = Callable[[], str]  # waits for its SVG
 
 
 class Gallery:
-    """The figures of one language. `files` holds those that have been asked for."""
+    """The figures of one language."""
 
     def __init__(
         self,
         analysis: Analysis,
-        store: Store,
+        drawings: Drawings,
         of_studies: Mapping[str, Callable[[Analysis], Chart]],
     ) -> None:
         self._named = {**_PICTURES, **of_studies}
-        self._analysis, self._words, self._store = analysis, analysis.words, store
-        here = Path(__file__).parent
-        sources = [here / name for name in ("shapes.py", "scales.py", "figure_text.py")]
-        sources += [*sorted(here.glob("draw/*.py")), here.parent / "wording/formats.py"]
-        self._code = digest(version("matplotlib"), *(path.read_bytes() for path in sources))
-        self.files: dict[str, bytes] = {}
+        self._analysis, self._words, self._drawings = analysis, analysis.words, drawings
+        self._files: dict[str, Callable[[], bytes]] = {}
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """Of the figures that have been asked for. A look-up waits for the drawing."""
+        return Lazy(self._files, lambda path: self._files[path]())
 
     def chart(self, name: str, runs: Sequence[RunRow] | None, *axes: Any, **options: Any) -> Chart:
         """What `figure` in a template asks for."""
@@ -58,29 +61,24 @@ class Gallery:
         """With no blank line, so that Markdown leaves it alone."""
         narrow = chart.narrow or (chart.columns == 3 and not isinstance(chart.panels[0], Stack))
         drawings = [self._drawing(shape, narrow) for shape in chart.panels]
-        self.files[f"figures/whole/{stem}.svg"] = sheets.whole(chart, drawings).encode()
+        self._files[f"figures/whole/{stem}.svg"] = partial(
+            _whole, replace(chart, panels=[]), drawings
+        )
         parts = []
         if chart.legend:
             parts += ['<p class="legend">', *(self._key(*entry) for entry in chart.legend), "</p>"]
         if chart.panels:
-            parts += self._panels(stem, chart, drawings)
+            parts += self._panels(stem, chart, drawings, narrow)
         if chart.tiles:
             parts += self._tiles(stem, chart)
         if chart.remark:
             parts.append(f'<p class="legend remark">{in_html(chart.remark)}</p>')
         return "\n".join([*parts, self._links(stem, chart)])
 
-    def _drawing(self, shape: Shape, narrow: bool) -> str:
+    def _drawing(self, shape: Shape, narrow: bool) -> _Drawing:
         blank, texts = figure_text.blanked(self._with_scales_named(shape))
-
-        def make() -> bytes:
-            from .draw import draw
-
-            return draw(blank, narrow)
-
-        with np.printoptions(formatter={"all": repr}, override_repr=lambda a: digest(a.tobytes())):
-            key = digest(self._code, blank, narrow)
-        return figure_text.filled(self._store.get_or_make(key, make).decode(), texts)
+        drawn = self._drawings.order(blank, narrow)
+        return lambda: figure_text.filled(drawn().decode(), texts)
 
     def _with_scales_named(self, shape: Shape) -> Shape:
         """An axis that is not linear says so."""
@@ -98,11 +96,13 @@ class Gallery:
             return named(shape, "short_scales" if shape.low else "scales")
         return shape
 
-    def _panels(self, stem: str, chart: Chart, drawings: Sequence[str]) -> list[str]:
+    def _panels(
+        self, stem: str, chart: Chart, drawings: Sequence[_Drawing], narrow: bool
+    ) -> list[str]:
         images, columns = [], min(chart.columns, len(drawings))
         for place, (shape, drawing) in enumerate(zip(chart.panels, drawings, strict=True), 1):
-            self.files[path := f"figures/{stem}-{place}.svg"] = sheets.for_page(drawing).encode()
-            width, height = (round(_PIXELS_PER_POINT * n) for n in sheets.size(drawing))
+            self._files[path := f"figures/{stem}-{place}.svg"] = partial(_for_page, drawing)
+            width, height = (round(_PIXELS_PER_INCH * n) for n in frame(shape, narrow).size)
             alt = in_html(self._described(shape))
             images.append(f'<img src="{path}" alt="{alt}" width="{width}" height="{height}">')
         if isinstance(chart.panels[0], Stack):
@@ -122,14 +122,14 @@ class Gallery:
     def _tiles(self, stem: str, chart: Chart) -> list[str]:
         spans = []
         for place, (png, label) in enumerate(chart.tiles, 1):
-            self.files[path := f"figures/{stem}-{place}.png"] = png
+            self._files[path := f"figures/{stem}-{place}.png"] = partial(bytes, png)
             alt = in_html(self._words.text("alt", "tile", label=label))
             spans.append(f'<span><img src="{path}" alt="{alt}" width="64"> {in_html(label)}</span>')
         return ['<p class="tiles">', *spans, "</p>"]
 
     def _key(self, style: Style, text: str) -> str:
         svg = sheets.key_for_page(style)
-        self.files[path := f"figures/key-{digest(svg)[:8]}.svg"] = svg.encode()
+        self._files[path := f"figures/key-{digest(svg)[:8]}.svg"] = svg.encode
         return f'<span><img src="{path}" alt="" width="26" height="12"> {in_html(text)}</span>'
 
     def _links(self, stem: str, chart: Chart) -> str:
@@ -138,3 +138,11 @@ class Gallery:
         if chart.view:
             links.append(f'<a href="explore.html#{in_html(chart.view)}">{texts["explore"]}</a>')
         return f'<p class="legend takeaway">{" ".join(links)}</p>'
+
+
+def _for_page(drawing: _Drawing) -> bytes:
+    return sheets.for_page(drawing()).encode()
+
+
+def _whole(chart: Chart, drawings: Sequence[_Drawing]) -> bytes:
+    return sheets.whole(chart, [drawing() for drawing in drawings]).encode()

@@ -28,7 +28,7 @@ def for_page(drawing: str) -> str:
     return drawing.replace("</style>", f"text{{font-family:{FONTS}}}{_DARK}</style>", 1)
 
 
-def size(drawing: str) -> tuple[float, float]:
+def _size(drawing: str) -> tuple[float, float]:
     width, height = re.findall(r'"([\d.]+)pt"', drawing)[:2]
     return float(width), float(height)
 
@@ -62,7 +62,7 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
     if chart.tiles:
         cells, columns = _tiles(chart.tiles), _TILES_IN_A_ROW
     else:
-        cells = [(_inside(one, place), *size(one)) for place, one in enumerate(drawings)]
+        cells = [(_inside(one, place), *_size(one)) for place, one in enumerate(drawings)]
         columns = chart.columns
     columns = max(1, min(columns, len(cells)))
     across = max((cell[1] for cell in cells), default=0.0)

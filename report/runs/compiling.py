@@ -34,7 +34,7 @@ def compile_kernels(data: Dataset, runs: Sequence[Settings]) -> None:
         needs += [(work, run.method_name) for work in works if not run.has_own_rule]
     needs = [*dict.fromkeys(needs), ("tracking", "")]
     # The few kernels of a tiny table are not worth a second process's start and its memory.
-    is_tiny = len(data.train_y) <= tiny.most_examples(data.n_features, data.n_classes)
+    is_tiny = tiny.is_tiny(data, len(data.train_y))
     with ExitStack() as stack:
 
         @cache

@@ -9,11 +9,11 @@ from .edition import Edition, Files
 WRITERS: tuple[Callable[[Edition], Files], ...] = (
     pages.write_html,
     pages.write_markdown,
-    pages.write_figures,
     pages.write_assets,
-    pdf.write,
     explorer.write,
     downloads.write,
+    pages.write_figures,  # late, because they may still be being drawn
+    pdf.write,
 )
 
 

@@ -1,5 +1,6 @@
 """One edition's text, as plain data. Every writer of pages starts from this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -15,7 +16,7 @@ class Heading:
 class Document:
     markdown: str
     headings: list[Heading]
-    figures: dict[str, bytes]  # the files that the text shows, by their paths from the page
+    figures: Mapping[str, bytes]  # the files that the text shows, by their paths from the page
     failed: list[str]  # checks of `expect`
 
     @property

@@ -6,24 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from ..frames import frame, has_turned_names
 from ..shapes import GREY, INK, Matrix
 from .panels import add_axes, write
 
-_LETTER = 0.07
 _MOST_NAMES = 62
 _MOST_DRAWN_CELLS = 600  # more become one picture
 
 
 def matrix(shape: Matrix) -> Figure:
     n_rows, n_columns = shape.tints.shape[:2]
-    if shape.square:
-        across = up = min(3.6, 0.7 * n_rows) if n_rows <= 12 else 5.5
-    else:
-        across, up = min(max(0.47 * n_columns, 1.6), 6.5), max(0.19 * n_rows, 0.8)
-    column_room = _LETTER * shape.columns.longest
-    turned = column_room > max(2 * _LETTER, across / n_columns)
-    left, bottom = 0.4 + _LETTER * shape.rows.longest, 0.4 + (column_room if turned else 0.08)
-    figure = Figure(figsize=(left + across + 0.2, bottom + up + 0.05))
+    size, left, bottom, across, up = frame(shape, narrow=False)
+    figure, turned = Figure(figsize=size), has_turned_names(shape, across)
     axes = add_axes(figure, left, bottom, across, up)
 
     if n_rows * n_columns > _MOST_DRAWN_CELLS:
@@ -41,14 +35,14 @@ def matrix(shape: Matrix) -> Figure:
     for row, column in shape.crossed:
         axes.plot(column, row, "x", color=GREY, markersize=5, markeredgewidth=1.3)
 
-    size = 8.5 if max(n_rows, n_columns) <= 30 or not shape.square else 6
+    points = 8.5 if max(n_rows, n_columns) <= 30 or not shape.square else 6
     turn = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     for axis, names, options in (
         (axes.xaxis, shape.columns.texts, turn if turned else {}),
         (axes.yaxis, shape.rows.texts, {}),
     ):
         stride = math.ceil(len(names) / _MOST_NAMES)
-        axis.set_ticks(range(0, len(names), stride), names[::stride], size=size, **options)  # type: ignore[arg-type]
+        axis.set_ticks(range(0, len(names), stride), names[::stride], size=points, **options)  # type: ignore[arg-type]
     axes.tick_params(length=0, gridOn=False)
     axes.spines[:].set_visible(False)
     write(figure, left + across / 2, 0.1, shape.texts[0], across + 0.4)

@@ -1,4 +1,4 @@
-"""Draws lines on axes. Lengths are in inches, and margins are fixed, so that panels line up."""
+"""Draws lines on axes. Lengths are in inches."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import NullLocator
 
 from ..figure_text import within
+from ..frames import BETWEEN_PANELS, NAME_ROOM, TITLE_LINE, frame
 from ..scales import limits, share, stretch, unstretch
 from ..shapes import GREY, GUIDE, MAGNIFIED, SYMBOLS, Line, Panel, Scale, Stack
 from . import ticks
@@ -33,7 +34,7 @@ _SMALL_TICKS = {
     for axis in "xy"
     for key, points in (("labelsize", 8), ("major.size", 2), ("major.pad", 2))
 }
-_TITLE_LINE, _NAME_LINE, _NAME_ROOM = 0.16, 0.13, 0.98
+_NAME_LINE = 0.13
 
 
 def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -52,11 +53,7 @@ def write(figure: Figure, x: float, y: float, text: str, room: float, **options:
 
 
 def single(panel: Panel, narrow: bool) -> Figure:
-    width, height = (3.3, 2.7) if narrow else (4.3, 2.9)
-    if panel.low:
-        height = 2.1
-    left, bottom, top = 0.75, 0.48, 0.36 if panel.band else 0.1
-    across, up = width - left - 0.2, height - bottom - top
+    (width, height), left, bottom, across, up = frame(panel, narrow)
     figure = Figure(figsize=(width, height))
     axes = add_axes(figure, left, bottom, across, up)
     _fill(axes, panel, (4 if narrow else 5, 5 if panel.low else 6), up)
@@ -68,15 +65,11 @@ def single(panel: Panel, narrow: bool) -> Figure:
 
 def stack(shape: Stack, narrow: bool) -> Figure:
     """To save width, the label of y stands above each panel."""
-    width, up, right = shape.width, 1.15 if narrow else 1.4, 0.14
-    if shape.tall:
-        up, right = 2.0, _NAME_ROOM + 0.04
-    left, bottom, pitch = 0.44, 0.42, up + 0.27
-    across = width - left - right
+    (width, height), left, bottom, across, up = frame(shape, narrow)
+    figure, pitch = Figure(figsize=(width, height)), up + BETWEEN_PANELS
     top = bottom + pitch * len(shape.panels)
-    figure = Figure(figsize=(width, top + _TITLE_LINE * len(shape.texts) + 0.04))
     for place, text in enumerate(reversed(shape.texts)):
-        y = top + 0.02 + _TITLE_LINE * place
+        y = top + 0.02 + TITLE_LINE * place
         write(figure, 0.06, y, text, width - 0.1, ha="left", weight="bold")
     for place, panel in enumerate(reversed(shape.panels)):
         small: Any = {**_SMALL_TICKS, "xtick.labelbottom": place == 0}
@@ -188,7 +181,7 @@ def _name_lines(axes: Axes, panel: Panel, across: float, up: float) -> None:
     for line, x, y, height in zip(named, xs, ys, heights, strict=True):
         start = x + 0.15 / across
         axes.plot([x, start], [y, height], color=GREY, lw=0.5, zorder=1.9, **place)
-        text = within(line.text, _NAME_ROOM + (1 - start) * across)
+        text = within(line.text, NAME_ROOM + (1 - start) * across)
         axes.text(start + 0.01, height, text, size=8, va="center_baseline", **place)
 
 
