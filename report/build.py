@@ -1,6 +1,6 @@
 """The stages in order: settings, runs, tables and findings, text and figures, the site."""
 
-from contextlib import ExitStack
+from contextlib import closing
 
 from . import studies
 from .config import data as data_config
@@ -59,9 +59,10 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     shown = [override.shown for override in overrides]
     known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
     editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
-    with ExitStack() as resources:
-        show = resources.enter_context(terminal.progress(PAGES, len(languages) + 0.5))
-        drawings = Drawings(drawn, resources)
+    stages = len(languages) + 0.5  # the half is the writing
+    with closing(Drawings(drawn)) as drawings, terminal.progress(PAGES, stages) as show:
+        if runner.computed.total():  # new results mean new figures
+            drawings.get_ready()
         for words in languages:
             analysis = studies.analyse(results, measured, words)
             gallery = Gallery(analysis, drawings, studies.FIGURES)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.kernels import threads
 from mnistreg.kernels.arithmetic import muladd
-from mnistreg.kernels.jit import helper, kernel
+from mnistreg.kernels.jit import helper
 from mnistreg.kernels.vectors import Lanes, load, prefetch, store, zeros
 
 CACHE_LINE = 64
@@ -40,39 +40,21 @@ def storage_type(x: Numbers) -> DTypeLike:
 
 def compress(x: Numbers, y: Ints) -> Rows:
     """Drop the zeros."""
-    x = np.ascontiguousarray(x, storage_type(x)).view()
-    x.flags.writeable = False  # one compiled version, however the array was made
-    size = max(1, 2**21 // x.shape[1])
+    size = max(1, 2**20 // x.shape[1])
     pieces = [slice(first, first + size) for first in range(0, len(x), size)]
-    starts = np.zeros(len(x) + 1, np.int64)
-    threads.spread(lambda piece: _count(x[piece], starts[1:][piece]), pieces)
-    np.cumsum(starts, out=starts)
-    columns = np.empty(starts[-1], np.uint16 if x.shape[1] < 2**15 - 1 else np.uint32)
-    values = np.empty(starts[-1], x.dtype)
-    threads.spread(lambda piece: _fill(x[piece], starts[piece.start :], columns, values), pieces)
+    counts = threads.spread(lambda piece: (x[piece] != 0).sum(axis=1, dtype=np.uint32), pieces)
+    starts = np.append(0, np.cumsum(np.concatenate(counts), dtype=np.int64))
+    places = np.arange(x.shape[1], dtype=np.uint16 if x.shape[1] < 2**15 - 1 else np.uint32)
+    columns, values = np.empty(starts[-1], places.dtype), np.empty(starts[-1], storage_type(x))
+    places = np.tile(places, min(size, len(x)))
+
+    def fill(piece: slice) -> None:
+        lit = np.flatnonzero(x[piece] != 0)
+        stretch = slice(starts[piece.start], starts[piece.start] + len(lit))
+        columns[stretch], values[stretch] = places.take(lit), x[piece].take(lit)
+
+    threads.spread(fill, pieces)
     return Rows(starts, columns, values, np.array(y, np.int64))
-
-
-@kernel
-def _count(x: Numbers, counts: Ints) -> None:
-    for i in range(len(x)):
-        count = 0
-        for j in range(x.shape[1]):
-            count += x[i, j] != 0
-        counts[i] = count
-
-
-@kernel
-def _fill(x: Numbers, starts: Ints, columns: Numbers, values: Numbers) -> None:
-    for i in range(len(x)):
-        first, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
-        at, j = first, np.uint64(0)
-        while at < stop:  # always write and only sometimes move on: no branch to mispredict
-            columns[at] = j
-            at += np.uint64(x[i, j] != 0)
-            j += np.uint64(1)
-        for place in range(first, stop):
-            values[place] = x[i, columns[place]]
 
 
 @helper

@@ -35,7 +35,7 @@ def _pool(name: str, size: int, _process: int) -> ThreadPoolExecutor:
 
 
 def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> list[R]:
-    """`[work(item) for item in items]` on the caller's thread, and on any of the pool's that is idle.
+    """`[work(item) for item in items]` on the caller's thread and the pool's idle ones.
 
     Long items should have another `pool`, so that an idle thread is left to help with their pieces.
     """

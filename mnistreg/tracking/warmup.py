@@ -28,13 +28,12 @@ def sample(data: Dataset) -> Dataset:
 
 def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> None:
     """Do that work on a sample of the data."""
-    # A user's rule needs no kernels of its own.
-    name = str(method) if method in list(METHODS) else DEFAULT_METHOD
-    few, settings = sample(data), Settings(batch_size=1, step_size=1.0, method=name)
+    few, name = sample(data), method if method in list(METHODS) else None
     forms = [(x.dtype, x.shape) for x in (few.train_x, few.test_x)]
     for work in works:
         if (kind := (work, name, few.n_classes, *forms)) in _done:
             continue
+        settings = Settings(batch_size=1, step_size=1.0, method=str(name or DEFAULT_METHOD))
         f = Objective(few, settings)
         history = np.zeros((1, *f.shape))
         if work == "newton":
@@ -44,6 +43,8 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
         elif work == "tracking":
             stretches.distances(history, history[0], np.empty((1, 3)))
             scorer_for(few, settings).count(history, 0.0)
+        elif name is None:  # a user's rule only asks for gradients
+            f.batch_gradient(history[0], np.zeros(1, int))
         else:
             in_packs(f, [settings] * (2 if work == "trials" else 1), _first_steps)
         _done.add(kind)
@@ -51,6 +52,6 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
 
 def _first_steps(pack: Pack) -> list[None]:
     pack.finish(1)
-    if isinstance(pack.updates, KernelUpdates):
+    if isinstance(pack.updates, KernelUpdates) and not pack.objective.is_tiny:
         pack.updates.large_step(0, np.zeros(1, int), np.ones(pack.objective.shape[1]))
     return []

@@ -1,10 +1,15 @@
 """Where values lie along an axis, and how far the axis reaches."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from mnistreg.arrays import Floats
-
 from .shapes import Range, Scale
+
+if TYPE_CHECKING:
+    from mnistreg.arrays import Floats
 
 
 def stretch(accuracy: Floats) -> Floats:

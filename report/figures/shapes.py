@@ -3,14 +3,17 @@
 Words stand only in fields named `text` or `texts`, so that one drawing serves all languages.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from mnistreg.arrays import Floats, Ints
+if TYPE_CHECKING:  # the process that draws has no use for `mnistreg`
+    from mnistreg.arrays import Floats, Ints
 
 # Okabe and Ito's palette, then two of Paul Tol's. All show on white and on near-black.
 COLOURS = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#999933", "#aa4499"

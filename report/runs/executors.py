@@ -3,9 +3,11 @@
 An executor takes jobs, and calls `finished` with each result as soon as it has it.
 """
 
+import multiprocessing
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -15,6 +17,7 @@ from mnistreg.kernels import threads
 from mnistreg.kernels.prepared import forget
 
 from ..support import processes
+from ..support.errors import InputError
 from ..support.outcome import BuildOptions
 from . import workers
 from .jobs import Job
@@ -67,6 +70,8 @@ def here(data: Dataset, runs: Sequence[Settings] = ()) -> Executor:
 def local_processes(data: Dataset, count: int) -> Iterator[Executor]:
     """The cores are shared out among the processes, so there are never more of them than cores."""
     count = min(count, threads.count(), _MOST_PROCESSES)
+    start = data, threads.count() // count
+    pool = ProcessPoolExecutor(count, processes.SPAWN, workers.start_local, start)
 
     def execute(jobs: list[Job[Any]], finished: Finished, _: Advanced) -> None:
         with processes.starting():
@@ -74,5 +79,15 @@ def local_processes(data: Dataset, count: int) -> Iterator[Executor]:
         for future in as_completed(futures):
             finished(futures.pop(future), future.result())  # a future holds on to its result
 
-    with processes.pool(count, workers.start_local, data, threads.count() // count) as pool:
+    try:
         yield execute
+    except BrokenProcessPool:
+        raise InputError(
+            "A worker process died, perhaps for want of memory. Lower --jobs."
+        ) from None
+    except BaseException:
+        for child in multiprocessing.active_children():
+            child.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)

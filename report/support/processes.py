@@ -5,12 +5,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
-
-from .errors import InputError
 
 SPAWN = multiprocessing.get_context("spawn")  # a forked child would inherit locks, not threads
 
@@ -27,25 +24,6 @@ def starting() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-@contextmanager
-def pool(
-    count: int, start: Callable[..., None], *arguments: object
-) -> Iterator[ProcessPoolExecutor]:
-    """Each process first calls `start`. After an error or Ctrl-C, none is waited for."""
-    executor = ProcessPoolExecutor(count, SPAWN, start, arguments)
-    try:
-        yield executor
-    except BrokenProcessPool:
-        remedy = "Lower --jobs." if count > 1 else "Run again."
-        raise InputError(f"A worker process died, perhaps for want of memory. {remedy}") from None
-    except BaseException:
-        for child in multiprocessing.active_children():
-            child.terminate()
-        raise
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 def follow_parent() -> None:
