@@ -10,6 +10,7 @@ from .config.reading import read
 from .figures.drawings import Drawings
 from .figures.gallery import Gallery
 from .runs import estimate, executors, experiments
+from .runs.forecast import Forecast
 from .runs.result_cache import Cache
 from .runs.runner import Runner
 from .site import links, pdf
@@ -41,26 +42,28 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     terminal.say(describe(data))
     study_keys, mistakes = studies.plan(project.folder, config, data)
     planned = plan(project.config_file, config, data, mistakes)
-    estimate.announce(project, planned, data)
+    cache = Cache(project.cache / "results", data, options.force)
+    unfinished = cache.unfinished(studies.parts(study_keys, planned, data))
+    forecast = Forecast(unfinished)
+    estimate.announce(project, planned, data, forecast.seconds)
     site.check()
 
+    typical = [run for keys in study_keys.values() for run in keys.typical_runs()]
     with executors.chosen(
-        data,
-        options,
-        [run.settings for run in planned]
-        + [__import__("dataclasses").replace(planned[0].settings, step_size="auto")],
+        data, options, [*(run.settings for run in planned), *typical]
     ) as executor:
-        runner = Runner(Cache(project.cache / "results", data, options.force), executor)
+        runner = Runner(cache, executor, forecast)
         results = experiments.compute(data, planned, runner)
         measured = studies.measure(study_keys, results, runner)
         results = studies.with_recommended_run(results, measured, runner)
+    cache.note_finished(unfinished)
 
     drawn = Store(project.cache / "figures", forget=options.force)
     shown = [override.shown for override in overrides]
     known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
     editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
     stages = len(languages) + 0.5  # the half is the writing
-    with closing(Drawings(drawn)) as drawings, terminal.progress(PAGES, stages) as show:
+    with closing(Drawings(drawn)) as drawings, forecast.stage(PAGES, stages) as show:
         if runner.computed.total():  # new results mean new figures
             drawings.get_ready()
         for words in languages:
@@ -76,7 +79,8 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)
     failed = [line for edition in editions for line in edition.document.failed] + broken
-    unheeded, computed = list(without_effect(overrides, config)), runner.computed[experiments.RUNS]
+    unheeded = list(without_effect(overrides, config))
+    computed = runner.computed[experiments.RUNS] + runner.computed[experiments.RECOMMENDED]
     outcome = terminal_summary.outcome(editions[0].analysis, unheeded, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
     return Built(outcome, None if is_quoted else awaiting_cover, linked)

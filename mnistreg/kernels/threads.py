@@ -8,7 +8,7 @@ nothing, can be used from several callers at once and leave the main thread free
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from mnistreg.arrays import Floats
@@ -39,20 +39,20 @@ def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> 
 
     Long items should have another `pool`, so that an idle thread is left to help with their pieces.
     """
-    todo = list(enumerate(items))[::-1]
+    todo = [(place, partial(work, item)) for place, item in enumerate(items)][::-1]
     helpers = min(count(), len(todo)) - 1
     if helpers < 1:
-        return [work(item) for _, item in reversed(todo)]
+        return [task() for _, task in reversed(todo)]
     results: dict[int, R] = {}
 
     def drain() -> None:
         try:
             while True:
                 try:
-                    place, item = todo.pop()
+                    place, task = todo.pop()
                 except IndexError:
                     return
-                results[place] = work(item)
+                results[place] = task()
         finally:
             todo.clear()  # after an error or Ctrl-C, nothing more is started
 
@@ -61,7 +61,8 @@ def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> 
     for future in futures:
         if not future.cancel():
             future.result()
-    return [results[place] for place in range(len(results))]
+    # A cancelled `drain` waits in a busy pool's queue, so it must be left holding nothing.
+    return [results.pop(place) for place in range(len(results))]
 
 
 def total(work: Callable[[T], Floats], items: Iterable[T]) -> Floats:

@@ -8,6 +8,11 @@ from mnistreg.data import Dataset
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
 
+RELAXATIONS = (
+    3  # of the slowest direction, each 1 / (step l2) steps long, that a run needs to settle
+)
+SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most affordable
+
 
 def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:
     """The training set, with its last `size` examples held out as the test set.
@@ -47,6 +52,10 @@ def default_pairs(curvature: Curvature, n: int) -> list[tuple[int, float]]:
     middle = even(round(math.sqrt(large)))
     pairs = [(1, 1), (middle, 1), (large, 1), (large, 1 / 2), (1, 2), (middle, 3)]
     return list(dict.fromkeys((size, float(f"{size * ratio * by:.6g}")) for size, by in pairs))
+
+
+def settling_examples(step_per_example: float, l2: float) -> float:
+    return float(np.clip(RELAXATIONS / (step_per_example * l2), *SETTLING_EXAMPLES))
 
 
 def predicted_floor(curvature: Curvature, settings: Settings, n: int) -> float:

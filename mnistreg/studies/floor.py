@@ -8,6 +8,7 @@ H C + C H = step S / B, so E|e|^2 = tr C = step / (2 B) tr(H^-1 S) (Mandt et al.
 import math
 import warnings
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg
@@ -21,12 +22,12 @@ from mnistreg.optimum.newton import Operator, conjugate_gradients
 from mnistreg.optimum.preconditioner import Preconditioner
 from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
+from mnistreg.studies.design import RELAXATIONS, SETTLING_EXAMPLES
 from mnistreg.studies.results import Curvature, Floor
 from mnistreg.tracking.paths import distance_paths
+from mnistreg.valid import Sampling
 
-_RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long
-_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most that are affordable
-_EPOCHS = 4_000, 20_000  # the same limits, for a small training set: an epoch has a fixed cost
+_MOST_DRAWS = 20_000  # of an order of the examples, which has a fixed cost
 _FEW, _JOINED = 256, 128  # below so many examples, so many epochs are drawn at once
 _SAMPLES = 400
 _PROBES = 4, 400
@@ -35,17 +36,21 @@ _PRECISION = 0.02  # of the trace, so 1% of the distance
 
 @dataclass(frozen=True, kw_only=True)
 class _Joined(Settings):
-    """Each of its epochs is `_JOINED` real ones. The batch size must divide the examples."""
-
-    def steps_per_epoch(self, n: int) -> int:
-        return _JOINED * super().steps_per_epoch(n)
+    """One generator draws `_JOINED` epochs: to start it takes longer than a short epoch."""
 
     def order(self, n: int, epoch: int) -> Ints:
-        rng = np.random.default_rng([self.seed, epoch])
-        if self.sampling == "replacement":
-            return rng.integers(n, size=_JOINED * n)
-        epochs = np.tile(np.arange(n), (_JOINED, 1))
-        return (epochs if self.sampling == "in-order" else rng.permuted(epochs, axis=1)).ravel()
+        block, place = divmod(epoch, _JOINED)
+        order: Ints = _orders(self.sampling, self.seed, n, block)[place]
+        return order
+
+
+@lru_cache(maxsize=8)
+def _orders(sampling: Sampling, seed: int, n: int, block: int) -> Ints:
+    rng = np.random.default_rng([seed, block])
+    if sampling == "replacement":
+        return rng.integers(n, size=(_JOINED, n))
+    epochs = np.tile(np.arange(n), (_JOINED, 1))
+    return epochs if sampling == "in-order" else rng.permuted(epochs, axis=1)
 
 
 def curvature(data: Dataset, optimum: Optimum) -> Curvature:
@@ -123,13 +128,14 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
     """
     f = Objective(data, settings)
     star, batch = f.pack(optimum.weights, optimum.bias), settings.batch(f.n)
-    needed = _RELAXATIONS / (settings.step_size * f.l2)
-    if batch < f.n < _FEW and f.n % batch == 0:
-        settings = _Joined(**vars(settings))
-    per_epoch = settings.steps_per_epoch(f.n)
-    fewest = min(_EXAMPLES[0] / batch, _EPOCHS[0] * per_epoch)
-    allowed = min(_EXAMPLES[1] / batch, _EPOCHS[1] * per_epoch, MAX_STEPS)
-    settings = replace(settings, epochs=math.ceil(min(max(needed, fewest), allowed) / per_epoch))
+    needed = RELAXATIONS / (settings.step_size * f.l2)
+    joined = 1
+    if batch < f.n < _FEW:
+        settings, joined = _Joined(**vars(settings)), _JOINED
+    per_draw = joined * settings.steps_per_epoch(f.n)
+    allowed = min(SETTLING_EXAMPLES[1] / batch, _MOST_DRAWS * per_draw, MAX_STEPS)
+    steps = min(max(needed, SETTLING_EXAMPLES[0] / batch), allowed)
+    settings = replace(settings, epochs=joined * math.ceil(steps / per_draw))
     total = settings.n_steps(f.n)
     # Random steps, not evenly spaced ones: the ends of epochs would flatter reshuffling.
     marks = np.union1d(np.random.default_rng(0).integers(1, total + 1, _SAMPLES), [0, total])

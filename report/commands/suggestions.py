@@ -23,7 +23,9 @@ from ..wording.data_description import describe
 _STEPS = 500  # at least, in a run
 _EPOCHS, _EXAMPLES = 50, 20_000  # a run has at least the less of these two
 _MOST_STEPS = 200_000  # of one epoch, for the smallest batch
-_WORK = 2e11  # multiplications in one run of full batches, or of the methods
+_WORK = 8e10  # multiplications in a run of full batches
+_SHARES = 0.1, 0.05  # of those epochs: for a main run of other batches, and for a method's run
+_CANCELLING = 3  # times as many for the methods that cancel noise, which pay off only later
 _METHOD_EPOCHS, _METHOD_EXAMPLES = 200, 2_000_000
 _FEW = 100  # features; with more, steps that small would take too long to settle
 _LISTS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "image_shape"
@@ -53,7 +55,8 @@ batch_size = {batch}
 runs = [
   {{ method = ["sgd", "momentum"], batch_size = "full", epochs = {full_epochs} }},
   {{ schedule = ["constant", "linear"] }},
-  {{ method = ["averaged", "adam", "svrg", "saga"] }},
+  {{ method = ["averaged", "adam"] }},
+  {{ method = ["svrg", "saga"]{cancelling_epochs} }},
 ]
 
 # Every batch size gets the same epochs, and its own best step size.
@@ -73,8 +76,11 @@ batch_sizes = {sizes}
 
 def settings_for(
     folder: Path, source: Path, label_column: str | None, more: Sequence[str] = ()
-) -> str:
-    """The text of `report.toml` in `folder`, which need not exist yet. `more` are KEY=VALUE."""
+) -> tuple[str, Dataset]:
+    """The text of `report.toml` in `folder`, which need not exist yet, and the data.
+
+    `more` are KEY=VALUE.
+    """
     keys: dict[str, Any] = {"source": str(source), **dict(map(_setting, more))}
     if label_column is not None:
         keys["label_column"] = _typed("label_column", label_column)
@@ -93,14 +99,8 @@ def settings_for(
         keys[key] = _seen_from(folder, Path(keys[key]).expanduser())
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
-    return "\n".join(
-        [
-            shipped.partition("\n[data]")[0],
-            "[data]",
-            *lines,
-            _tables(data, keys.get("standardise") is True),
-        ]
-    )
+    tables = _tables(data, keys.get("standardise") is True)
+    return "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, tables]), data
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -175,18 +175,23 @@ def _tables(data: Dataset, standardised: bool) -> str:
     n = len(data.train_y)
     affordable = _round(_WORK / (n * data.n_features * data.n_classes))  # epochs
     full_epochs = min(_STEPS, affordable)
-    sizes = [size for size in _batch_sizes(n, 10 if n >= 2000 else 4) if n / size <= _MOST_STEPS]
+    largest = min(n / 3, _SHARES[0] * affordable * n / _STEPS)
+    sizes = [size for size in _powers(10 if n >= 2000 else 4, largest) if n / size <= _MOST_STEPS]
     fewest_epochs = min(_EPOCHS, _round(_EXAMPLES / n))
     runs = [(str(size), max(fewest_epochs, _round(_STEPS * size / n))) for size in sizes]
     runs.append(('"full"', full_epochs))
+    wanted = min(_METHOD_EPOCHS, _round(_METHOD_EXAMPLES / n))
+    method_epochs = min(wanted, _round(_SHARES[1] * affordable))
+    longer = min(wanted, _CANCELLING * method_epochs)
     return _TABLES.format(
         # About 1/n, as is usual; a small table would otherwise be learnt by heart.
         l2=max(DEFAULT_L2, 10.0 ** -round(math.log10(n))),
         runs="\n".join(f"  {{ batch_size = {size}, epochs = {epochs} }}," for size, epochs in runs),
-        epochs=min(_METHOD_EPOCHS, _round(_METHOD_EXAMPLES / n), affordable),
+        epochs=method_epochs,
+        cancelling_epochs=f", epochs = {longer}" if longer > method_epochs else "",
         batch=max(10, _round(n / 1000)) if n >= 50 else 1,
         full_epochs=full_epochs,
-        sizes=_toml([*_batch_sizes(n, 4 if n >= 500 else 2), "full"]),
+        sizes=_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
         pairs=_pairs(data.n_features, n) if standardised and data.n_features <= _FEW else "",
     )
 
@@ -205,9 +210,8 @@ def _pairs(features: int, n: int) -> str:
     return f"pairs = [\n{''.join(lines)}]\n"
 
 
-def _batch_sizes(n: int, base: int) -> list[int]:
-    """The powers of `base` that are well below the full batch."""
-    return [base**power for power in range(n.bit_length()) if 3 * base**power <= n] or [1]
+def _powers(base: int, largest: float) -> list[int]:
+    return [base**power for power in range(64) if base**power <= largest] or [1]
 
 
 def _round(value: float) -> int:

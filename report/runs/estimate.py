@@ -14,9 +14,10 @@ MAX_TOTAL_STEPS = 500_000_000
 _SITE_BYTES = 7e6  # of a site with no steps; most is the explorer's library
 _SITE_BYTES_A_STEP = 65  # a line of CSV, and the explorer's copy
 _CACHE_BYTES_A_STEP = 32
+_WORTH_TELLING = 10  # seconds
 
 
-def announce(project: Project, planned: list[PlannedRun], data: Dataset) -> None:
+def announce(project: Project, planned: list[PlannedRun], data: Dataset, seconds: float) -> None:
     """Refuses too many steps."""
     steps = sum(_steps(run.settings, data) for run in planned)
     site = _SITE_BYTES + _SITE_BYTES_A_STEP * steps
@@ -29,17 +30,13 @@ def announce(project: Project, planned: list[PlannedRun], data: Dataset) -> None
         )
         refuse(project.config_file, [mistake])
     terminal.say(f"{runs}, {steps:,} steps in all; the site will take about {_size(site)}")
+    if seconds >= _WORTH_TELLING:
+        terminal.say(f"On two cores, this build takes about {terminal.duration(seconds)}")
     needed, free = site + _CACHE_BYTES_A_STEP * steps, shutil.disk_usage(project.folder).free
     if needed > free:
         terminal.complain(
             f"The site and the cache need about {_size(needed)}, and only {_size(free)} is free."
         )
-
-
-def work(settings: Settings, data: Dataset) -> float:
-    """A run's time, in that of one example's gradient."""
-    tracking = 50 + len(data.test_y) / 50  # of a step: its overhead, and scoring the test set
-    return settings.epochs * settings.n_train(data) + _steps(settings, data) * tracking
 
 
 def _steps(settings: Settings, data: Dataset) -> int:

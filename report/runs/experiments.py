@@ -1,6 +1,6 @@
 """Decides which jobs the experiments need, and gathers their results."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from mnistreg import Dataset, Optimum, Run, Settings
@@ -11,11 +11,12 @@ from mnistreg.studies.results import Timing
 
 from ..config.planning import PlannedRun
 from ..support.lazy import Lazy
-from . import estimate
+from .costs import Costs
+from .forecast import Part
 from .jobs import Job
 from .runner import Runner
 
-RUNS = "Runs"  # the title of the stage that tracks them
+TUNING, RUNS, RECOMMENDED = "Step sizes", "Runs", "The recommended run"  # titles of stages
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,19 @@ class Results:
     def with_run(self, plan: PlannedRun, runner: Runner) -> "Results":
         """With one more tracked run, after all the others."""
         job = training(plan.experiment, plan.settings, self.optimum(plan.settings, runner))
-        added = runner.stored(RUNS, {plan.id: job})
+        added = runner.stored(RECOMMENDED, {plan.id: job})
 
         def load(run_id: str) -> Run:
             return added[run_id] if run_id in added else self.runs[run_id]
 
         return replace(self, planned=[*self.planned, plan], runs=Lazy([*self.runs, *added], load))
+
+
+def parts(planned: list[PlannedRun], costs: Costs) -> Iterator[Part]:
+    for settings in dict.fromkeys(run.settings for run in planned):
+        yield Part(RUNS, settings, costs.run(settings))
+        if settings.step_size == "auto":
+            yield Part(TUNING, settings, costs.trials(settings))
 
 
 def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results:
@@ -52,16 +60,17 @@ def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results
     sizes = [run.settings.n_train(data) for run in planned if run.settings.l2 == 0]
     witnesses = runner.all("Witnesses", {size: _witness(size) for size in sizes})
 
-    untuned = [run for run in planned if run.settings.step_size == "auto"]
-    work = {run.id: estimate.work(run.settings, data) for run in planned}
-    tunings = runner.stored("Step sizes", {run.id: _tuning(run) for run in untuned}, work)
+    costs, untuned = Costs(data), [run for run in planned if run.settings.step_size == "auto"]
+    work = {run.id: costs.trials(run.settings) for run in untuned}
+    untuned.sort(key=lambda run: -work[run.id])  # so that the threads end together
+    tunings = runner.stored(TUNING, {run.id: _tuning(run) for run in untuned}, work)
     planned = [run.tuned(tunings[run.id]) if run.id in tunings else run for run in planned]
 
     jobs = {
         run.id: training(run.experiment, run.settings, optima.get(optimum_key(run.settings)))
         for run in planned
     }
-    runs = runner.stored(RUNS, jobs, work)
+    runs = runner.stored(RUNS, jobs, {run.id: costs.run(run.settings) for run in planned})
     return Results(data, planned, runs, optima, witnesses, runner.machines)
 
 

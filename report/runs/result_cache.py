@@ -13,6 +13,7 @@ from mnistreg import Dataset
 from mnistreg.fingerprint import code_fingerprint
 
 from ..support.files import Store, digest
+from .forecast import Part
 from .jobs import Job
 
 R = TypeVar("R")
@@ -31,6 +32,7 @@ class Cache:
     def __init__(self, folder: Path, data: Dataset, force: bool) -> None:
         self._store, self._force = Store(folder, forget=force), force
         self._data, self._code = data.fingerprint[:16], digest(numerics())[:16]
+        self._finished = Store(folder.with_name("finished"), forget=force)
         self._known: dict[str, list[str]] = {}
         for path in folder.glob("*-*-" + "?" * 16):
             self._known.setdefault(path.name.partition("-")[0], []).append(path.name)
@@ -69,6 +71,16 @@ class Cache:
             self._held_bytes -= freed
         self._held[name] = result, machine, size
         self._held_bytes += size
+
+    def unfinished(self, parts: list[Part]) -> list[Part]:
+        """Those that no build has finished, with this data and code."""
+        finished = set((self._finished.get(self._data + self._code) or b"").split())
+        return [part for part in parts if digest(part)[:12].encode() not in finished]
+
+    def note_finished(self, parts: list[Part]) -> None:
+        marks = [digest(part)[:12].encode() for part in parts]
+        name = self._data + self._code
+        self._finished.put(name, b" ".join([self._finished.get(name) or b"", *marks]))
 
     def why_missing(self, job: Job[Any]) -> str:
         name = self.name(job)

@@ -8,6 +8,7 @@ from ..support import terminal
 from ..support.errors import InputError
 from ..support.lazy import Lazy
 from .executors import Executor
+from .forecast import Forecast
 from .jobs import Job
 from .result_cache import Cache
 
@@ -16,13 +17,15 @@ R = TypeVar("R")
 
 
 class Runner:
-    def __init__(self, cache: Cache, executor: Executor) -> None:
-        self._cache, self._executor = cache, executor
+    def __init__(self, cache: Cache, executor: Executor, forecast: Forecast | None = None) -> None:
+        self._cache, self._executor, self._forecast = cache, executor, forecast or Forecast()
         self.machines: set[str] = set()
         self.computed = Counter[str]()  # by title
 
-    def all(self, title: str, jobs: Mapping[K, Job[R]]) -> dict[K, R]:
-        return dict(self.stored(title, jobs))
+    def all(
+        self, title: str, jobs: Mapping[K, Job[R]], work: Mapping[K, float] | None = None
+    ) -> dict[K, R]:
+        return dict(self.stored(title, jobs, work))
 
     def one(self, title: str, job: Job[R]) -> R:
         return self.all(title, {None: job})[None]
@@ -32,8 +35,8 @@ class Runner:
     ) -> Mapping[K, R]:
         """Results that stay on the disk until they are looked up.
 
-        Jobs that ask for the same thing are computed once. `work` is for telling the time left:
-        how long each job takes, in any unit.
+        Jobs that ask for the same thing are computed once. `work` says how long each takes, in any
+        unit, for telling the time left.
         """
         distinct = {job.description: key for key, job in jobs.items()}
         missing: dict[Job[Any], float] = {}
@@ -45,11 +48,12 @@ class Runner:
         self.computed[title] += len(missing)
         if missing:
             self._compute(title, missing)
+        self._forecast.skip(title)
         return Lazy(jobs, lambda key: self._load(jobs[key]))
 
     def _compute(self, title: str, work: dict[Job[Any], float]) -> None:
         done = 0.0
-        with terminal.progress(title, sum(work.values())) as show:
+        with self._forecast.stage(title, sum(work.values())) as show:
 
             def advanced(job: Job[Any], fraction: float) -> None:
                 show(done + fraction * work[job], job.label)

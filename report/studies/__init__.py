@@ -12,7 +12,10 @@ from ..config.planning import PlannedRun, run_id
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.styles import batch_colours
+from ..runs import experiments
+from ..runs.costs import Costs
 from ..runs.experiments import Results
+from ..runs.forecast import Part
 from ..runs.runner import Runner
 from ..tables.runs import tabulate
 from ..wording.words import Words
@@ -50,6 +53,16 @@ def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKe
             continue
         mistakes += keys.mistakes(f"studies.{name}", data)
     return completed, mistakes
+
+
+def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Dataset) -> list[Part]:
+    """All that a build computes at length: for the experiments, and for the studies."""
+    costs = Costs(data)
+    found = list(experiments.parts(planned, costs))
+    for name, given in keys.items():
+        expected = STUDIES[name].expected(given, planned, costs)
+        found += [Part(stage, given, seconds) for stage, seconds in expected.items()]
+    return found
 
 
 def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> dict[str, Any]:

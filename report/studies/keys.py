@@ -1,6 +1,7 @@
 """The keys that several studies share."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -30,6 +31,10 @@ class StudyKeys(TomlTable):
     def mistakes(self, table: str, data: Dataset) -> Iterable[str]:
         """What is wrong with the completed keys of that table, given the data."""
         return ()
+
+    def typical_runs(self) -> list[Settings]:
+        """They need the same kernels as the study."""
+        return []
 
 
 class ProblemKeys(StudyKeys):
@@ -87,6 +92,9 @@ class MethodKeys(ProblemKeys):
         for option in self._given(METHOD_OPTIONS):
             if not trial.reads(option):
                 yield unread_option(table, option)
+
+    def typical_runs(self) -> list[Settings]:
+        return [replace(self.settings(batch_size=1), step_size="auto")]
 
     def described(self) -> dict[str, Any]:
         """The columns of the study's set-up that say how it steps."""

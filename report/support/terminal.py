@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_SURE_AFTER = 2  # seconds of work, before which the time left would be a guess
+_WORTH_TELLING = 5  # seconds that are left
 _LOG_EVERY = 30  # seconds between lines of progress, where there is no terminal to draw a bar in
 
 observers: list[Callable[[str], None]] = []  # each is told what a build is doing
@@ -55,21 +55,23 @@ def show_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
 
 
 @contextmanager
-def progress(title: str, total: float) -> Iterator[Callable[..., None]]:
-    """Gives `show(done, detail="")`. The time left assumes that the rest goes at the same pace."""
+def progress(
+    title: str, total: float, left: Callable[[float], float]
+) -> Iterator[Callable[..., None]]:
+    """Gives `show(done, detail="")`. `left` turns the fraction done into the seconds left."""
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = BarColumn(20), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal)
     task = bar.add_task(title, total=total)
-    started = logged = time.monotonic()
+    logged = time.monotonic()
     shown = ""
 
     def show(done: float, detail: str = "") -> None:
         nonlocal logged, shown
         now, text = time.monotonic(), f"{title} {done / total:.0%}"
-        if 0 < done < total and now - started > _SURE_AFTER:
-            text += f", about {duration((now - started) * (total - done) / done)} left"
+        if (seconds := left(done / total)) >= _WORTH_TELLING:
+            text += f", about {duration(seconds)} left in all"
         if detail:
             text += f" ({detail})"
         bar.update(task, completed=done, description=text)

@@ -3,4 +3,6 @@
 from ..study import Study
 from . import findings, jobs, tables
 
-STUDY = Study(jobs.Keys, jobs.measure, tables.tabulate, findings.find, always=True)
+STUDY = Study(
+    jobs.Keys, jobs.measure, tables.tabulate, findings.find, always=True, expected=jobs.expected
+)

@@ -17,12 +17,15 @@ from mnistreg.studies.results import LastIterate
 from ...config.grouping import first_experiment
 from ...config.keys import Count, key
 from ...config.planning import PlannedRun
+from ...runs.costs import Costs
 from ...runs.experiments import Results, optimum_key
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from ..keys import StudyKeys
 
 Right = NDArray[np.bool_]  # for each test example
+
+_TITLE = "Seeds"
 
 
 class Keys(StudyKeys):
@@ -51,14 +54,18 @@ class Measured:
     commonest: Right  # of always naming the commonest class
 
 
+def expected(study: Keys, planned: list[PlannedRun], costs: Costs) -> dict[str, float]:
+    return {_TITLE: sum(costs.trials(run, 1) for _, run in _repeats(planned, study.seeds))}
+
+
 def measure(study: Keys | None, results: Results, runner: Runner) -> Measured:
     data, jobs = results.data, {}
-    for plan, settings in _repeats(results, study.seeds if study else 1):
+    for plan, settings in _repeats(results.planned, study.seeds if study else 1):
         label = f"the end of {plan.experiment}: batch {settings.batch_size}, seed {settings.seed}"
         function, arguments = "mnistreg.studies.repeats:last_iterate", {"settings": settings}
         alone = settings.has_own_rule
         jobs[plan, settings.seed] = Job(label, function, LastIterate, arguments, alone=alone)
-    repeats = runner.all("Seeds", jobs)
+    repeats = runner.all(_TITLE, jobs)
     ends = {(plan, plan.settings.seed): _end(results.runs[plan.id]) for plan in results.planned}
     ends |= repeats
 
@@ -92,10 +99,10 @@ def _end(run: Run) -> LastIterate:
     return LastIterate(run.weights, run.bias, run.train_loss)
 
 
-def _repeats(results: Results, seeds: int) -> Iterator[tuple[PlannedRun, Settings]]:
+def _repeats(planned: list[PlannedRun], seeds: int) -> Iterator[tuple[PlannedRun, Settings]]:
     """What brings each random setting of the first experiment up to so many seeds."""
     families: dict[Settings, list[PlannedRun]] = {}
-    for plan in first_experiment(results.planned):
+    for plan in first_experiment(planned):
         settings = plan.settings
         is_random = settings.sampling != "in-order" and settings.batch_size != settings.train_size
         if is_random:

@@ -14,6 +14,7 @@ STUDY = Study(
     tables.tabulate,
     findings.find,
     {"equal_work_map": figures.equal_work_map},
+    expected=jobs.expected,
     coloured_batch_sizes=jobs.Measured.batch_sizes,
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mnistreg import Dataset
+from mnistreg import Dataset, Settings
 from mnistreg.settings import MAX_STEPS
 from mnistreg.valid import VALID, Schedule
 
@@ -28,6 +28,15 @@ class Keys(MethodKeys):
             if len(sizes) + 1 >= _FEWEST_SIZES:
                 break
         return [*sizes, n]
+
+    def searches(self, data: Dataset) -> dict[Settings, int]:
+        """The seeds for each batch size. A full batch draws no random numbers."""
+        problem = self.problem(data)
+        n, common = problem.n_train(data), {"epochs": self.epochs, "schedule": self.schedule}
+        return {
+            self.settings(batch_size=size, **common, **vars(problem)): self.seeds if size < n else 1
+            for size in self.sizes(n)
+        }
 
     def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
         yield from super().mistakes(table, data)

@@ -13,4 +13,5 @@ STUDY = Study(
         "settling": figures.settling,
         "descent_rate": figures.descent_rate,
     },
+    expected=jobs.expected,
 )

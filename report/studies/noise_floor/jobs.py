@@ -8,11 +8,16 @@ from mnistreg.studies import design
 from mnistreg.studies.results import Curvature, Floor
 from mnistreg.valid import Sampling
 
+from ...config.planning import PlannedRun
+from ...runs.costs import Costs
 from ...runs.experiments import Results, optimum_key, training
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from .keys import Keys
 
+_TITLE, _CURVATURE = "Noise floor", "Curvature"
+_LIKELY_PASSES = 200  # for the curvature
+_LIKELY_RATIOS = [0.0015] * 6  # of step size to batch size, in the default pairs
 _RATE_STEPS = 100, 300  # the fewest of a run that shows a rate, and those of one made for it
 
 
@@ -24,11 +29,21 @@ class Measured:
     descent: tuple[Settings, Run]
 
 
+def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
+    problem = study.problem(costs.data)
+    ratios = [pair.step_size / pair.batch_size for pair in study.pairs or ()] or _LIKELY_RATIOS
+    examples = [design.settling_examples(ratio, problem.l2) for ratio in ratios]
+    return {
+        _CURVATURE: _LIKELY_PASSES * costs.full_pass(problem.n_train(costs.data)) / 2,
+        _TITLE: (examples[0] + sum(examples)) * costs.example,  # twice each, and on two cores
+    }
+
+
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     optimum = results.optimum(study.problem(results.data), runner)
     module, n = "mnistreg.studies.floor", optimum.train_size
     job = Job("noise floor: the Hessian", f"{module}:curvature", Curvature, {"optimum": optimum})
-    curvature = runner.one("Curvature", job)
+    curvature = runner.one(_CURVATURE, job)
     pairs = [(pair.batch_size, pair.step_size) for pair in study.pairs or ()]
     samplings: tuple[Sampling, ...] = "replacement", "reshuffle"
     plans = [
@@ -53,7 +68,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         )
         for s in [replace(plans[0], schedule="linear"), *plans]
     }
-    floors = runner.all("Noise floor", jobs)
+    floors = runner.all(_TITLE, jobs)
     return Measured(optimum, curvature, floors, _descent(results, optimum, curvature, runner))
 
 

@@ -9,4 +9,5 @@ STUDY = Study(
     tables.tabulate,
     findings.find,
     {"scaling": figures.scaling, "noise_scale": figures.noise_scale},
+    expected=jobs.expected,
 )

@@ -9,12 +9,16 @@ from mnistreg import Settings
 from mnistreg.studies import design
 from mnistreg.studies.results import Accuracies, FewestSteps
 
+from ...config.planning import PlannedRun
+from ...runs.costs import Costs
 from ...runs.experiments import Results, timing
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from .keys import Keys
 
-FIRST_SEED, FURTHER_SEEDS = "Scaling", "Scaling, further seeds"
+_FIRST_SEED, _FURTHER_SEEDS = "Scaling", "Scaling, further seeds"
+_LIKELY_EXAMPLES, _LIKELY_STEPS = 10_000, 150  # to the target: whichever lasts longer
+_LIKELY_RUNS = 4.5  # of a search, with its winner's second run
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,19 @@ class Measured:
     commonest: float  # the share of the commonest class
     searches: dict[tuple[int, int], FewestSteps]  # by batch size and seed
     seconds: dict[tuple[int, int], float]  # of those that reached the target
+
+
+def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
+    total = study.problem(costs.data).n_train(costs.data)
+    n = total - study.held_out(total)
+
+    def search(size: int) -> float:
+        step = costs.full_pass(n) if size == n else size * costs.example
+        steps = max(_LIKELY_EXAMPLES / size, _LIKELY_STEPS)
+        return _LIKELY_RUNS * steps * (step + costs.tracking(total - n)) / 2
+
+    further = (study.seeds - 1) * sum(search(size) for size in study.sizes(n) if size < n)
+    return {_FIRST_SEED: sum(map(search, study.sizes(n))), _FURTHER_SEEDS: further}
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
@@ -64,10 +81,10 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         )
 
     # Further seeds start from the first one's answer. The largest batches take longest.
-    firsts = runner.all(FIRST_SEED, {size: search(size, 0, None) for size in reversed(limits)})
+    firsts = runner.all(_FIRST_SEED, {size: search(size, 0, None) for size in reversed(limits)})
     cells = list(product(limits, range(study.seeds)))
     jobs = {(size, seed): search(size, seed, firsts[size].step_size) for size, seed in cells[::-1]}
-    searches = dict(sorted(runner.all(FURTHER_SEEDS, jobs).items()))
+    searches = dict(sorted(runner.all(_FURTHER_SEEDS, jobs).items()))
     timings = {
         cell: timing("scaling", _winner(trial(*cell), found, n), found.steps, split)
         for cell, found in searches.items()
