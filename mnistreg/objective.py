@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -48,9 +48,10 @@ class Objective:
     @property
     def sweeper(self) -> Sweeper | tiny.TinySweeper:
         """The examples all together, for full passes."""
-        kind: type[Sweeper | tiny.TinySweeper] = tiny.TinySweeper if self.is_tiny else Sweeper
-        make = partial(kind, self._x, self._y, self.n_classes)
-        return prepared(self.data, "all", (self.n, kind), make)
+        given = self._x, self._y, self.n_classes
+        if self.is_tiny:
+            return prepared(self.data, "tiny", self.n, lambda: tiny.TinySweeper(*given))
+        return prepared(self.data, "all", self.n, lambda: Sweeper(*given))
 
     def is_swept(self, batch_size: int) -> bool:
         """Whether a step with such a batch takes a full pass."""
@@ -99,7 +100,8 @@ class Objective:
             for first in range(0, len(unknown), _TOGETHER):
                 some = unknown[first : first + _TOGETHER]
                 losses[some] = self.sweeper.losses(self._table(thetas[some]))
-            return losses / self.n + [self.l2 / 2 * np.sum(theta**2) for theta in thetas]
+            penalties = [self.l2 / 2 * np.sum(theta**2) for theta in thetas]
+            return np.asarray(losses / self.n + penalties)
 
     def gradient(self, theta: Floats, p: Floats | None = None) -> Floats:
         """The probabilities go to `p`, which is the sweeper's `room`."""

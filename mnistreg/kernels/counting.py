@@ -23,8 +23,9 @@ from mnistreg.kernels.arithmetic import count_ones, where_less
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Rows, affine, gather, look_ahead
 from mnistreg.kernels.stretches import PARTS, STEPS
-from mnistreg.kernels.vectors import Lanes
+from mnistreg.kernels.vectors import Lanes, load, store
 
+BLOCK = 256  # images that stay in the cache while they are scored class by class, like its table
 _LANES = (0,) * STEPS
 _ALL = 2**STEPS - 1  # a bit for each part, or for each step of one
 _FEW = 2  # open parts, for which scoring costs less than to try whether they are wrong throughout
@@ -37,6 +38,14 @@ class Examples(NamedTuple):
     gain: float
     n_classes: int
     lanes: Lanes
+
+
+class Room(NamedTuple):
+    """For what is known of each image of a block."""
+
+    own: Singles  # its own class's scores
+    bits: Ints
+    more_bits: Ints
 
 
 @kernel
@@ -75,28 +84,41 @@ def screen(
 
 @kernel
 def screen_parts(
-    signed: Rows, chosen: Ints, boxes: Singles, slack: Singles, wanted: Numbers, counts: Ints
+    signed: Rows,
+    chosen: Ints,
+    boxes: Singles,
+    slack: Singles,
+    wanted: Numbers,
+    room: Room,
+    counts: Ints,
 ) -> None:
     """Means 2. Adds to `counts[part]` the images that are right throughout a part."""
-    for place in range(len(chosen)):
-        look_ahead(signed, chosen, place)
-        i = chosen[place]
-        label, unsettled = signed.labels[i], 0
-        low = gather(signed, i, boxes[label], 0, 1.0, _LANES)
+    own, unsettled, _ = room
+    for first in range(0, len(chosen), BLOCK):
+        block = chosen[first : first + BLOCK]
+        _score_own(signed, block, boxes, own)
+        for place in range(len(block)):
+            unsettled[place] = 0
         for k in range(wanted.shape[1]):
-            if wanted[i, k] and k != label:
-                lead = low - gather(signed, i, boxes[k], PARTS, 1.0, _LANES)
-                wanted[i, k] = _ALL ^ where_less(slack[i], lead)
-                unsettled |= wanted[i, k]
-        for part in range(PARTS):
-            counts[part] += 1 ^ (unsettled >> part & 1)
-        if count_ones(unsettled) > _FEW:
-            high = gather(signed, i, boxes[label], PARTS, 1.0, _LANES)
-            for k in range(wanted.shape[1]):
-                if count_ones(wanted[i, k] & unsettled) > _FEW and k != label:
-                    lag = gather(signed, i, boxes[k], 0, 1.0, _LANES) - high
-                    unsettled &= _ALL ^ where_less(slack[i], lag)
-        wanted[i, label] = unsettled
+            for place in range(len(block)):
+                i = block[place]
+                if wanted[i, k] and k != signed.labels[i]:
+                    high = gather(signed, i, boxes[k], PARTS, 1.0, _LANES)
+                    lead = load(own, place * PARTS, _LANES) - high
+                    wanted[i, k] = _ALL ^ where_less(slack[i], lead)
+                    unsettled[place] |= wanted[i, k]
+        for place in range(len(block)):
+            i, parts = block[place], unsettled[place]
+            label = signed.labels[i]
+            for part in range(PARTS):
+                counts[part] += 1 ^ (parts >> part & 1)
+            if count_ones(parts) > _FEW:
+                high = gather(signed, i, boxes[label], PARTS, 1.0, _LANES)
+                for k in range(wanted.shape[1]):
+                    if count_ones(wanted[i, k] & parts) > _FEW and k != label:
+                        lag = gather(signed, i, boxes[k], 0, 1.0, _LANES) - high
+                        parts &= _ALL ^ where_less(slack[i], lag)
+            wanted[i, label] = parts
 
 
 @kernel
@@ -109,25 +131,41 @@ def tally(
     part: int,
     weights: Singles,
     history: Floats,
+    room: Room,
     scores: Floats,
     counts: Ints,
 ) -> None:
     """Means 3 and 4. Adds to `counts[step]` the right answers in a part, which has that history."""
-    for place in range(len(chosen)):
-        look_ahead(rounded, chosen, place)
-        i = chosen[place]
-        label, right, wrong = rounded.labels[i], _ALL, 0
-        own = gather(rounded, i, weights[label], 0, 1.0, _LANES)
+    own, right, wrong = room
+    for first in range(0, len(chosen), BLOCK):
+        block = chosen[first : first + BLOCK]
+        _score_own(rounded, block, weights, own)
+        for place in range(len(block)):
+            right[place], wrong[place] = _ALL, 0
         for k in range(wanted.shape[1]):
-            if wanted[i, k] >> part & 1 and k != label and wrong != _ALL:
-                margin = own - gather(rounded, i, weights[k], 0, 1.0, _LANES)
-                right &= where_less(slack[i], margin)
-                wrong |= where_less(margin, -slack[i])
-        for step in range(len(history) if right | wrong != _ALL else 0):
-            if not (right | wrong) >> step & 1:
-                counts[step] += _is_right(examples, i, history[step], scores)
-        for step in range(STEPS):
-            counts[step] += right >> step & 1
+            for place in range(len(block)):
+                i = block[place]
+                if wanted[i, k] >> part & 1 and k != rounded.labels[i] and wrong[place] != _ALL:
+                    rival = gather(rounded, i, weights[k], 0, 1.0, _LANES)
+                    margin = load(own, place * STEPS, _LANES) - rival
+                    right[place] &= where_less(slack[i], margin)
+                    wrong[place] |= where_less(margin, -slack[i])
+        for place in range(len(block)):
+            sure, doubtful = right[place], _ALL ^ (right[place] | wrong[place])
+            for step in range(STEPS):
+                counts[step] += sure >> step & 1
+            for step in range(len(history) if doubtful else 0):
+                if doubtful >> step & 1:
+                    counts[step] += _is_right(examples, block[place], history[step], scores)
+
+
+@helper
+def _score_own(rows: Rows, block: Ints, tables: Singles, out: Singles) -> None:
+    """The first lanes of each image's own class."""
+    for place in range(len(block)):
+        look_ahead(rows, block, place)
+        i = block[place]
+        store(out, place * STEPS, gather(rows, i, tables[rows.labels[i]], 0, 1.0, _LANES))
 
 
 @kernel

@@ -15,7 +15,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.arithmetic import absolute, all_less, equal, flush
 from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
-from mnistreg.kernels.rows import Rows, affine, look_ahead, scatter
+from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
 from mnistreg.kernels.steps import to_residuals
 from mnistreg.kernels.vectors import FOUR, load, load_repeated, prefetch, store, zeros
 
@@ -26,8 +26,7 @@ _LEAST = 5e-324  # only zero is nearer to zero
 @kernel
 def take_steps(
     rows: Rows,
-    order: Ints,
-    starts: Ints,
+    batches: Cut,
     done: int,
     plan: Floats,
     gain: float,
@@ -40,12 +39,13 @@ def take_steps(
     total: Floats,
     history: Floats,
 ) -> None:
-    """Step through `order` in the batches that `starts` marks. `total` must be zero.
+    """Step through the batches. `total` must be zero.
 
     With G the batch's mean of (residual - table) [x, 1]', a step makes the new theta and state by
     `plan[:2, :, step, run] @ [theta, state, G]`. Of those, `plan[2, :2, step, run]` goes to
     `history`. The table and the history may be empty.
     """
+    order, starts = batches
     (n_runs, classes, lanes), zero = columns, zeros(mix, FOUR)
     size, width, one = scratch.shape[1], len(classes), zero + 1
     a, b, c, d = load(mix, 0, FOUR), load(mix, 4, FOUR), load(mix, 8, FOUR), load(mix, 12, FOUR)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -23,7 +24,9 @@ def prepared(data: Dataset, kind: str, key: object, make: Callable[[], T]) -> T:
         return cast(T, kinds[kind][1])
 
 
-def forget(data: Dataset) -> None:
+def forget(data: Dataset, is_kept: Callable[[str], bool] = lambda kind: False) -> None:
     """Free the layouts now. They are made again if they are needed."""
     with _lock:
-        _kept.pop(data, None)
+        kinds = _kept.get(data, {})
+        for kind in [*filterfalse(is_kept, kinds)]:
+            del kinds[kind]

@@ -25,6 +25,13 @@ class Rows(NamedTuple):
     labels: Ints
 
 
+class Cut(NamedTuple):
+    """Batch t is `order[starts[t] : starts[t + 1]]`."""
+
+    order: Ints
+    starts: Ints
+
+
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64, zeroed: bool = True) -> Numbers:
     """An array that starts on a cache line, so that no vector of a padded row straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

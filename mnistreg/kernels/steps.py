@@ -7,7 +7,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.arithmetic import absolute, all_less, equal, exp, maximum, minimum
 from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
-from mnistreg.kernels.rows import Rows, affine, look_ahead, scatter
+from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
 from mnistreg.kernels.vectors import FOUR, exchange, load, load_repeated, store, zeros
 
 _ONE, _TWO = (0,), (0, 0)
@@ -58,8 +58,7 @@ def add_gradients(
 @kernel
 def take_steps(
     rows: Rows,
-    order: Ints,
-    starts: Ints,
+    batches: Cut,
     step_sizes: Floats,
     l2: float,
     gain: float,
@@ -69,11 +68,12 @@ def take_steps(
     residuals: Floats,
     history: Floats,
 ) -> None:
-    """Step through `order` in the batches that `starts` marks, with `step_sizes[step, run]`.
+    """Step through the batches, with `step_sizes[step, run]`.
 
     theta is `factors * unscaled`, so the penalty shrinks one number instead of every weight, and a
     step touches only the batch's lit pixels. Iterates go to `history` unless it is empty.
     """
+    order, starts = batches
     (n_runs, classes, lanes), factor = columns, load(factors, 0, FOUR)
     for step in range(len(step_sizes)):
         first, size = starts[step], starts[step + 1] - starts[step]

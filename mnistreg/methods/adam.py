@@ -8,11 +8,11 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.arithmetic import flush, sqrt
 from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import kernel
-from mnistreg.kernels.rows import Rows, aligned
+from mnistreg.kernels.rows import Cut, Rows, aligned
 from mnistreg.kernels.steps import add_gradients
 from mnistreg.kernels.vectors import FOUR, load, load_repeated, store, zeros
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import Cut, KernelUpdates
+from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -47,7 +47,7 @@ class Compiled(KernelUpdates):
     def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         f, scratch = self.f, aligned(self.f.shape[1:])
         problem = f.l2, f.gain, f.columns
-        _steps(f.rows, *batches, step_sizes, *problem, done, self._state, scratch, history)
+        _steps(f.rows, batches, step_sizes, *problem, done, self._state, scratch, history)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._state[3] = self.gradient(self._state[0], batch)
@@ -57,8 +57,7 @@ class Compiled(KernelUpdates):
 @kernel
 def _steps(
     rows: Rows,
-    order: Ints,
-    starts: Ints,
+    batches: Cut,
     step_sizes: Floats,
     l2: float,
     gain: float,
@@ -68,7 +67,7 @@ def _steps(
     scratch: Floats,
     history: Floats,
 ) -> None:
-    theta = state[0]
+    (order, starts), theta = batches, state[0]
     for step in range(len(step_sizes)):
         batch = order[starts[step] : starts[step + 1]]
         add_gradients(rows, batch, theta, gain, columns, state[3], scratch)

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 
 from mnistreg.arrays import Floats
+from mnistreg.kernels.rows import Cut
 from mnistreg.methods.own import OwnRule
-from mnistreg.methods.updates import Cut, Updates
+from mnistreg.methods.updates import Updates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import pairs
-from mnistreg.kernels.rows import aligned
-from mnistreg.methods.updates import Cut, KernelUpdates
+from mnistreg.kernels.rows import Cut, aligned
+from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -61,7 +61,7 @@ class LinearUpdates(KernelUpdates):
         plan[2] = self.tracked(theta, state, t)
         held = self.arrays, self._mix, self.table, self.renews and len(self.table) > 0
         scratch = aligned((2, self.batch_size, f.shape[1])), aligned(f.shape)
-        pairs.take_steps(f.rows, *batches, done, plan, f.gain, f.columns, *held, *scratch, history)
+        pairs.take_steps(f.rows, batches, done, plan, f.gain, f.columns, *held, *scratch, history)
         self._done = done + len(t)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:

@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.rows import Cut
 from mnistreg.methods.plain import Batches, Gradient
-from mnistreg.methods.updates import Cut, Updates, has_overflowed
+from mnistreg.methods.updates import Updates, has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.rule_file import Rule, RuleError, RuleFile, blame, wanted_settings
 from mnistreg.settings import Settings

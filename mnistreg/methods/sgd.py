@@ -4,9 +4,9 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import steps
-from mnistreg.kernels.rows import aligned
+from mnistreg.kernels.rows import Cut, aligned
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import Cut, KernelUpdates
+from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -30,7 +30,7 @@ class Compiled(KernelUpdates):
     def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         f, residuals = self.f, np.empty((self.batch_size, self.f.shape[1]))
         problem, held = (f.l2, f.gain, f.columns), (self._unscaled, self._factors)
-        steps.take_steps(f.rows, *batches, step_sizes, *problem, *held, residuals, history)
+        steps.take_steps(f.rows, batches, step_sizes, *problem, *held, residuals, history)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
         self._unscaled -= step_size * self.gradient(self._unscaled, batch)

@@ -3,25 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.rows import aligned
+from mnistreg.kernels.rows import Cut, aligned
 from mnistreg.method_traits import traits_of
 from mnistreg.methods import guess
 from mnistreg.objective import BLOCK, Objective
 from mnistreg.settings import Settings
 
 OVERFLOW = 1e100  # a |theta| whose square is still far from infinite
-
-
-class Cut(NamedTuple):
-    """Batch t is `order[starts[t] : starts[t + 1]]`."""
-
-    order: Ints
-    starts: Ints
 
 
 class Updates(ABC):

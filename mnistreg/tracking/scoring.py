@@ -1,14 +1,12 @@
 """Exact test accuracy for many iterates at once. `kernels.counting` explains the method."""
 
-from functools import partial
-
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
 from mnistreg.kernels import counting, tiny
 from mnistreg.kernels.columns import class_lanes
-from mnistreg.kernels.counting import Examples
+from mnistreg.kernels.counting import BLOCK, Examples, Room
 from mnistreg.kernels.prepared import prepared
 from mnistreg.kernels.rows import aligned, compress
 from mnistreg.kernels.stretches import PARTS, STEPS, Boxes, enclose, tabulate
@@ -74,6 +72,7 @@ class Scorer:
 
         counts = np.full((PARTS, STEPS), always)
         weights, strip = _singles(width, n_rows, STEPS), _singles(STEPS, width)
+        room = Room(_singles(BLOCK, STEPS), np.empty(BLOCK, int), np.empty(BLOCK, int))
         for first in range(0, len(unsettled), size):
             possible = counts.max(axis=1) + len(unsettled) - first
             parts = np.flatnonzero(possible[: -(-steps // STEPS)] >= needed).tolist()
@@ -81,14 +80,18 @@ class Scorer:
                 break
             chosen = np.sort(unsettled[first : first + size])
             throughout = np.zeros(PARTS, int)
-            counting.screen_parts(self._signed, chosen, boxes.parts, slack, wanted, throughout)
+            counting.screen_parts(
+                self._signed, chosen, boxes.parts, slack, wanted, room, throughout
+            )
             counts += throughout[:, None]
             is_open = wanted[chosen, labels[chosen]] & 1 << np.arange(PARTS)[:, None] > 0
             for part in parts:
                 iterates = history[part * STEPS : (part + 1) * STEPS]
                 tabulate(iterates, gains, weights, strip)  # only now, to be in the cache
                 images = self._exact, self._rounded, chosen[is_open[part]], slack, wanted
-                counting.tally(*images, part, weights, iterates, np.empty(width), counts[part])
+                counting.tally(
+                    *images, part, weights, iterates, room, np.empty(width), counts[part]
+                )
         return counts.ravel()[:steps]
 
     def _enclose(self, history: Floats, gains: Floats) -> tuple[Boxes, Singles]:
@@ -136,6 +139,7 @@ AnyScorer = Scorer | TinyScorer
 def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
     """The scorer of a problem's test set."""
     size, scale = problem.n_test(data), problem.scale(data)
-    kind: type[AnyScorer] = TinyScorer if tiny.is_tiny(data, size) else Scorer
-    make = partial(kind, data.test_x[:size], data.test_y[:size], data.n_classes, scale)
-    return prepared(data, "scorer", (size, scale, kind), make)
+    given = data.test_x[:size], data.test_y[:size], data.n_classes, scale
+    if tiny.is_tiny(data, size):
+        return prepared(data, "tiny scorer", (size, scale), lambda: TinyScorer(*given))
+    return prepared(data, "scorer", (size, scale), lambda: Scorer(*given))

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from mnistreg.data import Dataset
 from mnistreg.kernels import threads
-from mnistreg.kernels.prepared import prepared
+from mnistreg.kernels.prepared import forget, prepared
 from mnistreg.results import Classifier, Optimum, Run
 from mnistreg.studies.design import validation_split
 
@@ -41,6 +41,8 @@ class Job(Generic[R]):
         self, data: Dataset, progress: Callable[[float], None] | None = None
     ) -> tuple[R, str]:
         """The result, and the machine that computed it."""
+        # The split has layouts of its own. To make either again costs less than to hold both.
+        forget(data, lambda kind: (kind == "validation") == bool(self.validation))
         if split := self.validation:
             whole = data
             data = prepared(whole, "validation", split, lambda: validation_split(whole, *split))
