@@ -163,4 +163,4 @@ class Objective:
 
 
 def _digest(theta: Floats) -> bytes:
-    return hashlib.sha256((theta + 0.0).tobytes()).digest()  # the sum has no negative zeros
+    return hashlib.sha256(np.add(theta, 0.0, order="C").data).digest()  # the sum has no negative zeros

@@ -67,11 +67,12 @@ class Sweeper:
     def run(self, task: int, table: Floats, given: Floats | None = None) -> tuple[Floats, float]:
         """The sums that `passes.sweep` describes: a row for each of [x, 1], and the losses."""
         table, width = self._relative(table), self._width
-        sums = aligned((len(self._blocks), -(-len(table) // WIDTH), width, WIDTH))
+        sums = aligned((len(self._blocks), -(-len(table) // WIDTH), width, WIDTH), zeroed=False)
         losses = [np.zeros(len(block.labels) // GROUP) for _, block in self._blocks]
 
         def add(place: int) -> None:
             its_panels, block = self._blocks[place]
+            sums[place] = 0
             scratch = Scratch(aligned((width + 2, WIDTH)), aligned((GROUP, width)))
             its_given = sums[0, :0] if given is None else given[its_panels]
             passes.sweep(task, block, table, its_given, sums[place], losses[place], scratch)
@@ -83,5 +84,5 @@ class Sweeper:
 
     def _relative(self, tables: Floats) -> Floats:
         last, relative = self._n_classes - 1, np.zeros((*tables.shape[:-1], self._width))
-        relative[..., :last] = tables[..., :last] - tables[..., last, None]
+        np.subtract(tables[..., :last], tables[..., last, None], out=relative[..., :last])
         return relative

@@ -88,11 +88,10 @@ class Descent:
 
     def _draw(self, steps: int) -> Cut:
         """The batches of the next epoch, and perhaps of others that so many steps reach."""
-        n, size, per_epoch = (
-            self.objective.n,
-            self.batch_size,
-            self.settings.steps_per_epoch(self.objective.n),
-        )
+        n, size = self.objective.n, self.batch_size
+        if self.objective.is_swept(size):  # a full pass needs no order
+            return Cut(np.arange(0), np.zeros(steps + 1, int))
+        per_epoch = self.settings.steps_per_epoch(n)
         most = 1 if self.updates.heeds_epochs else max(1, _DRAWN // (per_epoch * size))
         first, count = self.step // per_epoch, min(most, -(-steps // per_epoch))
         orders = [self.settings.order(n, first + more)[: per_epoch * size] for more in range(count)]
