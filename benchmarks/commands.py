@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from .measuring import ROOT, Figures, dataset, release
+from .measuring import ROOT, Figures, dataset
 from .preview import retitle, served_title
 
 # A child inherits its parent's peak, so a small process stands between this one and the work.
@@ -28,9 +28,11 @@ if sys.platform != "win32":
 """
 
 
-def _report(folder: Path, kernels: Path | None = None, code: Path = ROOT) -> tuple[float, float]:
-    """Seconds, and the most megabytes that the build's processes held together."""
-    words = "-c", _MEASURE, "tasks.py", "report", "--config", str(folder / "report.toml")
+def run_command(
+    *given: str | Path, kernels: Path | None = None, code: Path = ROOT
+) -> tuple[float, float]:
+    """Seconds, and the most megabytes that the command's processes held together."""
+    words = "-c", _MEASURE, "tasks.py", *map(str, given)
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(kernels)} if kernels else {})
     child = subprocess.Popen(
         [sys.executable, *words], env=environment, cwd=code, stdout=subprocess.PIPE
@@ -48,31 +50,23 @@ def _report(folder: Path, kernels: Path | None = None, code: Path = ROOT) -> tup
     return seconds, max([peak, *largest_alone]) / 1e6
 
 
-def _cold(code: Path, folder: Path) -> tuple[float, float]:
-    # This installs whatever that code needs and this Python lacks.
-    subprocess.check_output([sys.executable, "tasks.py", "--list"], cwd=code)
-    folder.mkdir()
-    shutil.copy(code / "report.toml", folder)
-    return _report(folder, folder / "kernels", code)
+def _report(folder: Path, kernels: Path | None = None) -> tuple[float, float]:
+    return run_command("report", "--config", folder / "report.toml", kernels=kernels)
 
 
 def command() -> Figures:
     """The shipped report in both languages. Cold means no cache and no compiled kernels."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name, "report")
-        old_cold, old_peak = _cold(release(Path(name, "release")), Path(name, "old"))
-        cold, peak = _cold(ROOT, folder)
+        folder = Path(name)
+        shutil.copy(ROOT / "report.toml", folder)
+        cold, peak = _report(folder, folder / "kernels")
         unchanged, _ = _report(folder)
         retitle(folder / "report.toml", "Another title")
         edited, _ = _report(folder)
         served = served_title(folder / "report.toml")
     return {
-        "the release's cold build (s)": old_cold,
         "cold build (s)": cold,
-        "cold build: time over the release's": cold / old_cold,
-        "the release's peak memory (MB)": old_peak,
         "peak memory (MB)": peak,
-        "cold build: memory over the release's": peak / old_peak,
         "no change (s)": unchanged,
         "new title (s)": edited,
         "new title over no change": edited / unchanged,

@@ -1,7 +1,5 @@
 """What the sections share."""
 
-import shutil
-import subprocess
 import time
 from collections.abc import Callable
 from functools import cache
@@ -15,7 +13,6 @@ T = TypeVar("T")
 Figures = dict[str, float]
 
 ROOT = Path(__file__).resolve().parent.parent
-_RELEASE = "bbe1868"
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -35,11 +32,3 @@ def dataset(source: str | Path = "mnist") -> Dataset:
     data = load(source)
     warm_up(data, "newton", "steps", "tracking")
     return data
-
-
-def release(folder: Path) -> Path:
-    """Fill the folder with the first release, from git's history."""
-    archive = folder.with_suffix(".zip")
-    subprocess.run(["git", "archive", f"--output={archive}", _RELEASE], cwd=ROOT, check=True)
-    shutil.unpack_archive(archive, folder)
-    return folder

@@ -49,8 +49,8 @@ def race(
 
 
 def _evaluate_again(f: Objective, runs: list[Run]) -> None:
-    """The objective, as often as the runs needed it."""
-    for run in runs:
+    """The objective, as often as the runs needed a pass for it. A full batch has it for free."""
+    for run in (run for run in runs if run.batch_size < run.train_size):
         objectives, last = Objectives(f, run.step[-1]), f.pack(run.weights, run.bias)
         for _ in run.objective_steps:
             objectives.add(last[None])

@@ -39,13 +39,13 @@ class Objective:
         self._x, self._y = data.train_x[: self.n], data.train_y[: self.n]
         self._losses: dict[bytes, float] = {}  # that gradients gave on the way, by theta's digest
 
-    @property
+    @cached_property
     def rows(self) -> Rows:
         """The examples one by one, for batches."""
         data = self.data
         return prepared(data, "rows", None, lambda: compress(data.train_x, data.train_y))
 
-    @property
+    @cached_property
     def sweeper(self) -> Sweeper | tiny.TinySweeper:
         """The examples all together, for full passes."""
         given = self._x, self._y, self.n_classes
@@ -163,4 +163,6 @@ class Objective:
 
 
 def _digest(theta: Floats) -> bytes:
-    return hashlib.sha256(np.add(theta, 0.0, order="C").data).digest()  # the sum has no negative zeros
+    return hashlib.sha256(
+        np.add(theta, 0.0, order="C").data
+    ).digest()  # the sum has no negative zeros

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 Trial = TypeVar("Trial")  # what a run at one step size gives
 
 _MOST_TRIED = 60
+_CHEAP = 2**29  # examples times parameters, of a run that takes a few hundredths of a second
 
 
 @dataclass(frozen=True)
@@ -16,34 +17,42 @@ class Search(Generic[Trial]):
     trials: dict[float, Trial]  # by step size, from the smallest
 
 
+def is_cheap(examples: int, shape: tuple[int, int]) -> bool:
+    """Whether trials of so many examples are too short to be worth saving."""
+    return examples * math.prod(shape) < _CHEAP
+
+
 def search(
     guess: float,
     run: Callable[[list[float], Trial | None], Iterable[Trial]],
     score: Callable[[Trial], float],
     *,
     reach: int = 1,
-    at_once: int | None = None,
+    clear_lead: float = math.inf,
     tolerance: Callable[[float], float] = lambda score: 0.0,
     may_lie_lower: Callable[[Mapping[float, Trial]], bool] = lambda trials: False,
 ) -> Search[Trial]:
     """Start near `guess`, and go on until the best has `reach` tried step sizes on each side.
 
     `run` gives a trial for each of some step sizes, which come with the likeliest first. It is also
-    given the best trial so far, and may cut short any trial that cannot beat it. If it gets
-    only so many `at_once`, the search can turn away before it has tried the rest.
+    given the best trial so far, and may cut short any trial that cannot beat it.
 
     The lowest `score` is best. Scores within `tolerance` of it are tied, and the smallest step size
     wins a tie. While `may_lie_lower` holds, the search also goes on below all that it has tried.
+    With a `clear_lead`, twice the guess is not tried if half the guess leads by more than that.
     If every score is infinite, none is best, and the first stands for them all.
     """
     best = first = 2.0 ** round(math.log2(guess))
     trials: dict[float, Trial] = {}
     while len(trials) < _MOST_TRIED:
         wanted = [best * 2.0**power for power in sorted(range(-reach, reach + 1), key=abs)]
+        if not trials and clear_lead < math.inf:
+            wanted = [first, first / 2]
+        elif trials and not score(trials[first]) - score(trials[first / 2]) > clear_lead:
+            wanted.append(first * 2)
         if trials and may_lie_lower(trials):
             wanted.append(min(trials) / 2)
         untried = [step_size for step_size in dict.fromkeys(wanted) if step_size not in trials]
-        untried = untried[:at_once]
         if not untried:
             break
         trials.update(zip(untried, run(untried, trials.get(best)), strict=True))

@@ -14,9 +14,9 @@ from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.results import Tuning, rounding_error
 from mnistreg.settings import Settings
-from mnistreg.step_search import search
+from mnistreg.step_search import is_cheap, search
 
-_CHEAP = 2**29  # examples times parameters, of a run that takes a few hundredths of a second
+_CLEAR_LEAD = 0.01  # of the objective at the start
 _LONG = 200  # steps, after an eighth of which a run has got over its start
 
 
@@ -24,13 +24,13 @@ def tune(data: Dataset, settings: Settings) -> Tuning:
     """A trial takes the updates alone, without tracking.
 
     Near the edge of stability the objective can have a second dip, so where trials are cheap the
-    search looks three powers to each side instead of one.
+    search looks three powers to each side instead of one. Costly ones are given up once lost.
     """
     f = Objective(data, settings)
     start = math.log(f.n_classes)  # the objective before any step
 
-    is_cheap, steps = settings.epochs * f.n * math.prod(f.shape) < _CHEAP, settings.n_steps(f.n)
-    may_stop = not is_cheap and settings.schedule == "constant" and steps >= _LONG
+    is_costly, steps = not is_cheap(settings.epochs * f.n, f.shape), settings.n_steps(f.n)
+    may_stop = is_costly and settings.schedule == "constant" and steps >= _LONG
 
     def objective(theta: Floats) -> float:
         if has_overflowed(theta):
@@ -63,8 +63,8 @@ def tune(data: Dataset, settings: Settings) -> Tuning:
         updates_of(settings).likely_step_size(f, settings),
         run,
         score=lambda objective: objective,
-        reach=3 if is_cheap else 1,
-        at_once=None if is_cheap else 2,
+        reach=1 if is_costly else 3,
+        clear_lead=_CLEAR_LEAD * start if is_costly else math.inf,
         tolerance=rounding_error,
         may_lie_lower=may_lie_lower,
     )

@@ -77,6 +77,18 @@ def no_time_is_wasted():
     threadpool_limits(1, "blas")
 
 
+@pytest.fixture
+def kernels(monkeypatch):
+    """Even the smallest table goes through the compiled code."""
+    monkeypatch.setattr("mnistreg.kernels.tiny.TINY", 0)
+
+
+@pytest.fixture(params=["tiny", "compiled"])
+def either_path(request):
+    if request.param == "compiled":
+        request.getfixturevalue("kernels")
+
+
 @pytest.fixture(scope="session")
 def mnist():
     return mnistreg.load("mnist")

@@ -8,5 +8,5 @@ import report.build
 import report.runs.cluster  # noqa: F401
 from mnistreg.tracking.warmup import warm_up
 
-warm_up(blobs(), "newton", "steps", "tracking")
+warm_up(blobs(), "newton", "steps", "trials", "tracking")
 gc.freeze()

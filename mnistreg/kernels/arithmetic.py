@@ -132,6 +132,22 @@ def equal(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type), a, b)
 
 
+@intrinsic
+def less(_: Any, a: Any, b: Any) -> Any:
+    """1 in the lanes where a < b, and 0 in the others."""
+    return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("<", a, b), a.type), a, b)
+
+
+@intrinsic
+def select(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    """a in the lanes where the mask is 1, and b where it is 0."""
+
+    def operation(builder: Any, mask: Any, a: Any, b: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", mask, ir.Constant(mask.type, None)), a, b)
+
+    return _lanewise(operation, mask, a, b)
+
+
 def _compare(a: Any, b: Any, returns: Any, conclude: Callable[[Any, Any], Any]) -> Any:
     """`conclude` is given a bit for each lane of a vector of one piece: whether a < b there."""
     signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)

@@ -12,7 +12,7 @@ Each of those numbers is a vector of four lanes, because runs that lie side by s
 from typing import Any
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import absolute, all_less, equal, flush
+from mnistreg.kernels.arithmetic import absolute, all_less, equal, flush, less, select
 from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
@@ -71,12 +71,16 @@ def take_steps(
         r, s, to_state = _row(plan, 1, step)
         a, b, c, d = p * a + q * c, p * b + q * d, r * a + s * c, r * b + s * d
         to_theta, to_state = to_theta / count, to_state / count + (1 / len(table) if renews else 0)
-        if eager or (done + step + 1) % _FOLD_EVERY == 0 or not _well_conditioned(a * d, b * c):
+        is_due = eager or (done + step + 1) % _FOLD_EVERY == 0
+        waits = zero if is_due else _well_conditioned(a * d, b * c)  # 0 for a run that folds now
+        if not all_less(0, waits):
             for place in range(count):
                 scatter(rows, order[first + place], total, gain, one, scratch[1, place], lanes)
-            _fold(arrays, (a, b, to_theta), (c, d, to_state), total)
-            a, b, c, d = one, zero, zero, one
-            to_theta = to_state = zero
+            theta = select(waits, 1, a), select(waits, 0, b), select(waits, 0, to_theta)
+            state = select(waits, 0, c), select(waits, 1, d), select(waits, 0, to_state)
+            _fold(arrays, theta, state, total)
+            a, b, to_theta = select(waits, a, 1), select(waits, b, 0), select(waits, to_theta, 0)
+            c, d, to_state = select(waits, c, 0), select(waits, d, 1), select(waits, to_state, 0)
         inverse = 1 / (a * d - b * c)
         for place in range(count):
             i, of_state = order[first + place], to_state
@@ -158,8 +162,8 @@ def _fetch_row(table: Floats, i: int) -> None:
 @helper
 def _well_conditioned(along: Any, across: Any) -> Any:
     determinant = absolute(along - across)
-    is_moderate = all_less(0.02, determinant) and all_less(determinant, 50)
-    return is_moderate and all_less(absolute(along) + absolute(across), 50 * determinant)
+    is_moderate = less(0.02, determinant) * less(determinant, 50)
+    return is_moderate * less(absolute(along) + absolute(across), 50 * determinant)
 
 
 @helper

@@ -4,7 +4,16 @@ import math
 from typing import Any
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import absolute, all_less, equal, exp, maximum, minimum
+from mnistreg.kernels.arithmetic import (
+    absolute,
+    all_less,
+    equal,
+    exp,
+    less,
+    maximum,
+    minimum,
+    select,
+)
 from mnistreg.kernels.columns import Columns
 from mnistreg.kernels.jit import helper, kernel
 from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
@@ -16,18 +25,23 @@ _ONE, _TWO = (0,), (0, 0)
 @helper
 def to_residuals(scores: Floats, times: Any, label: int, classes: Floats, n_runs: int) -> None:
     """Replace `scores` by softmax(times * scores) - onehot(label). The padding stays zero."""
-    total = zeros(scores, FOUR)
-    top = total - math.inf
+    even = odd = zeros(scores, FOUR)
+    top = even - math.inf
     for k in range(0, len(scores), 4):
         some = times * load(scores, k, FOUR) + minimum(load(classes, k, FOUR), 0)
         store(scores, k, some)
         top = maximum(some, top)
     top = maximum(top, exchange(top, _TWO)) if n_runs < 4 else top
     top = maximum(top, exchange(top, _ONE)) if n_runs < 2 else top
-    for k in range(0, len(scores), 4):
-        odds = exp(load(scores, k, FOUR) - top)
-        store(scores, k, odds)
-        total = total + odds
+    # Every fourth class is summed, then those four sums in pairs: the same bits for any n_runs.
+    for phase in range(n_runs):
+        some = zeros(scores, FOUR)
+        for k in range(4 * phase, len(scores), 4 * n_runs):
+            odds = exp(load(scores, k, FOUR) - top)
+            store(scores, k, odds)
+            some = some + odds
+        even, odd = odd, even + some
+    total = even + odd
     total = total + exchange(total, _TWO) if n_runs < 4 else total
     total = total + exchange(total, _ONE) if n_runs < 2 else total
     share = 1 / total
@@ -85,9 +99,10 @@ def take_steps(
         step_size = load_repeated(step_sizes, step * n_runs, n_runs)
         factor = factor * (1 - step_size * l2)
         # Zero is out of range too: step_size * l2 may be exactly 1.
-        if not (all_less(1e-9, absolute(factor)) and all_less(absolute(factor), 1e9)):
-            _scale(unscaled, factor, unscaled)
-            factor = zeros(factors, FOUR) + 1
+        in_range = less(1e-9, absolute(factor)) * less(absolute(factor), 1e9)
+        if not all_less(0, in_range):
+            _scale(unscaled, select(in_range, 1, factor), unscaled)
+            factor = select(in_range, factor, 1)
         times = step_size / (-size * factor)
         for place in range(size):
             scatter(rows, order[first + place], unscaled, gain, times, residuals[place], lanes)

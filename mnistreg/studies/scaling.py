@@ -17,7 +17,7 @@ from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import newton
 from mnistreg.settings import Problem, Settings
-from mnistreg.step_search import search
+from mnistreg.step_search import is_cheap, search
 from mnistreg.studies.results import Accuracies, FewestSteps
 from mnistreg.tracking import follower
 from mnistreg.tracking.scoring import AnyScorer, scorer_for
@@ -65,9 +65,9 @@ def fewest_steps(
 ) -> FewestSteps:
     """Tune `settings.step_size` in powers of two, allowing each `limit` steps.
 
-    The search starts from the `guess`, or else from the method's own.
-    It stops at a step size that is no slower than its half and its double. While none
-    reaches the target, it moves toward the one that comes nearest.
+    The search stops at a step size that is no slower than its half and its double. While none
+    reaches the target, it moves toward the one that comes nearest. It starts from the method's
+    own guess, or if trials are costly from the given one.
     """
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
@@ -92,7 +92,9 @@ def fewest_steps(
             return trial.steps
         return limit + 1 + (scorer.size - trial.most_right)
 
-    found = search(guess or updates_of(settings).likely_step_size(f, settings), run, score)
+    if guess is None or is_cheap(limit * settings.batch(f.n), f.shape):
+        guess = updates_of(settings).likely_step_size(f, settings)
+    found = search(guess, run, score)
     tried, steps = np.array(list(found.trials)), found.trials[found.best].steps
     if steps is None:
         return FewestSteps(tried, limit, None, None, None, np.arange(0), np.zeros(0))

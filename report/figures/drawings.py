@@ -1,5 +1,6 @@
 """Gets shapes drawn: from the cache, or by a second process while this one writes the pages."""
 
+import multiprocessing
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -31,8 +32,9 @@ class Drawings:
         self._ordered: dict[str, Future[bytes]] = {}
 
     def get_ready(self) -> Helper | None:
-        """A process that has Matplotlib already, or only one core, is better off without help."""
-        if not self._helper and "matplotlib" not in sys.modules and threads.count() > 1:
+        """Without help if there is one core, or if Matplotlib is here or will be wanted again."""
+        keeps_it = "matplotlib" in sys.modules or multiprocessing.parent_process()  # as in `serve`
+        if not self._helper and not keeps_it and threads.count() > 1:
             self._helper = Helper(_DRAW)
         return self._helper
 

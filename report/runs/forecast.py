@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..support import terminal
 from ..support.outcome import PAGES
 
-_PAGES_SECONDS = 4
+_PAGES_SECONDS = 5
 _TRUST = 10  # seconds of work, after which the pace so far counts as much as the expected one
 
 

@@ -10,8 +10,10 @@ import numpy as np
 from problems import assert_follows_twin, blobs, scaled
 
 from mnistreg import Settings, model, solve, train
+from mnistreg.kernels import tiny
 from mnistreg.kernels.internals import processor
 from mnistreg.method_traits import METHODS
+from mnistreg.methods.packs import Pack
 from mnistreg.objective import Objective
 
 # Between them: every type of value, both signs, and one vector of classes or several.
@@ -25,6 +27,7 @@ def check_optimum(data):
     assert optimum.certified and np.linalg.norm(gradient) / 0.01 < 1e-8
 
     f, v = Objective(data, optimum.problem), np.cos(np.outer(y + x[:, 0], range(data.n_classes)))
+    v -= v.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(f.unpack(f.mean_outer(v))[0], v.T @ x / len(y), atol=1e-13)
     return optimum
 
@@ -48,6 +51,10 @@ def check_method(data, optimum, method):
         assert found[0] == found[1]
         np.testing.assert_allclose(fast.weights, plain.weights, rtol=0, atol=1e-9)
         np.testing.assert_allclose(fast.distance, plain.distance, rtol=1e-9)
+        if size != "full":
+            f = Objective(data, run)
+            _, beside = Pack(f, [replace(run, step_size=0.02), run]).thetas()
+            np.testing.assert_array_equal(f.unpack(beside)[0], fast.weights)
 
 
 def kernels():
@@ -62,6 +69,7 @@ def kernels():
 
 
 def main(kind):
+    tiny.TINY = 0  # or the small test set would not reach the kernels
     data = blobs(2300, 60, 21, CLASSES[kind], kind)
     optimum = check_optimum(data)
     print(f"Right: the optimum, on {kind} ({platform.machine()}, {processor()[0]})", flush=True)

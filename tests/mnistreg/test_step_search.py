@@ -34,6 +34,14 @@ def test_trials_come_together_once_each_and_with_the_best_so_far():
     assert calls == [([4, 2, 8], None), ([16], 8), ([32], 0)]
 
 
+@pytest.mark.parametrize(
+    ("lowest", "clear_lead", "tried"),
+    [(-2, 0.5, [-3, -2, -1, 0]), (-2, 1, [-3, -2, -1, 0, 1]), (1, 0.5, [-1, 0, 1, 2])],
+)
+def test_only_a_clear_lead_saves_the_trial_above_the_guess(lowest, clear_lead, tried):
+    assert over_powers(lambda power: abs(power - lowest), clear_lead=clear_lead) == (lowest, tried)
+
+
 def test_the_smallest_wins_a_tie():
     assert over_powers(lambda power: max(abs(power), 2))[0] == -2
     assert over_powers(abs, tolerance=lambda _: 3.5)[0] == -3

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from problems import KINDS, assert_follows_twin, blobs
 
 import mnistreg
-from mnistreg import Settings, solve, train, training
+from mnistreg import Settings, solve, train
 
 
 def check(data, **given):
@@ -25,6 +25,7 @@ def check(data, **given):
 @pytest.mark.parametrize("schedule", ["constant", "linear", "inverse-sqrt"])
 @pytest.mark.parametrize("l2", [0, 0.01])
 @pytest.mark.parametrize("batch_size", [1, 7, "full"])
+@pytest.mark.usefixtures("either_path")
 def test_every_step_follows_the_twin(batch_size, l2, schedule, sampling):
     check(
         blobs(),
@@ -39,6 +40,7 @@ def test_every_step_follows_the_twin(batch_size, l2, schedule, sampling):
 
 @pytest.mark.parametrize(("classes", "kind"), KINDS)
 @pytest.mark.parametrize("batch_size", [3, "full"])
+@pytest.mark.usefixtures("either_path")
 def test_other_classes_and_values(classes, kind, batch_size):
     check(blobs(130, 70, 19, classes, kind), batch_size=batch_size, step_size=0.3, epochs=2)
 
@@ -55,8 +57,9 @@ def test_large_batches(batch_size, l2):
     )
 
 
-def test_a_run_too_long_to_keep_finds_its_last_iterate_first(monkeypatch):
-    monkeypatch.setattr(training, "MEMORY", 0)
+@pytest.mark.parametrize("memory", [0, 2**14])
+def test_a_run_too_long_to_keep_finds_its_last_iterate_first(monkeypatch, memory):
+    monkeypatch.setattr("mnistreg.tracking.follower.MEMORY", memory)
     check(blobs(400), batch_size=150, step_size=0.5, epochs=50, l2=0)
 
 
@@ -84,6 +87,7 @@ def test_any_valid_settings_give_the_twins_series(**given):
 
 
 @pytest.mark.parametrize("batch_size", [4, 200, 2100, "full"])
+@pytest.mark.usefixtures("either_path")
 def test_results_do_not_depend_on_the_threads(monkeypatch, batch_size):
     found = []
     for threads in ("1", "3"):
@@ -103,6 +107,7 @@ def test_results_do_not_depend_on_the_threads(monkeypatch, batch_size):
         {"batch_size": "full", "step_size": 1e200, "l2": 0},
     ],
 )
+@pytest.mark.usefixtures("either_path")
 def test_a_run_that_blows_up_ends_before_the_step(given):
     run = train(blobs(), Settings(epochs=10, **given))
     assert run.status == "diverged"

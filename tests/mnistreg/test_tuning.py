@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from problems import blobs
 
-from mnistreg import Settings, train
+from mnistreg import Settings, step_search, train
 from mnistreg.method_traits import METHODS
-from mnistreg.methods.descent import Descent
+from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.objective import Objective
 from mnistreg.tuning import tune
 
@@ -25,6 +25,44 @@ def test_auto_is_the_best_of_all_powers_of_two(method, batch_size, schedule):
     found = tune(DATA, run)
     assert found.step_size == sizes[np.nanargmin(ends)]
     assert found.tried[0] < found.step_size < found.tried[-1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("batch_size", "epochs"), [(4, 3), (20, 30), ("full", 200)])
+@pytest.mark.parametrize("times", [2**-5, 1, 2**6])
+def test_the_search_that_saves_trials_finds_it_too(monkeypatch, method, batch_size, epochs, times):
+    """From a guess that is far too small, fair, or so large that trials are lost."""
+    data = blobs(200, classes=10, noise=150)
+    run = Settings(method=method, batch_size=batch_size, step_size="auto", epochs=epochs, l2=0.01)
+    f, sizes = Objective(data, run), 2.0 ** np.arange(-14, 8)
+    ends = f.values(np.array([Descent(f, replace(run, step_size=s)).finish() for s in sizes]))
+    guess = times * updates_of(run).likely_step_size(f, run)
+    monkeypatch.setattr(updates_of(run), "likely_step_size", lambda *_: guess)
+    monkeypatch.setattr(step_search, "_CHEAP", 0)
+    found = tune(data, run)
+    # From afar, the search may stop in a second dip. Here those lie among runs that have arrived.
+    error = 2e-15 if times == 1 else 1e-10
+    assert found.objectives.min() == pytest.approx(np.nanmin(ends), abs=error)
+    finished = np.isfinite(found.objectives) & np.isin(found.tried, sizes)
+    assert (
+        found.objectives[finished].tolist() == ends[np.isin(sizes, found.tried[finished])].tolist()
+    )
+
+
+def test_a_lost_trial_is_given_up_half_way(monkeypatch):
+    steps = []
+
+    def uphill(theta, gradient, batches):
+        steps.append(0)
+        for batch, step_size in batches:
+            theta = theta + (1 if step_size > 0.1 else -1) * 0.01 * gradient(theta, batch)
+            steps[-1] += 1
+            yield theta
+
+    monkeypatch.setattr(step_search, "_CHEAP", 0)
+    found = tune(DATA, Settings(method=uphill, batch_size="full", step_size="auto", epochs=200))
+    assert np.isinf(found.objectives).tolist() == (found.tried > 0.1).tolist()
+    assert steps.count(100) == np.sum(found.tried > 0.1) > 0
 
 
 def test_train_tunes_without_the_test_set():

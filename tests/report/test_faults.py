@@ -45,7 +45,8 @@ def test_a_build_that_is_killed(folder, fork, right, finished):
 
 def test_a_site_that_is_left_half_renamed(folder, right):
     before = folder.site()
-    with full_disk("replace", after=3 + 1 + 4):  # the runs' results, the manifest, and four files
+    # The runs' results, the note that they are finished, the manifest, and four files.
+    with full_disk("replace", after=3 + 1 + 1 + 4):
         assert folder.run("report").status == 2
     assert folder.site()["index.html"] == before["index.html"]
     assert len(set(folder.site().items()) - set(before.items())) == 4

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from mnistreg.extras import need
@@ -33,7 +34,8 @@ def check(config: Config, languages: Iterable[Words]) -> None:
 def write(edition: Edition) -> Files:
     if edition.config.pdf:
         name = f"{edition.folder}report.pdf"
-        yield name, partial(_typeset, name=name, document=edition.document)
+        document = replace(edition.document, figures=dict(edition.document.figures))  # to be stored
+        yield name, partial(_typeset, name=name, document=document)
 
 
 def _typeset(cover: Cover, name: str, document: Document) -> bytes:

@@ -42,7 +42,7 @@ def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]
     def search(size: int) -> float:
         step = costs.full_pass(n) if size == n else size * costs.example
         steps = max(_LIKELY_EXAMPLES / size, _LIKELY_STEPS)
-        return _LIKELY_RUNS * steps * (step + costs.tracking(total - n)) / 2
+        return _LIKELY_RUNS * steps * (step / 2 + costs.tracking(total - n))
 
     further = (study.seeds - 1) * sum(search(size) for size in study.sizes(n) if size < n)
     return {_FIRST_SEED: sum(map(search, study.sizes(n))), _FURTHER_SEEDS: further}

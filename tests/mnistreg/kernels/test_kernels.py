@@ -1,9 +1,14 @@
+import os
+import threading
+import weakref
+
 import numba
 import numpy as np
 import pytest
 from problems import KINDS, blobs, scaled
 
 from mnistreg import Dataset, model
+from mnistreg.kernels import threads
 from mnistreg.kernels.arithmetic import exp
 from mnistreg.kernels.vectors import load, store
 from mnistreg.objective import Objective
@@ -12,6 +17,7 @@ from mnistreg.settings import Problem
 
 @pytest.mark.parametrize(("classes", "kind"), KINDS)
 @pytest.mark.parametrize(("n", "features"), [(1, 1), (70, 15), (2300, 37)])
+@pytest.mark.usefixtures("either_path")
 def test_value_gradient_and_hessian_match_the_twin(rng, classes, kind, n, features):
     data, problem = blobs(n, 5, features, classes, kind), Problem(l2=0.01)
     f, (x, y, *_) = Objective(data, problem), scaled(data, problem)
@@ -36,6 +42,7 @@ def test_value_gradient_and_hessian_match_the_twin(rng, classes, kind, n, featur
 
 @pytest.mark.parametrize(("classes", "kind"), KINDS)
 @pytest.mark.parametrize(("n", "count"), [(1, 1), (70, 0), (2301, 19)])
+@pytest.mark.usefixtures("either_path")
 def test_values_of_several_iterates_match_the_twin(rng, classes, kind, n, count):
     data, problem = blobs(n, 5, 15, classes, kind), Problem(l2=0.01)
     f, (x, y, *_) = Objective(data, problem), scaled(data, problem)
@@ -46,6 +53,7 @@ def test_values_of_several_iterates_match_the_twin(rng, classes, kind, n, count)
     assert found.tolist() == [f.values(theta[None])[0] for theta in thetas]
 
 
+@pytest.mark.usefixtures("either_path")
 def test_extreme_scores_in_one_batch():
     x, y = np.array([[1, 0], [0, 1]], np.uint8), np.array([1, 0])
     f = Objective(Dataset(x, y, x, y, ("a", "b")), Problem(l2=0))
@@ -65,3 +73,36 @@ def test_vector_exp_is_within_two_roundings(rng):
     apply(found := np.append(x, [0, -601, -np.inf, np.nan]))
     assert np.abs(found[:-4] / np.exp(x) - 1).max() <= 2 * np.finfo(float).eps
     np.testing.assert_array_equal(found[-4:], [1, 0, 0, np.nan])
+
+
+@pytest.mark.usefixtures("kernels")
+def test_a_value_comes_with_its_gradient_and_has_the_same_bits(monkeypatch, rng):
+    data, problem = blobs(2300, classes=10), Problem()
+    f = Objective(data, problem)
+    theta = f.pack(rng.normal(size=(10, 16)), rng.normal(size=10))
+    by_a_pass = f.value(theta)
+    f.gradient(theta)
+    monkeypatch.setattr(f.sweeper, "losses", None)
+    assert f.value(theta.copy()) == by_a_pass
+
+
+def test_objectives_that_take_turns_keep_their_own_layouts():
+    data = blobs(2300, classes=10)
+    first, second = (Objective(data, Problem(train_size=size)) for size in (2000, 2300))
+    sweeper = first.sweeper
+    assert second.sweeper is not sweeper
+    assert first.sweeper is sweeper
+
+
+def test_a_busy_pool_holds_on_to_no_finished_work(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    free = threading.Event()
+    threads._pool("pieces", 1, os.getpid()).submit(free.wait)
+    try:
+        items = [np.zeros(1), np.zeros(1)]
+        results = threads.spread(np.negative, items)
+        watched = [weakref.ref(array) for array in (*items, *results)]
+        del items, results
+        assert [reference() for reference in watched] == [None] * 4
+    finally:
+        free.set()

@@ -62,6 +62,7 @@ def test_batches_that_threads_share(method, sampling):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("batch_size", [5, 200, 2100])
+@pytest.mark.usefixtures("either_path")
 def test_tracking_changes_no_bit_on_any_number_of_threads(monkeypatch, method, batch_size):
     run, found = Settings(method=method, batch_size=batch_size, step_size=0.02, epochs=2), []
     for threads in ("1", "3"):
@@ -86,6 +87,7 @@ def test_a_fork_shares_no_state(method):
 
 @pytest.mark.parametrize("method", ["momentum", "nesterov", "adam"])
 @pytest.mark.parametrize("batch_size", [7, 60])
+@pytest.mark.usefixtures("either_path")
 def test_against_pytorch(method, batch_size):
     with np.load(Path(__file__).with_name("pytorch_iterates.npz")) as stored:
         x, y, theirs = stored["x"], stored["y"], stored[f"{method}-{batch_size}"]
@@ -138,6 +140,7 @@ def test_only_plain_sgd_is_stopped_at_its_escape_radius():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("batch_size", [5, "full"])
+@pytest.mark.usefixtures("either_path")
 def test_a_run_that_blows_up_keeps_its_sound_part(method, batch_size):
     run = train(DATA, Settings(method=method, batch_size=batch_size, step_size=1e120, epochs=9))
     assert run.status == "diverged"
@@ -165,6 +168,7 @@ def test_the_objective_is_measured_evenly_and_logarithmically(epochs, l2):
 
 
 @pytest.mark.parametrize("method", ["svrg", "saga"])
+@pytest.mark.usefixtures("either_path")
 def test_a_run_that_arrives_has_a_gap_within_its_error(method):
     run = train(DATA, Settings(method=method, batch_size=2, step_size=0.2, l2=0.1, epochs=150))
     assert run.distance[-1] < 1e-8

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from problems import assert_follows_twin, blobs
 
-from mnistreg import RuleError, Settings, solve, train, training
+from mnistreg import RuleError, Settings, solve, train
 
 DATA = blobs()
 RULE = """# 我的方法
@@ -83,7 +83,7 @@ def test_a_function_is_blamed_too():
 
 
 def test_a_rule_that_is_run_twice_must_repeat_itself(saved, monkeypatch):
-    monkeypatch.setattr(training, "MEMORY", 0)
+    monkeypatch.setattr("mnistreg.tracking.follower.MEMORY", 0)
     noisy = RULE.replace("step_size *", "np.random.default_rng().random() *")
     with pytest.raises(RuleError, match="ended elsewhere"):
         train(DATA, saved(noisy, l2=0))

@@ -15,6 +15,7 @@ def certificate(data, found):
 
 
 @pytest.mark.parametrize("kind", ["bytes", "float64"])
+@pytest.mark.usefixtures("either_path")
 def test_agrees_with_scikit_learn(kind):
     data = blobs(500, kind=kind)
     found = solve(data, 0.01)
@@ -38,6 +39,7 @@ def test_agrees_with_scikit_learn(kind):
     ],
     ids=["two classes", "62 classes", "raw pixels", "huge penalty", "wide", "separable"],
 )
+@pytest.mark.usefixtures("either_path")
 def test_the_certificate_holds_for_the_twin_too(data, l2, scale):
     found = solve(data, l2, pixel_scale=scale)
     assert found.certified

@@ -8,7 +8,7 @@ from mnistreg import Dataset, Settings, model, solve
 from mnistreg.methods import guess
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling
+from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling, timing
 from mnistreg.tracking.scoring import scorer_for
 
 SIZES = np.array([1, 4, 16, 64, 256, 1024, 4096, 50_000])
@@ -24,6 +24,7 @@ def first_hit(data, settings, target, limit):
 
 @pytest.mark.parametrize("batch_size", [1, 16, 200, "full"])
 @pytest.mark.parametrize("first_guess", [None, 2.0**-6])
+@pytest.mark.usefixtures("kernels")
 def test_the_search_ends_inside_its_grid_with_the_twins_count(monkeypatch, batch_size, first_guess):
     if first_guess:
         monkeypatch.setattr(guess, "likely_step_size", lambda *_: first_guess)
@@ -41,18 +42,22 @@ def test_a_target_out_of_reach():
     found = scaling.fewest_steps(
         blobs(300, 300, noise=200), Settings(batch_size=8, step_size=1), 0.99, 200
     )
-    assert (found.steps, found.step_size, found.train_seconds) == (None, None, None)
+    assert (found.steps, found.step_size, found.examples) == (None, None, None)
     assert len(found.tried) >= 3
 
 
+@pytest.mark.usefixtures("kernels")
 def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
     data, settings = blobs(300, 300), Settings(batch_size=1, step_size=2.0**-5, l2=0.1, epochs=9)
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     wild = Descent(f, replace(settings, step_size=1e200))
     rivals = {1e200: wild, 2.0**-5: Descent(f, settings)}
     steps = first_hit(data, settings, 0.93, 2700)
-    assert scaling._race(rivals, scorer, round(0.93 * 300), 2700) == (steps, 2.0**-5)
-    assert wild.step <= 512
+    assert scaling._race(rivals, scaling._Judge(f, scorer), round(0.93 * 300), 2700) == (
+        steps,
+        2.0**-5,
+    )
+    assert wild.step <= 256
 
 
 def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch):
@@ -187,3 +192,29 @@ def test_twenty_examples_settle_as_predicted_in_few_draws(monkeypatch, batch_siz
     assert drawn == pytest.approx(predicted, rel=0.1)
     assert shuffled < drawn / 2
     assert len(draws) < 500
+
+
+def test_a_costly_search_starts_from_the_given_guess(monkeypatch):
+    data, settings = blobs(600, 500, classes=10), Settings(batch_size=16, step_size=1)
+    monkeypatch.setattr(guess, "likely_step_size", lambda *_: 2.0**-6)
+    afresh = scaling.fewest_steps(data, settings, 0.75, 3000)
+    monkeypatch.setattr("mnistreg.step_search._CHEAP", 0)
+    guided = scaling.fewest_steps(data, settings, 0.75, 3000, afresh.step_size)
+    assert (guided.step_size, guided.steps) == (afresh.step_size, afresh.steps)
+    assert len(guided.tried) == 3 < len(afresh.tried)
+
+
+@pytest.mark.parametrize(("method", "taken"), [("sgd", 12), ("averaged", 57)])
+def test_the_first_epochs_stand_for_the_rest_only_if_all_are_alike(monkeypatch, method, taken):
+    steps, real = [], Descent.advance
+
+    def at_a_fixed_pace(descent, count):
+        real(descent, count)
+        steps.append(count)
+        descent.seconds = descent.step / 200
+
+    data, run = blobs(), Settings(method=method, batch_size=10, step_size=0.1, epochs=10)
+    timing.time_steps(data, run, 1)  # this also warms up
+    monkeypatch.setattr(Descent, "advance", at_a_fixed_pace)
+    assert timing.time_steps(data, run, 57).seconds == pytest.approx(57 / 200)
+    assert sum(steps) == taken

@@ -1,3 +1,6 @@
+import re
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +64,13 @@ def test_init_asks_and_writes_nothing_until_it_is_told(tmp_path, content, flag):
     config = read(tmp_path / "new/report.toml", SCHEMA)
     assert config.data.source == "../t.csv"
     assert data.load(tmp_path / "new", config.data).class_names == ("0", "1", "2")
+
+
+def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):
+    said = command("init", tmp_path, "--data", "mnist")
+    settings = tomllib.loads((tmp_path / "report.toml").read_text("utf-8"))
+    main, arrival = (settings["experiments"][name] for name in ("main", "arrival"))
+    assert [run["batch_size"] for run in main["runs"]] == [1, 10, 100, 1000, "full"]
+    assert [run.get("epochs", arrival["epochs"]) for run in arrival["runs"]] == [200, 10, 10, 30]
+    assert settings["studies"]["scaling"]["batch_sizes"][-2:] == [1024, "full"]
+    assert re.search(r"the first report takes about \d+ s", said.out)

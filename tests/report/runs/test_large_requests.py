@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from folders import ONE_RUN
 
 from mnistreg import Run
-from report.runs import estimate, result_cache
+from report.runs import estimate, forecast, result_cache
 from report.support import terminal
 
 
@@ -28,16 +28,34 @@ def test_a_disk_too_small_is_told(folder, monkeypatch):
     assert "only 2 MB is free" in folder.build().err
 
 
-def test_the_time_left_follows_the_pace_so_far(monkeypatch, capsys):
+def test_the_time_left_is_the_whole_builds_at_the_pace_so_far(monkeypatch, capsys):
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(terminal, "time", clock)
-    with terminal.progress("Runs", 40) as show:
-        for clock.now, done in ((1, 1), (100, 10), (110, 11), (390, 39)):
+    for module in (terminal, forecast):
+        monkeypatch.setattr(module, "time", clock)
+    parts = [("Runs", 1, 300), ("Runs", 2, 100), ("Cached", 3, 500), ("Later", 4, 595)]
+    ahead = forecast.Forecast(forecast.Part(*part) for part in parts)
+    assert ahead.seconds == 1500  # with the pages
+    ahead.skip("Cached")
+    with ahead.stage("Runs", 40) as show:
+        for clock.now, done in ((1, 1), (210, 10), (220, 11), (810, 40)):  # half as fast
             show(done, "main")
+    with ahead.stage("Unforeseen", 2) as show:
+        clock.now += 60
+        show(1)
     assert capsys.readouterr().out.splitlines() == [
-        "Runs 25%, about 5 min left (main)",
-        "Runs 98%, about 10 s left (main)",
+        "Runs 25%, about 30 min left in all (main)",
+        "Runs 100%, about 20 min left in all (main)",
+        "Unforeseen 50%, about 21 min left in all",
     ]
+
+
+def test_the_time_that_is_told_first_leaves_out_what_is_finished(folder, monkeypatch):
+    monkeypatch.setattr("report.runs.costs._STEP", 1.0)  # so that a tracked step is a second
+    runs = "[experiments.main]\nbatch_size = 1\nstep_size = {}\n"
+    for step_sizes, told in (([0.01, 0.02], "10 min"), ([0.01, 0.02, 0.03], "5 min")):
+        folder.settings(runs.format(step_sizes))
+        assert f"this build takes about {told}" in folder.build().out.partition("Computed")[0]
+    assert "this build takes about 15 min" in folder.build("--force").out
 
 
 def test_a_whole_report_never_holds_many_runs_series(folder, monkeypatch):
