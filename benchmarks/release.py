@@ -73,7 +73,7 @@ def release() -> Figures:
     on_mnist = next(iter(works))
     for figures, ours in zip((seconds, peaks), shipped, strict=True):
         figures["MNIST, each with its own settings"] = [figures[on_mnist][0], ours]
-    found = {}
+    found: Figures = {}
     for unit, what, figures in (("s", "time", seconds), ("MB", "memory", peaks)):
         for title, (before, now) in figures.items():
             found |= {f"{title} ({unit})": now, f"{title}: {what} over the release's": now / before}

@@ -48,10 +48,9 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     estimate.announce(project, planned, data, forecast.seconds)
     site.check()
 
-    typical = [run for keys in study_keys.values() for run in keys.typical_runs()]
-    with executors.chosen(
-        data, options, [*(run.settings for run in planned), *typical]
-    ) as executor:
+    typical = [run.settings for run in planned]
+    typical += [run for keys in study_keys.values() for run in keys.typical_runs()]
+    with executors.chosen(data, options, typical) as executor:
         runner = Runner(cache, executor, forecast)
         results = experiments.compute(data, planned, runner)
         measured = studies.measure(study_keys, results, runner)

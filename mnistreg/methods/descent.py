@@ -15,6 +15,8 @@ from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
 _DRAWN = 2**14  # examples. Short epochs are drawn so many at once, to share one call of a kernel
+_KEPT = 2**20  # examples of a run whose forks may hold on to their orders
+_NOTHING = Cut(np.arange(0), np.arange(1))
 
 
 def updates_of(settings: Settings) -> type[Updates]:
@@ -39,7 +41,7 @@ class Descent:
         _ = objective.sweeper if objective.is_swept(self.batch_size) else objective.rows
         start = np.zeros(objective.shape) if start is None else start
         self.updates = updates_of(settings)(objective, settings, start)
-        self._drawn, self._drawn_at = Cut(np.arange(0), np.arange(1)), 0  # and its first step
+        self._drawn, self._drawn_at = _NOTHING, 0  # and its first step
         self._no_history = np.empty((0, *objective.shape))
 
     @property
@@ -51,6 +53,8 @@ class Descent:
         """A copy that goes its own way from here. A user's rule cannot be forked."""
         twin = copy(self)
         twin.updates = self.updates.copy()
+        if self.settings.epochs * self.objective.n > _KEPT:  # it can draw its batches again
+            twin._drawn, twin._drawn_at = _NOTHING, self.step
         return twin
 
     def finish(self, stop: int | None = None) -> Floats:
@@ -68,12 +72,14 @@ class Descent:
 
     def advance(self, steps: int, history: Floats | None = None) -> None:
         """Take so many steps, and write each new iterate to `history`."""
+        per_epoch = self.settings.steps_per_epoch(self.objective.n)
         done, started = 0, time.perf_counter()
         with np.errstate(all="ignore"):  # a run that blows up is reported, not warned of
             while done < steps:
                 if self.step == self._drawn_at + len(self._drawn.starts) - 1:
                     self._drawn, self._drawn_at = self._draw(steps - done), self.step
-                    self.updates.begin_epoch()
+                    if self.step % per_epoch == 0:
+                        self.updates.begin_epoch()
                 starts = self._drawn.starts[self.step - self._drawn_at :][: steps - done + 1]
                 count = len(starts) - 1
                 self.updates.take(
@@ -87,16 +93,16 @@ class Descent:
         self.seconds += time.perf_counter() - started
 
     def _draw(self, steps: int) -> Cut:
-        """The batches of the next epoch, and perhaps of others that so many steps reach."""
+        """The batches left in this epoch, and perhaps those of others that so many steps reach."""
         n, size = self.objective.n, self.batch_size
         if self.objective.is_swept(size):  # a full pass needs no order
             return Cut(np.arange(0), np.zeros(steps + 1, int))
         per_epoch = self.settings.steps_per_epoch(n)
         most = 1 if self.updates.heeds_epochs else max(1, _DRAWN // (per_epoch * size))
-        first, count = self.step // per_epoch, min(most, -(-steps // per_epoch))
+        (first, taken), count = divmod(self.step, per_epoch), min(most, -(-steps // per_epoch))
         orders = [self.settings.order(n, first + more)[: per_epoch * size] for more in range(count)]
         starts = len(orders[0]) * np.arange(count)[:, None] + size * np.arange(per_epoch)
-        return Cut(np.concatenate(orders), np.append(starts, count * len(orders[0])))
+        return Cut(np.concatenate(orders), np.append(starts, count * len(orders[0]))[taken:])
 
     def _step_sizes(self, count: int) -> Floats:
         """Of so many next steps, in a column for each run."""

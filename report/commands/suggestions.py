@@ -25,7 +25,7 @@ _EPOCHS, _EXAMPLES = 50, 20_000  # a run has at least the less of these two
 _MOST_STEPS = 200_000  # of one epoch, for the smallest batch
 _WORK = 8e10  # multiplications in a run of full batches
 _SHARES = 0.1, 0.05  # of those epochs: for a main run of other batches, and for a method's run
-_CANCELLING = 3  # times as many for the methods that cancel noise, which pay off only later
+_CANCELLING = 2  # times as many for the methods that cancel noise, which pay off only later
 _METHOD_EPOCHS, _METHOD_EXAMPLES = 200, 2_000_000
 _FEW = 100  # features; with more, steps that small would take too long to settle
 _LISTS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "image_shape"
@@ -68,7 +68,7 @@ runs = [
 # The fewest steps to a target accuracy, with the step size tuned for each batch size.
 [studies.scaling]
 batch_sizes = {sizes}
-
+{fewer_seeds}
 # The distance at which SGD with a constant step settles, predicted and measured.
 [studies.noise_floor]
 {pairs}"""
@@ -192,6 +192,7 @@ def _tables(data: Dataset, standardised: bool) -> str:
         batch=max(10, _round(n / 1000)) if n >= 50 else 1,
         full_epochs=full_epochs,
         sizes=_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
+        fewer_seeds="seeds = 2\n" if full_epochs < _STEPS else "",
         pairs=_pairs(data.n_features, n) if standardised and data.n_features <= _FEW else "",
     )
 

@@ -31,6 +31,7 @@ class Forecast:
         return sum(self._ahead.values())
 
     def skip(self, stage: str) -> None:
+        """Its results were in the cache after all."""
         self._ahead.pop(stage, 0)
 
     @contextmanager

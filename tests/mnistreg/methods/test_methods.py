@@ -173,3 +173,14 @@ def test_a_run_that_arrives_has_a_gap_within_its_error(method):
     run = train(DATA, Settings(method=method, batch_size=2, step_size=0.2, l2=0.1, epochs=150))
     assert run.distance[-1] < 1e-8
     assert np.abs(run.gap[-20:]).max() < run.gap_error < 1e-14
+
+
+@pytest.mark.parametrize("method", ["sgd", "svrg"])
+def test_a_fork_of_a_long_run_draws_its_batches_again(monkeypatch, method):
+    monkeypatch.setattr("mnistreg.methods.descent._KEPT", 0)
+    run = Settings(method=method, batch_size=7, step_size=0.1, epochs=5)
+    descent = Descent(Objective(DATA, run), run)
+    descent.finish(13)
+    fork = descent.fork()
+    assert not len(fork._drawn.order)
+    np.testing.assert_array_equal(fork.finish(), descent.finish())
