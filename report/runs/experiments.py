@@ -62,7 +62,6 @@ def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results
 
     costs, untuned = Costs(data), [run for run in planned if run.settings.step_size == "auto"]
     work = {run.id: costs.trials(run.settings) for run in untuned}
-    untuned.sort(key=lambda run: -work[run.id])  # so that the threads end together
     tunings = runner.stored(TUNING, {run.id: _tuning(run) for run in untuned}, work)
     planned = [run.tuned(tunings[run.id]) if run.id in tunings else run for run in planned]
 

@@ -36,7 +36,7 @@ class Runner:
         """Results that stay on the disk until they are looked up.
 
         Jobs that ask for the same thing are computed once. `work` says how long each takes, in any
-        unit, for telling the time left.
+        unit.
         """
         distinct = {job.description: key for key, job in jobs.items()}
         missing: dict[Job[Any], float] = {}
@@ -66,7 +66,9 @@ class Runner:
                 done += work[job]
                 show(done)
 
-            self._executor(list(work), finished, advanced)
+            # Of jobs that share the cores, the longest start first, so that all end together.
+            jobs = sorted(work, key=lambda job: 0 if job.alone else -work[job])
+            self._executor(jobs, finished, advanced)
 
     def _load(self, job: Job[R]) -> R:
         if found := self._cache.get(job):

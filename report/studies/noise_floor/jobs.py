@@ -68,8 +68,14 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         )
         for s in [replace(plans[0], schedule="linear"), *plans]
     }
-    floors = runner.all(_TITLE, jobs)
+    floors = runner.all(_TITLE, jobs, {s: _examples(s) for s in jobs})
     return Measured(optimum, curvature, floors, _descent(results, optimum, curvature, runner))
+
+
+def _examples(run: Settings) -> float:
+    """A decaying run first settles."""
+    settling = design.settling_examples(run.step_size / int(run.batch_size), run.l2)
+    return settling if run.schedule == "constant" else 2 * settling
 
 
 def _descent(

@@ -1,7 +1,6 @@
 """A search for each batch size and seed."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 
@@ -36,16 +35,25 @@ class Measured:
 
 
 def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
+    searches = _search_seconds(study, costs)
+    with_seeds = list(searches.values())[: -1 if "full" in study.batch_sizes else None]
+    return {
+        _FIRST_SEED: sum(searches.values()),
+        _FURTHER_SEEDS: (study.seeds - 1) * sum(with_seeds),
+    }
+
+
+def _search_seconds(study: Keys, costs: Costs) -> dict[int, float]:
+    """By batch size."""
     total = study.problem(costs.data).n_train(costs.data)
     n = total - study.held_out(total)
 
-    def search(size: int) -> float:
+    def seconds(size: int) -> float:
         step = costs.full_pass(n) if size == n else size * costs.example
         steps = max(_LIKELY_EXAMPLES / size, _LIKELY_STEPS)
         return _LIKELY_RUNS * steps * (step / 2 + costs.tracking(total - n))
 
-    further = (study.seeds - 1) * sum(search(size) for size in study.sizes(n) if size < n)
-    return {_FIRST_SEED: sum(map(search, study.sizes(n))), _FURTHER_SEEDS: further}
+    return {size: seconds(size) for size in study.sizes(n)}
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
@@ -62,15 +70,13 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         attainable = float(runner.one("Target", job).values[0])
         target = design.default_target(attainable, data.n_classes)
 
-    limits = {size: study.limit(size, n) for size in study.sizes(n)}
-
     def trial(size: int, seed: int) -> Settings:
         seed = seed if size < n else 0  # a full batch draws no random numbers
         return study.settings(batch_size=size, seed=seed, **vars(problem))
 
     def search(size: int, seed: int, guess: float | None) -> Job[FewestSteps]:
         settings = trial(size, seed)
-        arguments = {"settings": settings, "target": target, "limit": limits[size]}
+        arguments = {"settings": settings, "target": target, "limit": study.limit(size, n)}
         return Job(
             f"scaling: batch {size}, seed {settings.seed}",
             "mnistreg.studies.scaling:fewest_steps",
@@ -80,11 +86,11 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
             alone=settings.has_own_rule,
         )
 
-    # Further seeds start from the first one's answer. The largest batches take longest.
-    firsts = runner.all(_FIRST_SEED, {size: search(size, 0, None) for size in reversed(limits)})
-    cells = list(product(limits, range(study.seeds)))
-    jobs = {(size, seed): search(size, seed, firsts[size].step_size) for size, seed in cells[::-1]}
-    searches = dict(sorted(runner.all(_FURTHER_SEEDS, jobs).items()))
+    work = _search_seconds(study, Costs(data))
+    firsts = runner.all(_FIRST_SEED, {size: search(size, 0, None) for size in work}, work)
+    cells = {(size, seed): work[size] for size in work for seed in range(study.seeds)}
+    jobs = {(size, seed): search(size, seed, firsts[size].step_size) for size, seed in cells}
+    searches = runner.all(_FURTHER_SEEDS, jobs, cells)
     timings = {
         cell: timing("scaling", _winner(trial(*cell), found, n), found.steps, split)
         for cell, found in searches.items()
