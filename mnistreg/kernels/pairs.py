@@ -20,7 +20,7 @@ from mnistreg.kernels.steps import to_residuals
 from mnistreg.kernels.vectors import FOUR, load, load_repeated, prefetch, store, zeros
 
 _FOLD_EVERY = 256  # steps, at the latest
-_LEAST = 5e-324  # only zero is nearer to zero
+_LEAST = 2.0**-1022  # that is no denormal, which a process may be set to take for zero
 
 
 @kernel

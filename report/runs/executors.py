@@ -3,6 +3,7 @@
 An executor takes jobs, and calls `finished` with each result as soon as it has it.
 """
 
+import gc
 import multiprocessing
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -43,6 +44,7 @@ def chosen(data: Dataset, options: BuildOptions, runs: Sequence[Settings]) -> It
     else:
         yield here(data, runs)
         forget(data)  # the figures can use that memory
+        gc.collect()
 
 
 def here(data: Dataset, runs: Sequence[Settings] = ()) -> Executor:
