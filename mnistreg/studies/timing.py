@@ -7,15 +7,23 @@ from mnistreg.settings import Settings
 from mnistreg.studies.results import Timing
 from mnistreg.tracking.warmup import warm_up
 
-_ENOUGH = 0.05  # seconds, beyond which further epochs tell little more
+_ENOUGH = 0.03  # seconds, beyond which further epochs tell little more
+_SHORT = 0.3  # seconds, in which cold caches or a disturbance still show
 
 
 def time_steps(data: Dataset, settings: Settings, steps: int) -> Timing:
     """Of a run's first `steps`. If all epochs are the same work, the first stand for the rest."""
     warm_up(data, "newton", "steps", method=settings.method)
-    descent = Descent(Objective(data, settings), settings)
-    per_epoch = settings.steps_per_epoch(descent.objective.n)
+    f = Objective(data, settings)
+    timed = _timed(f, settings, steps)
+    if timed.seconds < _SHORT:
+        timed = min(timed, _timed(f, settings, steps), key=lambda one: one.seconds / one.step)
+    return Timing(timed.seconds * steps / timed.step)
+
+
+def _timed(f: Objective, settings: Settings, steps: int) -> Descent:
+    descent, per_epoch = Descent(f, settings), settings.steps_per_epoch(f.n)
     is_uniform = not settings.has_own_rule and not settings.reads("average_from")
     while descent.step < steps and not (is_uniform and descent.seconds >= _ENOUGH):
         descent.finish(min(steps, descent.step + per_epoch))
-    return Timing(descent.seconds * steps / descent.step)
+    return descent

@@ -211,10 +211,10 @@ def test_the_first_epochs_stand_for_the_rest_only_if_all_are_alike(monkeypatch, 
     def at_a_fixed_pace(descent, count):
         real(descent, count)
         steps.append(count)
-        descent.seconds = descent.step / 200
+        descent.seconds = descent.step / 300
 
     data, run = blobs(), Settings(method=method, batch_size=10, step_size=0.1, epochs=10)
     timing.time_steps(data, run, 1)  # this also warms up
     monkeypatch.setattr(Descent, "advance", at_a_fixed_pace)
-    assert timing.time_steps(data, run, 57).seconds == pytest.approx(57 / 200)
-    assert sum(steps) == taken
+    assert timing.time_steps(data, run, 57).seconds == pytest.approx(57 / 300)
+    assert sum(steps) == 2 * taken
