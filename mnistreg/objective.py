@@ -163,6 +163,5 @@ class Objective:
 
 
 def _digest(theta: Floats) -> bytes:
-    return hashlib.sha256(
-        np.add(theta, 0.0, order="C").data
-    ).digest()  # the sum has no negative zeros
+    without_negative_zeros = np.add(theta, 0.0, order="C")
+    return hashlib.sha256(without_negative_zeros.data).digest()

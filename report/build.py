@@ -55,7 +55,8 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
         results = experiments.compute(data, planned, runner)
         measured = studies.measure(study_keys, results, runner)
         results = studies.with_recommended_run(results, measured, runner)
-    cache.note_finished(unfinished)
+    if unfinished:
+        cache.note_finished(unfinished)
 
     drawn = Store(project.cache / "figures", forget=options.force)
     shown = [override.shown for override in overrides]

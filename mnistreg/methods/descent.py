@@ -1,6 +1,7 @@
 """The updates of a run, by any method, and nothing else."""
 
 import time
+from collections.abc import Sequence
 from copy import copy
 from importlib import import_module
 from typing import Self
@@ -33,6 +34,7 @@ class Descent:
         self, objective: Objective, settings: Settings, start: Floats | None = None
     ) -> None:
         self.objective, self.settings = objective, settings
+        self.runs: Sequence[Settings] = [settings]  # a `Pack` has several
         self.batch_size = settings.batch(objective.n)
         self.n_steps = settings.n_steps(objective.n)
         self.step = 0
@@ -106,4 +108,5 @@ class Descent:
 
     def _step_sizes(self, count: int) -> Floats:
         """Of so many next steps, in a column for each run."""
-        return self.settings.step_sizes(self.objective.n, self.step, self.step + count)[:, None]
+        n, steps = self.objective.n, (self.step, self.step + count)
+        return np.stack([run.step_sizes(n, *steps) for run in self.runs], axis=1)

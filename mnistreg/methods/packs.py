@@ -24,28 +24,24 @@ class Pack(Descent):
     def __init__(
         self, f: Objective, runs: Sequence[Settings], starts: Floats | None = None
     ) -> None:
-        self.runs, self._single = runs, f
         wide = Objective(f.data, runs[0], len(runs)) if len(runs) > 1 else f
         start = np.zeros(wide.shape)
         if starts is not None:
-            self._by_run(start)[:] = starts[:, :, : f.n_classes]
+            _by_run(start, len(runs), f.n_classes)[:] = starts[:, :, : f.n_classes]
         super().__init__(wide, runs[0], start)
+        self.runs, self._single = runs, f
 
     def thetas(self, stop: int | None = None) -> Floats:
         """Go on to step `stop` or the end, and give each run's theta as if it were alone."""
         f = self._single
         thetas = np.zeros((len(self.runs), *f.shape))
-        thetas[:, :, : f.n_classes] = self._by_run(self.finish(stop))
+        thetas[:, :, : f.n_classes] = _by_run(self.finish(stop), len(self.runs), f.n_classes)
         return thetas
 
-    def _by_run(self, theta: Floats) -> Floats:
-        """A view: [run, row, class]."""
-        used = theta[:, : len(self.runs) * self._single.n_classes]
-        return used.reshape(len(theta), -1, len(self.runs)).transpose(2, 0, 1)
 
-    def _step_sizes(self, count: int) -> Floats:
-        n, steps = self.objective.n, (self.step, self.step + count)
-        return np.stack([run.step_sizes(n, *steps) for run in self.runs], axis=1)
+def _by_run(theta: Floats, n_runs: int, n_classes: int) -> Floats:
+    """A view: [run, row, class]."""
+    return theta[:, : n_runs * n_classes].reshape(len(theta), n_classes, n_runs).transpose(2, 0, 1)
 
 
 def in_packs(
@@ -65,7 +61,7 @@ def in_packs(
 
 
 def _cut(f: Objective, runs: Sequence[Settings]) -> Iterator[slice]:
-    """By the runs alone, so that no rounding depends on the number of threads."""
+    """The places of each pack's runs."""
     first = 0
     for settings, alike in groupby(runs, lambda run: replace(run, step_size=1.0)):
         # A full pass has examples in its lanes, and leaves none empty.

@@ -8,9 +8,7 @@ from mnistreg.data import Dataset
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
 
-RELAXATIONS = (
-    3  # of the slowest direction, each 1 / (step l2) steps long, that a run needs to settle
-)
+RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long, until a run has settled
 SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most affordable
 
 

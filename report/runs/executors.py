@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from mnistreg import Dataset, Settings
@@ -48,10 +48,14 @@ def chosen(data: Dataset, options: BuildOptions, runs: Sequence[Settings]) -> It
 
 
 def here(data: Dataset, runs: Sequence[Settings] = ()) -> Executor:
-    def execute(jobs: list[Job[Any]], finished: Finished, advanced: Advanced) -> None:
+    @cache
+    def compile_once() -> None:
         from .compiling import compile_kernels  # Numba is slow to import
 
         compile_kernels(data, runs)
+
+    def execute(jobs: list[Job[Any]], finished: Finished, advanced: Advanced) -> None:
+        compile_once()
         turn = threading.Lock()
 
         def beside_others(job: Job[Any]) -> None:
