@@ -1,6 +1,7 @@
 """The stages in order: settings, runs, tables and findings, text and figures, the site."""
 
 from contextlib import closing
+from functools import partial
 
 from . import studies
 from .config import data as data_config
@@ -25,7 +26,7 @@ from .support.outcome import PAGES, BuildOptions
 from .support.project import Project
 from .support.templates import Templates
 from .text import terminal_summary
-from .text.chapters import chapter_names, check_templates, compose
+from .text.chapters import chapter_names, check_templates, compose, compose_slides, misplaced
 from .text.front_matter import FrontMatter, facts
 from .wording.data_description import describe
 from .wording.words import Words
@@ -68,19 +69,23 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
             drawings.get_ready()
         for words in languages:
             analysis = studies.analyse(results, measured, words)
-            gallery = Gallery(analysis, drawings, studies.FIGURES)
+            gallery = partial(Gallery, analysis, drawings, studies.FIGURES)
             report = FrontMatter(config, words, known)
-            document = compose(project, config, analysis, gallery, report)
-            editions.append(Edition(project, config, analysis, report, document))
+            document, slides = compose(project, config, analysis, gallery(), report), None
+            if config.slides:
+                slides = compose_slides(project, config, analysis, gallery(), report)
+            editions.append(Edition(project, config, analysis, report, document, slides))
             show(len(editions))
         site.write(files(editions, awaiting_cover))
     drawn.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)
-    failed = [line for edition in editions for line in edition.document.failed] + broken
-    unheeded = list(without_effect(overrides, config))
+    documents = [one for edition in editions for one in (edition.document, edition.slides) if one]
+    failed = [line for document in documents for line in document.failed] + broken
+    remarks = [*without_effect(overrides, config), *misplaced(project, config)]
+    remarks += dict.fromkeys(line for document in documents for line in document.remarks)
     computed = runner.computed[experiments.RUNS] + runner.computed[experiments.RECOMMENDED]
-    outcome = terminal_summary.outcome(editions[0].analysis, unheeded, failed, computed)
+    outcome = terminal_summary.outcome(editions[0].analysis, remarks, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
     return Built(outcome, None if is_quoted else awaiting_cover, linked)

@@ -32,7 +32,7 @@
       str(one.location().page())
     }),
   ))
-  if entries.len() < 2 { return }
+  if entries.len() < 4 { return }
   set text(0.88em)
   set par(justify: false, leading: 0.55em, spacing: 0.55em, hanging-indent: 1.6em)
   let halves = entries.chunks(calc.ceil(entries.len() / 2)).map(half => half.join(parbreak()))
@@ -119,6 +119,20 @@
   augment: (hline: hline, vline: vline),
   ..rows.pos().map(row => row.map(if display { math.display } else { math.inline })),
 )
+
+// Rows in the middle, and their numbers at the right margin.
+#let numbered(rows, numbers) = layout(room => {
+  let width(body) = measure(math.equation(body)).width
+  let alone = matrix(display: true, ..rows)
+  if numbers.all(number => number == []) { return math.equation(block: true, alone) }
+  let columns = calc.max(..rows.map(array.len))
+  let whole(gap) = matrix(display: true, ..rows.zip(numbers).map(((row, number)) => {
+    row + ([],) * (columns - row.len()) + (h(gap) + number + $&$.body,)
+  }))
+  let spare = room.width - width(whole(0pt)) - 0.1pt
+  let gap = calc.max(1.5em.to-absolute(), spare - (room.width - width(alone)) / 2)
+  math.equation(block: true, h(calc.max(0pt, spare - gap)) + whole(gap))
+})
 
 // The whole sheet of a figure, with its legend.
 #let chart(file, alt, anchors, caption) = context {

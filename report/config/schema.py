@@ -24,6 +24,7 @@ class Config(TomlTable):
         f"a date such as 2026-05-31, {TEXT}, or a table with one for each language", ""
     )
     pdf: bool = key("true or false", False)
+    slides: bool = key("true or false", False)
     languages: Several[Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]] = key(
         'a list of language codes, such as ["en", "zh"]', ["en"]
     )

@@ -32,6 +32,11 @@ class Finding:
     def id(self) -> str:
         return f"{self.kind}:{self.subject}" if self.subject else self.kind
 
+    @property
+    def key(self) -> str:
+        """Of its brief form and of its mend, where it has those."""
+        return f"{self.kind}: {self.verdict}"
+
 
 def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in evidence.items()}

@@ -1,6 +1,6 @@
 """What would make a report mislead: doubtful data, and runs that learn nothing.
 
-Each fault is one warning, however many runs share it. `warnings.toml` names the mends.
+Each fault is one warning, however many runs share it. `mends.toml` names the mends.
 """
 
 import math

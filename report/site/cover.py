@@ -26,9 +26,8 @@ class Cover:
     def fill(self, layout: str, escape: Callable[[str], str], **values: Any) -> str:
         words = self.words
         loader = Loader(Templates(self.project), [words.language, *self.config.languages])
-        with loader.blaming():
-            template = words.environment(escape, loader).get_template(layout)
-            return template.render(values, report=self.report, words=words, editions=self.editions)
+        values |= {"report": self.report, "words": words, "editions": self.editions}
+        return loader.render(words.environment(escape, loader), layout, **values)[0]
 
 
 # Gives a file's content. It is pickled, so make it a `partial` of a module's function.

@@ -26,6 +26,7 @@ class Edition:
     analysis: Analysis
     report: FrontMatter
     document: Document
+    slides: Document | None
 
     @property
     def folder(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..support.project import Project
+from ..text.addresses import CONVERTED
 from .folder import Site
 
 _ELSEWHERE = re.compile(r"//|(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)  # "C:" is no scheme
@@ -54,7 +55,7 @@ def check(project: Project, site: Site, pages: dict[str, str]) -> tuple[list[str
 
 
 def _fault(project: Project, language: str, page: Path, target: str, kind: str) -> str:
-    typed = re.sub(r"^(\.\./)+(?=static/|data/)", "", unquote(target))
+    typed = re.sub(r"^(\.\./)+(?=static/|data/)", "", CONVERTED.sub("", unquote(target)))
     place = _place(project, language, typed) or page
     if kind == "picture":
         return (

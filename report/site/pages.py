@@ -1,5 +1,6 @@
 """`index.html`, `report.md`, and the files that they show."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -7,8 +8,10 @@ from markupsafe import Markup
 
 from ..support.templates import Templates
 from ..text import markup
+from ..text.addresses import CONVERTED
 from ..text.github import for_github
 from ..wording import formats
+from . import pixels
 from .cover import Cover, filled
 from .edition import Edition, Files
 
@@ -53,5 +56,8 @@ def write_assets(edition: Edition) -> Files:
     for name in sorted(names):
         if path := templates.find(name):
             yield name, path.read_bytes()
+            if CONVERTED.search(f"{name}.png") and f"{name}.png" not in names:
+                with suppress(pixels.NoPictureError):  # if a page shows it, that is found missing
+                    yield f"{name}.png", pixels.as_png(pixels.opened(path.read_bytes()))
     for font in sorted(Path(__file__).with_name("fonts").iterdir()):
         yield f"fonts/{font.name}", font.read_bytes()

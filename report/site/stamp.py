@@ -35,6 +35,7 @@ _LIBRARIES = (
     "plotly",
     "jinja2",
     "markdown-it-py",
+    "mdit-py-plugins",
     "math-core",
     "pygments",
 )

@@ -1,5 +1,6 @@
 """What a build is asked for, and what it tells the terminal."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 PAGES = "Pages"  # the title of a build's last stage
@@ -19,3 +20,4 @@ class Outcome:
     warnings: list[str]
     failed: list[str]
     computed: int = 0
+    hints: Sequence[str] = ()  # on findings that are no fault

@@ -5,6 +5,8 @@ import re
 from . import markup
 
 _SHARED = re.compile(r"(?:\.\.?/)*(?=static/|data/)")  # folders at the top of the site
+CONVERTED = re.compile(r"(?:(?<=\.tif)|(?<=\.tiff))\.png$", re.IGNORECASE)  # browsers show no TIFF
+_ALT = re.compile(r"!\[[^\]]*$")
 _NAME = r"(?:[^()<>\"\n]|\([^()\n]*\))+?"  # as "my plot (1).png"
 _TITLE = r"(?:\s+\"[^\"]*\"|\s+'[^']*')?"
 _CODE_OR_ADDRESS = re.compile(
@@ -12,7 +14,7 @@ _CODE_OR_ADDRESS = re.compile(
         [
             r"(?P<ticks>`+).+?(?P=ticks)",
             rf"(?<!\\)\]\( *<?(?P<inline>{_NAME})>?{_TITLE} *\)",
-            rf"^ *\[[^\]]+\]: *<?(?P<defined>{_NAME})>?{_TITLE} *$",
+            rf"^ *\[(?!\^)[^\]]+\]: *<?(?P<defined>{_NAME})>?{_TITLE} *$",
             r"\b(?:src|href)=(?P<quote>[\"'])(?P<attribute>.+?)(?P=quote)",
         ]
     )
@@ -29,6 +31,9 @@ def mend(markdown: str, root: str) -> str:
         address = found[group]
         if shared := _SHARED.match(address):
             address = root + address[shared.end() :]
+            is_picture = found[0].startswith("src") or _ALT.search(found.string, 0, found.start())
+            if is_picture and CONVERTED.search(f"{address}.png"):
+                address += ".png"
         elif not re.search(r"\.[a-zA-Z]{2,4}$", address):  # perhaps no address at all
             return found[0]
         start, end = (place - found.start() for place in found.span(group))
@@ -36,8 +41,8 @@ def mend(markdown: str, root: str) -> str:
 
     verbatim = {
         line
-        for token in markup.PARSER.parse(markdown)
-        if token.map and token.type in ("fence", "code_block", "math_block")
+        for token in markup.blocks(markdown)
+        if token.map and token.type in ("fence", "code_block")
         for line in range(*token.map)
     }
     return "\n".join(

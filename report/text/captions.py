@@ -19,8 +19,8 @@ _LABEL = re.compile("\x05([\\w-]+)\x03")  # of a caption
 
 
 class Captions:
-    def __init__(self, words: Words) -> None:
-        self._words = words
+    def __init__(self, words: Words, is_numbered: bool = True) -> None:
+        self._words, self._is_numbered = words, is_numbered
         self._targets: dict[str, str] = {}  # by anchor, that of the figure or table that it is in
         self._references: dict[str, tuple[str, Place]] = {}
         self.labels: dict[str, str] = {}  # by anchor
@@ -109,4 +109,5 @@ class Captions:
 
     def _caption(self, anchor: str, caption: str) -> str:
         head = self._words.markdown("page", "caption", label=Markup(f"\x05{anchor}\x03"))
-        return f"<figcaption>\n\n<b>{head}</b> {caption.strip()}\n\n</figcaption>"
+        text = f"<b>{head}</b> {caption.strip()}" if self._is_numbered else caption.strip()
+        return f"<figcaption>\n\n{text}\n\n</figcaption>"

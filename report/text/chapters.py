@@ -1,7 +1,7 @@
 """Finds the chapters, and fills them in."""
 
-from dataclasses import replace
-from pathlib import Path
+import re
+from collections.abc import Iterator
 
 from ..config.planning import slug
 from ..config.schema import Config
@@ -10,19 +10,22 @@ from ..figures.gallery import Gallery
 from ..support.errors import InputError
 from ..support.project import Project
 from ..support.templates import Templates
-from ..wording import formats
 from ..wording.words import Words
-from . import addresses, headings, proofreading
+from . import headings
+from .captions import Captions
 from .document import Document, Heading
 from .front_matter import FrontMatter
 from .loading import Loader
-from .vocabulary import Vocabulary
+from .outline import Outline
+from .rendering import Renderer
 
 _RESULTS = ["summary", "gradient-descent", "sgd", "batch-size", "equal-work"]
 _STUDIES = ["why-this-size", "scaling", "noise-floor", "arrival", "replication", "published-runs"]
 _FIRST = [*_RESULTS, *_STUDIES]
 _LAST = ["conclusion", "method", "optimum", "errors", "details", "appendix"]
 BUILT_IN = [*_FIRST, *_LAST]
+_CHAPTER_LIKE = re.compile(r"(?!_|readme\.).*\.(md|markdown|md\.txt)", re.IGNORECASE)
+_SLIDES, _REFERENCES = "_slides", "_references"
 
 
 def chapter_names(project: Project, config: Config) -> list[str]:
@@ -31,6 +34,7 @@ def chapter_names(project: Project, config: Config) -> list[str]:
         path.stem
         for language in (*config.languages, "en")
         for path in (project.template_folders[0] / language).glob("[!_.]*.md")
+        if path.suffix == ".md"  # on Windows too
     }
     if config.chapters is None:
         return [*_FIRST, *sorted(own - set(BUILT_IN)), *_LAST]
@@ -44,6 +48,25 @@ def chapter_names(project: Project, config: Config) -> list[str]:
     return names
 
 
+def misplaced(project: Project, config: Config) -> Iterator[str]:
+    """A warning for each file that looks like a chapter, and is not read."""
+    own, built_in = project.template_folders
+    folder, languages = f"templates/{config.languages[0]}", {*config.languages, "en"}
+    files = [path for path in project.template_files() if own in path.parents]
+    texts = [path.read_bytes() for path in files if path.suffix in (".md", ".html")]
+    for path in files:
+        top, *below = path.relative_to(own).parts
+        if not _CHAPTER_LIKE.fullmatch(path.name) or top == "static":
+            continue
+        is_chapter = top in languages and len(below) == 1 and path.suffix == ".md"
+        is_copy = (built_in / path.relative_to(own)).is_file()
+        is_translation = top not in languages and (built_in / "en" / path.name).is_file()
+        is_included = any(path.name.encode() in text for text in texts)
+        if not (is_chapter or is_copy or is_translation or is_included):
+            name = path.name.partition(".")[0]
+            yield f"{path} is not in the report. If it is a chapter, make it {folder}/{name}.md."
+
+
 def check_templates(project: Project, config: Config, words: Words) -> None:
     """Find what mistakes can be found before any run is computed."""
     language = words.language
@@ -55,36 +78,23 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
     loader = Loader(Templates(project), [language, *config.languages])
     environment = words.environment(str, loader)
     with loader.blaming():
-        for name in chapter_names(project, config):
-            source, file, _ = loader.get_source(environment, f"{name}.md")
-            environment.compile(source, name, file)
+        for name in chapter_names(project, config) + ([_SLIDES] if config.slides else []):
+            environment.get_template(f"{name}.md")
 
 
 def compose(
     project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
 ) -> Document:
     """An edition's whole text. A chapter with nothing to say is left out."""
-    words = analysis.words
-    loader = Loader(Templates(project), [words.language, *config.languages])
-    vocabulary = Vocabulary(analysis, gallery, loader, report.chapters)
-    environment = words.environment(formats.in_markdown, loader)
-    environment.globals.update(vocabulary.names(report))  # so that imported macros have them too
-    sources = [
-        path for path in project.template_files(hidden=True) if path.suffix in (".md", ".toml")
-    ]
+    words, chapters = analysis.words, report.chapters
+    outline, captions = Outline(analysis, chapters), Captions(words)
+    renderer = Renderer(project, config, analysis, gallery, report, outline, captions)
+    takes_details = "outline.details" in renderer.source("details")  # or else it is the user's own
 
-    # A user's own chapter may have that name.
-    takes_details = "outline.details" in loader.get_source(environment, "details.md")[0]
-    texts, captions = _warnings(analysis), vocabulary.captions
+    texts = [renderer.prepared("\n\n".join(_warnings(analysis)), "warnings")]
     found, numbering = list[Heading](), headings.Numbering()
-    for place, name in enumerate(report.chapters):
-        vocabulary.defers = takes_details and "details" in report.chapters[place + 1 :]
-        with loader.blaming():
-            template = environment.get_template(f"{name}.md")
-            text = template.render().strip()
-        if text:
-            proofreading.check(text, [Path(template.filename or ""), *sources])
-            text = addresses.mend(text, report.root)
+    for place, name in enumerate(chapters):
+        if text := renderer.render(name, takes_details and "details" in chapters[place + 1 :]):
             anchor, before = f"chapter-{slug(name)}", len(found)
             texts.append(headings.number(text, anchor, numbering, found))
             if len(found) > before:
@@ -92,9 +102,18 @@ def compose(
                 captions.labels[anchor] = words.text("page", kind, number=found[before].number)
         if name == "conclusion":
             numbering = headings.Numbering(is_appendix=True)
-    markdown = captions.resolve(captions.number("\n\n".join(texts)), linked=True)
-    found = [replace(one, markdown=captions.resolve(one.markdown, linked=False)) for one in found]
-    return Document(markdown, found, gallery.files, vocabulary.failed)
+    if "appendix" not in chapters:  # which lists them otherwise
+        texts.append(renderer.render(_REFERENCES))
+    return renderer.document(list(filter(None, texts)), found)
+
+
+def compose_slides(
+    project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
+) -> Document:
+    """They follow the findings, whichever chapters the report has."""
+    outline, captions = Outline(analysis, BUILT_IN), Captions(analysis.words, is_numbered=False)
+    renderer = Renderer(project, config, analysis, gallery, report, outline, captions)
+    return renderer.document([renderer.render(_SLIDES)])
 
 
 def _warnings(analysis: Analysis) -> list[str]:

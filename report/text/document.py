@@ -1,7 +1,7 @@
 """One edition's text, as plain data. Every writer of pages starts from this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,13 +11,17 @@ class Heading:
     number: str
     markdown: str
 
+    def titled(self, markdown: str) -> "Heading":
+        return replace(self, markdown=markdown)
+
 
 @dataclass(frozen=True)
 class Document:
-    markdown: str
+    markdown: str  # with marks for its formulas, which `markup` and `github` write out
     headings: list[Heading]
     figures: Mapping[str, bytes]  # the files that the text shows, by their paths from the page
     failed: list[str]  # checks of `expect`
+    remarks: list[str]  # for the author
 
     @property
     def contents(self) -> str:

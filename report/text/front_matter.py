@@ -39,7 +39,7 @@ class FrontMatter:
     def __init__(self, config: Config, words: Words, facts: Facts) -> None:
         self._config, self._words = config, words
         self.facts, self.is_quoted = facts, False
-        self.language, self.has_pdf = words.language, config.pdf
+        self.language, self.has_pdf, self.has_slides = words.language, config.pdf, config.slides
         self.root = "" if words.language == config.languages[0] else "../"
         self.chapters, self.machines, self.versions = facts.chapters, facts.machines, facts.versions
         self.overrides = facts.overrides

@@ -30,7 +30,7 @@ class Numbering:
 
 def number(text: str, anchor: str, numbering: Numbering, headings: list[Heading]) -> str:
     """Give `##` and `###` headings their numbers and anchors. A `#` counts as `##`."""
-    lines, tokens, first = text.split("\n"), markup.PARSER.parse(text), len(headings)
+    lines, tokens, first = text.split("\n"), markup.blocks(text), len(headings)
     for token, inline in pairwise(tokens):
         is_nested = token.level > 0  # in a list or a quote
         if token.type != "heading_open" or token.tag not in _LEVELS or is_nested or not token.map:

@@ -6,12 +6,14 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import jinja2
 
 from ..support.errors import InputError
 from ..support.templates import Templates
+from .latex import braces
 
 # The first release had no such chapters. A user's file of that name is a chapter of their own, and
 # so stands in every edition.
@@ -53,7 +55,17 @@ class Loader(jinja2.BaseLoader):
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
         if template == _MACROS:
             source += self._macros_missing_from(source)
+        if path.suffix == ".md":
+            source = braces.protected(source)
         return source, str(path), None
+
+    def render(
+        self, environment: jinja2.Environment, template: str, **values: Any
+    ) -> tuple[str, Path]:
+        """A chapter, the slides or a page's frame, filled in; and the file that it came from."""
+        with self.blaming():
+            found = environment.get_template(template)
+            return found.render(values), Path(found.filename or "")
 
     def _macros_missing_from(self, source: str) -> str:
         """A copy that was edited under an earlier release lacks those that newer chapters call."""

@@ -1,6 +1,5 @@
 """Markdown, as HTML with MathML."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 from unicodedata import east_asian_width
@@ -8,31 +7,24 @@ from unicodedata import east_asian_width
 import pygments
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from math_core import LatexError, LatexToMathML
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-_MATH = LatexToMathML()
-_PRIME = re.compile("<mo(?=>[′″‴⁗]</mo></m(sup|subsup)>)")
+from .latex.formula import Formula, replace_marks
+from .latex.mathml import to_mathml
+
+JOINT = "<!-- -->"  # parts two things for Markdown, and shows as nothing
 
 
-class FormulaError(ValueError):
-    def __init__(self, formula: str, cause: LatexError) -> None:
-        reason = re.sub(r"\x1b\[[\d;]*m", "", str(cause))  # without its terminal colours
-        super().__init__(f"the formula {formula!r} cannot be read: {reason}")
-        self.formula = formula
+def _formula(formula: Formula) -> str:
+    mathml = to_mathml(formula)
+    return f'<span class="formula">{mathml}</span>' if formula.is_display else mathml
 
 
-def _formula(_: object, tokens: Sequence[Token], place: int, *__: object) -> str:
-    latex, inline = tokens[place].content.strip(), tokens[place].type == "math_inline"
-    try:
-        mathml = _MATH.convert_with_local_state(latex, displaystyle=not inline)
-    except LatexError as error:
-        raise FormulaError(latex, error) from None
-    mathml = _PRIME.sub('<mo class="prime"', mathml)  # for the style sheet, which cannot see text
-    return mathml if inline else f'<span class="formula">{mathml}</span>\n'
+def _footnote_number(_: object, tokens: Sequence[Token], place: int, *__: object) -> str:
+    return str(tokens[place].meta["id"] + 1)
 
 
 def _line_break(_: object, tokens: Sequence[Token], place: int, *__: object) -> str:
@@ -54,20 +46,28 @@ def _highlight(code: str, language: str, _: Any) -> str:
         return ""
 
 
-PARSER = MarkdownIt("commonmark", {"highlight": _highlight}).enable(["table", "strikethrough"])
-PARSER.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)
-for _kind in ("math_inline", "math_inline_double", "math_block"):
-    PARSER.add_render_rule(_kind, _formula)
-PARSER.add_render_rule("softbreak", _line_break)
+def _parser() -> MarkdownIt:
+    options = {"highlight": _highlight, "tasklists": True, "alerts": True}
+    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    parser.use(footnote_plugin, inline=False)
+    parser.add_render_rule("footnote_caption", _footnote_number)
+    parser.add_render_rule("softbreak", _line_break)
+    return parser
+
+
+_PARSER = _parser()
+_BLOCK_PARSER = _parser().disable(["inline", "footnote_tail"])
 
 
 def to_html(markdown: str) -> str:
-    return str(PARSER.render(markdown))
+    """Formulas are marks by now."""
+    return replace_marks(_PARSER.render(markdown), _formula)
 
 
-def left_open(markdown: str) -> str:
-    """The first line of a block, such as a comment or code, that would swallow what follows."""
-    last = [token for token in PARSER.parse(f"{markdown}\n\n---\n") if token.map][-1]
-    if last.type == "hr" or not last.map:
-        return ""
-    return markdown.split("\n")[last.map[0]].strip()
+def inline_html(markdown: str) -> str:
+    return str(_PARSER.renderInline(markdown))
+
+
+def blocks(markdown: str) -> list[Token]:
+    """In the order of their lines. What is within a paragraph is left unparsed."""
+    return _BLOCK_PARSER.parse(markdown)

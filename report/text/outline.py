@@ -88,8 +88,8 @@ class ExperimentRuns:
 class Outline:
     """Publications' runs, and a comparison of methods, have chapters of their own.
 
-    All others are the report's `own`. So are those whose chapter is left out, and the `first`
-    experiment that is not a publication's.
+    All others are the `main` runs, as is the `first` experiment that is not a publication's.
+    The report's `own` runs are those, and the ones whose chapter is left out.
     """
 
     def __init__(self, analysis: Analysis, chapters: Sequence[str]) -> None:
@@ -98,21 +98,23 @@ class Outline:
         experiments = self.split(runs)
         published = [one for one in experiments if all(map(is_published, one.runs))]
         compared = {row.experiment for row in tables.rows("convergence")}
-        self.published = (
-            published if "published-runs" in chapters and published != experiments else []
-        )
-        self.of_methods = [
-            one for one in experiments if one.name in compared and "arrival" in chapters
-        ]
-        apart = {one.name for one in (*self.published, *self.of_methods)}
+        published = published if published != experiments else []
+        of_methods = [one for one in experiments if one.name in compared]
+        self.published = published if "published-runs" in chapters else []
+        self.of_methods = of_methods if "arrival" in chapters else []
         self.first = ExperimentRuns(first_experiment(runs))
-        own = [one for one in experiments if one.name not in apart - {self.first.name}]
+
+        def without(others: list[ExperimentRuns]) -> list[ExperimentRuns]:
+            return [one for one in experiments if one not in others or one.name == self.first.name]
+
+        own = without(self.published + self.of_methods)
         self.own = [run for one in own for run in one.runs]
+        self.main = [run for one in without(published + of_methods) for run in one.runs]
         self.compared = [one for one in own if one.runs[1:] and one.sound]
         self.methods = _distinct(run.method for one in self.of_methods for run in one.runs)
         self.publications = _distinct(run.publication for run in runs if run.publication)
-        self.train_sizes = _distinct(run.train_size for run in self.own)
-        self.test_sizes = _distinct(run.test_size for run in self.own)
+        self.train_sizes = _distinct(run.train_size for run in self.main)
+        self.test_sizes = _distinct(run.test_size for run in self.main)
         self.tracked = tables.tracked()
         self.recommended = next((run for run in self.tracked if run.recommended), None)
         source = analysis.findings["recommendation"].evidence["source"]

@@ -1,21 +1,60 @@
-"""Finds mistakes in a chapter's Markdown, and the file and line that they come from."""
+"""Finds what would swallow later chapters, or would vanish from the page."""
 
-from pathlib import Path
+from html.parser import HTMLParser
 
-from ..support.errors import InputError
 from . import markup
+from .mistakes import TextError
+from .typed import count_cells
+
+_NEVER_CLOSED = "area base br col embed hr img input link meta param source track wbr"
+_CLOSED_BY_THE_NEXT = "p li dt dd tr td th thead tbody tfoot caption colgroup option rt rp"
+_NEEDS_NO_END = {*_NEVER_CLOSED.split(), *_CLOSED_BY_THE_NEXT.split()}
 
 
-def check(text: str, sources: list[Path]) -> None:
-    """A chapter's own file comes first in `sources`, but a macro or a sentence may be at fault."""
-    try:
-        markup.to_html(text)
-        culprit = markup.left_open(text)
-        problem = f"{culprit!r} is never closed."
-    except markup.FormulaError as error:
-        culprit, problem = error.formula.partition("\n")[0], str(error)
-    if culprit:
-        texts = {file: file.read_text(encoding="utf-8-sig", errors="replace") for file in sources}
-        file = next((file for file in texts if culprit in texts[file]), sources[0])
-        line = texts[file].rpartition(culprit)[0].count("\n") + 1
-        raise InputError(f"{file}, line {line}: {problem}")
+def check(text: str) -> None:
+    """`text` is a chapter that has been prepared."""
+    lines, tags = text.split("\n"), _OpenTags()
+    *tokens, last = (token for token in markup.blocks(f"{text}\n\n---\n") if token.map)
+    if last.type != "hr" and last.map:  # a comment or code, which has swallowed the rule
+        typed = lines[last.map[0]].strip()
+        raise TextError(f"{typed!r} is never closed.", typed[:4], text, last.map[0])
+    columns = 0
+    for token in tokens:
+        line = token.map[0] if token.map else 0
+        if token.type == "table_open":
+            columns = count_cells(lines[line])
+        elif token.type == "tr_open" and count_cells(lines[line].rstrip("| ")) > columns:
+            problem = r"this row has more cells than the table has headings. For a bar, write \|."
+            raise TextError(problem, "|", text, line)
+        elif token.type == "html_block":
+            tags.read(token.content, line)
+        elif token.type == "inline" and "<" in token.content:
+            tags.read(markup.inline_html(token.content), line)
+    for tag, line in tags.open[:1]:
+        problem = f"<{tag}> is never closed. Add </{tag}>, or write &lt; if it is no tag."
+        typed = lines[line][max(0, lines[line].lower().find(f"<{tag}")) :][: len(tag) + 1]
+        raise TextError(problem, typed, text, line)
+
+
+class _OpenTags(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.open: list[tuple[str, int]] = []  # each with its line
+        self._offset = 0
+
+    def read(self, html: str, line: int) -> None:
+        self._offset = line - self.getpos()[0]
+        self.feed(html)
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag not in _NEEDS_NO_END:
+            self.open.append((tag, self._offset + self.getpos()[0]))
+
+    def handle_startendtag(self, tag: str, attrs: object) -> None:
+        """Browsers heed the slash only in drawings and formulas. An open anchor does no harm."""
+        if tag not in ("a", "svg") and not {"svg", "math"} & dict(self.open).keys():
+            self.handle_starttag(tag, attrs)
+
+    def handle_endtag(self, tag: str) -> None:
+        if same := [one for one in self.open if one[0] == tag]:
+            self.open.remove(same[-1])

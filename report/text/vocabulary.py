@@ -1,5 +1,6 @@
 """The names that chapters can use. `docs/templates.md` documents each; they are public."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ from .listings import Listings
 from .loading import Loader
 from .outline import Outline
 
+DEFERRED = re.compile("\n\n\x0e\n\n([^\x0e]*?)\n\n\x0f\n\n")  # a `later` block
 _DATA = (
     "is_mnist", "n_features", "n_classes", "class_names", "image_shape", "value_range",
     "checksums", "notes", "feature_names", "standardised",
@@ -29,13 +31,17 @@ class Vocabulary:
     """Also remembers the checks that failed."""
 
     def __init__(
-        self, analysis: Analysis, gallery: Gallery, loader: Loader, chapters: Sequence[str]
+        self,
+        analysis: Analysis,
+        gallery: Gallery,
+        loader: Loader,
+        outline: Outline,
+        captions: Captions,
     ) -> None:
         self._results, self._tables = analysis.results, analysis.tables
         self._findings, self._words = analysis.findings, analysis.words
         self._gallery, self._loader = gallery, loader
-        self.captions = Captions(analysis.words)
-        self.outline = Outline(analysis, chapters)
+        self._outline, self._captions = outline, captions
         self.defers = False  # whether the chapter "details" is still to come
         self.failed: list[str] = []
 
@@ -52,10 +58,10 @@ class Vocabulary:
             "experiments": self._tables.by_experiment(),
             "tables": self._tables.frames,
             "findings": self._findings,
-            "outline": self.outline,
+            "outline": self._outline,
             "listing": listing,
             "setting": self.setting,
-            "is_shown": self.captions.has,
+            "is_shown": self._captions.has,
             **{function.__name__: function for function in functions},
         }
 
@@ -77,9 +83,8 @@ class Vocabulary:
             return Markup()
         if not brief:
             return self._words.markdown(found.kind, found.verdict, **found.evidence)
-        key = f"{found.kind}: {found.verdict}"
-        is_said = key in self._words["brief"]
-        return self._words.markdown("brief", key, **found.evidence) if is_said else Markup()
+        is_said = found.key in self._words["brief"]
+        return self._words.markdown("brief", found.key, **found.evidence) if is_said else Markup()
 
     def figure(
         self,
@@ -92,9 +97,9 @@ class Vocabulary:
         **options: Any,
     ) -> Markup:
         chart = self._gallery.chart(name, runs, *axes, **options)
-        anchor = self.captions.anchor("figure", name)
+        anchor = self._captions.anchor("figure", name)
         body = self._gallery.html(anchor.removeprefix("figure-"), chart)
-        return self.captions.figure(anchor, body, _caption(caption, caller), also)
+        return self._captions.figure(anchor, body, _caption(caption, caller), also)
 
     def table(
         self,
@@ -117,22 +122,19 @@ class Vocabulary:
             frame, columns or list(frame.columns), optional, self._words
         )
         body = table_cells.markdown(frame, shown, self._words, marked)
-        anchor = self.captions.anchor("table", name)
-        return self.captions.table(anchor, body, _caption(caption, caller), shown, also)
+        anchor = self._captions.anchor("table", name)
+        return self._captions.table(anchor, body, _caption(caption, caller), shown, also)
 
     def ref(self, name: str) -> Markup:
-        return self.captions.refer(name, self._loader.place())
+        return self._captions.refer(name, self._loader.place())
 
     def see(self, chapter: str) -> Markup:
         """A pointer in brackets, or nothing if the report lacks that chapter."""
-        return self.captions.point_to(chapter)
+        return self._captions.point_to(chapter)
 
     def later(self, caller: Callable[[], str]) -> Markup:
         """Moves its block to the chapter "details", if that is still to come."""
-        if not self.defers:
-            return Markup(caller())
-        self.outline.details += Markup(f"{caller()}\n\n")
-        return Markup()
+        return Markup(f"\n\n\x0e\n\n{caller()}\n\n\x0f\n\n" if self.defers else caller())
 
     def expect(self, condition: object, claim: str) -> Markup:
         if condition:

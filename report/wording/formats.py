@@ -11,6 +11,8 @@ from markupsafe import Markup
 
 MISSING = "—"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# GitHub finds dollars after it has undone escapes, but not across elements. `\[` opens a formula.
+_APART = {"$": r"<span>\$</span>", "[": "&#91;"}
 
 
 def is_missing(value: Any) -> bool:
@@ -106,12 +108,12 @@ def in_markdown(text: str) -> Markup:
 
 
 def _escape(match: re.Match[str]) -> str:
-    # GitHub finds formulas after it has undone escapes, but not across elements.
-    return r"<span>\$</span>" if match[0] == "$" else f"{match[0][:-1]}\\{match[0][-1]}"
+    return _APART.get(match[0], f"{match[0][:-1]}\\{match[0][-1]}")
 
 
 def in_html(text: str) -> str:
-    return html.escape(one_line(text)).replace("$", "&#36;")
+    """Formulas and footnotes are looked for in HTML too."""
+    return re.sub(r"[$\\^`]", lambda sign: f"&#{ord(sign[0])};", html.escape(one_line(text)))
 
 
 def in_spreadsheet(text: Any) -> Any:

@@ -1,7 +1,7 @@
-"""`report.pdf`: the page's own HTML, turned into Typst and typeset."""
+"""`report.pdf` and `slides.pdf`: the same HTML as the page's, turned into Typst and typeset."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -21,26 +21,27 @@ from .body import Body
 from .pictures import Pictures
 from .typesetter import RefusedError, Typesetter, open_typesetter
 
-_LOOK = "page.typ"
-
 
 def check(config: Config, languages: Iterable[Words]) -> None:
     """Find a missing library or font before any run is computed."""
-    if config.pdf:
-        need("selectolax", "pdf", "pdf = true")
+    if config.pdf or config.slides:
+        for library in ("selectolax", "typst"):
+            need(library, "pdf", "pdf = true" if config.pdf else "slides = true")
         fonts.missing("".join(words["page"]["contents"] for words in languages))
 
 
 def write(edition: Edition) -> Files:
-    if edition.config.pdf:
-        name = f"{edition.folder}report.pdf"
-        document = replace(edition.document, figures=dict(edition.document.figures))  # to be stored
-        yield name, partial(_typeset, name=name, document=document)
+    report = edition.document if edition.config.pdf else None
+    for file, document, is_slides in ("report", report, False), ("slides", edition.slides, True):
+        if document:
+            name = f"{edition.folder}{file}.pdf"
+            stored = replace(document, figures=dict(document.figures))
+            yield name, partial(_typeset, name=name, document=stored, is_slides=is_slides)
 
 
-def _typeset(cover: Cover, name: str, document: Document) -> bytes:
+def _typeset(cover: Cover, name: str, document: Document, is_slides: bool) -> bytes:
     templates, report = Templates(cover.project), cover.report
-    look = templates.find(_LOOK) or templates.built_in / _LOOK
+    looks = ["page.typ", "slides.typ"] if is_slides else ["page.typ"]
     front = {
         "title": report.title,
         "author": report.author,
@@ -48,12 +49,14 @@ def _typeset(cover: Cover, name: str, document: Document) -> bytes:
         "language": report.language.partition("-")[0],
         "contents": cover.words["page"]["contents"],
     }
-    with open_typesetter(look, front) as typesetter:
+    with open_typesetter(templates, looks, front) as typesetter:
         pictures = Pictures(typesetter, document.figures, templates, posixpath.dirname(name))
+        html = markup.to_html(document.markdown)
+        body = partial(Body, html, document.headings, pictures, cover.words, is_slides)
         try:
-            content, omitted = _set(typesetter, document, pictures, cover.words)
+            content, omitted = _set(typesetter, body)
         except RefusedError as error:
-            raise InputError(f"{name} cannot be typeset with {look}: {error.details}") from None
+            raise InputError(f"{name} cannot be typeset. {error.details}") from None
     for what, why in omitted.items():
         terminal.complain(f"{name} has a note in place of {what}: {why}")
     if typesetter.unknown_letters:
@@ -61,12 +64,8 @@ def _typeset(cover: Cover, name: str, document: Document) -> bytes:
     return content
 
 
-def _set(
-    typesetter: Typesetter, document: Document, pictures: Pictures, words: Words
-) -> tuple[bytes, dict[str, str]]:
+def _set(typesetter: Typesetter, make: Callable[..., Body]) -> tuple[bytes, dict[str, str]]:
     """The PDF, and what it leaves out. Only if Typst refuses the whole is each part tried alone."""
-    html = markup.to_html(document.markdown)
-    make = partial(Body, html, document.headings, pictures, words)
     try:
         body = make()
         return typesetter.typeset(body.markup), body.omitted

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from textwrap import shorten
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from ...text.document import Heading
 from ...wording.words import Words
-from . import mathematics, tables
-from .pictures import NoPictureError, Pictures
-from .source import call, content, string, text
+from ..pixels import NoPictureError
+from . import lists, mathematics, tables
+from .pictures import Pictures
+from .source import call, content, expression, string, text
 from .typesetter import RefusedError
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ _PARAGRAPH = re.compile(
 )
 _HEADING = re.compile("h[1-6]")
 _WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_POINTS_PER_PIXEL = 0.75
 _BREAK = call("parbreak") + "\n"
 
 
@@ -53,6 +56,7 @@ class Body:
         headings: Sequence[Heading],
         pictures: Pictures,
         words: Words,
+        is_slides: bool,
         trial: Callable[[str], object] | None = None,
     ) -> None:
         """`trial` is given each formula, picture and block, and raises if Typst refuses it."""
@@ -63,7 +67,19 @@ class Body:
         self._labelled = set[str]()
         self.omitted: dict[str, str] = {}
         page = LexborHTMLParser(f"<!doctype html><body>{html}")
-        self.markup = "".join(map(self._inside, page.css("body")))
+        self._footnotes = {f"#{note.id}": note for note in page.css(".footnote-item")}
+        nodes = [node for body in page.css("body") for node in body.iter(include_text=True)]
+        self.markup = "".join(self._slides(nodes) if is_slides else map(self._node, nodes))
+
+    def _slides(self, nodes: list[Node]) -> Iterator[str]:
+        """Each heading of the first two levels starts one."""
+        starts = sorted({0, *(n for n, node in enumerate(nodes) if node.tag in ("h1", "h2"))})
+        for start, stop in pairwise([*starts, len(nodes)]):
+            markup = "".join(map(self._node, nodes[start:stop]))
+            elements = (node for node in nodes[start:stop] if node.is_element_node)
+            has_figure = any(node.css_first("img, svg") for node in elements)
+            if markup.strip():
+                yield call("slide", content(markup), **{"has-figure": str(has_figure).lower()})
 
     def _inside(self, node: Node) -> str:
         return "".join(map(self._node, node.iter(include_text=True)))
@@ -106,12 +122,15 @@ class Body:
 
     def _element(self, node: Node) -> str:
         match node.tag:
+            case "sup" if _has_class(node, "footnote-ref"):
+                return self._footnote(node)
             case "math":
                 return mathematics.equation(node)
             case "table":
                 return tables.table(node, self._inside)
             case "ul" | "ol":
-                return self._list(node)
+                items = ((item, self._node(item)) for item in node.iter(include_text=True))
+                return lists.of_items(node, [item for item in items if item[1].strip()])
             case "a":
                 return _link(node.attributes.get("href") or "", self._inside(node))
             case "img" | "svg":
@@ -130,8 +149,12 @@ class Body:
                 return call("linebreak")
             case "hr":
                 return call("rule")
-            case "div" if node.attributes.get("class") == "warnings":
+            case "div" if _has_class(node, "warnings"):
                 return call("warnings", content(self._inside(node)))
+            case "div" if _has_class(node, "markdown-alert"):
+                return call("quoted", content(self._inside(node)))
+            case "p" if _has_class(node, "markdown-alert-title"):
+                return call("strong", content(self._inside(node)))
             case tag if tag in _WRAPPERS:
                 return call(_WRAPPERS[tag], content(self._inside(node)))
         return self._inside(node)
@@ -157,13 +180,14 @@ class Body:
         anchors = self._anchors(node)  # outside the text, which the contents repeat
         return call("section", str(level), string(number), anchors, content(self._inside(node)))
 
-    def _list(self, node: Node) -> str:
-        parts = map(self._node, node.iter(include_text=True))
-        items = [content(part) for part in parts if part.strip()]
-        if node.tag == "ul":
-            return call("list", *items)
-        start = node.attributes.get("start") or ""
-        return call("enum", *items, start=str(int(start)) if start.isdecimal() else None)
+    def _footnote(self, reference: Node) -> str:
+        """At the foot of the page where it is first referred to."""
+        address = "".join(link.attributes.get("href") or "" for link in reference.css("a"))
+        name = expression("label", string(address))
+        if not (note := self._footnotes.pop(address, None)):
+            return call("footnote", name)
+        paragraphs = (self._element(one) for one in note.iter() if one.is_element_node)
+        return call("footnote", content(_BREAK.join(paragraphs))) + f"#{name};"
 
     def _figure(self, node: Node) -> str:
         """One of the report's own comes as the sheet that the page offers, with its legend."""
@@ -178,11 +202,17 @@ class Body:
 
     def _picture(self, node: Node) -> str:
         if node.tag == "svg":
-            file = self._pictures.drawing(node.html or "")
+            file, pixels = self._pictures.drawing(node.html or ""), None
         else:
-            file = self._pictures.linked(_source(node))
-        alt = string(node.attributes.get("alt") or "")
-        return call("picture", file, alt, _length(node, "width"), _length(node, "height"))
+            file, pixels = self._pictures.linked(_source(node))
+        width, height = _length(node, "width"), _length(node, "height")
+        if pixels and width == height == "auto":
+            width = f"{_POINTS_PER_PIXEL * pixels}pt"
+        return call("picture", file, string(node.attributes.get("alt") or ""), width, height)
+
+
+def _has_class(node: Node, *names: str) -> bool:
+    return not set(names).isdisjoint((node.attributes.get("class") or "").split())
 
 
 def _is_outermost(node: Node) -> bool:
@@ -203,6 +233,7 @@ def _is_unseen(node: Node) -> bool:
     attributes = node.attributes
     return (
         node.tag in ("script", "style", "template", "title")
+        or _has_class(node, "footnotes", "footnotes-sep", "footnote-backref")
         or "hidden" in attributes
         or attributes.get("type") == "hidden"
         or "display:none" in (attributes.get("style") or "").replace(" ", "")
@@ -237,4 +268,4 @@ def _length(node: Node, side: str) -> str:
     if not found:
         return "auto"
     number, unit = found.groups()
-    return f"{number}%" if unit == "%" else f"{0.75 * float(number)}pt"
+    return f"{number}%" if unit == "%" else f"{_POINTS_PER_PIXEL * float(number)}pt"

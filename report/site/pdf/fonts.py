@@ -31,7 +31,7 @@ def missing(text: str) -> set[str]:
         installed.cache_clear()  # `serve` carries on, and should find the font once it is there
         raise InputError(
             "The PDF needs a Chinese font, and none is installed. Install Noto CJK (on Debian "
-            "and Ubuntu: sudo apt install fonts-noto-cjk), or set pdf = false."
+            "and Ubuntu: sudo apt install fonts-noto-cjk), or leave out pdf and slides."
         )
     return unknown
 

@@ -37,8 +37,17 @@ _ALIGNMENT_POINT = "#$&$.body;"
 
 
 def equation(node: Node) -> str:
+    if table := node.css_first('math > mtable[style*="width: 100%"]'):
+        return _numbered(table)
     is_display = node.attributes.get("display") == "block"
     return call("math.equation", content(_row(node)), block="true" if is_display else None)
+
+
+def _numbered(table: Node) -> str:
+    """math-core centres such rows between two cells, of which the last has the number."""
+    rows = [_children(row) for row in _children(table)]
+    numbers = array(content(_row(row[-1])) for row in rows)
+    return call("numbered", array(_cells(row[1:-1]) for row in rows), numbers)
 
 
 def _markup(node: Node) -> str:
@@ -140,6 +149,12 @@ def _words(node: Node) -> str:
     return markup
 
 
+def _blank(node: Node) -> str:
+    if depth := re.fullmatch(r"[\d.]+em", _attribute(node, "depth")):  # it parts two rows
+        return call("box", height=depth[0], baseline=depth[0])
+    return _space(_attribute(node, "width") or _style(node, "margin-left"))
+
+
 def _fraction(node: Node) -> str:
     if _attribute(node, "linethickness") == "0":
         rows = (array([part]) for part in _arguments(node))
@@ -214,18 +229,20 @@ def _table(node: Node) -> str:
         down.append("0")
     return call(
         "matrix",
-        *(array(_cell(cell, cell is row[0], cell is row[-1]) for cell in row) for row in rows),
+        *map(_cells, rows),
         display=str(is_display).lower(),
         hline=array(across),
         vline=array(down),
     )
 
 
+def _cells(row: list[Node]) -> str:
+    return array(_cell(cell, cell is row[0], cell is row[-1]) for cell in row)
+
+
 def _cell(node: Node, is_first: bool, is_last: bool) -> str:
     left = "" if is_first else _space(_style(node, "padding-left") or "0.4em")
     right = "" if is_last else _space(_style(node, "padding-right") or "0.4em")
-    if _style(node, "width") and is_last:  # the equation's number
-        left = _space("2em")
     markup = left + _row(node) + right
     if _style(node, "padding-left") == "0":  # it continues the cell before, so `=` is spaced
         markup = call("box") + markup
@@ -243,7 +260,7 @@ _ELEMENTS: dict[str, Callable[[Node], str]] = {
     "mo": _operator,
     "mtext": _words,
     "ms": _words,
-    "mspace": lambda node: _space(_attribute(node, "width") or _style(node, "margin-left")),
+    "mspace": _blank,
     "mfrac": _fraction,
     "msqrt": lambda node: call("math.sqrt", content(_row(node))),
     "mroot": lambda node: call("math.root", *reversed(_arguments(node))),

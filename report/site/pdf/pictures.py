@@ -1,6 +1,5 @@
 """The files that a PDF embeds. Nothing is fetched."""
 
-import io
 import posixpath
 import re
 from collections.abc import Mapping
@@ -8,13 +7,12 @@ from urllib.parse import unquote
 from urllib.request import urlopen
 
 from ...support.templates import Templates
+from ...text.addresses import CONVERTED
+from .. import pixels
+from ..pixels import NoPictureError
 from .typesetter import Typesetter
 
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
-
-
-class NoPictureError(Exception):
-    """The message says why, and how to mend it."""
 
 
 class Pictures:
@@ -42,13 +40,14 @@ class Pictures:
                 svg = svg.replace("<svg", f'<svg {attribute}="{namespace}"', 1)
         return self._svg(svg.replace("&nbsp;", "\xa0").encode())
 
-    def linked(self, address: str) -> str:
+    def linked(self, address: str) -> tuple[str, int | None]:
+        """With its width in pixels, if it has any. As in a browser, its dpi count for nothing."""
         if address.startswith("data:"):
             content, is_svg = _inside(address), address.startswith("data:image/svg")
         else:
             path = unquote(address.partition("#")[0].partition("?")[0])
-            content, is_svg = self._file(path), path.lower().endswith(".svg")
-        return self._svg(content) if is_svg else self._pixels(content)
+            content, is_svg = self._file(CONVERTED.sub("", path)), path.lower().endswith(".svg")
+        return (self._svg(content), None) if is_svg else self._pixels(content)
 
     def _file(self, path: str) -> bytes:
         if path in self._figures:
@@ -63,21 +62,12 @@ class Pictures:
             raise NoPictureError("it holds HTML, which only a browser draws. Save it as PNG.")
         return self._typesetter.add(content, "svg")
 
-    def _pixels(self, content: bytes) -> str:
-        from PIL import Image, ImageOps
-
-        try:
-            image = Image.open(io.BytesIO(content))
-            image.load()
-        except (OSError, SyntaxError, Image.DecompressionBombError):
-            raise NoPictureError("it cannot be read. Save it as PNG, JPEG or SVG.") from None
-        if image.format == "PNG":
-            return self._typesetter.add(content, "png")
-        if image.format in ("JPEG", "MPO"):  # phones save the second
-            return self._typesetter.add(content, "jpg")
-        png = io.BytesIO()
-        ImageOps.exif_transpose(image).convert("RGBA").save(png, "PNG")
-        return self._typesetter.add(png.getvalue(), "png")
+    def _pixels(self, content: bytes) -> tuple[str, int]:
+        image = pixels.opened(content)
+        suffix = "jpg" if image.format in ("JPEG", "MPO") else "png"  # phones save the second
+        if image.format not in ("PNG", "JPEG", "MPO"):
+            content = pixels.as_png(image)
+        return self._typesetter.add(content, suffix), pixels.upright(image).width
 
 
 def _inside(address: str) -> bytes:

@@ -2,16 +2,18 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...support.files import digest
+from ...support.templates import Templates
 from . import fonts
 from .source import expression, string
 
+_PLACE = re.compile(r"([\w-]+\.typ):(\d+):")
 _SVG_TEXT = re.compile(rb">([^<]+)</(?:text|tspan)>")
 
 
@@ -22,13 +24,24 @@ class RefusedError(Exception):
 
 
 class Typesetter:
-    def __init__(self, folder: Path, look: Path, front: Mapping[str, str]) -> None:
-        """`look` is a `page.typ`, and `front` has the arguments of its function `report`."""
+    def __init__(
+        self, folder: Path, templates: Templates, looks: Sequence[str], front: Mapping[str, str]
+    ) -> None:
+        """`looks` are files such as `page.typ`. `front` has the arguments of their `report`.
+
+        The product's own come first, because an edited copy lacks the functions that are newer.
+        """
         self._folder, self._typst = folder, fonts.typst()
         self.unknown_letters = set[str]()
-        (folder / look.name).write_bytes(look.read_bytes())
+        self._looks: dict[str, Path] = {}  # by their names in the folder
+        for look in looks:
+            built_in = templates.built_in / look
+            self._looks |= {f"built-in-{look}": built_in, look: templates.find(look) or built_in}
+        for name, path in self._looks.items():
+            (folder / name).write_bytes(path.read_bytes())
+        imports = "".join(f"#import {string(name)}: *\n" for name in self._looks)
         report = expression("report.with", **{key: string(text) for key, text in front.items()})
-        self._opening = f"#import {string(look.name)}: *\n#show: {report}\n"
+        self._opening = f"{imports}#show: {report}\n"
 
     def add(self, content: bytes, suffix: str) -> str:
         """Keep a picture, and give its name as Typst source."""
@@ -53,7 +66,14 @@ class Typesetter:
         try:
             return bytes(self._compiler().compile(format="pdf"))
         except self._typst.TypstError as error:
-            raise RefusedError(error.message, error.diagnostic) from None
+            raise RefusedError(error.message, self._blamed(error)) from None
+
+    def _blamed(self, error: Any) -> str:
+        """Typst names its copies of the looks. The innermost that it names is at fault."""
+        for name, line in _PLACE.findall(error.diagnostic):
+            if name in self._looks:
+                return f"{self._looks[name]}, line {line}: {error.message}"
+        return f"{[*self._looks.values()][-1]}: {error.message}"
 
     def _compiler(self) -> Any:
         return self._typst.Compiler(self._folder / "main.typ", font_paths=fonts.installed())
@@ -72,6 +92,8 @@ class Typesetter:
 
 
 @contextmanager
-def open_typesetter(look: Path, front: Mapping[str, str]) -> Iterator[Typesetter]:
+def open_typesetter(
+    templates: Templates, looks: Sequence[str], front: Mapping[str, str]
+) -> Iterator[Typesetter]:
     with TemporaryDirectory() as folder:
-        yield Typesetter(Path(folder), look, front)
+        yield Typesetter(Path(folder), templates, looks, front)

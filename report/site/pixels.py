@@ -1,0 +1,46 @@
+"""Users' pictures in a form that browsers and Typst both show."""
+
+from __future__ import annotations
+
+import io
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class NoPictureError(Exception):
+    """The message says why, and how to mend it."""
+
+
+def opened(content: bytes) -> Image:
+    from PIL import Image
+
+    try:
+        image = Image.open(io.BytesIO(content))
+        image.load()
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise NoPictureError("it cannot be read. Save it as PNG, JPEG or SVG.") from None
+    return image
+
+
+def upright(image: Image) -> Image:
+    from PIL import ImageOps
+
+    return ImageOps.exif_transpose(image)
+
+
+def as_png(image: Image) -> bytes:
+    """Pillow would clip greys of more than 8 bits, where they must be scaled."""
+    import numpy as np
+    from PIL import Image
+
+    image = upright(image)
+    if image.mode.startswith(("I", "F")):
+        greys = np.nan_to_num(np.asarray(image, dtype=float))
+        white = 2**16 - 1 if image.mode.startswith("I;16") else max(1, greys.max())
+        black = min(0, greys.min())
+        image = Image.fromarray(np.rint(255 * (greys - black) / (white - black)).astype(np.uint8))
+    png = io.BytesIO()
+    image.convert("RGBA").save(png, "PNG")
+    return png.getvalue()

@@ -1,0 +1,155 @@
+"""Lays formulas out in rows, and numbers them through the whole report.
+
+Each number becomes a `\\tag`, so the page, the PDF and GitHub all show the same one.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from ...wording.formats import in_markdown
+from ..mistakes import TextError
+from .formula import Formula, FormulaError, outside_groups, pattern, replace_marks, unwrapped
+
+# The environments that can be numbered, each with the one that stands in for it.
+_ENVIRONMENTS = {
+    **dict.fromkeys(("equation", "displaymath"), "equation"),
+    **dict.fromkeys(("align", "alignat", "flalign", "eqnarray"), "align"),
+    "gather": "gather",
+    "multline": "multline",
+}
+_ENVIRONMENT = pattern(
+    rf"""\\begin\{{ (?<name> {"|".join(_ENVIRONMENTS)} ) (?<star> \*? ) \}}
+    (?: (?<= alignat \*? \}} ) \s* \{{\d+\}} )? (?<body> .*? ) \\end\{{ (?P=name) (?P=star) \}}"""
+)
+_ROW_END = outside_groups(r"(?<end> \\\\ \*? (?: \[ [^\]]* \] )? | \\newline\b )")
+_COLUMN_END = outside_groups("&")
+_INNER_ENVIRONMENT = pattern("(?&environment)")
+_TAG = pattern(r"\\tag (?<star> \*? ) \s* (?<text> (?&argument) )")
+_LABEL = pattern(r"\\label \s* \{ (?<name> [^}]* ) \}")
+_NO_NUMBER = pattern(r"\\ (?: notag | nonumber ) \b")
+_REFERENCE = pattern(r"\\ (?<bracketed> eq )? ref \s* \{ (?<name> [^}]* ) \}")
+_NEXT_NUMBER = r"\tag{?}"
+
+
+def laid_out(formula: Formula) -> Iterator[Formula]:
+    """One for each environment in it. A row that is to be numbered ends with `\\tag{?}`."""
+    position = 0
+    for found in _ENVIRONMENT.finditer(formula.latex):
+        yield from _bare(Formula(formula.latex[position : found.start()], formula.is_display))
+        is_numbered = not found["star"] and found["name"] != "displaymath"
+        yield _environment(found["name"], found["body"], is_numbered)
+        position = found.end()
+    yield from _bare(Formula(formula.latex[position:], formula.is_display))
+
+
+def _bare(formula: Formula) -> Iterator[Formula]:
+    latex = formula.latex
+    if _TAG.search(latex) or _LABEL.search(latex):
+        name = "equation" if len(_rows(latex)) == 1 else _name_for_rows(latex)
+        yield _environment(name, latex, is_numbered=False)
+    elif latex.strip():
+        yield Formula(_stacked(_NO_NUMBER.sub("", latex)), formula.is_display)
+
+
+def _environment(name: str, body: str, is_numbered: bool) -> Formula:
+    if _ENVIRONMENTS[name] in ("equation", "multline"):  # these have one number
+        rest, tag = _without_tag(body, is_numbered)
+        rows = _stacked(rest) + tag if name != "multline" else rest + tag
+    else:
+        rows = ""
+        for row, end in _rows(body):
+            rest, tag = _without_tag(row, is_numbered)
+            if name == "eqnarray":  # it has a third column, for the relation
+                rest = regex.sub(r"^([^&]*&[^&]*)&", r"\1 ", rest)
+            rows += f"{rest}{tag} {end} "
+    starred = f"{_ENVIRONMENTS[name]}*"
+    return Formula(rf"\begin{{{starred}}} {rows.strip()} \end{{{starred}}}", is_display=True)
+
+
+def _rows(latex: str) -> list[tuple[str, str]]:
+    """Each with the break that ends it. A break after the last one means nothing."""
+    rows, position = [], 0
+    for end in _ROW_END.finditer(latex):
+        rows.append((latex[position : end.start()], end[0].replace(r"\newline", r"\\")))
+        position = end.end()
+    if rows and not latex[position:].strip():
+        return [*rows[:-1], (rows[-1][0], "")]
+    return [*rows, (latex[position:], "")]
+
+
+def _name_for_rows(latex: str) -> str:
+    return "align" if _COLUMN_END.search(latex) else "gather"
+
+
+def _stacked(latex: str) -> str:
+    """Rows and columns need an environment: without one, math-core would drop the breaks."""
+    rows = " ".join(f"{row.strip()} {end}" for row, end in _rows(latex)).strip()
+    if "\\\\" not in _INNER_ENVIRONMENT.sub("", rows) and not _COLUMN_END.search(rows):
+        return rows + " " if rows.endswith("\\") else rows
+    name = f"{_name_for_rows(rows)}ed"
+    return rf"\begin{{{name}}} {rows} \end{{{name}}}"
+
+
+def _without_tag(row: str, is_numbered: bool) -> tuple[str, str]:
+    """The row's mathematics, and its tag with its labels. A label asks for a number."""
+    tags = [rf"\tag{one['star']}{{{unwrapped(one['text'])}}}" for one in _TAG.finditer(row)]
+    labels = [one[0] for one in _LABEL.finditer(row)]
+    if len(tags) > 1:
+        raise FormulaError(r'one equation has "\tag" twice. For a tag on each row, use align.')
+    if not tags and (labels or (is_numbered and not _NO_NUMBER.search(row))):
+        tags = [_NEXT_NUMBER]
+    for command in (_TAG, _LABEL, _NO_NUMBER):
+        row = command.sub("", row)
+    return row.strip(), "".join(f" {part}" for part in (*tags, *labels))
+
+
+def unnumbered(formula: Formula) -> Formula:
+    """For a trial, before the report's labels are known."""
+    return Formula(_REFERENCE.sub("1", _LABEL.sub("", formula.latex)), formula.is_display)
+
+
+class Equations:
+    """The numbers of one report."""
+
+    def __init__(self) -> None:
+        self._count = self._anchors = 0
+        self._labels: dict[str, tuple[str, str]] = {}  # the tag and the anchor of each
+
+    def number(self, markdown: str) -> str:
+        return replace_marks(markdown, self._numbered)
+
+    def resolve(self, markdown: str, *, linked: bool) -> str:
+        """A reference that stands by itself becomes a link. All may point ahead."""
+
+        def resolved(formula: Formula) -> str:
+            if not (alone := _REFERENCE.fullmatch(formula.latex)):
+                latex = _REFERENCE.sub(lambda one: rf"\text{{{self._shown(one)}}}", formula.latex)
+                return Formula(latex, formula.is_display).mark
+            shown = self._shown(alone)
+            is_plain = not regex.search(r"[$\\]", shown)
+            text = in_markdown(shown) if is_plain else Formula(rf"\text{{{shown}}}", False).mark
+            return f"[{text}](#{self._labels[alone['name']][1]})" if linked else str(text)
+
+        return replace_marks(markdown, resolved)
+
+    def _numbered(self, formula: Formula) -> str:
+        first, *rest = formula.latex.split(_NEXT_NUMBER)
+        latex = first + "".join(rf"\tag{{{n}}}{row}" for n, row in enumerate(rest, self._count + 1))
+        self._count += len(rest)
+        if not (labels := list(_LABEL.finditer(latex))):
+            return Formula(latex, formula.is_display).mark
+        self._anchors += 1
+        anchor = f"equation-{self._anchors}"
+        for label in labels:
+            if label["name"] in self._labels:
+                raise TextError(f"another equation has the label {label['name']!r}.", label[0])
+            *_, tag = _TAG.finditer(latex, endpos=label.start())
+            self._labels[label["name"]] = unwrapped(tag["text"]), anchor
+        return f'<a id="{anchor}"></a>' + Formula(_LABEL.sub("", latex), formula.is_display).mark
+
+    def _shown(self, reference: regex.Match[str]) -> str:
+        if (name := reference["name"]) not in self._labels:
+            raise TextError(rf"no equation of this report has \label{{{name}}}.", reference[0])
+        tag = self._labels[name][0]
+        return f"({tag})" if reference["bracketed"] else tag

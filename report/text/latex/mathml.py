@@ -1,0 +1,117 @@
+"""A formula as MathML. What a notebook reads and math-core does not is put in other words first."""
+
+from functools import lru_cache
+
+import regex
+from math_core import LatexError, LatexToMathML
+
+from .formula import Formula, FormulaError, pattern, unwrapped
+
+_SIZES = "tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge"
+_COMMANDS = {
+    **dict.fromkeys([*_SIZES.split(), "hfill", "strut"], ""),
+    **dict.fromkeys(("smash", "mathclap", "mathllap", "mathrlap", "llap", "rlap"), "{#1}"),
+    **dict.fromkeys(("dotsb", "dotsi", "dotsm"), r"\cdots"),
+    **dict.fromkeys(("dotsc", "dotso"), r"\ldots"),
+    **dict.fromkeys(("pmb", "mathbfit", "symbf"), r"\boldsymbol{#1}"),
+    **dict.fromkeys(("textnormal", "textup", "hbox"), r"\text{#1}"),
+    "mathup": r"\mathrm{#1}",
+    "mathnormal": "{#1}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
+    "displaylines": r"\begin{gathered}#1\end{gathered}",
+    "overunderset": r"\overset{#1}{\underset{#2}{#3}}",
+    "cancelto": r"\cancel{#2}^{#1}",
+    "varliminf": r"\liminf",
+    "varlimsup": r"\limsup",
+    "centerdot": r"\cdot",
+    "smallsetminus": r"\setminus",
+    "thicksim": r"\sim",
+    "thickapprox": r"\approx",
+    "LaTeX": r"\text{LaTeX}",
+    "TeX": r"\text{TeX}",
+}
+_SYNONYMS = [
+    (pattern(typed), known)
+    for typed, known in {
+        r"\\begin\{split\} | \\begin\{alignedat\} \s* \{\d+\}": r"\\begin{aligned}",
+        r"\\end\{ (?:split|alignedat) \}": r"\\end{aligned}",
+        r"\\begin\{smallmatrix\}": r"\\begin{subarray}{c}",
+        r"\\end\{smallmatrix\}": r"\\end{subarray}",
+        r"\\cr\b": r"\\\\",
+        r"\\\\ \s* (?= \\end\{ ) | \\require \s* (?&group)": "",
+        r"\\hspace\*": r"\\hspace",
+        r"\\mathop \s* ((?&argument)) \s* \\limits \s* _ \s* ((?&argument)) \s* \^ \s* ((?&argument))": (
+            r"\\mathop{\\overset{\3}{\\underset{\2}{\1}}}"
+        ),
+        r"\\mathop \s* ((?&argument)) \s* \\limits \s* _ \s* ((?&argument))": (
+            r"\\mathop{\\underset{\2}{\1}}"
+        ),
+        r"\\mathop \s* ((?&argument)) \s* \\limits \s* \^ \s* ((?&argument))": (
+            r"\\mathop{\\overset{\2}{\1}}"
+        ),
+    }.items()
+]
+_OPERATOR = pattern(r"\\mathop \s* (?&argument) \K (?= \s* [_^] )")
+_WORDS = pattern(r"(?= (?&words) ) (?<style> \\[a-z]+ ) \s* (?<text> (?&group) )")
+_FORMULA_IN_WORDS = pattern(r"(?<!\\) \$ ([^$]+) \$ | \\\( (.+?) \\\)")
+_TAG = pattern(r"\\tag (?<star> \*? ) (?<text> (?&group) )")
+_GAP = pattern(r"\\\\ \*? \[ \s* (?<size> -? [\d.]+ ) \s* (?<unit> pt|em|ex|mm|cm ) \s* \]")
+_EMS = {"pt": 0.1, "em": 1, "ex": 0.43, "mm": 0.285, "cm": 2.85}
+_PRIME = regex.compile("<mo(?=>[′″‴⁗]</mo></m(sup|subsup)>)")
+
+_CONVERTER = LatexToMathML(macros=_COMMANDS, allow_unreliable_rendering=True, fancy_error=False)
+
+
+@lru_cache(4096)
+def to_mathml(formula: Formula) -> str:
+    """Tags and gaps go through math-core as plain words, and are put in afterwards."""
+    afterwards: dict[str, str] = {}
+
+    def stand_in(mathml: str) -> str:
+        afterwards[f"<mtext>{(word := f'StandIn{len(afterwards)}')}</mtext>"] = mathml
+        return word
+
+    def tag(found: regex.Match[str]) -> str:
+        text = found["text"] if found["star"] else f"{{({unwrapped(found['text'])})}}"
+        whole = to_mathml(Formula(rf"\text{text}", is_display=False))
+        return rf"\tag*{{{stand_in(whole.removeprefix('<math>').removesuffix('</math>'))}}}"
+
+    def gap(found: regex.Match[str]) -> str:
+        depth = 0.3 + float(found["size"]) * _EMS[found["unit"]]  # below a row's letters
+        strut = stand_in(f'<mspace depth="{max(0, depth):.2f}em"></mspace>')
+        return rf"\text{{{strut}}} \\"
+
+    latex = _GAP.sub(gap, _TAG.sub(tag, formula.latex))
+    mathml = _converted(_in_known_words(latex, formula.is_display), formula.is_display)
+    for word, meant in afterwards.items():
+        mathml = mathml.replace(word, meant)
+    return _PRIME.sub('<mo class="prime"', mathml)  # for the style sheet, which cannot see text
+
+
+def _in_known_words(latex: str, is_display: bool) -> str:
+    if is_display:
+        latex = _OPERATOR.sub(r"\\limits", latex)
+    for typed, known in _SYNONYMS:
+        latex = typed.sub(known, latex)
+    return _WORDS.sub(_plain_words, latex)
+
+
+def _plain_words(found: regex.Match[str]) -> str:
+    """A formula within words steps out of them, and signs in them mean themselves."""
+    parts, text, position = [], unwrapped(found["text"]), 0
+
+    def words(plain: str) -> str:
+        escaped = regex.sub(r"(?<!\\)[_&#]", r"\\\g<0>", plain)
+        return f"{found['style']}{{{escaped}}}" if plain else ""
+
+    for inner in _FORMULA_IN_WORDS.finditer(text):
+        parts += [words(text[position : inner.start()]), f"{{{inner[1] or inner[2]}}}"]
+        position = inner.end()
+    return "{" + "".join(parts) + words(text[position:]) + "}"
+
+
+def _converted(latex: str, is_display: bool) -> str:
+    try:
+        return _CONVERTER.convert_with_local_state(latex, displaystyle=is_display)
+    except LatexError as error:
+        raise FormulaError(regex.sub(r"^\d+: ", "", str(error))) from None

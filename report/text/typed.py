@@ -1,0 +1,171 @@
+"""Markdown as people type it, made ready for the parser. Code is left as it is."""
+
+from dataclasses import dataclass, field
+from textwrap import shorten
+
+import regex
+from markdown_it.common.html_re import open_tag
+from markdown_it.rules_block.table import escapedSplit
+
+from . import markup
+from .latex import equations
+from .latex.delimiters import formula_at
+from .latex.formula import Formula, FormulaError
+from .latex.macros import Macros
+from .latex.mathml import to_mathml
+from .mistakes import TextError
+
+_LETTER, _SIGN = r"[^\s\p{P}\p{S}]", r"[\p{P}\p{S}--*]"
+_CHINESE = r"[\p{ea=W}\p{ea=F}]"
+_NOTABLE = regex.compile(
+    rf"""
+      (?<opening> \$ | \\ | (?: `{{3,}} | ~{{3,}} ) (?= [ ]* math [ ]* \n ) )
+    | (?<ticks> `++ ) (?: [^\n] | \n (?! \s* \n ) )+? (?<!`) (?P=ticks) (?!`)
+    | <!-- .*? --> | < (?<raw> pre|code|script|style|svg|math|textarea ) \b .*? </ (?P=raw) >
+    | (?-x:{open_tag}) | !\[ [^\]\n]* \] | \]\( [^)\n]* \) | https?:// [!-~--[|*\[\]<]]+
+    | \[\^ (?<footnote> [\w:.-]+ ) \] (?<definition> (?<= ^ [ ]* \[ [^\n\]]* \] ) : )?
+    | (?<stars> \*++ )
+    """,
+    regex.VERBOSE | regex.DOTALL | regex.MULTILINE | regex.VERSION1,
+)
+_NEVER_CLOSED = regex.compile(r"\$\$|\$(?=\\[a-zA-Z])|\\\(|\\\[(?=\s|\\[a-zA-Z])|\\begin\{\w+\*?\}")
+_TEXT_COMMAND = regex.compile(r"\\[a-zA-Z]{2,}\*?(?=\{)")
+_BAR, _DOUBLE_BAR = regex.compile(r"(?<!\\)\|"), regex.compile(r"(?<!\\)\\\|")
+
+
+@dataclass
+class Prepared:
+    text: str
+    remarks: list[TextError] = field(default_factory=list)  # on what was read one of two ways
+
+
+def prepare(text: str, chapter: str = "") -> Prepared:
+    """Formulas become marks, footnotes get the chapter's name, and bold works in Chinese."""
+    return _Reader(text, chapter).read()
+
+
+class _Reader:
+    def __init__(self, text: str, chapter: str) -> None:
+        self._text, self._chapter, self._macros = text, chapter, Macros()
+        self._lines, tokens = text.split("\n"), markup.blocks(text)
+        self._code, self._rows, self._whole_rows = set[int](), set[int](), set[int]()
+        for token in tokens:
+            lines = range(*token.map or (0, 0))
+            if token.type in ("fence", "code_block") and token.info.strip() != "math":
+                self._code.update(lines)
+            elif token.type == "table_open":
+                self._rows.update(lines)
+                columns = count_cells(self._lines[lines[1]])
+                self._whole_rows.update(n for n in lines if count_cells(self._lines[n]) == columns)
+        self._called: dict[str, int] = {}  # where each footnote is first referred to
+        self._defined: dict[str, int] = {}
+        self._remarks: list[TextError] = []
+
+    def read(self) -> Prepared:
+        parts, done, position = [], 0, 0
+        while found := _NOTABLE.search(self._text, position):
+            start = found.start()
+            if self._line(start) in self._code:
+                position = start + 1
+                continue
+            replacement, position = self._replaced(found)
+            parts += [self._text[done:start], replacement]
+            done = position
+        self._check_footnotes()
+        return Prepared("".join(parts) + self._text[done:], self._remarks)
+
+    def _replaced(self, found: regex.Match[str]) -> tuple[str, int]:
+        """What takes its place, and where the text goes on."""
+        if found["opening"]:
+            return self._formula(found.start()) or self._plain(found)
+        if name := found["footnote"]:
+            seen = self._defined if found["definition"] else self._called
+            seen.setdefault(name, found.start())
+            return f"[^{self._chapter}-{name}]{found['definition'] or ''}", found.end()
+        if found["stars"]:
+            return _flanked(self._text, found), found.end()
+        return found[0], found.end()
+
+    def _formula(self, start: int) -> tuple[str, int] | None:
+        if not (found := formula_at(self._text, start)):
+            return None
+        (formula, end), line = found, self._line(start)
+        if line in self._whole_rows and _BAR.search(formula.latex):  # the bar ends a cell
+            return None
+        if line in self._rows and _DOUBLE_BAR.search(formula.latex):
+            formula = self._in_table(formula, start)
+        try:
+            expanded = Formula(self._macros.expand(formula.latex), formula.is_display)
+            formulas = list(equations.laid_out(expanded))
+            for one in formulas:
+                to_mathml(equations.unnumbered(one))
+        except FormulaError as error:
+            raise self._unreadable(start, end, str(error)) from None
+        return "".join(one.mark for one in formulas), end
+
+    def _in_table(self, formula: Formula, start: int) -> Formula:
+        """In a table, `\\|` is GitHub's way to write one bar, and LaTeX's to write two."""
+        is_norm = len(_DOUBLE_BAR.findall(formula.latex)) % 2 == 0
+        problem = (
+            rf"\| in a table can mean two things, and was read as {'‖' if is_norm else '|'}. "
+            r"Write \Vert for two bars, or | for one."
+        )
+        self._remarks.append(self._error(problem, r"\|", start))
+        latex = formula.latex if is_norm else _DOUBLE_BAR.sub("|", formula.latex)
+        return Formula(latex, formula.is_display)
+
+    def _unreadable(self, start: int, end: int, reason: str) -> TextError:
+        """On the line of the command at fault, or else where the formula opens."""
+        typed = self._text[start:end]
+        problem = f"the formula {shorten(typed, 70, placeholder=' …')} cannot be read: {reason}"
+        quoted = regex.search(r'"(\\?[a-zA-Z]+)', reason)
+        if quoted and quoted[1] in typed:
+            return self._error(problem, quoted[1], start + typed.index(quoted[1]))
+        return self._error(problem, typed[:2], start)
+
+    def _plain(self, found: regex.Match[str]) -> tuple[str, int]:
+        """A dollar sign or a backslash that opens no formula."""
+        start = found.start()
+        if opening := _NEVER_CLOSED.match(self._text, start):
+            problem = f"the formula that {opening[0]} opens is never closed."
+            raise self._error(problem, opening[0], start)
+        if command := _TEXT_COMMAND.match(self._text, start):
+            problem = f"{command[0]} is LaTeX outside a formula. Use Markdown, or put $ around it."
+            raise self._error(problem, command[0], start)
+        end = found.end() + 1 if found[0] == "\\" else found.end()  # with the sign that it escapes
+        return self._text[start:end], end
+
+    def _check_footnotes(self) -> None:
+        for name, start in self._called.items():
+            if name not in self._defined:
+                problem = f"this chapter has no line that starts with [^{name}]: for the footnote."
+                raise self._error(problem, f"[^{name}]", start)
+        for name, start in self._defined.items():
+            if name not in self._called:
+                problem = f"the footnote [^{name}] is left out, because nothing refers to it."
+                self._remarks.append(self._error(problem, f"[^{name}]", start))
+
+    def _line(self, position: int) -> int:
+        return self._text.count("\n", 0, position)
+
+    def _error(self, problem: str, typed: str, position: int) -> TextError:
+        return TextError(problem, typed, self._text, self._line(position))
+
+
+def count_cells(row: str) -> int:
+    return len(escapedSplit(regex.sub(r"^\||(?<!\\)\|$", "", row.strip(" \t>"))))
+
+
+def _flanked(text: str, stars: regex.Match[str]) -> str:
+    """Markdown wants a space between a letter and stars that touch a sign. Chinese has no spaces.
+
+    An empty comment does as well, here and on GitHub.
+    """
+    before, after = text[stars.start() - 1 : stars.start()], text[stars.end() : stars.end() + 1]
+    if not regex.search(_CHINESE, before + after):
+        return stars[0]
+    if regex.fullmatch(_LETTER + _SIGN, before + after, regex.VERSION1):
+        return f"{markup.JOINT}{stars[0]}"
+    if regex.fullmatch(_SIGN + rf"(?:{_LETTER}|\$)", before + after, regex.VERSION1):
+        return f"{stars[0]}{markup.JOINT}"
+    return stars[0]
