@@ -105,7 +105,7 @@
 })
 #let centred(body) = align(center, body)
 #let marked(body) = highlight(fill: rgb("#ffe0dc"), body)
-#let quoted(body) = block(stroke: (left: 1.5pt + luma(200)), inset: (left: 1em, y: 0.3em), body)
+#let quoted(body) = block(width: 100%, stroke: (left: 1.5pt + luma(200)), inset: (left: 1em, y: 0.3em), body)
 #let rule() = line(length: 100%, stroke: 0.4pt + soft)
 #let warnings(body) = block(
   width: 100%, fill: rgb("#fff7e0"), stroke: (left: 2pt + rgb("#c98a00")), inset: 0.8em, text(0.9em, body),

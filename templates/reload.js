@@ -2,8 +2,10 @@
 async function follow(address, built) {
   const isChinese = (document.documentElement.lang || navigator.language).startsWith("zh");
   const words = isChinese
-    ? { building: "正在生成：", noPage: "报告中目前没有这一页。", front: "返回首页" }
-    : { building: "Building: ", noPage: "The report has no such page now. ", front: "Go to its first page." };
+    ? { building: "正在生成：", noPage: "报告中目前没有这一页。", front: "返回首页",
+        gone: "预览服务已停止，本页不再随修改更新。请重新运行 serve。" }
+    : { building: "Building: ", noPage: "The report has no such page now. ", front: "Go to its first page.",
+        gone: "The preview’s server has stopped, so this page no longer follows your edits. Run serve again." };
 
   function box(id, role, colour) {
     const element = Object.assign(document.createElement("pre"), { id });
@@ -30,7 +32,7 @@ async function follow(address, built) {
     if (state && state.built !== built) return location.reload();
     showDoing(state?.doing ? words.building + state.doing : "");
     showWarnings(state?.warnings ?? "");
-    showError(state?.error ?? "");
+    showError(state ? state.error : words.gone);
     await new Promise((wake) => setTimeout(wake, state ? 100 : 2000));
   }
 }

@@ -20,7 +20,7 @@
   show link: set text(blue)
   show heading: set text(blue)
   show heading.where(level: 1): set text(1.15em)
-  show heading: set block(above: 0.9em, below: 0.7em)
+  show heading: set block(above: 0.9em, below: 0.9em)
   show math.equation: set text(1.08em, font: ("New Computer Modern Math", ..chinese))
   show raw: set text(font: ("DejaVu Sans Mono", ..chinese-sans))
 
@@ -31,23 +31,35 @@
   body
 }
 
-// Its type shrinks until the words fit, and leave most of the height to the figure, if it has one.
-#let slide(body, has-figure: false) = pagebreak() + context {
-  let (width, height) = (size.width - 2 * margin.x, size.height - margin.top - margin.bottom)
-  let room = if has-figure { 0.42 * height } else { height }
-  let fits(scale) = measure(text(1em * scale, body), width: width).height <= room
-  let scales = range(100, 45, step: -5).map(percent => percent / 100)
-  let scale = scales.find(fits)
-  block(width: 100%, height: 100%, text(1em * if scale == none { scales.last() } else { scale }, body))
+// Figures and pictures only leave their names where they stand. The slide then places them.
+#let chart(file, alt, anchors, caption) = [#anchors#metadata((file: file, alt: alt, caption: caption))<picture>]
+#let picture(file, alt, width, height) = chart(file, alt, none, none)
+#let framed(body, may-float) = body
+#let caption(body) = block(width: 100%, spacing: 0.6em, text(0.72em, soft, body))
+#let section(level, number, anchors, title) = anchors + heading(level: level, title)
+
+// The type shrinks until the words fit.
+#let fitted(words, width, height) = {
+  let sizes = range(100, 40, step: -5).map(percent => text(percent / 100 * 1em, words))
+  let fitting = sizes.find(one => measure(one, width: width).height <= height)
+  if fitting == none { sizes.last() } else { fitting }
 }
 
-#let section(level, number, anchors, title) = anchors + heading(level: level, title)
-#let caption(body) = block(width: 100%, above: 0.3em, below: 0.5em, text(0.72em, soft, body))
-#let framed(body, may-float) = body
-
-// A figure or a picture takes all the height that the words leave.
-#let filling(file, alt) = block(width: 100%, height: 1fr, spacing: 0.4em, {
-  image(file, alt: alt, width: 100%, height: 100%, fit: "contain")
-})
-#let chart(file, alt, anchors, caption) = anchors + filling(file, alt) + caption
-#let picture(file, alt, width, height) = filling(file, alt)
+// A tall figure stands beside the words, and a wide one below them.
+#let slide(words) = pagebreak() + context {
+  let (width, height) = (size.width - 2 * margin.x, size.height - margin.top - margin.bottom)
+  let pictures = query(<picture>).filter(one => one.location().page() == here().page()).map(one => one.value)
+  let shape = pictures.map(one => measure(image(one.file))).map(one => one.width / one.height).sum(default: 0)
+  let captions = pictures.map(one => one.caption).join()
+  let shown = grid(columns: (1fr,) * pictures.len(), rows: 100%, gutter: 3mm, ..pictures.map(one => {
+    image(one.file, alt: one.alt, width: 100%, height: 100%, fit: "contain")
+  }))
+  block(width: 100%, height: 100%, if pictures == () {
+    fitted(words, width, height)
+  } else if shape < 1.6 {
+    let beside = 0.33 * width
+    grid(columns: (beside, 1fr), rows: 100%, gutter: 5mm, fitted(words + v(1fr) + captions, beside, height), shown)
+  } else {
+    fitted(words, width, 0.35 * height) + block(height: 1fr, spacing: 0.6em, shown) + captions
+  })
+}

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ..support.errors import InputError
 
+MAX_BYTES = 100 * 2**20  # GitHub refuses a larger file
+
 
 class Branch:
     """`tip` is its last commit: on the remote, or else of a local branch of that name."""

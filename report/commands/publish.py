@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from ..support import terminal
 from ..support.errors import InputError, some_of
 from ..support.outcome import BuildOptions
 from ..support.project import Project
-from .git import Branch
+from .git import MAX_BYTES, Branch
 from .report import build
 
-MAX_BYTES = 100 * 2**20  # GitHub refuses a larger file
+MAX_SITE_BYTES = 10**9  # of a site on GitHub Pages
+_NEAR_LIMIT = 0.8
 _MESSAGE = "Publish the report"  # every release has used it, and knows its commits by it
 _ALWAYS_WRITTEN = {".nojekyll", "index.html", "explore.html"}
 _KEPT = {"CNAME", ".nojekyll"}
@@ -39,6 +41,7 @@ def publish(
         site = Path(scratch, "site")
         shutil.copytree(project.output, site, ignore=shutil.ignore_patterns(*_UNPUBLISHED))
         _refuse_large_files(site, project.output)
+        _warn_of_size(site)
         domain = branch.tip and branch.ask("show", f"{branch.tip}:CNAME")
         if domain and not (site / "CNAME").exists():
             (site / "CNAME").write_bytes(f"{domain}\n".encode())
@@ -102,6 +105,21 @@ def _refuse_large_files(site: Path, output: Path) -> None:
     if lines:
         head = "Nothing was published, because GitHub refuses a file above 100 MB."
         raise InputError("\n".join([head, *lines]))
+
+
+def _warn_of_size(site: Path) -> None:
+    """Git takes such a site, and GitHub Pages may then refuse to show it."""
+    sizes = Counter[str]()
+    for path in filter(Path.is_file, site.rglob("*")):
+        sizes[path.relative_to(site).parts[0]] += path.stat().st_size
+    if (total := sizes.total()) > _NEAR_LIMIT * MAX_SITE_BYTES:
+        name, size = sizes.most_common(1)[0]
+        terminal.complain(
+            f"The site has {total / 1e6:,.0f} MB, which is "
+            f"{'above' if total > MAX_SITE_BYTES else 'near'} GitHub Pages' limit of 1 GB. "
+            f"Its largest part is {name}, with {size / 1e6:,.0f} MB. "
+            "Fewer runs or steps make data and explore smaller."
+        )
 
 
 def _changes(before: dict[str, str], after: dict[str, str]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ from ..support import terminal
 from ..support.errors import InputError
 from ..support.project import HOME
 from ..wording.data_description import describe
+from .copying import bring_in
 
 _STEPS = 500  # at least, in a run
 _EPOCHS, _EXAMPLES = 50, 20_000  # a run has at least the less of these two
@@ -104,8 +104,7 @@ def settings_for(
     if not data.image_shape and "standardise" not in keys:
         keys["standardise"] = True
         terminal.say("These are no images, so the features will be standardised.")
-    for key in {"source", "test"} & set(keys):
-        keys[key] = _seen_from(folder, Path(keys[key]).expanduser())
+    keys |= bring_in(folder, {key: keys[key] for key in ("source", "test") if key in keys})
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
     tables = _tables(data, keys.get("standardise") is True)
@@ -163,17 +162,6 @@ def _with_flags(message: str) -> str:
     if "[data]" in message:
         message += "\nTo init, give a key of [data] as in --set missing=drop --set encoding=gbk."
     return message
-
-
-def _seen_from(folder: Path, path: Path) -> str:
-    """Relative if the data lies in the folder or beside it, so that both can move together."""
-    if str(path) == "mnist":
-        return "mnist"
-    folder, path = folder.resolve(), path.parent.resolve() / path.name
-    if not path.is_relative_to(folder.parent):
-        return path.as_posix()
-    relative = Path(os.path.relpath(path, folder)).as_posix()
-    return "./mnist" if relative == "mnist" else relative
 
 
 def _toml(value: Any) -> str:

@@ -16,7 +16,18 @@ from .schema import Config
 
 _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
 _PART = re.compile(rf"({_NAME})(?:\[(\d{{1,9}})\])?")  # a name, and perhaps a place in its list
-_OVERRIDE = re.compile(rf"\s*(?P<key>(?:{_PART.pattern}\.)*{_PART.pattern})\s*=(?P<value>.*)", re.S)
+_KEY = re.compile(rf"(?:{_PART.pattern}\.)*{_PART.pattern}")
+_OVERRIDE = re.compile(rf"\s*(?P<key>{_KEY.pattern})\s*=(?P<value>.*)", re.S)
+
+
+def leading_key(text: str) -> tuple[str | int, ...]:
+    """The names in the key that a text starts with, such as `experiments.main.runs[2]`."""
+    names: list[str | int] = []
+    for name, place in _PART.findall(key[0] if (key := _KEY.match(text)) else ""):
+        names.append(name[1:-1] if name[0] in "\"'" else name)
+        if place:
+            names.append(int(place) - 1)
+    return tuple(names)
 
 
 @dataclass(frozen=True)
@@ -28,12 +39,7 @@ class Override:
     def parse(cls, typed: str) -> Self:
         if not (match := _OVERRIDE.fullmatch(typed)):
             raise InputError(f"--set takes KEY=VALUE, as in problem.l2=0.01, not {typed!r}.")
-        names: list[str | int] = []
-        for name, place in _PART.findall(match["key"]):
-            names.append(name[1:-1] if name[0] in "\"'" else name)
-            if place:
-                names.append(int(place) - 1)
-        return cls(tuple(names), match["value"].strip())
+        return cls(leading_key(match["key"]), match["value"].strip())
 
     @property
     def key(self) -> str:

@@ -17,7 +17,8 @@ from ..support.toml_hints import BACKSLASH
 from .data import Data
 from .experiments import Grid
 from .keys import MAX_RUNS, TomlTable, key_path
-from .overrides import Override
+from .lines import line_of
+from .overrides import Override, leading_key
 from .problem import ProblemTable
 from .schema import Config
 
@@ -60,8 +61,10 @@ def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) 
 
     def blamed(mistake: str) -> str:
         where = mistake.split()[0]
-        is_typed = any(one.key.startswith(where) or where.startswith(one.key) for one in overrides)
-        return f"{'--set' if is_typed else path}: {mistake}"
+        if any(one.key.startswith(where) or where.startswith(one.key) for one in overrides):
+            return f"--set: {mistake}"
+        line = line_of(path.read_text(encoding="utf-8-sig"), leading_key(mistake))
+        return f"{path}, line {line}: {mistake}" if line else f"{path}: {mistake}"
 
     if mistakes:
         raise InputError("\n".join(map(blamed, dict.fromkeys(mistakes))))

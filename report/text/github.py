@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from . import markup
-from .latex.formula import MARK, Formula, pattern, replace_marks
+from .latex.formula import MARK, Formula, pattern, replace_marks, unwrapped
 
 # The marks of quotes and list items that a line starts with.
 _CONTAINERS = re.compile(r"(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t]))*[ \t]*")
@@ -34,7 +34,8 @@ def _latex(formula: Formula) -> str:
     """GitHub refuses `\\operatorname`."""
     return _OPERATOR.sub(
         lambda one: (
-            rf"\mathop{{\mathrm{{{one['name']}}}}}" + ("" if one["star"] else r"\nolimits ")
+            rf"\mathop{{\mathrm{{{unwrapped(one['name'])}}}}}"
+            + ("" if one["star"] else r"\nolimits ")
         ),
         formula.latex,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -94,9 +95,11 @@ class Vocabulary:
         *axes: Any,
         also: Sequence[str] = (),
         caller: Callable[[], str] | None = None,
+        panels: int | None = None,
         **options: Any,
     ) -> Markup:
         chart = self._gallery.chart(name, runs, *axes, **options)
+        chart = replace(chart, panels=chart.panels[:panels])
         anchor = self._captions.anchor("figure", name)
         body = self._gallery.html(anchor.removeprefix("figure-"), chart)
         return self._captions.figure(anchor, body, _caption(caption, caller), also)

@@ -75,11 +75,8 @@ class Body:
         """Each heading of the first two levels starts one."""
         starts = sorted({0, *(n for n, node in enumerate(nodes) if node.tag in ("h1", "h2"))})
         for start, stop in pairwise([*starts, len(nodes)]):
-            markup = "".join(map(self._node, nodes[start:stop]))
-            elements = (node for node in nodes[start:stop] if node.is_element_node)
-            has_figure = any(node.css_first("img, svg") for node in elements)
-            if markup.strip():
-                yield call("slide", content(markup), **{"has-figure": str(has_figure).lower()})
+            if markup := "".join(map(self._node, nodes[start:stop])).strip():
+                yield call("slide", content(markup))
 
     def _inside(self, node: Node) -> str:
         return "".join(map(self._node, node.iter(include_text=True)))
@@ -116,8 +113,10 @@ class Body:
         markup = self._anchor(node) + self._element(node)
         if not _PARAGRAPH.fullmatch(node.tag or ""):
             return markup
-        if tables.alignment(node) == "center":
+        if (side := tables.alignment(node)) == "center":
             markup = call("centred", content(markup))
+        elif side == "right":
+            markup = call("align", side, content(markup))
         return _BREAK + markup + _BREAK
 
     def _element(self, node: Node) -> str:

@@ -47,7 +47,11 @@ def _numbered(table: Node) -> str:
     """math-core centres such rows between two cells, of which the last has the number."""
     rows = [_children(row) for row in _children(table)]
     numbers = array(content(_row(row[-1])) for row in rows)
-    return call("numbered", array(_cells(row[1:-1]) for row in rows), numbers)
+    cells = [_cells(row[1:-1]) for row in rows]
+    if _style(rows[0][0], "width") != "50%":  # `multline`, whose rows step from left to right
+        steps = (_space(f"{4 * place}em") + _row(row[1]) for place, row in enumerate(rows))
+        cells = [array([content(_ALIGNMENT_POINT + step)]) for step in steps]
+    return call("numbered", array(cells), numbers)
 
 
 def _markup(node: Node) -> str:
@@ -244,6 +248,8 @@ def _cell(node: Node, is_first: bool, is_last: bool) -> str:
     left = "" if is_first else _space(_style(node, "padding-left") or "0.4em")
     right = "" if is_last else _space(_style(node, "padding-right") or "0.4em")
     markup = left + _row(node) + right
+    if node.parent and node.parent.parent and _attribute(node.parent.parent, "scriptlevel") == "1":
+        markup = call("math.script", content(markup))  # the look's `matrix` sets its own size
     if _style(node, "padding-left") == "0":  # it continues the cell before, so `=` is spaced
         markup = call("box") + markup
     match _style(node, "text-align"):

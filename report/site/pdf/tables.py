@@ -48,9 +48,22 @@ def table(node: Node, inside: Callable[[Node], str]) -> str:
 
 
 def alignment(node: Node) -> str:
+    """Nothing, if the element names none."""
     styled = re.search(r"text-align:\s*(\w+)", node.attributes.get("style") or "")
-    given = styled[1] if styled else node.attributes.get("align") or ""
-    return given if given in ("right", "center") else "left"
+    given = (styled[1] if styled else node.attributes.get("align") or "").lower()
+    return given if given in ("left", "right", "center") else ""
+
+
+def _cell_alignment(cell: Node) -> str:
+    """Its own, or else that of its row, its group of rows or its table."""
+    holder: Node | None = cell
+    while holder and holder.tag != "table":
+        if side := alignment(holder):
+            return side
+        holder = holder.parent
+    # A table's `align` would place the table itself.
+    of_table = alignment(holder) if holder and "align" not in holder.attributes else ""
+    return of_table or ("center" if cell.tag == "th" else "left")
 
 
 def _within(node: Node, *tags: str) -> list[Node]:
@@ -77,6 +90,8 @@ def _span(node: Node, name: str) -> int:
 
 
 def _source(cell: _Cell, markup: str, columns: int) -> str:
+    if cell.node.tag == "th" and cell.y:  # the look makes the first row bold
+        markup = call("strong", content(markup))
     return expression(
         "table.cell",
         content(markup),
@@ -84,7 +99,7 @@ def _source(cell: _Cell, markup: str, columns: int) -> str:
         y=str(cell.y),
         colspan=str(min(cell.across, columns - cell.x)),
         rowspan=str(cell.down),
-        align=alignment(cell.node),
+        align=_cell_alignment(cell.node),
     )
 
 

@@ -35,6 +35,7 @@ def _finding(experiment: str, verdict: str, rows: pd.DataFrame) -> Finding:
         f"{experiment}:{verdict}",
         verdict,
         names=rows["name"].tolist(),
+        ids=rows["id"].tolist(),
         low=rows["distance"].min(),
         high=rows["distance"].max(),
         within=_NEAR,

@@ -18,7 +18,7 @@ _LOOKUP = regex.compile(r"\s*[a-z_]\w{2,}\s*[.\[(|]")  # such as `runs[0]`; `f(x
 
 
 def protected(source: str) -> str:
-    """The template, with LaTeX's braces as expressions that give them. Its lines stay as they are."""
+    """The template, with LaTeX's braces as expressions that give them. No line moves."""
     if "{{" not in source or not regex.search(r"[$\\]|math\n", source):
         return source
     declared = {

@@ -57,14 +57,20 @@ def _environment(name: str, body: str, is_numbered: bool) -> Formula:
         rest, tag = _without_tag(body, is_numbered)
         rows = _stacked(rest) + tag if name != "multline" else rest + tag
     else:
-        rows = ""
-        for row, end in _rows(body):
-            rest, tag = _without_tag(row, is_numbered)
-            if name == "eqnarray":  # it has a third column, for the relation
-                rest = regex.sub(r"^([^&]*&[^&]*)&", r"\1 ", rest)
-            rows += f"{rest}{tag} {end} "
+        rows = " ".join(_tagged_rows(name, body, is_numbered))
     starred = f"{_ENVIRONMENTS[name]}*"
     return Formula(rf"\begin{{{starred}}} {rows.strip()} \end{{{starred}}}", is_display=True)
+
+
+def _tagged_rows(name: str, body: str, is_numbered: bool) -> Iterator[str]:
+    """All get as many columns, so that their numbers stand in one."""
+    rows = _rows(body)
+    if name == "eqnarray":  # it has a column more, for the relation
+        rows = [(regex.sub(r"^([^&]*&[^&]*)&", r"\1 ", row), end) for row, end in rows]
+    columns = [len(_COLUMN_END.findall(row)) for row, _ in rows]
+    for (row, end), count in zip(rows, columns, strict=True):
+        rest, tag = _without_tag(row, is_numbered)
+        yield f"{rest}{' &' * (max(columns) - count)}{tag} {end}"
 
 
 def _rows(latex: str) -> list[tuple[str, str]]:

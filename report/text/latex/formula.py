@@ -10,7 +10,8 @@ _PARTS = r"""(?(DEFINE)
     (?<command> \\ (?: [a-zA-Z]+ | . ) )
     (?<argument> (?&group) | (?&command) | [^\s{}] )
     (?<words> \\ (?: text(?:rm|bf|it|sf|tt|normal|up)? | [mh]box ) \s* (?&group) )
-    (?<environment> \\begin\{ (?: (?&environment) | \\(?!begin\{|end\{). | [^\\] )*+ \\end\{[^}]*\} )
+    (?<environment> \\begin\{
+        (?: (?&environment) | \\(?!begin\{|end\{). | [^\\] )*+ \\end\{[^}]*\} )
 )"""
 MARK = regex.compile("\x06([ID])([0-9a-f]*)\x03")
 

@@ -10,7 +10,8 @@ _DEFINITION = pattern(
     r"""
       \\ (?<kind> (?:re)?newcommand | providecommand | DeclareMathOperator ) (?<star> \*? ) \s*
         \{? \s* (?<name> (?&command) ) \s* \}? \s*
-        (?: \[ (?<count> \d ) \] \s* (?: \[ (?<default> [^\]]* ) \] \s* )? )? (?<body> (?&argument) )
+        (?: \[ (?<count> \d ) \] \s* (?: \[ (?<default> [^\]]* ) \] \s* )? )?
+        (?<body> (?&argument) )
     | \\ g?def \s* (?<name> (?&command) ) \s* (?: \# (?<count> \d ) )* (?<body> (?&group) )
     | \\ let \s* (?<name> (?&command) ) [\s=]* (?<body> (?&command) )
     """

@@ -30,6 +30,8 @@ _COMMANDS = {
     "LaTeX": r"\text{LaTeX}",
     "TeX": r"\text{TeX}",
 }
+_PART = r"\s* ((?&argument))"
+_STACKED = rf"\\mathop {_PART} \s* \\limits \s*"
 _SYNONYMS = [
     (pattern(typed), known)
     for typed, known in {
@@ -40,15 +42,9 @@ _SYNONYMS = [
         r"\\cr\b": r"\\\\",
         r"\\\\ \s* (?= \\end\{ ) | \\require \s* (?&group)": "",
         r"\\hspace\*": r"\\hspace",
-        r"\\mathop \s* ((?&argument)) \s* \\limits \s* _ \s* ((?&argument)) \s* \^ \s* ((?&argument))": (
-            r"\\mathop{\\overset{\3}{\\underset{\2}{\1}}}"
-        ),
-        r"\\mathop \s* ((?&argument)) \s* \\limits \s* _ \s* ((?&argument))": (
-            r"\\mathop{\\underset{\2}{\1}}"
-        ),
-        r"\\mathop \s* ((?&argument)) \s* \\limits \s* \^ \s* ((?&argument))": (
-            r"\\mathop{\\overset{\2}{\1}}"
-        ),
+        rf"{_STACKED} _ {_PART} \s* \^ {_PART}": r"\\mathop{\\overset{\3}{\\underset{\2}{\1}}}",
+        rf"{_STACKED} _ {_PART}": r"\\mathop{\\underset{\2}{\1}}",
+        rf"{_STACKED} \^ {_PART}": r"\\mathop{\\overset{\2}{\1}}",
     }.items()
 ]
 _OPERATOR = pattern(r"\\mathop \s* (?&argument) \K (?= \s* [_^] )")
