@@ -16,6 +16,7 @@ from ..config.overrides import Override
 from ..config.problem import PROBLEM_KEYS
 from ..config.reading import read
 from ..config.schema import Config
+from ..findings.base import finding
 from ..findings.reason import reason
 from ..runs import executors
 from ..runs.experiments import Results
@@ -54,9 +55,8 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
         [row], [setup] = tables.rows("advice"), tables.rows("advice_setup")
         evidence = {"nearest_distance": row.least_distance, "start": setup.start, "epochs": epochs}
         is_nan = math.isnan(row.least_distance)
-        raise InputError(
-            words.text("recommendation", "no progress", **evidence, all_diverged=is_nan)
-        )
+        found = finding("recommendation", "", "no progress", **evidence, all_diverged=is_nan)
+        raise InputError(found.with_mend(words))
 
     choice = advice.findings.choice(tables, rows[0])
     why = reason(choice)

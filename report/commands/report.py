@@ -22,10 +22,10 @@ def build(project: Project, options: BuildOptions) -> Outcome:
             stamp.record(built)
             outcome = built.outcome
     terminal.show_table(outcome.table, text_columns=2)
-    reused = len(outcome.table) - 1 - outcome.computed
-    terminal.say(f"{outcome.computed} runs computed, {reused} reused")
     for line in outcome.hints:
         terminal.say(line)
+    reused = len(outcome.table) - 1 - outcome.computed
+    terminal.say(f"{outcome.computed} runs computed, {reused} reused")
     for line in outcome.warnings + outcome.failed:
         terminal.complain(line)
     terminal.say(f"The report is at {site.folder.resolve() / 'index.html'}")

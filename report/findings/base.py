@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..wording.words import Words
+
 TIE = "too close to call"  # the evidence cannot decide
 EQUAL = "equally good"  # the evidence shows that no difference matters
 NOTHING = "shows nothing"  # what it would rest on is missing
@@ -36,6 +38,13 @@ class Finding:
     def key(self) -> str:
         """Of its brief form and of its mend, where it has those."""
         return f"{self.kind}: {self.verdict}"
+
+    def with_mend(self, words: Words) -> str:
+        """Its sentence as the author needs it. The report has the first part alone."""
+        parts = [words.text(self.kind, self.verdict, **self.evidence)]
+        if self.key in words["mends"]:
+            parts.append(words.text("mends", self.key, **self.evidence).strip())
+        return words["lists"]["line_break"].join(parts)
 
 
 def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:

@@ -11,7 +11,6 @@ import pandas as pd
 from mnistreg.results import SERIES
 
 from ..tables import RunRow
-from ..text.terminal_summary import with_mend
 from ..wording.formats import in_spreadsheet
 from .edition import Edition, Files
 
@@ -38,7 +37,7 @@ def write(edition: Edition) -> Files:
         {
             "id": claim.id,
             "verdict": claim.verdict,
-            "text": with_mend(claim, words),
+            "text": claim.with_mend(words),
             "evidence": _valid_json(claim.evidence),
         }
         for claim in findings.values()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 import pandas as pd
@@ -121,6 +122,8 @@ class Outline:
         self.answer_chapter = _CHAPTERS[source]
         is_tested = "one_ratio" in analysis.findings or "rule" in analysis.findings
         self.has_argument = is_tested and _CHAPTERS["advice"] in chapters
+        self.is_answered = not {"summary", self.answer_chapter}.isdisjoint(chapters)
+        self.follows_replication = ("replication", "published-runs") in pairwise(chapters)
         self.has_advice = bool(sound_rows(tables))
         self.details = Markup()  # what chapters have left for later
 

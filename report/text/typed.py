@@ -92,7 +92,8 @@ class _Reader:
         (formula, end), line = found, self._line(start)
         if line in self._whole_rows and _BAR.search(formula.latex):  # the bar ends a cell
             return None
-        if line in self._rows and _DOUBLE_BAR.search(formula.latex):
+        is_in_table = line in self._rows or self._lines[line].lstrip(" >").startswith("|")
+        if is_in_table and _DOUBLE_BAR.search(formula.latex):
             formula = self._in_table(formula, start)
         try:
             expanded = Formula(self._macros.expand(formula.latex), formula.is_display)

@@ -180,7 +180,7 @@ def test_a_rule_that_yields_nan_has_no_tuned_step(folder):
     report = computed(
         folder, "[experiments.main]\nbatch_size = 9\nstep_size = 'auto'\nmethod = 'rules.py:broken'"
     )
-    assert report.sentence("diverged:main").endswith("diverged, so look for NaN in the method.")
+    assert report.sentence("diverged:main").endswith("No step size that we tried helps.")
     assert "smaller step" not in report.text("summary", "sgd")
     assert not re.search(r"2⁻|\d\*", report.text("summary", "sgd", "appendix"))
 

@@ -1,9 +1,10 @@
 import re
+import shutil
 import subprocess
 
 import pytest
 import yaml
-from folders import BRIEF, MINE, ONE_RUN, ROOT, visible_text
+from folders import BRIEF, MINE, ONE_RUN, ROOT, command, visible_text
 from tools import program
 
 from report.commands import publish
@@ -192,3 +193,26 @@ def test_the_guides_workflow_deploys_the_branch_that_the_guide_makes(guide):
 
 def test_the_guides_workflow_passes_actionlint(guide):
     subprocess.run([program("actionlint"), "-"], input=workflow_in(guide), text=True, check=True)
+
+
+@pytest.mark.parametrize(("limit", "word"), [(100, None), (14, "near"), (10, "above")])
+def test_a_site_near_the_limit_of_pages_is_published_with_a_warning(
+    folder, remote, two_pages, monkeypatch, limit, word
+):
+    monkeypatch.setattr(publish, "MAX_SITE_BYTES", limit)
+    said = folder.run("publish")
+    assert "Published" in said.out
+    assert f"{word} GitHub Pages' limit" in said.err if word else said.err == ""
+
+
+def test_a_clone_of_a_new_report_builds_without_the_original_data(folder, tmp_path):
+    mine, clone = tmp_path / "mine", tmp_path / "far/clone"
+    assert "Copied the data" in command("init", mine, "--data", folder.path / "data.npz").out
+    for line in ("init -b main", "add .", "commit -m Start"):
+        git(mine, *line.split())
+    git(tmp_path, "clone", mine, clone)
+    shutil.rmtree(folder.path)
+    shutil.rmtree(mine)
+    said = command("report", "--config", clone, "--strict", "--set", "chapters=['summary']")
+    assert said.status == 0, said.err
+    assert "300 training examples" in (clone / "output/index.html").read_text("utf-8")

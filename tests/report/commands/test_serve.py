@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import threading
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -113,3 +114,14 @@ def test_a_busy_port_is_refused_and_on_windows_not_shared(folder, monkeypatch):
         assert not server.socket.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR)
         said = folder.run("serve", "--port", server.server_port)
     assert (said.status, "Choose another with --port" in said.err) == (2, True)
+
+
+def test_a_page_says_when_its_server_has_gone(folder, browser):
+    folder.write("output/index.html", '<html lang="en"><body>Page')
+    with browser.new_page() as page:
+        with web.listen(folder.output, 0, web.State()) as server:
+            threading.Thread(target=server.serve_forever).start()
+            page.goto(f"http://127.0.0.1:{server.server_port}/")
+            expect(page.locator("#build-error")).to_have_count(0)
+            server.shutdown()
+        expect(page.locator("#build-error")).to_contain_text("server has stopped", **SLOW)

@@ -8,6 +8,7 @@ from folders import command
 from sklearn import datasets
 from stages import Computed
 
+from report.commands import copying
 from report.config import data
 from report.config.reading import read
 from report.studies import SCHEMA
@@ -62,7 +63,7 @@ def test_init_asks_and_writes_nothing_until_it_is_told(tmp_path, content, flag):
     assert not (tmp_path / "new").exists()
     assert command(*words, flag).status == 0
     config = read(tmp_path / "new/report.toml", SCHEMA)
-    assert config.data.source == "../t.csv"
+    assert config.data.source == "data/t.csv"
     assert data.load(tmp_path / "new", config.data).class_names == ("0", "1", "2")
 
 
@@ -76,3 +77,23 @@ def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):
     sizes = [1, 4, 16, 64, 256, 1024, "full"]
     assert settings["studies"]["scaling"] == {"batch_sizes": sizes, "seeds": 2}
     assert re.search(r"the first report takes about \d+ s", said.out)
+
+
+def test_init_copies_what_it_reads_and_no_more(folder, tmp_path, monkeypatch):
+    for name in ("set/train/t.csv", "set/test/t.csv", "set/secret.txt"):
+        folder.write(
+            name, "x,label\n" + "".join(f"{n / 7},{n % 2}\n" for n in range(len(name) * 2))
+        )
+    flags = "--data", folder.path / "set/train/t.csv", "--set", f"test={folder.path}/set/test/t.csv"
+    assert command("init", tmp_path / "a", *flags).status == 0
+    data = read(tmp_path / "a/report.toml").data
+    assert (data.source, data.test) == ("data/train/t.csv", "data/test/t.csv")
+    assert len(list((tmp_path / "a/data").rglob("*.*"))) == 2
+
+    folder.write("b/data/test/t.csv", "mine")
+    assert "overwrites nothing" in command("init", folder.path / "b", *flags).err
+    assert [path.read_text() for path in (folder.path / "b").rglob("*.*")] == ["mine"]
+
+    monkeypatch.setattr(copying, "MAX_BYTES", 10)
+    assert "stays where it is" in command("init", tmp_path / "c", *flags).err
+    assert read(tmp_path / "c/report.toml").data.source.startswith("../")

@@ -131,3 +131,40 @@ def test_bad_command_lines(arguments, phrase):
     said = command(*arguments)
     assert said.status == 2
     assert phrase in said.err
+
+
+LINED = """\
+# epochs = 1, and a step_size
+title = "epochs = 2"
+[data]
+source = "data.npz"
+[experiments."my runs"]
+epochs = 2
+runs = [
+  { batch_size = 5, step_size = 1 },
+  { batch_size = 6, step_size = 2, epochs = 3 },
+]
+[[experiments.other.runs]]
+batch_size = 7
+step_size = 3
+[studies]
+scaling.seeds = 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "line"),
+    [
+        ("title", "titel", 2),
+        ("\nepochs = 2", "\nepochs = 0", 6),
+        ("epochs = 3", "epochs = -3", 9),
+        ("epochs = 3", '"epocs" = 3', 9),
+        (", step_size = 2", "", 9),
+        ("step_size = 3", "step_size = [1, 'x']", 13),
+        ("step_size = 3", "step_size = 3\nmomentum = 0.5", 11),
+        ("seeds = 2", "seeds = 0", 15),
+    ],
+)
+def test_a_mistake_has_its_line(folder, good, bad, line):
+    folder.config.write_text(LINED.replace(good, bad), newline="\r\n")
+    folder.refused(f"report.toml, line {line}: ")

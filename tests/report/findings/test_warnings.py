@@ -22,8 +22,9 @@ def test_unlike_scales_and_their_mend(folder):
     said, found = build(folder, WINE, RUN + "step_size = 1e-3")
     assert {"scales", "no_better", "hardly_moves"} >= set(found) >= {"scales", "no_better"}
     assert found["scales"]["evidence"]["greatest"] == "proline"
-    for text in (said.err, folder.text(), folder.text("zh/index.html")):
-        assert "standardise = true" in text
+    assert "standardise = true" in said.err
+    for page in (folder.text(), folder.text("zh/index.html")):
+        assert "“proline”" in page and "standardise = true" not in page
     said, found = build(folder, WINE, RUN + "step_size = 0.1", "standardise = true")
     assert not found and not said.err
     assert "3 features: “alcohol”, “hue” and “proline”." in folder.text()
@@ -66,5 +67,6 @@ def test_a_doubt_is_on_the_page_and_fails_strict(folder):
     table = TABLE.assign(alcohol=RNG.integers(1, 3, len(Y)), label=Y)
     said, _ = build(folder, table, RUN + "step_size = 0.1", header=False)
     for text in (said.err, folder.text(), folder.text("zh/index.html")):
-        assert all(phrase in text for phrase in ("“#1”", "“#4”", "label_column"))
+        assert all(phrase in text for phrase in ("“#1”", "“#4”"))
+        assert ("label_column" in text) == (text == said.err)
     assert folder.run("report", "--strict").status == 1

@@ -60,7 +60,8 @@ def printed(site, tmp_path_factory):
     need_a_chinese_font()
     folder = Folder(tmp_path_factory.mktemp("pdf") / "course")
     shutil.copytree(site.path, folder.path, dirs_exist_ok=True)
-    folder.write("report.toml", f"pdf = true\ndate = 2026-05-31\n{site.config.read_text('utf-8')}")
+    top = "pdf = true\nslides = true\ndate = 2026-05-31"
+    folder.write("report.toml", f"{top}\n{site.config.read_text('utf-8')}")
     assert folder.build("--strict").err == site.complaints
     return folder
 
@@ -179,10 +180,77 @@ def test_what_cannot_be_typeset_leaves_a_note(folder):
     assert "no installed font" in complaints
 
 
-def test_a_fault_in_the_look_names_its_line(folder):
-    folder.write("templates/page.typ", "\n#oops")
-    folder.settings(ONE_RUN, top=PDF)
-    folder.refused("page.typ:2", "oops")
+@pytest.mark.parametrize("look", ["page.typ", "slides.typ"])
+@pytest.mark.parametrize("fault", ["#oops", "#let report(..all) = oops"])
+def test_a_fault_in_a_look_names_its_file_and_line(folder, look, fault):
+    folder.write(f"templates/{look}", f"\n{fault}")
+    folder.settings(ONE_RUN, top=f"{PDF}\nslides = true")
+    folder.refused(f"{folder.path / 'templates' / look}, line 2", "oops")
+
+
+def test_a_look_from_before_equations_had_numbers_still_sets_them(folder):
+    folder.write("templates/page.typ", "#let report(body, ..front) = [Mine #body]")
+    pdf, _ = typeset(folder, r"$$x \tag{K}$$")
+    assert unicodedata.normalize("NFKC", text_of(pdf)) == "Mine x (K)"
+
+
+def test_lists_footnotes_and_alignment_are_as_on_the_page(folder):
+    pdf, _ = typeset(
+        folder,
+        '<ol type="a"><li>p<li value="4">q</ol><ol reversed style="list-style: upper-roman">'
+        "<li>r<li>s</ol>\n\n- [x] done[^a]\n- [ ] open[^a]\n\n[^a]: Why.\n\n"
+        '<table><tr><td>a very wide cell<tr align="right"><td>end</table>',
+    )
+    text = text_of(pdf).replace(" ", "")
+    assert "a.pd.qII.rI.s☑done1☐open1" in text
+    assert text.count("Why.") == 1
+    boxes = {one.text: one for one in layout_of(pdf).iter("text")}
+    wide, end = boxes["a very wide cell"], boxes["end"]
+    edges = [int(box.get("left")) + int(box.get("width")) for box in (wide, end)]
+    assert edges[0] == pytest.approx(edges[1], abs=1)
+
+
+def test_pictures_have_the_pages_size_and_greys(folder, tmp_path):
+    (static := folder.path / "templates/static").mkdir(parents=True)
+    Image.new("RGB", (300, 50), "teal").save(static / "fine.png", dpi=(300, 300))
+    Image.new("I;16", (200, 50), 2**14).save(static / "deep.tif")
+    pdf, complaints = typeset(folder, "![](static/fine.png) ![](static/deep.tif)")
+    listed = [line.split() for line in poppler("pdfimages", "-list", pdf).splitlines()[2:]]
+    assert {line[12] for line in listed} == {"96"}  # pixels in an inch, as in CSS
+    poppler("pdfimages", "-png", pdf, tmp_path / "got")
+    (shown,) = re.findall(r'src="(static/deep.*?)"', folder.read("index.html"))
+    for file in (tmp_path / "got-001.png", folder.output / shown):
+        with Image.open(file) as image:
+            assert image.convert("L").getextrema() == (64, 64)
+    assert (complaints, f"({shown})" in folder.read("report.md")) == ("", True)
+
+
+@pytest.mark.parametrize("edition_folder", ["", "zh/"])
+def test_slides_are_few_and_wide_and_give_the_answer(printed, edition_folder):
+    pdf = printed.output / f"{edition_folder}slides.pdf"
+    slides = layout_of(pdf).findall("page")
+    assert 6 <= len(slides) <= 12
+    for slide in slides:
+        width, height = int(slide.get("width")), int(slide.get("height"))
+        assert width / height == pytest.approx(16 / 9, abs=0.01)
+        assert all(int(text.get("top")) < height for text in slide.iter("text"))
+    assert 'href="slides.pdf"' in printed.read(f"{edition_folder}index.html")
+    if not edition_folder:
+        answer = printed.findings()["recommendation"]["text"]
+        assert answer.replace(" ", "") in text_of(pdf).replace(" ", "")
+
+
+def test_slides_follow_their_template_and_long_ones_shrink(folder):
+    folder.settings(ONE_RUN, top=f"{BRIEF}\nslides = true")
+    folder.build("--strict")
+    pdf = folder.output / "slides.pdf"
+    assert "300 examples" in text_of(pdf)
+    points = "".join(f"- point {n}\n" for n in range(20))
+    folder.write("templates/en/_slides.md", f"## One\n\n{points}\n## Two\n\n{{{{ data.n_test }}}}")
+    folder.build()
+    assert "point 19" in text_of(pdf, "-f", "2", "-l", "2")
+    assert text_of(pdf, "-f", "3") == "Two 400 3"
+    assert not (folder.output / "report.pdf").exists()
 
 
 def test_without_a_chinese_font_it_says_which_to_install(folder, monkeypatch):

@@ -3,9 +3,13 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from report.text.github import for_github
+from report.text import github, typed
 
 PLAIN = MarkdownIt("commonmark").enable("table")
+
+
+def for_github(markdown):
+    return github.for_github(typed.prepare(markdown).text)
 
 
 def formulas(markdown):
@@ -19,7 +23,9 @@ def formulas(markdown):
         place = " ".join(tag for tag in around if tag != "p")
         if token.info == "math":
             found.append((place, token.content.strip()))
-        found += [(place, c.content) for c in token.children or [] if c.type == "code_inline"]
+        found += [
+            (place, c.content.strip()) for c in token.children or [] if c.type == "code_inline"
+        ]
     return found
 
 
@@ -42,9 +48,9 @@ def test_a_display_formula_stays_in_its_list_or_quote(markdown, place):
 
 
 def test_a_display_formula_stays_in_its_table():
-    table = "| a | b |\n| - | - |\n| $$x_1$$ | $\\|y\\|$ |"
+    table = "| a | b |\n| - | - |\n| $$x_1$$ | $|y| \\|z\\|$ |"
     cell = "table tbody tr td"
-    assert formulas(table) == [(cell, r"\displaystyle x_1"), (cell, "|y|")]
+    assert formulas(table) == [(cell, r"\displaystyle x_1"), (cell, r"|y| \Vert z\Vert")]
 
 
 @pytest.mark.parametrize("dollars", ["$", "$$"])
@@ -59,3 +65,11 @@ def test_prices_and_code_are_left_alone():
 
 def test_a_figures_anchor_outlives_its_element():
     assert '<a id="figure-x"></a>' in for_github('<figure id="figure-x">\n<img src="x">\n</figure>')
+
+
+def test_each_formula_can_be_read_by_itself():
+    text = r"\DeclareMathOperator{\s}{s} So \(\s x\), and $$a &= b \\ &= c$$"
+    assert [latex for _, latex in formulas(text)] == [
+        r"\mathop{\mathrm{s}}\nolimits  x",
+        r"\begin{aligned} a &= b \\ &= c \end{aligned}",
+    ]

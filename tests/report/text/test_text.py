@@ -11,10 +11,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from problems import blobs
 
-from report.text import markup
+from report.text import markup, typed
 from report.wording import formats
 
-NASTY = ["<script>", "$$", "a|b", "=1+1", "{{ x }}", "../x", "批量", "$x$ *y*", "`@0@`", '"&amp;\\']
+NASTY = [
+    "<script>",
+    "$$",
+    "a|b",
+    "=1+1",
+    "{{ x }}",
+    "../x",
+    "批量",
+    "$x$ *y*",
+    r"`@0@`\([^b]",
+    '"&amp;\\',
+]
 
 
 def test_names_stay_text_everywhere(folder):
@@ -59,7 +70,7 @@ def test_names_stay_text_everywhere(folder):
     ]
 
 
-@given(st.text(" \\`*_[]()<>&|$~#!-+=.1a批\"'{}:;", min_size=1, max_size=12).filter(str.strip))
+@given(st.text(" \\`*_[]()<>&|$~#!-+=.1a批\"'{}:;^：", min_size=1, max_size=12).filter(str.strip))
 def test_any_text_survives_markdown(text):
     escaped, plain = formats.in_markdown(text), " ".join(text.split())
     for source in (
@@ -69,7 +80,7 @@ def test_any_text_survives_markdown(text):
         f"| {escaped} |\n|---|",
         f"[{escaped}](x)",
     ):
-        rendered = markup.to_html(source)
+        rendered = markup.to_html(typed.prepare(source).text)
         assert visible_text(rendered) == plain
         assert "<code" not in rendered
 

@@ -1,0 +1,70 @@
+"""Any choice of chapters is a whole report, and a chapter's mistakes are found on its own lines."""
+
+import re
+import shutil
+
+import pytest
+from folders import MINE, Folder, visible_text
+from stages import Computed
+
+from report.support.errors import InputError
+from report.text import markup
+from report.text.chapters import BUILT_IN
+
+AUTHORS = "Goyal", "Ma et al|S. Ma,", "Shallue", "McCandlish", "Mandt"
+
+
+@pytest.fixture(scope="module")
+def course(site, tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("choice") / "course")
+    shutil.copytree(site.path, folder.path, dirs_exist_ok=True)
+    return folder, Computed(folder)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_chapter_alone_lists_what_it_cites(course, name):
+    document = course[1].compose(name)
+    text, _, listed = visible_text(markup.to_html(document.markdown)).partition("References")
+    for author in AUTHORS:
+        assert bool(re.search(author, text)) == bool(re.search(author, listed)), author
+    assert not any(heading.number.startswith("0") for heading in document.headings)
+
+
+def test_the_summary_is_the_same_in_a_handout(course):
+    def summary(*names):
+        page = markup.to_html(course[1].compose(*names).markdown)
+        return re.sub(r"[(（](Section|Appendix) \w+\)| ", "", visible_text(page.split("<h2>")[1]))
+
+    assert summary("summary", "conclusion") == summary()
+
+
+def test_a_deferred_block_keeps_its_chapters_macros_and_footnotes(course):
+    folder, computed = course
+    block = r"{% call later() %}Late $\mine$.[^a]{% endcall %}"
+    folder.write(MINE, "$\\def\\mine{q}$Early " + block + "on.\n\n[^a]: Note.")
+    text = computed.text("mine", "details")
+    assert "Early on. 1 Derivations and details Late q.1 Note." in text
+
+
+@pytest.mark.parametrize(
+    ("mistake", "phrase"),
+    [("$$ {{ data.n_train }} $", "never closed"), ("<div>", "<div>"), (r"\eqref{no}", "label")],
+)
+def test_a_mistake_is_found_on_the_templates_line(course, mistake, phrase):
+    folder, computed = course
+    good = "$$a$$ <div>b</div>\n\n"
+    loop = "{% for n in range(9) %}\nLine {{ n }}\n\n{% endfor %}\n"
+    folder.write(MINE, f"{good}{loop}{mistake}\n\n{good}")
+    with pytest.raises(InputError, match=rf"mine\.md, line 7: .*{phrase}"):
+        computed.compose("mine", "conclusion")
+
+
+def test_a_chapter_in_the_wrong_place_is_mentioned(folder):
+    strays = "a.md", "en/b.MD", "en/part/c.md", "fr/d.md", "en/e.markdown", "en/f.md.txt"
+    for name in (*strays, "README.md", "static/g.md", "en/_h.md", "en/part/used.md", "fr/sgd.md"):
+        folder.write(f"templates/{name}", "Words.")
+    folder.write(MINE, '{% include "part/used.md" %}')
+    said = folder.build("--strict")
+    named = re.findall(r"templates/(\S+) is not in the report", said.err)
+    assert sorted(named) == sorted(strays)
+    assert "make it templates/en/b.md" in said.err
