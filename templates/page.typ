@@ -111,7 +111,9 @@
   width: 100%, fill: rgb("#fff7e0"), stroke: (left: 2pt + rgb("#c98a00")), inset: 0.8em, text(0.9em, body),
 )
 
-#let boxed(body) = box(stroke: 0.4pt, inset: (x: 0.25em), outset: (y: 0.35em), math.equation(body))
+#let boxed(body) = box(stroke: 0.4pt, inset: (x: 0.25em), outset: (y: 0.25em), {
+  text(top-edge: "bounds", bottom-edge: "bounds", math.equation(body))
+})
 #let matrix(display: false, hline: (), vline: (), ..rows) = math.mat(
   delim: none,
   column-gap: 0pt,

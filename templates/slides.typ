@@ -54,7 +54,7 @@
   let shown = grid(columns: (1fr,) * pictures.len(), rows: 100%, gutter: 3mm, ..pictures.map(one => {
     image(one.file, alt: one.alt, width: 100%, height: 100%, fit: "contain")
   }))
-  block(width: 100%, height: 100%, if pictures == () {
+  block(width: 100%, height: 1fr, if pictures == () {
     fitted(words, width, height)
   } else if shape < 1.6 {
     let beside = 0.33 * width

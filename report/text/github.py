@@ -24,7 +24,7 @@ def for_github(markdown: str) -> str:
             source = replace_marks(_FIGURE.sub(r'<figure><a id="\1"></a>', source), _in_html)
         elif token.type == "tr_open":
             source = replace_marks(source, _in_table)
-        elif token.type == "paragraph_open" and "\x06D" in source and not source.startswith("[^"):
+        elif token.type == "paragraph_open" and _can_be_split(source):
             source = _with_fences(source)
         lines[start:stop] = source.split("\n")
     return replace_marks("\n".join(lines), _in_line).strip("\n") + "\n"
@@ -55,6 +55,13 @@ def _in_table(formula: Formula) -> str:
 def _in_html(formula: Formula) -> str:
     dollars = "$$" if formula.is_display else "$"
     return f"{dollars}{html.escape(_latex(formula), quote=False)}{dollars}"
+
+
+def _can_be_split(paragraph: str) -> bool:
+    """At its display formulas. A footnote cannot, nor a formula in bold."""
+    starts = [mark.start() for mark in MARK.finditer(paragraph) if Formula.of(mark).is_display]
+    is_bold = any(paragraph.endswith("*", 0, start) for start in starts)
+    return bool(starts) and not is_bold and not paragraph.startswith("[^")
 
 
 def _with_fences(paragraph: str) -> str:

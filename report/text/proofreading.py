@@ -1,5 +1,6 @@
 """Finds what would swallow later chapters, or would vanish from the page."""
 
+import re
 from html.parser import HTMLParser
 
 from . import markup
@@ -28,6 +29,9 @@ def check(text: str) -> None:
             raise TextError(problem, "|", text, line)
         elif token.type == "html_block":
             tags.read(token.content, line)
+            if unfinished := re.match("<[a-zA-Z]+", tags.rawdata):
+                problem = f"the tag {unfinished[0]} has no end. Look for a missing quote or >."
+                raise TextError(problem, unfinished[0], text, tags.line)
         elif token.type == "inline" and "<" in token.content:
             tags.read(markup.inline_html(token.content), line)
     for tag, line in tags.open[:1]:
@@ -46,9 +50,13 @@ class _OpenTags(HTMLParser):
         self._offset = line - self.getpos()[0]
         self.feed(html)
 
+    @property
+    def line(self) -> int:
+        return self._offset + self.getpos()[0]
+
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if tag not in _NEEDS_NO_END:
-            self.open.append((tag, self._offset + self.getpos()[0]))
+            self.open.append((tag, self.line))
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
         """Browsers heed the slash only in drawings and formulas. An open anchor does no harm."""

@@ -28,15 +28,18 @@ _NOTABLE = regex.compile(
     """,
     regex.VERBOSE | regex.DOTALL | regex.MULTILINE | regex.VERSION1,
 )
-_NEVER_CLOSED = regex.compile(r"\$\$|\$(?=\\[a-zA-Z])|\\\(|\\\[(?=\s|\\[a-zA-Z])|\\begin\{\w+\*?\}")
-_TEXT_COMMAND = regex.compile(r"\\[a-zA-Z]{2,}\*?(?=\{)")
+_NEVER_CLOSED = regex.compile(
+    r"\$\$|\$(?=\\[a-zA-Z]|[a-zA-Z][_^])|\\\(|\\\[(?=\s|\\[a-zA-Z])|\\begin\{\w+\*?\}"
+)
+_TEXT_COMMAND = regex.compile(r"\\[a-zA-Z]{2,}\*?(?=\{)|(?<![\w:.])\\[a-zA-Z]{2,}")  # not a path
+_STRAY_DOLLAR = regex.compile(r"(?<!\d ?)\$(?! ?\d)")
 _BAR, _DOUBLE_BAR = regex.compile(r"(?<!\\)\|"), regex.compile(r"(?<!\\)\\\|")
 
 
 @dataclass
 class Prepared:
     text: str
-    remarks: list[TextError] = field(default_factory=list)  # on what was read one of two ways
+    remarks: list[TextError] = field(default_factory=list)  # on what may not show as it was meant
 
 
 def prepare(text: str, chapter: str = "") -> Prepared:
@@ -60,6 +63,7 @@ class _Reader:
         self._called: dict[str, int] = {}  # where each footnote is first referred to
         self._defined: dict[str, int] = {}
         self._remarks: list[TextError] = []
+        self._formula_line = -1  # of the last one
 
     def read(self) -> Prepared:
         parts, done, position = [], 0, 0
@@ -80,6 +84,10 @@ class _Reader:
             return self._formula(found.start()) or self._plain(found)
         if name := found["footnote"]:
             seen = self._defined if found["definition"] else self._called
+            if found["definition"] and name in seen:
+                raise self._error(
+                    f"this chapter has two footnotes [^{name}].", found[0], found.start()
+                )
             seen.setdefault(name, found.start())
             return f"[^{self._chapter}-{name}]{found['definition'] or ''}", found.end()
         if found["stars"]:
@@ -102,6 +110,7 @@ class _Reader:
                 to_mathml(equations.unnumbered(one))
         except FormulaError as error:
             raise self._unreadable(start, end, str(error)) from None
+        self._formula_line = line
         return "".join(one.mark for one in formulas), end
 
     def _in_table(self, formula: Formula, start: int) -> Formula:
@@ -132,7 +141,12 @@ class _Reader:
             raise self._error(problem, opening[0], start)
         if command := _TEXT_COMMAND.match(self._text, start):
             problem = f"{command[0]} is LaTeX outside a formula. Use Markdown, or put $ around it."
-            raise self._error(problem, command[0], start)
+            if self._text.startswith("{", command.end()):
+                raise self._error(problem, command[0], start)
+            self._remarks.append(self._error(problem, command[0], start))
+        elif _STRAY_DOLLAR.match(self._text, start) and self._line(start) == self._formula_line:
+            problem = r"a $ is left over, so a formula may lack one. For a dollar, write \$."
+            self._remarks.append(self._error(problem, "$", start))
         end = found.end() + 1 if found[0] == "\\" else found.end()  # with the sign that it escapes
         return self._text[start:end], end
 

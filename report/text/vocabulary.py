@@ -153,4 +153,6 @@ def _caption(caption: str, caller: Callable[[], str] | None) -> str:
     """As Markdown: the body of a `call` block, or else the argument."""
     if caller:
         return caller()
+    if re.search(r"\$.*[\a\x08\f\r\t\v].*\$", str(caption)):  # Jinja has read `\alpha` as an escape
+        raise ValueError("a caption in quotes is plain text. For a formula, use a call block")
     return caption if isinstance(caption, Markup) else formats.in_markdown(caption)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _INVISIBLE = "\u2061\u2062\u2063\u2064"  # operators; one also stands for the fence `\left.`
 _STRETCHED = {
-    "\u0332": "line",
+    "‾": "line",
+    "_": "line",
     "⏞": "brace",
     "⏟": "brace",
     "⏜": "paren",
@@ -216,7 +217,7 @@ def _enclosed(node: Node) -> str:
     notation, inner = _attribute(node, "notation"), content(_row(node))
     up, down = "updiagonal" in notation, "downdiagonal" in notation
     if not (up or down):
-        return call("boxed", inner)
+        return call("boxed", expression("math.display", inner))
     return call("math.cancel", inner, inverted=str(down).lower(), cross=str(up and down).lower())
 
 

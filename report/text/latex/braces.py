@@ -4,60 +4,67 @@ import regex
 
 from .delimiters import formula_at
 
+_BRACE = '{{ "{" }}'
 _JINJA_OR_OPENING = regex.compile(
     r"""
-      \{% [-+]? \s* raw \s* [-+]? %\} .*? endraw | \{\#\# .*? \#\#\} | \{% .*? %\} | \{\{ .*? \}\}
+      \{% [-+]? \s* raw \s* [-+]? %\} .*? endraw | \{\#\# .*? \#\#\} | \{% .*? %\}
+    | (?<brace> \{ ) (?= \{ \s* \\ ) | \{\{ .*? \}\}
     | (?<opening> \$ | \\ | ``` | ~~~ )
     """,
     regex.VERBOSE | regex.DOTALL,
 )
-_STATEMENT = regex.compile(r"\{%[-+]?\s*(?:set|for|macro|call|with|from|import)\b(.*?)%\}", regex.S)
-_BRACE = regex.compile(r"\{%[-+]?\s*[a-z].*?%\}|(?<brace>\{)(?=[{%])", regex.DOTALL)
+_IN_FORMULA = regex.compile(
+    r"(?<statement> \{% [-+]? \s* [a-z] .*? %\} ) | \{ (?= % | \{ (?<inside> .*? ) \}\} | \{ )",
+    regex.VERBOSE | regex.DOTALL,
+)
+_DECLARATION = regex.compile(r"\{%[-+]?\s*(?:(?:set|for|with)\s([\w\s,]+)|macro\s(.*?)%\})")
 _STRING = regex.compile(r"\"[^\"]*\"|'[^']+'")
-_LOOKUP = regex.compile(r"\s*[a-z_]\w{2,}\s*[.\[(|]")  # such as `runs[0]`; `f(x)` is mathematics
+_ATTRIBUTE_OR_FILTER = regex.compile(r"[\w\])]\.[a-z_]\w|\|\s*[a-z]{3}")
+_WANTS_ARGUMENT = regex.compile(r"(?<=[_^}]|\\[a-zA-Z]+)")
 
 
 def protected(source: str) -> str:
     """The template, with LaTeX's braces as expressions that give them. No line moves."""
-    if "{{" not in source or not regex.search(r"[$\\]|math\n", source):
-        return source
-    declared = {
-        name
-        for statement in _STATEMENT.findall(source)
-        for name in regex.findall(r"\w+", regex.split(r"\sin\s", statement)[0])
-    }
+    targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
+    declared = {name for target in targets for name in regex.findall(r"\w+", target)}
     parts, done, position = [], 0, 0
     while found := _JINJA_OR_OPENING.search(source, position):
-        position = found.end()
-        if not found["opening"]:
-            continue
-        if formula := formula_at(source, found.start()):
+        start, position = found.span()
+        if found["brace"]:
+            parts += [source[done:start], _BRACE]
+            done = position
+        elif found["opening"] and (formula := formula_at(source, start)):
             position = formula[1]
-            typed = source[found.start() : position]
-            parts += [source[done : found.start()], _in_formula(typed, declared)]
+            parts += [source[done:start], _in_formula(source[start:position], declared)]
             done = position
         elif found["opening"] == "\\":
-            position += 1
+            position += 1  # past the sign that it escapes
     return "".join(parts) + source[done:]
 
 
 def _in_formula(typed: str, declared: set[str]) -> str:
-    def brace(found: regex.Match[str]) -> str:
-        if not found["brace"]:
-            return found[0]
-        inside, closing, _ = typed[found.end() + 1 :].partition("}}")
-        is_double = typed[found.end()] == "{"
-        return "{" if is_double and _is_jinja(inside, closing, declared) else '{{ "{" }}'
+    """A value in the place of an argument gets braces, or only its first digit would be that."""
+    parts, done = [], 0
+    while found := _IN_FORMULA.search(typed, done):
+        parts.append(typed[done : found.start()])
+        done, inside = found.end(), found["inside"]
+        if found["statement"]:
+            parts.append(found[0])
+        elif inside and _is_jinja(inside, declared):
+            done = found.end("inside") + len("}}")
+            value = typed[found.start() : done]
+            is_argument = _WANTS_ARGUMENT.match(typed, found.start())
+            parts.append(f"{_BRACE}{value}}}" if is_argument else value)
+        else:
+            parts.append(_BRACE)
+    return "".join(parts) + typed[done:]
 
-    return _BRACE.sub(brace, typed)
 
-
-def _is_jinja(inside: str, closing: str, declared: set[str]) -> bool:
-    """Spaces on both sides make it so, as does a string, a look-up, or a name that was set."""
+def _is_jinja(inside: str, declared: set[str]) -> bool:
     code = _STRING.sub("", inside)
     if regex.search(r"[\\{}]", code):
         return False
-    if regex.fullmatch(r"-?\s.*\s-?", inside, regex.DOTALL) or _LOOKUP.match(code):
-        return True
+    is_spaced = regex.fullmatch(r"-?\s.*\s-?", inside, regex.DOTALL)
     names = set(regex.findall(r"[a-zA-Z_]\w*", code))
-    return '"' in inside or (bool(names) and names <= declared) or not closing
+    are_declared = names and names <= declared
+    return bool(is_spaced or are_declared or '"' in inside or _ATTRIBUTE_OR_FILTER.search(code))

@@ -5,20 +5,20 @@ import html
 import regex
 
 from .formula import Formula, pattern
+from .macros import DEFINITION
 
 _FORMULA = pattern(
     r"""
       (?<fence> `{3,} | ~{3,} ) [ ]* math [ ]* \n (?<display> .*? ) \n [ \t>]* (?P=fence)
     | \$\$ (?<display> (?&paragraph)+? ) \$\$
-    | \$\$ (?<display> (?: \\. | (?&words) | [^$\\] )+? ) \$\$ (?= [ \t]* (?: \n | \Z ) )
+    | \$\$ (?<display> (?<loose> (?: \\. | (?&words) | [^$\\] )+? ) )
+        \$\$ (?= [ \t]* (?: \n | \Z ) )
     | \\\[ (?<display> (?<bracketed> (?&paragraph)+? ) ) \\\]
     | (?<display> (?&environment) )
     | \$` (?<inline> [^`]+ ) `\$
     | \$ (?<inline> (?<dollared> (?: (?&words) | \\. | (?!\$) (?&sentence) )++ ) ) \$
     | \\\( (?<inline> (?&paragraph)+? ) \\\)
     | (?<inline> \\ (?:eq)? ref (?&group) )
-    | (?<inline> \\ (?: (?:re)?newcommand | providecommand | DeclareMathOperator | def(?=\\) ) \*?
-        (?: (?&command) | (?&group) | \[ [^\]]* \] | \#\d | [ ] (?=[\[{]) )+ )
 
     (?(DEFINE)
         (?<paragraph> \\. | [^\n\\] | \n (?! [ \t>]* \n ) )
@@ -27,45 +27,58 @@ _FORMULA = pattern(
 )
 _SIGN_OF_MATHEMATICS = regex.compile(r"\\[a-zA-Z]|(?<!\\)[_^=]")
 _ENTITY = regex.compile(r"&(#\d+|lt|gt|amp);")
-# In one line, `95%` is meant as it reads. Otherwise `%` starts a comment.
-_PERCENT = regex.compile(r"(?<=\d)%")
+_LINE_OF_PROSE = regex.compile(
+    r"\n\s*\n(?:#|[^\n\\]*(?:[a-zA-Z]{2,} [a-z]{2,}|\p{Han}{2}|[a-z]{2}:))"
+)
 _COMMENT = regex.compile(r"(\\.)|%.*")
+_TRAILING_COMMENT = regex.compile(r"(?:[ \t]*%.*)?")
 
 
 def formula_at(text: str, start: int) -> tuple[Formula, int] | None:
-    """The formula that opens here, and where it ends."""
-    found = _FORMULA.match(text, start)
-    if not found:
-        return None
+    """The formula that opens here, and where it ends. A macro's definition needs no delimiters."""
     before = text[text.rfind("\n", 0, start) + 1 : start]
-    after = text[found.end() :].partition("\n")[0]
-    if found["dollared"] and _is_prose(before, found["dollared"], after):
+    if found := DEFINITION.match(text, start):
+        comment = _TRAILING_COMMENT.match(text, found.end()) or found
+        return Formula(_cleaned(found[0], before), is_display=False), comment.end()
+    if not (found := _FORMULA.match(text, start)):
         return None
-    if found["bracketed"] and not _SIGN_OF_MATHEMATICS.search(found["bracketed"]):
-        stands_alone = not before.strip(" \t>") and not after.strip()
-        if not stands_alone:  # Markdown's way to write [1]
-            return None
+    after = text[found.end() :].partition("\n")[0]
+    if found["dollared"] and _are_plain_dollars(before, found["dollared"], after):
+        return None
+    if found["bracketed"] and _are_plain_brackets(before, found["bracketed"], after):
+        return None
+    if found["loose"] and _LINE_OF_PROSE.search(found["loose"]):  # it ends at the next one's start
+        return None
     latex = _cleaned(found["display"] or found["inline"] or "", before)
     return Formula(latex, is_display=found["display"] is not None), found.end()
 
 
-def _is_prose(before: str, inside: str, after: str) -> bool:
-    """Whether two dollar signs belong to prices, or to names such as $HOME."""
+def _are_plain_dollars(before: str, inside: str, after: str) -> bool:
+    """Whether the two belong to prices, or to names such as $HOME."""
     is_mathematics = bool(_SIGN_OF_MATHEMATICS.search(inside)) and not inside[0].isdigit()
-    if inside[-1].isspace() and regex.match(r"[a-zA-Z\d\\({|-]", after):  # it opens the next one
+    is_padded = inside[0].isspace() and inside[-1].isspace()
+    opening = r"[a-zA-Z\d\\]" if is_padded else r"[a-zA-Z\d\\({|-]"
+    second_opens = inside[-1].isspace() and regex.match(opening, after)  # $5 for $x$
+    if second_opens and not (is_padded and is_mathematics):
         return True
-    if after[:1].isdigit():
-        return not is_mathematics
-    follows_number = regex.search(r"\d ?$", before) and inside[0] in " ,.;"
-    return not is_mathematics and bool(follows_number or inside[0] == ")" or inside.isspace())
+    precedes_number = after[:1].isdigit()  # $5-$7
+    follow_numbers = regex.search(r"\d ?$", before) and regex.fullmatch(r"[ ,.;].*\d ?", inside)
+    is_unit = inside[0] == ")" or inside.isspace()  # cost ($)
+    return not is_mathematics and bool(precedes_number or follow_numbers or is_unit)
+
+
+def _are_plain_brackets(before: str, inside: str, after: str) -> bool:
+    """`\\[1\\]` is Markdown's way to write [1]."""
+    stands_alone = not before.strip(" \t>") and not after.strip()
+    return not (stands_alone or inside[0].isspace() or _SIGN_OF_MATHEMATICS.search(inside))
 
 
 def _cleaned(latex: str, before: str) -> str:
     """On one line, without the marks of the quote that it stands in, or its comments."""
     depth = before[: len(before) - len(before.lstrip(" \t>"))].count(">")
     latex = regex.sub(rf"\n(?:[ \t]*>){{0,{depth}}}", "\n", latex)
-    if "\n" not in latex.strip():
-        latex = _PERCENT.sub(r"\\%", latex)
+    percent = r"(?<=\d)%" if "\n" in latex.strip() else r"(?<!\\)%"  # any other starts a comment
+    latex = regex.sub(percent, r"\\%", latex)
     latex = _COMMENT.sub(r"\1", latex)
     latex = _ENTITY.sub(lambda entity: html.unescape(entity[0]), latex)
     latex = " ".join(latex.split())

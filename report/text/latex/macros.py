@@ -6,7 +6,7 @@ import regex
 
 from .formula import FormulaError, pattern, unwrapped
 
-_DEFINITION = pattern(
+DEFINITION = pattern(
     r"""
       \\ (?<kind> (?:re)?newcommand | providecommand | DeclareMathOperator ) (?<star> \*? ) \s*
         \{? \s* (?<name> (?&command) ) \s* \}? \s*
@@ -20,10 +20,12 @@ _COMMAND = pattern("(?&command)")
 _ARGUMENT = pattern(r"\s* ((?&argument))")
 _OPTION = pattern(r"\s* \[ ([^\]]*) \]")
 _MOST_EXPANSIONS = 1000
-# Commands of packages that Overleaf loads and a notebook does not.
+# Commands that Overleaf or math-core know, and GitHub does not.
 _PACKAGES = r"""
     \def\bm{\boldsymbol} \def\mathds{\mathbb} \def\mathbbm{\mathbb} \def\mbox{\text}
     \def\ensuremath#1{{#1}} \def\nicefrac#1#2{{#1}/{#2}}
+    \DeclareMathOperator*{\argmin}{arg\,min} \DeclareMathOperator*{\argmax}{arg\,max}
+    \def\R{\mathbb{R}} \def\N{\mathbb{N}} \def\Z{\mathbb{Z}}
 """
 
 
@@ -44,7 +46,7 @@ class Macros:
         position, expansions = 0, 0
         while command := _COMMAND.search(latex, position):
             position = command.start()
-            if definition := _DEFINITION.match(latex, position):
+            if definition := DEFINITION.match(latex, position):
                 self._learn(definition)
                 latex = latex[:position] + latex[definition.end() :]
             elif command[0] in self._known:

@@ -53,6 +53,14 @@ _FORMULA_IN_WORDS = pattern(r"(?<!\\) \$ ([^$]+) \$ | \\\( (.+?) \\\)")
 _TAG = pattern(r"\\tag (?<star> \*? ) (?<text> (?&group) )")
 _GAP = pattern(r"\\\\ \*? \[ \s* (?<size> -? [\d.]+ ) \s* (?<unit> pt|em|ex|mm|cm ) \s* \]")
 _EMS = {"pt": 0.1, "em": 1, "ex": 0.43, "mm": 0.285, "cm": 2.85}
+# Chromium draws combining accents off centre, or not at all if the font comes late.
+_ACCENTS = {
+    '</mrow><mo stretchy="true">\u0302<': '</mrow><mo class="wide">ˆ<',
+    ">\u0302</mo></mover>": ">ˆ</mo></mover>",
+    ">\u0332</mo></mover>": ">‾</mo></mover>",
+    ">\u0332</mo></munder>": ">_</mo></munder>",
+    ">\u20d7</mo></mover>": ' class="vector">→</mo></mover>',
+}
 _PRIME = regex.compile("<mo(?=>[′″‴⁗]</mo></m(sup|subsup)>)")
 
 _CONVERTER = LatexToMathML(macros=_COMMANDS, allow_unreliable_rendering=True, fancy_error=False)
@@ -79,7 +87,7 @@ def to_mathml(formula: Formula) -> str:
 
     latex = _GAP.sub(gap, _TAG.sub(tag, formula.latex))
     mathml = _converted(_in_known_words(latex, formula.is_display), formula.is_display)
-    for word, meant in afterwards.items():
+    for word, meant in (afterwards | _ACCENTS).items():
         mathml = mathml.replace(word, meant)
     return _PRIME.sub('<mo class="prime"', mathml)  # for the style sheet, which cannot see text
 

@@ -236,8 +236,25 @@ def test_slides_are_few_and_wide_and_give_the_answer(printed, edition_folder):
         assert all(int(text.get("top")) < height for text in slide.iter("text"))
     assert 'href="slides.pdf"' in printed.read(f"{edition_folder}index.html")
     if not edition_folder:
-        answer = printed.findings()["recommendation"]["text"]
+        answer = printed.findings()["recommendation"]["text"].partition(". ")[0]
         assert answer.replace(" ", "") in text_of(pdf).replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "[experiments.main]\nbatch_size = [50, 100]\nstep_size = 1\nl2 = 0",
+        "[experiments.main]\nbatch_size = [50, 100]\nstep_size = 1e9",
+        f"{ONE_RUN}\n[studies.scaling]\nbatch_sizes = [1, 4, 16, 64]\nseeds = 1",
+        "[experiments.main]\nbatch_size = 50\nstep_size = 0.1\nmethod = ['sgd', 'adam']",
+    ],
+    ids=["no optimum", "diverged", "scaling alone", "none arrives"],
+)
+def test_slides_come_from_any_results(folder, tables):
+    folder.settings(tables, top=f"{BRIEF}\nslides = true")
+    folder.build()
+    answer = folder.findings()["recommendation"]["text"].partition(". ")[0].rstrip(".")
+    assert answer.replace(" ", "") in text_of(folder.output / "slides.pdf").replace(" ", "")
 
 
 def test_slides_follow_their_template_and_long_ones_shrink(folder):
@@ -246,10 +263,13 @@ def test_slides_follow_their_template_and_long_ones_shrink(folder):
     pdf = folder.output / "slides.pdf"
     assert "300 examples" in text_of(pdf)
     points = "".join(f"- point {n}\n" for n in range(20))
-    folder.write("templates/en/_slides.md", f"## One\n\n{points}\n## Two\n\n{{{{ data.n_test }}}}")
+    folder.write(
+        "templates/en/_slides.md",
+        f"## One\n\n{points}\n## Two[^a]\n\n[^a]: b\n\n{{{{ data.n_test }}}}",
+    )
     folder.build()
     assert "point 19" in text_of(pdf, "-f", "2", "-l", "2")
-    assert text_of(pdf, "-f", "3") == "Two 400 3"
+    assert text_of(pdf, "-f", "3").replace(" ", "") == "Two14001b3"
     assert not (folder.output / "report.pdf").exists()
 
 

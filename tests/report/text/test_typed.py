@@ -55,6 +55,9 @@ def rows(*chapters):
         ("$a &lt; b$ $a*b*c$ $\\{a\\}$", ["a < b", "a*b*c", r"\{a\}"]),
         ("<center>\n$$a$$\n</center>", ["$$a"]),
         ("It costs $5, and $x$ is free. So is $y$.", ["x", "y"]),
+        ("$i % n$ $$\na = 5% + b\nc\n$$", [r"i \% n", r"$$a = 5\% + b c"]),
+        ("Step 2 $ f(x) $ falls, as does $ k $-means.", ["f(x)", "k"]),
+        (r"- So \[ a + b \] holds.", ["$$a + b"]),
         ("价格为$x$元", ["x"]),
     ],
 )
@@ -144,6 +147,7 @@ def test_numbers_and_references_run_through_the_report():
         (r"$\renewcommand*{\p}[2][x]{#2/#1}$", r"\p f + \p[y]{g}", "f/x + g/y"),
         (r"\DeclareMathOperator*{\top}{t}", r"\top_x", r"\operatorname*{t}_x"),
         (r"$\def\a#1#2{#2#1} \let\b\a$", r"\b12", "21"),
+        (r"\let\e\epsilon % small", r"\e", r"\epsilon"),
         (r"$\def\a{1} \providecommand{\a}{2}$", r"\a", "1"),
     ],
 )
@@ -205,6 +209,10 @@ def test_bold_beside_chinese_punctuation(text, bold):
         (r"$$a \tag{1} \tag{2}$$", 0, "twice"),
         (r"\eqref{gone}", 0, "no equation"),
         (r"$$a \label{x}$$ $$b \label{x}$$", 0, "another equation"),
+        ("A\n$$\na\n\nAnd so on\n\n$$\nb\n$$", 1, "never closed"),
+        ("Let $x_i be the input.", 0, "never closed"),
+        ("A[^1]\n\n[^1]: a\n\n[^1]: b", 4, "two footnotes"),
+        ('A\n\n<div align="center>\nB\n</div>', 2, "has no end"),
         ("A\nB[^gone]", 1, "footnote"),
         ("A\n\n<details><summary>a</summary>\n\nB", 2, "<details> is never closed"),
         ("<div>\n<div>\n</div>", 0, "<div> is never closed"),
@@ -222,6 +230,14 @@ def test_what_cannot_be_shown_is_an_error(text, line, phrase):
     assert (caught.value.line, caught.value.typed in text.split("\n")[line]) == (line, True)
 
 
+@pytest.mark.parametrize(
+    "text", [r"A \noindent B", "函数 $L(w) 是凸的，其中$w$是权重", "[^a]: Unused."]
+)
+def test_what_may_be_a_slip_is_remarked(text):
+    assert len(typed.prepare(text).remarks) == 1
+    assert not typed.prepare(r"$x$ costs $5 or 5 $ in C:\Users\me").remarks
+
+
 def test_html_that_browsers_close_is_no_error():
     text = '<ul><li>a<li>b</ul><br><a name="x"/><svg><path/></svg>\n<script>"<b>"</script>'
     assert markdown(text) == text
@@ -233,7 +249,9 @@ def test_html_that_browsers_close_is_no_error():
         (r"$x^{{10}} + \frac{{ - b}}{{2a}} + {{\bf x}} + y_{{max}} + {{f(x)}}^{{-1}}$", None),
         ("\\[ x^{{{{2}}}} \\] \\begin{align} {%\n a^{{k}}} \\end{align}", None),
         ("$x = {{ run.step }} + {{run.step}} + {{ 1 + 1 }}$", "$x = 3 + 3 + 2$"),
-        ("{% set n = 4 %}$x^{{n}} + y^{{{ n }}} + z^{{m}}$", "$x^4 + y^{4} + z^{{m}}$"),
+        ("{% set n = 4 %}$x^{{n}} + y^{{{ n }}} + z^{{m}}$", "$x^{4} + y^{4} + z^{{m}}$"),
+        ("{% for r in [run] %}$T={{r.step}}, {{r.step|string}}${% endfor %}", "$T=3, 3$"),
+        (r"$\frac{{exp(z_i)}}{{x_i|y}} \text{{s.t.}}$ and $$ \frac{{\partial L}}{2}", None),
         ('$a {% if run %}b{% endif %} {{"c"}}$', "$a b c$"),
         ("{% raw %}$x^{{10}}${% endraw %} {{10}} $5 {{7}} $6", "$x^{{10}}$ 10 $5 7 $6"),
     ],
@@ -255,3 +273,8 @@ def test_any_chapter_is_refused_or_leaves_the_next_alone(pieces):
         return
     assert page.endswith("<h2>Next</h2>\n<p><math><mi>y</mi></math></p>\n")
     assert "\x06" not in page
+
+
+def test_no_accent_is_a_combining_letter():
+    page = html(r"$\widehat{y} \overline{ab} \underline{c} \vec{x}$")
+    assert not any(map(unicodedata.combining, page))
