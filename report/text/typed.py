@@ -15,8 +15,8 @@ from .latex.macros import Macros
 from .latex.mathml import to_mathml
 from .mistakes import TextError
 
-_LETTER, _SIGN = r"[^\s\p{P}\p{S}]", r"[\p{P}\p{S}--*]"
-_CHINESE = r"[\p{ea=W}\p{ea=F}]"
+# One of the two is Chinese. A dollar sign stands for its formula, which will count as a letter.
+_LETTER_AND_SIGN = regex.compile(r"(?=.?[\p{ea=W}\p{ea=F}])(?:[^\s\p{P}\p{S}]|\$)[\p{P}\p{S}]")
 _NOTABLE = regex.compile(
     rf"""
       (?<opening> \$ | \\ | (?: `{{3,}} | ~{{3,}} ) (?= [ ]* math [ ]* \n ) )
@@ -63,6 +63,7 @@ class _Reader:
         self._called: dict[str, int] = {}  # where each footnote is first referred to
         self._defined: dict[str, int] = {}
         self._remarks: list[TextError] = []
+        self._open_emphases = set[tuple[int, str]]()  # the start of the paragraph, and the stars
         self._formula_line = -1  # of the last one
 
     def read(self) -> Prepared:
@@ -91,7 +92,7 @@ class _Reader:
             seen.setdefault(name, found.start())
             return f"[^{self._chapter}-{name}]{found['definition'] or ''}", found.end()
         if found["stars"]:
-            return _flanked(self._text, found), found.end()
+            return self._emphasis(found), found.end()
         return found[0], found.end()
 
     def _formula(self, start: int) -> tuple[str, int] | None:
@@ -150,6 +151,21 @@ class _Reader:
         end = found.end() + 1 if found[0] == "\\" else found.end()  # with the sign that it escapes
         return self._text[start:end], end
 
+    def _emphasis(self, stars: regex.Match[str]) -> str:
+        """Markdown wants a space outside stars that have a sign inside. Chinese has no spaces.
+
+        An empty comment does as well, here and on GitHub.
+        """
+        start, end = stars.span()
+        before, after = self._text[start - 1 : start], self._text[end : end + 1]
+        if not (before + after).strip():  # a bullet, or a product
+            return stars[0]
+        emphasis = {(self._text.rfind("\n\n", 0, start), stars[0])}
+        self._open_emphases ^= emphasis
+        if emphasis <= self._open_emphases:
+            return markup.JOINT + stars[0] if _LETTER_AND_SIGN.match(before + after) else stars[0]
+        return stars[0] + markup.JOINT if _LETTER_AND_SIGN.match(after + before) else stars[0]
+
     def _check_footnotes(self) -> None:
         for name, start in self._called.items():
             if name not in self._defined:
@@ -169,18 +185,3 @@ class _Reader:
 
 def count_cells(row: str) -> int:
     return len(escapedSplit(regex.sub(r"^\||(?<!\\)\|$", "", row.strip(" \t>"))))
-
-
-def _flanked(text: str, stars: regex.Match[str]) -> str:
-    """Markdown wants a space between a letter and stars that touch a sign. Chinese has no spaces.
-
-    An empty comment does as well, here and on GitHub.
-    """
-    before, after = text[stars.start() - 1 : stars.start()], text[stars.end() : stars.end() + 1]
-    if not regex.search(_CHINESE, before + after):
-        return stars[0]
-    if regex.fullmatch(_LETTER + _SIGN, before + after, regex.VERSION1):
-        return f"{markup.JOINT}{stars[0]}"
-    if regex.fullmatch(_SIGN + rf"(?:{_LETTER}|\$)", before + after, regex.VERSION1):
-        return f"{stars[0]}{markup.JOINT}"
-    return stars[0]

@@ -192,6 +192,11 @@ def test_bold_beside_chinese_punctuation(text, bold):
     assert "*" not in page
 
 
+def test_emphasis_that_needs_no_help_is_left_alone():
+    text = "* 称为*最优解*，即（**全批量**）。"
+    assert markdown(text) == text
+
+
 @pytest.mark.parametrize(
     ("text", "line", "phrase"),
     [
