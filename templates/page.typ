@@ -127,9 +127,8 @@
   let width(body) = measure(math.equation(body)).width
   let alone = matrix(display: true, ..rows)
   if numbers.all(number => number == []) { return math.equation(block: true, alone) }
-  let columns = calc.max(..rows.map(array.len))
   let whole(gap) = matrix(display: true, ..rows.zip(numbers).map(((row, number)) => {
-    row + ([],) * (columns - row.len()) + (h(gap) + number + $&$.body,)
+    (..row, h(gap) + number + $&$.body)
   }))
   let spare = room.width - width(whole(0pt)) - 0.1pt
   let gap = calc.max(1.5em.to-absolute(), spare - (room.width - width(alone)) / 2)

@@ -59,15 +59,16 @@ def read(
 def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
     """A mistake starts with its key, which tells whether to blame the file or `--set`."""
 
-    def blamed(mistake: str) -> str:
+    def blamed(mistake: str, text: str) -> str:
         where = mistake.split()[0]
         if any(one.key.startswith(where) or where.startswith(one.key) for one in overrides):
             return f"--set: {mistake}"
-        line = line_of(path.read_text(encoding="utf-8-sig"), leading_key(mistake))
+        line = line_of(text, leading_key(mistake))
         return f"{path}, line {line}: {mistake}" if line else f"{path}: {mistake}"
 
     if mistakes:
-        raise InputError("\n".join(map(blamed, dict.fromkeys(mistakes))))
+        text = path.read_text(encoding="utf-8-sig")
+        raise InputError("\n".join(blamed(one, text) for one in dict.fromkeys(mistakes)))
 
 
 def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ..support.templates import Templates
 from ..text import markup
-from ..text.addresses import CONVERTED
+from ..text.addresses import is_tiff
 from ..text.github import for_github
 from ..wording import formats
 from . import pixels
@@ -56,7 +56,7 @@ def write_assets(edition: Edition) -> Files:
     for name in sorted(names):
         if path := templates.find(name):
             yield name, path.read_bytes()
-            if CONVERTED.search(f"{name}.png") and f"{name}.png" not in names:
+            if is_tiff(name) and f"{name}.png" not in names:
                 with suppress(pixels.NoPictureError):  # if a page shows it, that is found missing
                     yield f"{name}.png", pixels.as_png(pixels.opened(path.read_bytes()))
     for font in sorted(Path(__file__).with_name("fonts").iterdir()):

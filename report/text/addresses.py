@@ -5,7 +5,7 @@ import re
 from . import markup
 
 _SHARED = re.compile(r"(?:\.\.?/)*(?=static/|data/)")  # folders at the top of the site
-CONVERTED = re.compile(r"(?:(?<=\.tif)|(?<=\.tiff))\.png$", re.IGNORECASE)  # browsers show no TIFF
+CONVERTED = re.compile(r"(?:(?<=\.tif)|(?<=\.tiff))\.png$", re.IGNORECASE)
 _ALT = re.compile(r"!\[[^\]]*$")
 _NAME = r"(?:[^()<>\"\n]|\([^()\n]*\))+?"  # as "my plot (1).png"
 _TITLE = r"(?:\s+\"[^\"]*\"|\s+'[^']*')?"
@@ -21,6 +21,11 @@ _CODE_OR_ADDRESS = re.compile(
 )
 
 
+def is_tiff(name: str) -> bool:
+    """Browsers show none, so the site has a copy whose name ends with `.png` too."""
+    return name.lower().endswith((".tif", ".tiff"))
+
+
 def mend(markdown: str, root: str) -> str:
     """`static/my plot.png` becomes `../static/my%20plot.png`, if `root` is `../`."""
 
@@ -32,19 +37,14 @@ def mend(markdown: str, root: str) -> str:
         if shared := _SHARED.match(address):
             address = root + address[shared.end() :]
             is_picture = found[0].startswith("src") or _ALT.search(found.string, 0, found.start())
-            if is_picture and CONVERTED.search(f"{address}.png"):
+            if is_picture and is_tiff(address):
                 address += ".png"
         elif not re.search(r"\.[a-zA-Z]{2,4}$", address):  # perhaps no address at all
             return found[0]
         start, end = (place - found.start() for place in found.span(group))
         return found[0][:start] + address.replace(" ", "%20") + found[0][end:]
 
-    verbatim = {
-        line
-        for token in markup.blocks(markdown)
-        if token.map and token.type in ("fence", "code_block")
-        for line in range(*token.map)
-    }
+    verbatim = markup.code_lines(markup.blocks(markdown))
     return "\n".join(
         line if place in verbatim else _CODE_OR_ADDRESS.sub(mended, line)
         for place, line in enumerate(markdown.split("\n"))

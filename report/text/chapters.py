@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..config.planning import slug
 from ..config.schema import Config
@@ -53,8 +54,6 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
     own, built_in = project.template_folders
     folder, languages = f"templates/{config.languages[0]}", {*config.languages, "en"}
     files = [path for path in project.template_files() if own in path.parents]
-    includers = (path for path in files if path.suffix in (".md", ".html"))
-    texts = [path.read_text(encoding="utf-8", errors="replace") for path in includers]
     for path in files:
         top, *below = path.relative_to(own).parts
         if not _CHAPTER_LIKE.fullmatch(path.name) or top == "static":
@@ -62,10 +61,15 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
         is_chapter = top in languages and len(below) == 1 and path.suffix == ".md"
         is_copy = (built_in / path.relative_to(own)).is_file()
         is_translation = top not in languages and (built_in / "en" / path.name).is_file()
-        is_included = any(re.search(rf"""["'/]{re.escape(path.name)}["']""", one) for one in texts)
-        if not (is_chapter or is_copy or is_translation or is_included):
+        if not (is_chapter or is_copy or is_translation or _is_included(path, files)):
             name = path.name.partition(".")[0]
             yield f"{path} is not in the report. If it is a chapter, make it {folder}/{name}.md."
+
+
+def _is_included(path: Path, files: list[Path]) -> bool:
+    named = re.compile(rf"""["'/]{re.escape(path.name)}["']""")
+    includers = (file for file in files if file.suffix in (".md", ".html"))
+    return any(named.search(file.read_text("utf-8", errors="replace")) for file in includers)
 
 
 def check_templates(project: Project, config: Config, words: Words) -> None:

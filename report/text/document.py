@@ -1,7 +1,7 @@
 """One edition's text, as plain data. Every writer of pages starts from this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -10,9 +10,6 @@ class Heading:
     anchor: str
     number: str
     markdown: str
-
-    def titled(self, markdown: str) -> "Heading":
-        return replace(self, markdown=markdown)
 
 
 @dataclass(frozen=True)

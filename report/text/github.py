@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 
+import regex
+
 from . import markup
 from .latex.formula import MARK, Formula, pattern, replace_marks, unwrapped
 
@@ -32,13 +34,12 @@ def for_github(markdown: str) -> str:
 
 def _latex(formula: Formula) -> str:
     """GitHub refuses `\\operatorname`."""
-    return _OPERATOR.sub(
-        lambda one: (
-            rf"\mathop{{\mathrm{{{unwrapped(one['name'])}}}}}"
-            + ("" if one["star"] else r"\nolimits ")
-        ),
-        formula.latex,
-    )
+
+    def operator(found: regex.Match[str]) -> str:
+        limits = "" if found["star"] else r"\nolimits "
+        return rf"\mathop{{\mathrm{{{unwrapped(found['name'])}}}}}{limits}"
+
+    return _OPERATOR.sub(operator, formula.latex)
 
 
 def _in_line(formula: Formula) -> str:

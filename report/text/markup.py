@@ -1,6 +1,6 @@
 """Markdown, as HTML with MathML."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -71,3 +71,9 @@ def inline_html(markdown: str) -> str:
 def blocks(markdown: str) -> list[Token]:
     """In the order of their lines. What is within a paragraph is left unparsed."""
     return _BLOCK_PARSER.parse(markdown)
+
+
+def code_lines(tokens: Iterable[Token]) -> set[int]:
+    """Of these blocks. A `math` fence is a formula."""
+    code = (one for one in tokens if one.type in ("fence", "code_block"))
+    return {n for one in code if one.map and one.info.strip() != "math" for n in range(*one.map)}

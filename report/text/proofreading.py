@@ -34,10 +34,11 @@ def check(text: str) -> None:
                 raise TextError(problem, unfinished[0], text, tags.line)
         elif token.type == "inline" and "<" in token.content:
             tags.read(markup.inline_html(token.content), line)
-    for tag, line in tags.open[:1]:
+    if tags.open:
+        tag, line = tags.open[0]
         problem = f"<{tag}> is never closed. Add </{tag}>, or write &lt; if it is no tag."
-        typed = lines[line][max(0, lines[line].lower().find(f"<{tag}")) :][: len(tag) + 1]
-        raise TextError(problem, typed, text, line)
+        as_typed = re.search(f"<{re.escape(tag)}", lines[line], re.IGNORECASE)
+        raise TextError(problem, as_typed[0] if as_typed else f"<{tag}", text, line)
 
 
 class _OpenTags(HTMLParser):

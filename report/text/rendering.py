@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import Markup
@@ -83,12 +84,15 @@ class Renderer:
             return equations.resolve(captions.resolve(markdown, linked=linked), linked=linked)
 
         with _placing(self._sources):
-            markdown = resolved(equations.number(captions.number("\n\n".join(texts))), True)
-            titles = [
-                one.titled(resolved(_FOOTNOTE.sub("", one.markdown), False)) for one in headings
+            numbered = equations.number(captions.number("\n\n".join(texts)))
+            markdown = resolved(numbered, linked=True)
+            titles = [_FOOTNOTE.sub("", heading.markdown) for heading in headings]
+            listed = [
+                replace(heading, markdown=resolved(title, linked=False))
+                for heading, title in zip(headings, titles, strict=True)
             ]
         failed = self._vocabulary.failed
-        return Document(markdown, titles, self._gallery.files, failed, self._remarks)
+        return Document(markdown, listed, self._gallery.files, failed, self._remarks)
 
 
 @contextmanager

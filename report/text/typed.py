@@ -1,6 +1,6 @@
 """Markdown as people type it, made ready for the parser. Code is left as it is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from textwrap import shorten
 
 import regex
@@ -39,7 +39,7 @@ _BAR, _DOUBLE_BAR = regex.compile(r"(?<!\\)\|"), regex.compile(r"(?<!\\)\\\|")
 @dataclass
 class Prepared:
     text: str
-    remarks: list[TextError] = field(default_factory=list)  # on what may not show as it was meant
+    remarks: list[TextError]  # on what may not show as it was meant
 
 
 def prepare(text: str, chapter: str = "") -> Prepared:
@@ -51,15 +51,11 @@ class _Reader:
     def __init__(self, text: str, chapter: str) -> None:
         self._text, self._chapter, self._macros = text, chapter, Macros()
         self._lines, tokens = text.split("\n"), markup.blocks(text)
-        self._code, self._rows, self._whole_rows = set[int](), set[int](), set[int]()
-        for token in tokens:
-            lines = range(*token.map or (0, 0))
-            if token.type in ("fence", "code_block") and token.info.strip() != "math":
-                self._code.update(lines)
-            elif token.type == "table_open":
-                self._rows.update(lines)
-                columns = count_cells(self._lines[lines[1]])
-                self._whole_rows.update(n for n in lines if count_cells(self._lines[n]) == columns)
+        self._code, self._rows, self._whole_rows = markup.code_lines(tokens), set[int](), set[int]()
+        for rows in (range(*one.map) for one in tokens if one.type == "table_open" and one.map):
+            self._rows.update(rows)
+            columns = count_cells(self._lines[rows[1]])
+            self._whole_rows.update(n for n in rows if count_cells(self._lines[n]) == columns)
         self._called: dict[str, int] = {}  # where each footnote is first referred to
         self._defined: dict[str, int] = {}
         self._remarks: list[TextError] = []

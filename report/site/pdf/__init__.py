@@ -14,7 +14,7 @@ from ...support.templates import Templates
 from ...text import markup
 from ...text.document import Document
 from ...wording.words import Words
-from ..cover import Cover
+from ..cover import Cover, RenderWithCover
 from ..edition import Edition, Files
 from . import fonts
 from .body import Body
@@ -31,12 +31,14 @@ def check(config: Config, languages: Iterable[Words]) -> None:
 
 
 def write(edition: Edition) -> Files:
-    report = edition.document if edition.config.pdf else None
-    for file, document, is_slides in ("report", report, False), ("slides", edition.slides, True):
-        if document:
-            name = f"{edition.folder}{file}.pdf"
-            stored = replace(document, figures=dict(document.figures))
-            yield name, partial(_typeset, name=name, document=stored, is_slides=is_slides)
+    def pdf(file: str, document: Document, is_slides: bool) -> tuple[str, RenderWithCover]:
+        name, stored = edition.folder + file, replace(document, figures=dict(document.figures))
+        return name, partial(_typeset, name=name, document=stored, is_slides=is_slides)
+
+    if edition.config.pdf:
+        yield pdf("report.pdf", edition.document, is_slides=False)
+    if edition.slides:
+        yield pdf("slides.pdf", edition.slides, is_slides=True)
 
 
 def _typeset(cover: Cover, name: str, document: Document, is_slides: bool) -> bytes:

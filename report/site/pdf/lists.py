@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from .source import call, content, expression, string
+from .tables import whole_number
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode as Node
@@ -33,15 +34,10 @@ def of_items(node: Node, items: list[tuple[Node, str]]) -> str:
 
     kind = _STYLES.get(named) or node.attributes.get("type") or "1"
     step = -1 if "reversed" in node.attributes else 1
-    number = _whole(node, "start", len(items) if step < 0 else 1)
+    number = whole_number(node, "start", len(items) if step < 0 else 1)
     numbered = []
     for item, markup in items:
-        number = max(0, _whole(item, "value", number))
+        number = max(0, whole_number(item, "value", number))
         numbered.append(expression("enum.item", str(number), content(markup)))
         number += step
     return call("enum", *numbered, numbering=string(f"{kind if kind in _STYLES.values() else 1}."))
-
-
-def _whole(node: Node, attribute: str, default: int) -> int:
-    given = node.attributes.get(attribute) or ""
-    return int(given) if given.isdecimal() else default

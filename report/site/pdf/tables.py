@@ -84,9 +84,13 @@ def _placed(rows: list[list[Node]]) -> Iterator[_Cell]:
             yield _Cell(node, x, y, across, down)
 
 
+def whole_number(node: Node, attribute: str, default: int) -> int:
+    given = node.attributes.get(attribute) or ""
+    return int(given) if given.isdecimal() else default
+
+
 def _span(node: Node, name: str) -> int:
-    given = node.attributes.get(name) or ""
-    return max(1, int(given)) if given.isdecimal() else 1
+    return max(1, whole_number(node, name, 1))
 
 
 def _source(cell: _Cell, markup: str, columns: int) -> str:

@@ -9,7 +9,7 @@ import regex
 
 from ...wording.formats import in_markdown
 from ..mistakes import TextError
-from .formula import Formula, FormulaError, outside_groups, pattern, replace_marks, unwrapped
+from .formula import TAG, Formula, FormulaError, outside_groups, pattern, replace_marks, unwrapped
 
 # The environments that can be numbered, each with the one that stands in for it.
 _ENVIRONMENTS = {
@@ -22,10 +22,9 @@ _ENVIRONMENT = pattern(
     rf"""\\begin\{{ (?<name> {"|".join(_ENVIRONMENTS)} ) (?<star> \*? ) \}}
     (?: (?<= alignat \*? \}} ) \s* \{{\d+\}} )? (?<body> .*? ) \\end\{{ (?P=name) (?P=star) \}}"""
 )
-_ROW_END = outside_groups(r"(?<end> \\\\ \*? (?: \[ [^\]]* \] )? | \\newline\b )")
+_ROW_END = outside_groups(r"\\\\ \*? (?: \[ [^\]]* \] )? | \\newline\b")
 _COLUMN_END = outside_groups("&")
 _INNER_ENVIRONMENT = pattern("(?&environment)")
-_TAG = pattern(r"\\tag (?<star> \*? ) \s* (?<text> (?&argument) )")
 _LABEL = pattern(r"\\label \s* \{ (?<name> [^}]* ) \}")
 _NO_NUMBER = pattern(r"\\ (?: notag | nonumber ) \b")
 _REFERENCE = pattern(r"\\ (?<bracketed> eq )? ref \s* \{ (?<name> [^}]* ) \}")
@@ -45,7 +44,7 @@ def laid_out(formula: Formula) -> Iterator[Formula]:
 
 def _bare(formula: Formula) -> Iterator[Formula]:
     latex = formula.latex
-    if _TAG.search(latex) or _LABEL.search(latex):
+    if TAG.search(latex) or _LABEL.search(latex):
         name = "equation" if len(_rows(latex)) == 1 else _name_for_rows(latex)
         yield _environment(name, latex, is_numbered=False)
     elif latex.strip():
@@ -99,13 +98,13 @@ def _stacked(latex: str) -> str:
 
 def _without_tag(row: str, is_numbered: bool) -> tuple[str, str]:
     """The row's mathematics, and its tag with its labels. A label asks for a number."""
-    tags = [rf"\tag{one['star']}{{{unwrapped(one['text'])}}}" for one in _TAG.finditer(row)]
+    tags = [rf"\tag{one['star']}{{{unwrapped(one['text'])}}}" for one in TAG.finditer(row)]
     labels = [one[0] for one in _LABEL.finditer(row)]
     if len(tags) > 1:
         raise FormulaError(r'one equation has "\tag" twice. For a tag on each row, use align.')
     if not tags and (labels or (is_numbered and not _NO_NUMBER.search(row))):
         tags = [_NEXT_NUMBER]
-    for command in (_TAG, _LABEL, _NO_NUMBER):
+    for command in (TAG, _LABEL, _NO_NUMBER):
         row = command.sub("", row)
     return row.strip(), "".join(f" {part}" for part in (*tags, *labels))
 
@@ -150,7 +149,7 @@ class Equations:
         for label in labels:
             if label["name"] in self._labels:
                 raise TextError(f"another equation has the label {label['name']!r}.", label[0])
-            *_, tag = _TAG.finditer(latex, endpos=label.start())
+            *_, tag = TAG.finditer(latex, endpos=label.start())
             self._labels[label["name"]] = unwrapped(tag["text"]), anchor
         return f'<a id="{anchor}"></a>' + Formula(_LABEL.sub("", latex), formula.is_display).mark
 

@@ -26,6 +26,9 @@ def outside_groups(source: str) -> regex.Pattern[str]:
     return pattern(rf"{source} | (?: (?&environment) | (?&group) | \\. ) (*SKIP)(*FAIL)")
 
 
+TAG = pattern(r"\\tag (?<star> \*? ) \s* (?<text> (?&argument) )")
+
+
 def unwrapped(argument: str) -> str:
     return argument[1:-1] if argument.startswith("{") else argument
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import regex
 from math_core import LatexError, LatexToMathML
 
-from .formula import Formula, FormulaError, pattern, unwrapped
+from .formula import TAG, Formula, FormulaError, pattern, unwrapped
 
 _SIZES = "tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge"
 _COMMANDS = {
@@ -50,7 +50,6 @@ _SYNONYMS = [
 _OPERATOR = pattern(r"\\mathop \s* (?&argument) \K (?= \s* [_^] )")
 _WORDS = pattern(r"(?= (?&words) ) (?<style> \\[a-z]+ ) \s* (?<text> (?&group) )")
 _FORMULA_IN_WORDS = pattern(r"(?<!\\) \$ ([^$]+) \$ | \\\( (.+?) \\\)")
-_TAG = pattern(r"\\tag (?<star> \*? ) (?<text> (?&group) )")
 _GAP = pattern(r"\\\\ \*? \[ \s* (?<size> -? [\d.]+ ) \s* (?<unit> pt|em|ex|mm|cm ) \s* \]")
 _EMS = {"pt": 0.1, "em": 1, "ex": 0.43, "mm": 0.285, "cm": 2.85}
 # Chromium draws combining accents off centre, or not at all if the font comes late.
@@ -72,7 +71,8 @@ def to_mathml(formula: Formula) -> str:
     afterwards: dict[str, str] = {}
 
     def stand_in(mathml: str) -> str:
-        afterwards[f"<mtext>{(word := f'StandIn{len(afterwards)}')}</mtext>"] = mathml
+        word = f"StandIn{len(afterwards)}"
+        afterwards[f"<mtext>{word}</mtext>"] = mathml
         return word
 
     def tag(found: regex.Match[str]) -> str:
@@ -85,7 +85,7 @@ def to_mathml(formula: Formula) -> str:
         strut = stand_in(f'<mspace depth="{max(0, depth):.2f}em"></mspace>')
         return rf"\text{{{strut}}} \\"
 
-    latex = _GAP.sub(gap, _TAG.sub(tag, formula.latex))
+    latex = _GAP.sub(gap, TAG.sub(tag, formula.latex))
     mathml = _converted(_in_known_words(latex, formula.is_display), formula.is_display)
     for word, meant in (afterwards | _ACCENTS).items():
         mathml = mathml.replace(word, meant)

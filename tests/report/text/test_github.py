@@ -73,3 +73,7 @@ def test_each_formula_can_be_read_by_itself():
         r"\mathop{\mathrm{s}}\nolimits  x",
         r"\begin{aligned} a &= b \\ &= c \end{aligned}",
     ]
+
+
+def test_a_display_formula_in_bold_stays_between_its_stars():
+    assert for_github("**$$a$$**") == "**$`\\displaystyle a`$**\n"
