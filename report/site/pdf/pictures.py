@@ -46,15 +46,17 @@ class Pictures:
             content, is_svg = _inside(address), address.startswith("data:image/svg")
         else:
             path = unquote(address.partition("#")[0].partition("?")[0])
-            content, is_svg = self._file(CONVERTED.sub("", path)), path.lower().endswith(".svg")
+            content, is_svg = self._file(path), path.lower().endswith(".svg")
         return (self._svg(content), None) if is_svg else self._pixels(content)
 
     def _file(self, path: str) -> bytes:
         if path in self._figures:
             return self._figures[path]
         name = posixpath.normpath(posixpath.join(self._folder, path))
-        if name.startswith("static/") and (found := self._templates.find(name)):
-            return found.read_bytes()
+        if name.startswith("static/"):
+            original = CONVERTED.sub("", name)  # of a TIFF's copy, which only the site has
+            if found := self._templates.find(name) or self._templates.find(original):
+                return found.read_bytes()
         raise NoPictureError("it is not in templates/static/. Put it there, and write static/NAME.")
 
     def _svg(self, content: bytes) -> str:

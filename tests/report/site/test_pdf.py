@@ -225,6 +225,14 @@ def test_pictures_have_the_pages_size_and_greys(folder, tmp_path):
     assert (complaints, f"({shown})" in folder.read("report.md")) == ("", True)
 
 
+def test_a_picture_that_is_named_like_a_tiffs_copy_is_kept(folder):
+    (static := folder.path / "templates/static").mkdir(parents=True)
+    Image.new("RGB", (77, 50), "teal").save(static / "scan.tif.png")
+    pdf, complaints = typeset(folder, "![](static/scan.tif.png)")
+    assert complaints == ""
+    assert re.search("image +77", poppler("pdfimages", "-list", pdf))
+
+
 @pytest.mark.parametrize("edition_folder", ["", "zh/"])
 def test_slides_are_few_and_wide_and_give_the_answer(printed, edition_folder):
     pdf = printed.output / f"{edition_folder}slides.pdf"
