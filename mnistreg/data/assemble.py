@@ -3,18 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mnistreg.data import labels, pixels
+from mnistreg.data import gaps, labels, pixels
 from mnistreg.data.dataset import DataError, Dataset, Origin
 from mnistreg.data.limits import check_values
+from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import RawSplit, times
-from mnistreg.data.split import stratified_split
+from mnistreg.data.split import repeats, stratified_split
 
 
 def assemble(
     parts: Sequence[RawSplit],
+    options: ReadOptions,
     image_shape: Sequence[int] | None,
     class_names: Sequence[str] | None,
     transposed: bool,
@@ -27,19 +30,20 @@ def assemble(
     images = [part.images for part in parts]
     _check_shapes(parts)
     layout = pixels.choose_layout(images, image_shape)
-    ys, names = labels.encode(parts)
+    ys, names = labels.encode(parts, options.renames)
     doubts = list(train.doubts)
     class_labels = None
     if class_names is not None:
-        names = labels.rename(train.labels.name, names, class_names)
+        names = labels.name_classes(train.labels.name, names, class_names)
     else:
         counts = Counter(dict(zip(names, np.bincount(ys[0]).tolist(), strict=True)))
         doubts += labels.spelling_doubts(train.labels.name, counts, "class_names")
-        if train.given_labels is not None:
+        if train.given_labels is not None and not options.renames:
             firsts = np.unique(ys[0], return_index=True)[1]
             class_labels = np.array(train.given_labels[firsts].tolist())
-    xs = [pixels.read_rows(array, layout) for array in images]
+    xs = [pixels.read_rows(array, layout, options.missing == "fill") for array in images]
     notes = list(train.notes)
+    notes += [("renamed_label", f"{old} → {new}") for old, new in options.renames.items()]
 
     shape = pixels.image_shape(layout) if image_shape is None or len(image_shape) else None
     if image_shape is None and len(layout) == 1:
@@ -49,7 +53,6 @@ def assemble(
 
     if len(parts) == 2:
         pixels.check_same_scale(images, xs)
-        xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
     else:
         kept, held = stratified_split(ys[0], max(1, round(len(ys[0]) / 7)))
         if not len(held):
@@ -59,10 +62,17 @@ def assemble(
             )
         xs, ys = [xs[0][kept], xs[0][held]], [ys[0][kept], ys[0][held]]
         notes.append(("held_out", str(len(held))))
+    fills = None
+    if options.missing == "fill":
+        fills = gaps.means(xs[0])
+        if count := sum(int(np.isnan(x).sum()) for x in xs):
+            notes.append(("filled_numbers", str(count)))
+        xs = [gaps.filled(x, fills) for x in xs]
+    xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
     feature_names = None
     if train.features and not shape:
         feature_names = tuple(name for feature in train.features for name in feature.names)
-    return Dataset(
+    data = Dataset(
         train_x=xs[0],
         train_y=ys[0],
         test_x=xs[1],
@@ -73,8 +83,11 @@ def assemble(
         transposed=transposed,
         feature_names=feature_names,
         doubts=tuple(doubts),
-        origin=Origin(train.features, layout, class_labels),
+        origin=Origin(train.features, layout, class_labels, fills),
     )
+    if len(parts) == 1:
+        return replace(data, doubts=(*doubts, *repeats(train.images.name, data)))
+    return data
 
 
 def _check_shapes(parts: Sequence[RawSplit]) -> None:

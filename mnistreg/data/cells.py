@@ -9,6 +9,7 @@ GROUPED = re.compile(r"[-+]?\d{1,3}([.,' \xa0\u202f]\d{3})+([.,]\d+)?")  # as in
 LOGICAL = {"true": 1.0, "false": 0.0}
 # In lower case. Among words, "-" and "null" may be meant.
 NO_WORD = frozenset(["", "nan", "na", "n/a", "#n/a", "<na>", "?"])
+NO_LABEL = frozenset(["", "nan", "<na>", "?"])  # "NA" can be a class
 NO_NUMBER = NO_WORD | {"null", "-"}
 SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -32,7 +33,9 @@ def as_text(cell: object) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    text = cell.decode() if isinstance(cell, bytes) else str(cell)
+    text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+    if text == "NaT":  # a missing date
+        return ""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data import pixels
-from mnistreg.data.cells import as_text
-from mnistreg.data.dataset import DataError, Dataset, Feature, Standardisation
+from mnistreg.data import gaps, pixels
+from mnistreg.data.dataset import DataError, Dataset, Feature, Origin, Standardisation
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import Stored, listing, quoted
-from mnistreg.data.tables import frames, values
+from mnistreg.data.tables import faults, frames, values
 
 
 def is_frame(value: object) -> bool:
@@ -30,7 +29,7 @@ def expand(features: Sequence[Feature], numbers: Numbers, words: Sequence[Number
     columns = []
     for feature in features:
         if feature.categories:
-            texts = np.array([as_text(cell) for cell in next(word_columns)], object)
+            texts = next(word_columns)
             columns += [texts == category for category in feature.categories]
         else:
             columns.append(next(number_columns))
@@ -52,17 +51,15 @@ class Coding:
 
     n_features: int
     class_labels: Numbers
-    features: tuple[Feature, ...] | None
-    layout: tuple[int, ...] | None
+    origin: Origin
     standardisation: Standardisation | None
 
     @classmethod
     def of(cls, data: Dataset) -> "Coding":
-        origin = data.origin
-        labels = origin.class_labels
+        labels = data.origin.class_labels
         if labels is None:
             labels = _labels_named(data.class_names)
-        return cls(data.n_features, labels, origin.features, origin.layout, data.standardisation)
+        return cls(data.n_features, labels, data.origin, data.standardisation)
 
     def labels(self, indices: Ints) -> Numbers:
         return np.asarray(self.class_labels[indices])
@@ -70,27 +67,34 @@ class Coding:
     def rows(self, raw: Any) -> Numbers:
         """A data frame, rows, images or one of them, in the units of `train_x`."""
         rows = self._from_frame(raw) if is_frame(raw) else self._from_array(np.asarray(raw))
+        if self.origin.fills is not None:
+            rows = gaps.filled(rows, self.origin.fills)
         return self.standardisation.apply(rows) if self.standardisation else rows
 
     def _from_frame(self, frame: Any) -> Numbers:
-        table = frames.open_frame(frame, ReadOptions())
-        if self.features is None or all(feature.name[0] == "#" for feature in self.features):
-            if not self.features or len(self.features) != table.width:
+        table, features = frames.open_frame(frame, ReadOptions()), self.origin.features
+        named = {name: i for i, name in reversed(list(enumerate(table.names)))}
+        if features is None or all(feature.name[0] == "#" for feature in features):
+            if not features or len(features) != table.width:
                 return self._from_array(frame.to_numpy())
             places = list(range(table.width))
-        elif absent := [f.name for f in self.features if f.name not in table.names]:
+        elif absent := [feature.name for feature in features if feature.name not in named]:
             raise DataError(f"The data frame lacks the columns {listing(map(quoted, absent))}.")
         else:
-            places = [table.names.index(feature.name) for feature in self.features]
-        coded = [i for i, feature in zip(places, self.features, strict=True) if feature.categories]
-        found = values.read(table, [i for i in places if i not in coded], coded, [], drop=False)
-        for i, feature in zip(places, self.features, strict=True):
-            if unknown := {*map(as_text, found.cells.get(i, ()))} - {*feature.categories}:
+            places = [named[feature.name] for feature in features]
+        known = {i: f.categories for i, f in zip(places, features, strict=True) if f.categories}
+        found, its_faults = values.read(table, [i for i in places if i not in known], [*known], [])
+        if its_faults := [f for f in its_faults if not f.is_gap or self.origin.fills is None]:
+            advice = 'To have gaps filled, train on data that was loaded with missing="fill".'
+            has_gaps = any(fault.is_gap for fault in its_faults)
+            raise DataError(faults.described(its_faults) + (f"\n{advice}" if has_gaps else ""))
+        for i, categories in known.items():
+            if unknown := {*found.words[i]} - {*categories, ""}:
                 raise DataError(
                     f"The data frame, {table.describe(i)} holds {quoted(min(unknown))}, but the "
-                    f"model knows only {listing(map(quoted, feature.categories))}."
+                    f"model knows only {listing(map(quoted, filter(None, categories)))}."
                 )
-        return self._from_array(expand(self.features, found.numbers, [*found.cells.values()]))
+        return self._from_array(expand(features, found.numbers, [*found.words.values()]))
 
     def _from_array(self, array: Numbers) -> Numbers:
         if array.size == self.n_features:
@@ -101,5 +105,6 @@ class Coding:
                 "features. Give a row of that many values for each example."
             )
         # Flat rows are stored as the data's were; images show their own layout.
-        layout = self.layout if array.ndim == 2 and self.layout else array.shape[1:]
-        return pixels.read_rows(Stored("The array", array.shape, lambda: array), layout)
+        layout = self.origin.layout if array.ndim == 2 and self.origin.layout else array.shape[1:]
+        stored = Stored("The array", array.shape, lambda: array)
+        return pixels.read_rows(stored, layout, keeps_gaps=self.origin.fills is not None)

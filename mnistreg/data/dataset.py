@@ -14,6 +14,8 @@ _MNIST_CHECKSUMS = {
     "test_x": "6d87418db22cc8025d05968bec9bd5c3932904b23485740db143a061a2c9d161",
     "test_y": "2fd8de6bdb8d11780b4b96dc57847bcfe6953f7c32aa48bfcd8237c3b7847243",
 }
+# Relative to a value: a few of float32's last places, and the 15 digits that spreadsheets keep.
+_SINGLE_ROUNDING, _DOUBLE_ROUNDING = 4e-7, 2e-14
 
 
 class DataError(ValueError):
@@ -26,12 +28,13 @@ class DataWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Doubt:
-    """A reading that the data does not make plain."""
+    """A reading that the data does not make plain, or one that may mislead."""
 
     kind: str  # docs/data.md lists them
     rivals: tuple[str, ...]  # columns or classes; the first is the one that was taken
     setting: str  # the key of [data] that settles it
     message: str  # in English
+    counts: tuple[tuple[int, int], ...] = ()  # each a part and its whole, if the kind has any
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,11 @@ class Feature:
     """A column of a table. One of text becomes a feature for each of its categories."""
 
     name: str
-    categories: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()  # "" stands for a gap
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.name}={category}" for category in self.categories] or [self.name]
+        return [f"{self.name}={word or '(missing)'}" for word in self.categories] or [self.name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,7 @@ class Origin:
     features: tuple[Feature, ...] | None = None
     layout: tuple[int, ...] | None = None  # of one example's values
     class_labels: Numbers | None = None  # where they came as values, not as text
+    fills: Floats | None = None  # what stands in for each feature's gaps, if gaps are filled
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +145,12 @@ class Dataset:
     def deviations(self) -> Floats:
         """Each feature's standard deviation in the training set."""
         x = self.train_x
-        # Rounding gives a constant such as 0.1 a tiny deviation, which must not be divided by.
-        constant = x.min(axis=0) == x.max(axis=0)
+        low, high = ends = np.array([x.min(axis=0), x.max(axis=0)], np.float64)
+        # 0.3 and 0.1 + 0.2 are one value, and their difference must not be divided by.
+        with np.errstate(over="ignore"):
+            single = (ends == ends.astype(np.float32)).all(axis=0)
+        rounding = np.where(single, _SINGLE_ROUNDING, _DOUBLE_ROUNDING) * abs(ends).max(axis=0)
+        constant = (high - low <= rounding) & (high - low < 1)
         return np.where(constant, 0.0, x.std(axis=0, dtype=np.float64))
 
     def standardise(self) -> "Dataset":

@@ -8,7 +8,7 @@ from typing import Any
 from mnistreg.data import images, in_memory, libsvm, npz, paired_files
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import RawSplit
-from mnistreg.data.tables import examples, excel, frames, text
+from mnistreg.data.tables import examples, excel, frames, text, weka
 from mnistreg.data.tables.table import Table
 
 # It is given the source, and the test set or None.
@@ -19,12 +19,16 @@ def _as_given(source: Path, test: Path | None) -> list[Path]:
     return [source, test] if test else [source]
 
 
+def _parquet_files(source: Path, test: Path | None) -> list[Path]:
+    return [file for path in _as_given(source, test) for file in frames.parquet_files(path)]
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
-    claims: Callable[[Any], bool]
+    claims: Callable[[Any], object]
     read: Reader
-    settings: tuple[str, ...] = ()  # the fields of Options that it heeds
+    settings: tuple[str, ...] = ()  # the fields of ReadOptions that only some forms heed
     files: Callable[[Path, Path | None], list[Path]] = _as_given
 
 
@@ -48,6 +52,8 @@ _TABLE = (
     "split_column",
     "missing",
 )
+_SHEET = (*_TABLE, "sheet", "header_rows")
+_TEXT = (*_TABLE, "encoding", "header_rows", "separator", "quote")
 
 # The first that claims a source reads it.
 FORMATS = (
@@ -55,10 +61,11 @@ FORMATS = (
     Format("npz", paired_files.NPZ.claims, paired_files.NPZ.read, files=paired_files.NPZ.files),
     Format("npz", _named(".npz"), npz.read),
     Format("image", images.holds_images, images.read, files=images.files),
-    Format("Parquet", _named(".parquet", ".pq"), _tables(frames.open_parquet), _TABLE),
-    Format("Excel", _named(".xlsx", ".xlsm"), _tables(excel.open_table), (*_TABLE, "sheet")),
+    Format("Parquet", frames.parquet_files, _tables(frames.open_parquet), _TABLE, _parquet_files),
+    Format("Excel", _named(".xlsx", ".xlsm"), _tables(excel.open_table), _SHEET),
+    Format("ARFF", weka.is_arff, _tables(weka.open_table), (*_TABLE, "encoding")),
     Format("LIBSVM", libsvm.is_libsvm, libsvm.read, ("encoding",)),
-    Format("CSV", Path.is_file, _tables(text.open_table), (*_TABLE, "encoding")),
+    Format("CSV", Path.is_file, _tables(text.open_table), _TEXT),
 )
 IN_MEMORY = (
     Format("data frame", in_memory.is_table, in_memory.read_tables, _TABLE),

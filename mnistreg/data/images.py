@@ -2,9 +2,11 @@
 
 import io
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +17,14 @@ from mnistreg.data.opening import reading
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import RawSplit, Stored, side_named, times
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+# The last ones are refused: to pass over them would lose examples in silence.
+_SUFFIX = re.compile(r"\.(png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|p[bgnp]m|avif|hei[cf]|jp2|jxl|tga)")
 # Only these decoders are tried: Pillow hands some others to outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+_DEEP = re.compile(r"'(RGB[AXa]?|LA);16|'RGB', (?!255)\d{3,}\)")
 
 
 def holds_images(folder: Path) -> bool:
@@ -51,7 +58,7 @@ def _is_hidden(path: Path) -> bool:
 
 
 def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and not _is_hidden(path)
+    return bool(_SUFFIX.fullmatch(path.suffix.lower())) and not _is_hidden(path)
 
 
 def _folders(folder: Path) -> list[Path]:
@@ -92,7 +99,7 @@ def _stored(name: str, files: Sequence[Path | IO[bytes]], place: Callable[[int],
 
     kinds = set()
     for i, file in enumerate(files):
-        with reading(place(i)), Image.open(file, formats=_FORMATS) as image:
+        with _opened(file, place(i)) as image:
             kinds.add(Image.getmodebase(image.mode))
             check_values(name, len(files) * math.prod(image.size) * (1 if kinds == {"L"} else 3))
     first = _decode(files[0], place(0))
@@ -120,11 +127,32 @@ def _stored(name: str, files: Sequence[Path | IO[bytes]], place: Callable[[int],
     return Stored(name, array.shape, lambda: array)
 
 
+@contextmanager
+def _opened(file: Path | IO[bytes], name: str) -> Iterator["ImageFile"]:
+    from PIL import Image, UnidentifiedImageError
+
+    # Given a path, Pillow maps a TIFF file into memory, and scrambles one that is to be turned.
+    with reading(name), file.open("rb") if isinstance(file, Path) else nullcontext(file) as stream:
+        try:
+            image = Image.open(stream, formats=_FORMATS)
+        except UnidentifiedImageError:
+            raise DataError(
+                f"{name} is damaged, or in a form that is not read. Save it as PNG or JPEG."
+            ) from None
+        # Pillow has no mode for these, and tells the depth only to its decoder.
+        if image.mode.startswith("RGB") and _DEEP.search(str([tile[3] for tile in image.tile])):
+            raise DataError(
+                f"{name} has 16 bits a channel, which is read only for plain grey images. Save it "
+                "with 8 bits, or save the values with numpy.savez."
+            )
+        yield image
+
+
 def _decode(file: Path | IO[bytes], name: str) -> Numbers:
     """Height × width × 1 or 3 channels, upright, and on white where it is transparent."""
     from PIL import Image, ImageOps
 
-    with reading(name), Image.open(file, formats=_FORMATS) as opened:
+    with _opened(file, name) as opened:
         image = ImageOps.exif_transpose(opened)
         mode = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
         if image.mode.startswith(("I", "F")):  # more than 8 bits

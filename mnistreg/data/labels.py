@@ -3,27 +3,35 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import NO_NUMBER, NO_WORD, as_text, is_number
+from mnistreg.data.cells import NO_LABEL, NO_NUMBER, NO_WORD, as_text, is_number
 from mnistreg.data.dataset import DataError, Doubt
 from mnistreg.data.limits import MAX_CLASSES, MAX_VALUES, check_classes
 from mnistreg.data.opening import reading
-from mnistreg.data.parts import RawSplit, Stored, listing, quoted, times
-
-_NO_LABEL = ("", "nan", "<na>", "?")
+from mnistreg.data.parts import RawSplit, Stored, in_toml, listing, quoted, times
 
 
-def encode(parts: Sequence[RawSplit]) -> tuple[list[Ints], tuple[str, ...]]:
+def encode(
+    parts: Sequence[RawSplit], renames: Mapping[str, str]
+) -> tuple[list[Ints], tuple[str, ...]]:
     """Each part's labels as indices into the training set's class names."""
-    columns = [_distinct(part) for part in parts]
+    written = [_distinct(part) for part in parts]
+    _check_renames(parts[0].labels.name, {text for texts, _ in written for text in texts}, renames)
+    columns = [
+        (_checked(part, [renamed(text, renames) for text in texts], codes), codes)
+        for part, (texts, codes) in zip(parts, written, strict=True)
+    ]
+    every = {text for texts, _ in columns for text in texts}
+    unsigned = {f"+{text}": text for text in every if is_number(text)}  # where both occur
+    columns = [([unsigned.get(text, text) for text in texts], codes) for texts, codes in columns]
     train = parts[0]
-    names = sorted(set(columns[0][0]), key=lambda name: (name.casefold(), name))
+    names = sorted(set(columns[0][0]), key=lambda name: (name.casefold().strip("'"), name))
     if all(map(is_number, names)):
         names.sort(key=Decimal)
     if len(names) < 2:
@@ -40,13 +48,40 @@ def encode(parts: Sequence[RawSplit]) -> tuple[list[Ints], tuple[str, ...]]:
             raise DataError(
                 f"{part.labels.place(row)} has the class {quoted(texts[codes[row]])}, which the "
                 f"training set lacks: {train.labels.name} has {listing(map(quoted, names))}. "
-                "Correct the label, add training examples of it, or remove its test examples."
+                f"If it is only spelt otherwise, set rename_labels = {_respelt(texts, names)} "
+                "under [data]. If not, add training examples of it, or remove its test examples."
             )
         encoded.append(labels)
     return encoded, tuple(names)
 
 
-def rename(source: str, found: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
+def renamed(label: str, renames: Mapping[str, str]) -> str:
+    """Applies the `rename_labels` setting."""
+    return renames.get(label, renames.get(whole_number(label), label))
+
+
+def whole_number(text: str) -> str:
+    """3 for 3.0, 3.000e+00 or +3. Other text stays as it is."""
+    is_whole = is_number(text) and Decimal(text) == Decimal(text).to_integral()
+    return str(int(Decimal(text))) if is_whole and re.search(r"[+.]", text) else text
+
+
+def _check_renames(source: str, labels: set[str], renames: Mapping[str, str]) -> None:
+    if absent := renames.keys() - labels - set(map(whole_number, labels)):
+        raise DataError(
+            f"rename_labels under [data] names {listing(map(quoted, sorted(absent)))}, but the "
+            f"labels of {source} are {listing(map(quoted, sorted(labels)), 62)}. Correct it."
+        )
+
+
+def _respelt(labels: list[str], names: list[str]) -> str:
+    """A value for `rename_labels`, with a name to be filled in where none is alike."""
+    alike = {_plain(name): name for name in names}
+    unknown = sorted({*labels} - {*names})[:62]
+    return in_toml({label: alike.get(_plain(label), "…") for label in unknown})
+
+
+def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
     """Applies the `class_names` setting."""
     names = tuple(map(str, names))
     if len(names) != len(found):
@@ -82,6 +117,8 @@ def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Dou
             meant = [*similar, *(other for other in common if other in word and other[2:]), word][0]
         if meant != word:
             problem = f"may be a slip for {quoted(meant)} ({counts[meant]:,}). Correct it"
+            if setting == "class_names":
+                problem += f", or set rename_labels = {in_toml({word: meant})}"
             kind, rivals = "spelling", [word, meant]
         elif word.lower() in NO_WORD and 2 * count < max(counts.values()):
             problem = 'may mark a missing value. Set missing = "drop" under [data] if it does'
@@ -103,34 +140,39 @@ def _plain(word: str) -> str | Decimal:
 
 def _distinct(part: RawSplit) -> tuple[list[str], Ints]:
     """The different labels as text, and each example's index into them."""
-    values, codes, counts = np.unique(
-        from_one_hot(part.labels), return_inverse=True, return_counts=True
-    )
+    values, codes = np.unique(from_one_hot(part.labels), return_inverse=True)
     check_classes(part.labels.name, len(values), part.label_hint)
     with reading(part.labels.name):
-        texts = [as_text(v if isinstance(v, bytes) else str(v)) for v in values]
-    words = [text for text in texts if not is_number(text)]
+        texts = [as_text(v.decode() if isinstance(v, bytes) else str(v)) for v in values]
+    if values.dtype.kind == "M":
+        texts = [as_text(date) for date in values]
+    return texts, codes
+
+
+def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
+    """The labels as names of classes, unless one is a gap or a slip."""
+    counts = np.bincount(codes)
+    words = {text for text in texts if not is_number(text)}
     # "NA" can be a class among words or codes such as "01", but not among plain numbers.
     numeric = len(words) <= 1 and not any(re.match(r"0\d", text) for text in texts)
     for i, text in enumerate(texts):
         alone = counts[i] == 1 and counts.max() > 2
-        if text.lower() in (NO_NUMBER | {"inf", "-inf"} if numeric else _NO_LABEL):
+        if text.lower() in (NO_NUMBER | {"inf", "-inf"} if numeric else NO_LABEL):
             problem = f"has no label ({quoted(text) if text else 'an empty cell'})"
             mend = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
         elif alone and ((numeric and text in words) or text.lower() in ("total", "sum")):
             problem = f"has the label {quoted(text)}, which looks like a slip or a summary"
-            mend = "or remove it"
+            mend = "in the file or by rename_labels under [data], or remove it"
         else:
             continue
         raise DataError(
             f"{part.labels.place(int(np.argmax(codes == i)))} {problem}. "
             f"Give the row the label of a class, {mend}."
         )
-    if not words and all(Decimal(text) == Decimal(text).to_integral() for text in texts):
-        # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
-        floats = values.dtype.kind == "f"
-        texts = [str(int(Decimal(text))) if floats or "." in text else text for text in texts]
-    return texts, codes
+    # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
+    if not words and not any("." in whole_number(text) for text in texts):
+        return [whole_number(text) if re.search(r"\.|e\+", text) else text for text in texts]
+    return texts
 
 
 def from_one_hot(labels: Stored) -> Numbers:

@@ -15,7 +15,7 @@ from mnistreg.extras import MissingExtraError
 
 NumberedLine = tuple[int, str]  # its number from 1, and its text
 
-_LONGEST_ROW = 1 << 24
+LONGEST_ROW = 1 << 24
 _MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold
 _INVISIBLE = "\ufeff\x1a\n"  # a byte-order mark, and the end-of-file mark of DOS
 _DOWNLOAD = "Download or save it again."
@@ -27,6 +27,12 @@ _IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not data. Run `git lfs pull`.",
     rb"\x1f\x8b": "was compressed twice. Unpack it once with gunzip.",
 }
+_CONTROL = rb"[\x01-\x08\x0e-\x19]|\x00\x00"
+_WIDE_TEXT = rb"\xff\xfe|(\x00\x00)?\xfe\xff|\x00?([\t-~]\x00){4}"  # UTF-16 and UTF-32 have those
+_BINARY = (
+    "is a binary file in a form that is not read. Save it in one that is: CSV or other text, "
+    "ARFF, LIBSVM, .xlsx, Parquet, .npz, IDX, or folders of images."
+)
 _PACKINGS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -83,14 +89,17 @@ def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
         "Western Windows."
     )
     with unpacked(path) as stream:
-        _refuse(path, stream.peek(16), _NO_TEXT)
+        start = stream.peek(1024)[:1024]
+        _refuse(path, start, _NO_TEXT)
+        if re.search(_CONTROL, start) and not re.match(_WIDE_TEXT, start):
+            wrong = f"{path} {_BINARY}"
         try:
             with io.TextIOWrapper(stream, encoding or "utf-8") as text:
                 filled = 0
-                for number, line in enumerate(iter(lambda: text.readline(_LONGEST_ROW), ""), 1):
-                    if len(line) == _LONGEST_ROW:
+                for number, line in enumerate(iter(lambda: text.readline(LONGEST_ROW), ""), 1):
+                    if len(line) == LONGEST_ROW:
                         raise DataError(
-                            f"{path}, row {number} is past the limit of {_LONGEST_ROW:,} "
+                            f"{path}, row {number} is past the limit of {LONGEST_ROW:,} "
                             "characters. Put each example on a line of its own, or use .npz."
                         )
                     if "\0" in line:

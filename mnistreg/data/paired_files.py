@@ -144,7 +144,7 @@ def _slot(path: Path) -> tuple[str, str]:
 
 def nothing_found(folder: Path) -> DataError:
     names = [path.relative_to(folder).as_posix() for path in _walk(folder, _DEPTH)]
-    readable = re.compile(r"(?i)\.(npz|parquet|xlsx|data|[ct]sv(\.gz)?)$")
+    readable = re.compile(r"(?i)\.(npz|parquet|xlsx|arff|data|[ct]sv(\.gz)?)$")
     if usable := list(filter(readable.search, names)):
         return DataError(
             f"{folder} holds no IDX files, but it holds {listing(usable)}. Set source under "

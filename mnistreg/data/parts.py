@@ -1,5 +1,6 @@
 """What each reader hands over, before it is checked and becomes a Dataset."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -63,3 +64,10 @@ def quoted(text: str) -> str:
 
 def times(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape))
+
+
+def in_toml(value: object) -> str:
+    """A setting's value, to be pasted."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{in_toml(k)} = {in_toml(v)}" for k, v in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)

@@ -15,6 +15,7 @@ ArrayShape = tuple[int, ...]
 _CHANNELS = (1, 3, 4)
 _BLOCK = 1 << 20
 _LEAST_GUESSED_SIDE = 8
+_MEND = "Put a finite number there or remove that example"
 
 
 def narrowest(values: Numbers) -> Numbers:
@@ -24,14 +25,19 @@ def narrowest(values: Numbers) -> Numbers:
         blocks = [flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK)]
         with np.errstate(invalid="ignore", over="ignore"):
             for dtype in (np.uint8, np.float32):
-                if all((block.astype(dtype) == block).all() for block in blocks):
+                if all(_holds(dtype, block) for block in blocks):
                     return values.astype(dtype, copy=False)
             return values.astype(np.float64, copy=False)
     return values
 
 
-def read_rows(images: Stored, layout: ArrayShape) -> Numbers:
-    """A row of finite values for each example, with any colour channels last."""
+def _holds(dtype: type, values: Numbers) -> bool:
+    same = values.astype(dtype) == values
+    return bool(same.all() or (dtype == np.float32 and np.isnan(values[~same]).all()))
+
+
+def read_rows(images: Stored, layout: ArrayShape, keeps_gaps: bool) -> Numbers:
+    """A row of finite values or gaps for each example, with any colour channels last."""
     array = images.read()
     if array.dtype == object:
         with suppress(TypeError, ValueError):
@@ -46,12 +52,11 @@ def read_rows(images: Stored, layout: ArrayShape) -> Numbers:
     rows = narrowest(np.ascontiguousarray(array).reshape(len(array), -1))
     if rows.dtype.kind == "f":
         finite = np.isfinite(rows.min(axis=1)) & np.isfinite(rows.max(axis=1))
-        if not finite.all():
-            row = int(finite.argmin())
-            raise DataError(
-                f"{images.place(row)} holds {'NaN' if np.isnan(rows[row]).any() else 'infinity'}. "
-                "Put a finite number there, or remove that example."
-            )
+        for row in np.flatnonzero(~finite).tolist():
+            if np.isinf(rows[row]).any():
+                raise DataError(f"{images.place(row)} holds infinity. {_MEND}.")
+            if not keeps_gaps:
+                raise DataError(f'{images.place(row)} holds NaN. {_MEND}, or set missing = "fill".')
     return rows
 
 

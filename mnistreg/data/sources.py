@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,10 @@ def load(
     missing: Missing | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
+    header_rows: int | None = None,
+    separator: str | None = None,
+    quote: str | None = None,
+    rename_labels: Mapping[Any, Any] | None = None,
 ) -> Dataset:
     """Reads the bundled "mnist", a file or folder, a data frame, or arrays: `load(X, y)`.
 
@@ -49,10 +53,15 @@ def load(
         missing=missing,
         encoding=encoding,
         sheet=sheet,
+        header_rows=header_rows,
+        separator=separator,
+        quote=quote,
+        rename_labels=rename_labels,
     )
     form, source, test = _resolve(source if labels is None else (source, labels), test)
     name = str(source) if isinstance(source, Path) else "The source"
-    if unheeded := [setting for setting in options.given() if setting not in form.settings]:
+    heeded = {*form.settings, "rename_labels", *(["missing"] if missing == "fill" else [])}
+    if unheeded := [setting for setting in options.given() if setting not in heeded]:
         raise DataError(f"{name} is {form.name} data. Remove {listing(unheeded)} under [data].")
     with reading(name):
         parts = form.read(source, test, options)
@@ -60,7 +69,7 @@ def load(
         # formats may or may not have turned it.
         emnist = re.match(r"(?i)emnist[-_]", Path(parts[0].images.name).name)
         transposed = bool(emnist) and form.name in ("IDX", "CSV")
-        data = assemble(parts, image_shape, class_names, transposed)
+        data = assemble(parts, options, image_shape, class_names, transposed)
         if standardise:
             data = data.standardise()
     for doubt in data.doubts:

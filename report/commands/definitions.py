@@ -51,11 +51,16 @@ def _init(given: Arguments) -> None:
 
     if bool(given.folder) == bool(given.dir):
         raise InputError("init needs one folder, as in `init week3`.")
-    if given.label_column is not None and given.data is None:
+    if given.data[1:]:
+        raise InputError(
+            f"--data takes one source. If {given.data[1]} is the test set, give it as "
+            f"--set test={given.data[1]}."
+        )
+    if given.label_column is not None and not given.data:
         raise InputError("--label-column needs --data, the file that has that column.")
-    if given.set and given.data is None:
+    if given.set and not given.data:
         raise InputError("--set needs --data, the file that it tells how to read.")
-    data = None if given.data is None else Path(given.data).expanduser()
+    data = Path(given.data[0]).expanduser() if given.data else None
     init(Path(given.folder or given.dir).expanduser(), data, given.label_column, given.set)
 
 
@@ -123,9 +128,9 @@ COMMANDS = (
         {
             "folder": value("DIR", "the folder; no file in it is overwritten", nargs="?"),
             "--dir": value("DIR", "another way to name the folder"),
-            "--data": value("FILE", "write settings that suit this data"),
+            "--data": value("FILE", "write settings that suit this data", [], action="append"),
             "--label-column": value("C", "the name of the labels' column, or its position from 1"),
-            "--set": value("KEY=VALUE", "a key of [data], as in missing=drop", [], action="append"),
+            "--set": value("KEY=VALUE", "a key of [data], as in missing=fill", [], action="append"),
         },
     ),
     Command(

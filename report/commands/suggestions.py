@@ -1,8 +1,8 @@
 """The settings that `init --data` writes: they suit the size and the kind of the data."""
 
-import json
 import math
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from mnistreg import DataError, Dataset
+from mnistreg.data.parts import in_toml
 from mnistreg.settings import DEFAULT_L2
 
 from ..config import data as data_config
@@ -106,7 +107,7 @@ def settings_for(
         terminal.say("These are no images, so the features will be standardised.")
     keys |= bring_in(folder, {key: keys[key] for key in ("source", "test") if key in keys})
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
-    lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
+    lines = [f"{key} = {in_toml(value)}" for key, value in keys.items()]
     tables = _tables(data, keys.get("standardise") is True)
     return "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, tables]), data
 
@@ -120,7 +121,20 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _typed(key: str, text: str) -> Any:
-    """A value as it is typed in a shell: without quotes, and a list with commas alone."""
+    """A value as it is typed in a shell: without quotes, and a list with commas alone.
+
+    It may also be TOML, as a message gives it.
+    """
+    if text.startswith(("[", "{", '"')):
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(f"value = {text}")["value"]
+    if key == "rename_labels" and all("=" in pair for pair in text.split(",")):
+        return {
+            old.strip(): new.strip()
+            for old, new in (pair.rsplit("=", 1) for pair in text.split(","))
+        }
+    if key == "separator":
+        return {"": " ", "\\t": "\t"}.get(text, text)
     if key == "class_names":
         return [name.strip() for name in text.split(",")]
     if key in _LISTS and "," in text:
@@ -160,12 +174,11 @@ def _with_flags(message: str) -> str:
     message = message.replace("label_column under [data]", "--label-column")
     message = message.replace("source under [data]", "--data")
     if "[data]" in message:
-        message += "\nTo init, give a key of [data] as in --set missing=drop --set encoding=gbk."
+        message += (
+            "\nTo init, give a key of [data] as in --set missing=fill --set drop_columns=a,b "
+            "--set rename_labels=old=new."
+        )
     return message
-
-
-def _toml(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _tables(data: Dataset, standardised: bool) -> str:
@@ -194,7 +207,7 @@ def _tables(data: Dataset, standardised: bool) -> str:
         lbfgs_epochs=min(full_epochs, _LBFGS_STEPS),
         full_epochs=full_epochs,
         budgets=[1, 3, 10] if full_epochs < _STEPS else [1, 3, 10, 30],
-        sizes=_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
+        sizes=in_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
         fewer_seeds="seeds = 2\n" if full_epochs < _STEPS else "",
         pairs=_pairs(data.n_features, n) if standardised and data.n_features <= _FEW else "",
     )

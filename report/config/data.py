@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 import mnistreg
 from mnistreg.data import DataWarning
+from mnistreg.data.options import SEPARATOR, Missing
 
 from .keys import Count, Text, TomlTable, key, whole
 
@@ -29,9 +30,19 @@ class Data(TomlTable):
     keep_columns: ColumnKeys | None = key(_COLUMNS)
     one_hot_columns: ColumnKeys | None = key(_COLUMNS)
     split_column: ColumnKey | None = key(_COLUMN)
-    missing: Literal["refuse", "drop"] | None = key('"refuse" or "drop"')
+    missing: Missing | None = key('"refuse", "drop" or "fill"')
     encoding: Text | None = key('the name of an encoding in quotes, such as "gbk"')
     sheet: ColumnKey | None = key("a sheet's name in quotes, or its position from 1")
+    header_rows: Annotated[int, Field(ge=0, le=1000), BeforeValidator(whole)] | None = key(
+        "a whole number, 0 or more"
+    )
+    separator: Annotated[str, Field(pattern=f"^{SEPARATOR}$")] | None = key(
+        'one character in quotes, such as ";" or "\\t"'
+    )
+    quote: Literal['"', "'"] | None = key("""the mark around text: '"' or "'\"""")
+    rename_labels: dict[Text, ColumnKey] | None = key(
+        'old and new labels, as in { "low." = "low" }'
+    )
 
 
 def paths(folder: Path, keys: Data) -> tuple[str | Path, Path | None]:

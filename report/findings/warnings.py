@@ -31,11 +31,21 @@ _ROUNDING = 1e-9
 
 def of_data(data: Dataset) -> Iterator[Finding]:
     for place, doubt in enumerate(data.doubts, 1):
-        taken, *others = doubt.rivals
-        found = finding(
-            "doubt", place, doubt.kind, taken=taken, others=others, setting=doubt.setting
-        )
-        yield replace(found, alarm="doubt")
+        if doubt.kind == "repeats":
+            ((copies, held),) = doubt.counts
+            yield warning("repeats", "", "held out", copies=copies, held=held)
+        elif doubt.kind == "imbalance":
+            losses = [
+                {"name": name, "lost": lost, "had": had}
+                for name, (lost, had) in zip(doubt.rivals, doubt.counts, strict=True)
+            ]
+            yield warning("imbalance", place, "dropped", losses=losses)
+        else:
+            taken, *others = doubt.rivals
+            found = finding(
+                "doubt", place, doubt.kind, taken=taken, others=others, setting=doubt.setting
+            )
+            yield replace(found, alarm="doubt")
     if data.image_shape or data.standardised:
         return
     deviations = data.deviations()

@@ -1,6 +1,10 @@
 """What was read, in one line for the terminal."""
 
+from itertools import groupby
+from operator import itemgetter
+
 from mnistreg import Dataset
+from mnistreg.data.parts import listing
 
 from . import formats
 
@@ -11,7 +15,10 @@ def describe(data: Dataset) -> str:
     if data.n_classes > 12:
         names += ", …"
     low, high = data.raw.value_range
-    notes = "".join(f"; {key.replace('_', ' ')}: {value}" for key, value in data.notes)
+    notes = "".join(
+        f"; {key.replace('_', ' ')}: {listing(value for _, value in alike)}"
+        for key, alike in groupby(data.notes, itemgetter(0))
+    )
     if data.standardised:
         notes += "; standardised"
     return formats.one_line(

@@ -1,6 +1,7 @@
 """Gives each column of a table its role: label, feature, split, or none."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,9 +30,16 @@ class Roles:
     doubts: tuple[Doubt, ...] = ()
 
     @property
+    def used(self) -> list[int]:
+        return [*self.labels, *self.features, *([] if self.split is None else [self.split])]
+
+    @property
     def dropped(self) -> list[int]:
-        used = {*self.labels, *self.features, self.split}
-        return [i for i in range(self.table.width) if i not in used]
+        return sorted({*range(self.table.width)} - {*self.used})
+
+    @property
+    def has_images(self) -> bool:
+        return self.features[0] in self.table.image_columns
 
     @property
     def named_as_pixels(self) -> bool | None:
@@ -52,8 +60,8 @@ def for_training(table: Table, options: ReadOptions) -> Roles:
             "split_column",
         )
     )
-    named = [*labels, *dropped, *{*kept, *coded}, *splits]
-    if twice := [i for i in named if named.count(i) > 1]:
+    named = Counter([*labels, *dropped, *{*kept, *coded}, *splits])
+    if twice := [i for i, count in named.items() if count > 1]:
         raise DataError(
             f"{table.name}: {table.describe(twice[0])} is named twice under [data]. "
             "Give each column one role."
@@ -64,10 +72,10 @@ def for_training(table: Table, options: ReadOptions) -> Roles:
     doubts: list[Doubt] = []
     if not labels:
         labels, doubts = label_column.infer(table, free)
-    features = table.image_columns or sorted({*free, *kept, *coded} - {*labels})
-    features = [i for i in features if i not in dropped]
+    features = sorted(table.image_columns - {*dropped} or {*free, *kept, *coded} - {*labels})
     _check_features(table, labels, features, settled={*kept, *coded})
-    doubts += [_id_doubt(table, i) for i in features if i in free and _may_be_an_id(table, i, free)]
+    unsettled = sorted({*features} & {*free})
+    doubts += [_id_doubt(table, i) for i in unsettled if _may_be_an_id(table, i, i == free[0])]
     roles = Roles(table, labels, features, splits[0] if splits else None, tuple(doubts))
     numbers = {i: re.findall(r"\d+", table.names[i]) for i in features}
     if roles.named_as_pixels and all(len(found) == 1 for found in numbers.values()):
@@ -108,13 +116,14 @@ def for_testing(table: Table, train: Roles) -> Roles:
         )
     place = dict(zip(used, kept, strict=True))
     if named and any(names[place[i]] != train_names[i] for i in train.features):
+        places, train_places = table.places, train.table.places
         for i in used:
-            if names.count(train_names[i]) != 1 or train_names.count(train_names[i]) != 1:
+            if not len(places.get(train_names[i], [])) == len(train_places[train_names[i]]) == 1:
                 raise DataError(
                     f"{table.name} has no single column {quoted(train_names[i])} to match that "
                     f"of {train.table.name}. Give both files the same header."
                 )
-            place[i] = names.index(train_names[i])
+            place[i] = places[train_names[i]][0]
     return Roles(table, [place[i] for i in train.labels], [place[i] for i in train.features])
 
 
@@ -129,6 +138,8 @@ def look_up(table: Table, options: ReadOptions, setting: str) -> list[int]:
 
 def _find(table: Table, column: Column, setting: str) -> int:
     if not isinstance(column, str):
+        if column == -1 and setting == "label_column":
+            return max(i for i in range(table.width) if i not in table.index)
         if 0 < abs(column) <= table.width:
             return column - 1 if column > 0 else table.width + column
         raise DataError(
@@ -136,9 +147,8 @@ def _find(table: Table, column: Column, setting: str) -> int:
             f"from 1 to {table.width}, or -1 for the last."
         )
     header = table.header or []
-    found = [i for i, name in enumerate(header) if name == column] or [
-        i for i, name in enumerate(header) if name.casefold() == " ".join(column.casefold().split())
-    ]
+    alike = table.places.get(" ".join(column.casefold().split()), []) if header else []
+    found = [i for i in alike if header[i] == column] or alike
     if len(found) == 1:
         return found[0]
     ends = header if len(header) <= 12 else [*header[:6], "…", *header[-5:]]
@@ -154,10 +164,14 @@ def _holds_nothing(table: Table, column: int) -> bool:
     name, cells = table.names[column], table.sample[column]
     if not name and not any(cells):
         return True
+    if column in table.index:
+        return not LABEL_NAME.fullmatch(name)
     if table.header is None:
         return column == 0 and table.width > 2 and len(cells) >= 10 and counts_up(cells)
     if _ID_NAME.fullmatch(name) and len(set(cells)) == len(cells):
         return not LABEL_NAME.fullmatch(name) and not any("." in cell for cell in cells)
+    if name == "#" and any("." in cell for cell in cells):  # the start of a comment
+        return False
     return bool(_INDEX_NAME.fullmatch(name)) or (not name and (column == 0 or counts_up(cells)))
 
 
@@ -186,11 +200,11 @@ def _check_features(
         )
 
 
-def _may_be_an_id(table: Table, column: int, free: list[int]) -> bool:
+def _may_be_an_id(table: Table, column: int, is_first: bool) -> bool:
     cells = table.sample[column]
     if _ID_NAME.fullmatch(table.names[column]):
         return True
-    if column != free[0] or len(cells) < 10 or not all(map(is_number, cells)):
+    if not is_first or len(cells) < 10 or not all(map(is_number, cells)):
         return False
     values = [float(cell) for cell in cells]
     distinct = all(map(float.is_integer, values)) and len(set(values)) > 0.8 * len(values)

@@ -38,7 +38,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     check_values(name, len(rows) * width)
     # A workbook does not store the empty cells at the end of a row.
     rows = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-    layout = grid.survey(name, rows)
+    layout = grid.survey(name, rows, options)
     examples = [row for row in rows if row[0] >= layout.first_row]
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:

@@ -1,6 +1,8 @@
 """Tables whose columns have names and types: data frames, and Parquet files."""
 
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,10 @@ from mnistreg.extras import need
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_PARQUET = ".parquet", ".pq"
+_HIDDEN = re.compile(r"(^|/)[._]")  # such as _SUCCESS
+_PART_NUMBER = re.compile(r"[^/]+=[^/]*/|[\da-f-]{8,}|\d+")
 
 
 def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data frame") -> Table:
@@ -34,17 +40,42 @@ def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data f
     return _table(name, list(frame.columns), len(frame), pieces)
 
 
+def parquet_files(path: Path) -> list[Path]:
+    """The file, or a folder's files if they are numbered parts, as Spark and Dask write them."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in _PARQUET else []
+    inside = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    names = [name for name in inside if not _HIDDEN.search(name)]
+    if len({_PART_NUMBER.sub("", name) for name in names}) != 1 or not names[0].endswith(_PARQUET):
+        return []
+    names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    return [path / name for name in names]
+
+
 def open_parquet(path: Path, options: ReadOptions) -> Table:
     parquet = need("pyarrow.parquet", "parquet", f"Reading {path.name}")
-    with unpacked(path), parquet.ParquetFile(path) as file:
-        names, rows = file.schema_arrow.names, file.metadata.num_rows
+    from pyarrow import dataset, unify_schemas
+
+    files, schemas = parquet_files(path), []
+    for file in files:
+        with unpacked(file):
+            schemas.append(parquet.read_schema(file))
+    # A folder such as kind=cup/ gives its rows that value in a column.
+    layout = {"partitioning": "hive", "partition_base_dir": str(path)} if path.is_dir() else {}
+    parts = dataset.dataset(list(map(str, files)), **layout)
+    schema = unify_schemas([parts.schema, *schemas], promote_options="permissive")
+    parts = dataset.dataset(list(map(str, files)), schema, **layout)
 
     def pieces() -> Iterator["DataFrame"]:
-        with parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(SAMPLE_ROWS):
+        for part in parts.get_fragments():
+            for batch in part.to_batches(schema, batch_size=SAMPLE_ROWS, batch_readahead=1):
                 yield batch.to_pandas(ignore_metadata=True)
 
-    return _table(str(path), names, rows, pieces)
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    table = _table(str(path), schema.names, parts.count_rows(), pieces)
+    return replace(
+        table, index=frozenset(i for i, name in enumerate(schema.names) if name in index)
+    )
 
 
 def _table(

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
 from mnistreg.data.cells import as_text, counts_up, is_number, is_numeric
 from mnistreg.data.dataset import DataError
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import listing, quoted
 from mnistreg.data.tables.table import LABEL_NAME, RowBlock
 
 Row = tuple[int, list[str]]  # its number, and its cells
 
 _SURVEYED_ROWS = 50
+_MOST_UNIT_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Layout:
                 raise DataError(
                     f"{self.name}, row {number} ends at column {len(cells):,}, but the table has "
                     f"{self.width:,}. Correct the row, or remove it if it is a title, a note or "
-                    "truncated."
+                    "truncated. If text was cut in the wrong places, set separator or quote under "
+                    "[data]."
                 )
             numbers.append(number)
             fitted.append(cells[: self.width])
@@ -50,42 +54,105 @@ def _trimmed(cells: list[str]) -> list[str]:
     return texts
 
 
-def survey(name: str, rows: Iterable[Row]) -> Layout:
-    start = [(number, _trimmed(cells)) for number, cells in islice(_filled(rows), _SURVEYED_ROWS)]
-    # On a tie the wider wins: a title or an empty last cell makes a row short, never long.
-    widths = Counter(len(cells) for _, cells in start)
-    width = max(widths, key=lambda n: (widths[n], n), default=0)
+def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
+    asked = options.header_rows
+    stored = list(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
+    start = [(number, _trimmed(cells)) for number, cells in stored]
+    width = _usual_width(start)
     if width < 2:
         raise DataError(
             f"{name} has no rows of several cells: it is blank, or no table. Give each example a "
-            "row with its label and its features, separated by commas, semicolons or tabs."
+            "row with its label and its features, and set separator under [data] if that is no "
+            "comma, semicolon, tab or space."
         )
-    top = next(
-        i for i, (_, row) in enumerate(start) if len(row) >= width and not _is_remark(row, width)
-    )
-    number, first = start[top]
-    below = [cells for _, cells in start[top + 1 :]]
-    if _is_header(f"{name}, row {number}", first, below):
-        if not below:
-            raise DataError(f"{name} has a header but no row of {width:,} cells. Add the examples.")
-        first[0] = first[0].removeprefix("# ")  # as numpy.savetxt writes it
-        return Layout(name, first, start[top + 1][0], len(first))
+    room = _usual_width(stored)  # with the empty cells at a row's end
 
-    for i, (number, cells) in enumerate(start[:top]):
-        if _is_remark(cells, width):
-            continue
-        if 2 * sum(map(is_number, cells)) > len(cells):
-            return Layout(name, None, number, width)  # a damaged example, refused later
-        if i == top - 1 and 2 * len(cells) > width:
-            row_names = [row[0] for _, row in start[top:]]
-            if len(cells) == width - 1 and len(set(row_names)) == len(row_names):
-                return Layout(name, ["", *cells], start[top][0], width)  # R's write.table
-            raise DataError(
-                f"{name}, row {number} has {len(cells):,} names, but the rows below have "
-                f"{width:,} filled cells. Remove it if it is a title. If it is the header, name "
-                "every column."
-            )
-    return Layout(name, None, start[top][0], width)
+    def is_remark(cells: list[str]) -> bool:
+        return _is_remark(cells, width) or (cells[0] == "#" and len(cells) > room)
+
+    top = next(i for i, (_, row) in enumerate(start) if len(row) >= width and not is_remark(row))
+    number, first = start[top]
+    is_header = asked != 0 and _is_header(first, [cells for _, cells in start[top + 1 :]])
+    if is_header is None and not asked:
+        raise DataError(
+            f"{name}, row {number} counts up from 0, so it could be a header or an example. Under "
+            "[data], set header_rows = 1 if it is a header, and header_rows = 0 if not."
+        )
+    header = None
+    if top and is_header is False and asked != 0:
+        header = _odd_header(name, start[top - 1 :], width, options)
+    if not header and (is_header or asked):
+        header, top = first, top + 1
+    if not header:
+        short_examples = (
+            row
+            for row, cells in start[:top]
+            if not is_remark(cells)
+            and (_is_numbers(cells) or (asked == 0 and 2 * len(cells) > width))
+        )
+        return Layout(name, None, next(short_examples, number), width)
+
+    examples = start[top + (asked or 1) - 1 :]
+    if not examples:
+        raise DataError(f"{name} has a header but no row of {width:,} cells. Add the examples.")
+    if not asked:
+        _refuse_units(name, examples)
+    header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
+    return Layout(name, header, examples[0][0], len(header))
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """On a tie the wider wins: a title or an empty last cell makes a row short, never long."""
+    widths = Counter(len(cells) for _, cells in rows)
+    return max(widths, key=lambda n: (widths[n], n), default=0)
+
+
+def _is_numbers(cells: list[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def _odd_header(name: str, rows: list[Row], width: int, options: ReadOptions) -> list[str] | None:
+    """The names in the first of the rows, which is not as wide as the examples below it."""
+    (number, names), *examples = rows
+    if names[0] == "#" and len(names) == width + 1:  # numpy.savetxt's, between spaces
+        return names[1:]
+    if not width < 2 * len(names) < 2 * width or _is_remark(names, width) or _is_numbers(names):
+        return None
+    if len(names) == width - 1:
+        firsts = [cells[0] for _, cells in examples]
+        measured = 2 * sum("." in cell and is_number(cell) for cell in firsts) > len(firsts)
+        has_row_names = len(set(firsts)) == len(firsts) and not measured  # as R writes them
+        if has_row_names or options.label_column == 1:
+            return ["", *names]
+        if options.label_column in (-1, width):
+            return [*names, ""]
+    raise DataError(
+        f"{name}, row {number} has {len(names):,} names, but the rows below have {width:,} filled "
+        "cells. If only the labels have no name, set label_column under [data] to 1 or -1, for "
+        "the first or the last column. If the row is an example, set header_rows = 0. Otherwise "
+        "name every column, or remove the row if it is a title."
+    )
+
+
+def _refuse_units(name: str, rows: list[Row]) -> None:
+    """Rows below the header that have words where all later rows have numbers."""
+    count = min(_MOST_UNIT_ROWS, len(rows) // 2)
+    later = [cells for _, cells in rows[count:]]
+
+    def heads_numbers(column: int) -> bool:
+        cells = [row[column] for row in later if column < len(row)]
+        return any(map(is_number, cells)) and all(map(is_numeric, cells))
+
+    def is_units(row: list[str]) -> bool:
+        words = [i for i, cell in enumerate(row) if not is_numeric(cell) and heads_numbers(i)]
+        return len(words) > sum(map(is_number, row))
+
+    if units := list(takewhile(is_units, (cells for _, cells in rows[:count]))):
+        words = listing((quoted(cell) for cell in units[0] if cell), 5)
+        raise DataError(
+            f"{name}, row {rows[0][0]} has words above the numbers: {words}. If they are units or "
+            f"further names, set header_rows = {1 + len(units)} under [data]. If not, correct it."
+        )
 
 
 def _is_remark(cells: list[str], width: int) -> bool:
@@ -97,7 +164,8 @@ def _is_remark(cells: list[str], width: int) -> bool:
     return sized and len(classes) > 1 and not any(map(is_numeric, classes))
 
 
-def _is_header(where: str, first: list[str], below: list[list[str]]) -> bool:
+def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
+    """None if it cannot be told."""
     second = below[0] if below else first
     numeric = [i for i, cell in enumerate(second[: len(first)]) if cell and is_numeric(cell)]
     words = [i for i in numeric if not is_numeric(first[i])]
@@ -118,9 +186,4 @@ def _is_header(where: str, first: list[str], below: list[list[str]]) -> bool:
         return not numeric and not recurring
     if len(numbers) >= 10 or words or not first[0] or any(map(LABEL_NAME.fullmatch, first)):
         return True
-    if numbers[:2] == ["0", "1"] and not recurring:
-        raise DataError(
-            f"{where} counts up from 0, so it could be a header or an example. Start the file "
-            'with a header of names, with "label" above the labels.'
-        )
-    return False
+    return None if numbers[:2] == ["0", "1"] and not recurring else False

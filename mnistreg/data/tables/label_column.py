@@ -13,6 +13,7 @@ from mnistreg.data.dataset import DataError, Doubt
 from mnistreg.data.parts import listing
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
+_MOST_LISTED = 100
 SETTING = "label_column under [data] to the name or position (from 1) of the labels' column"
 _ONE_HOT_NAME = re.compile(r"(?i)(label|class|target|y)([-_. =].+|\d+)")
 
@@ -30,24 +31,34 @@ def infer(table: Table, free: list[int]) -> tuple[list[int], list[Doubt]]:
     group = [i for i in free if _ONE_HOT_NAME.fullmatch(table.names[i])]
     if len(group) > 1 and {*named} <= {*group} and _is_one_hot([table.sample[i] for i in group]):
         return group, []
+    if table.ends_with_labels and free[-1] == table.width - 1:
+        *_, last = free
+        if last in table.nominal or (not named and _repeating(table, [last])):
+            return _taken(table, [last], [[i] for i in named if i != last])
     if len(named) > 1:
-        raise _undecided(table, [[i] for i in named])
+        raise _undecided(table, free, [[i] for i in named])
     # In the middle of a table, these two are as often features: a ticket's class, say.
     vague = named and table.names[named[0]].lower() in ("class", "category")
     if named and not (vague and named[0] in free[1:-1]):
         return named, []
 
     taken, rivals = _weigh(table, free, named)
-    rivals = [rival for rival in rivals if not {*rival.columns} <= {*taken.columns}]
+    others = [rival.columns for rival in rivals if not {*rival.columns} <= {*taken.columns}]
+    return _taken(table, taken.columns, others)
+
+
+def _taken(
+    table: Table, labels: list[int], rivals: list[list[int]]
+) -> tuple[list[int], list[Doubt]]:
     if not rivals:
-        return taken.columns, []
-    others = " or ".join(_describe(table, rival.columns) for rival in rivals)
+        return labels, []
+    others = " or ".join(_describe(table, rival) for rival in rivals)
     message = (
-        f"{table.name}: the labels were read from {_describe(table, taken.columns)}, but they "
+        f"{table.name}: the labels were read from {_describe(table, labels)}, but they "
         f"could be in {others}. Set {SETTING}."
     )
-    titles = tuple(_title(table, candidate.columns) for candidate in (taken, *rivals))
-    return taken.columns, [Doubt("label", titles, "label_column", message)]
+    titles = tuple(_title(table, columns) for columns in (labels, *rivals))
+    return labels, [Doubt("label", titles, "label_column", message)]
 
 
 @dataclass(frozen=True)
@@ -91,9 +102,9 @@ class _Candidate:
 def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate, list[_Candidate]]:
     """The likeliest labels and their rivals, by the strongest clue that the table has."""
     words = [i for i in free if table.holds_words(i) and not _all_differ(table.sample[i])]
-    free = [i for i in free if i in words or not table.holds_words(i)] or free
+    free = sorted({*words, *(i for i in free if not table.holds_words(i))}) or free
     logical = [i for i in words if {cell.lower() for cell in table.sample[i]} <= {*LOGICAL, ""}]
-    words = [i for i in words if i not in logical] or logical
+    words = sorted({*words} - {*logical}) or logical
     names = {table.names[i].lower(): i for i in free}
     y = [names["y"]] if "y" in names and "x" not in names else []
     stems = Counter(stem(table.names[i]) for i in free)
@@ -108,8 +119,7 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
         if len(lit) > 1 and _is_one_hot([whole[i] for i in lit]):
             counts = Counter({str(k): whole[i].count("1") for k, i in enumerate(lit)})
             return _Candidate(sorted(lit), counts, inner)
-        filled = (cell for cell in whole[columns[0]] if cell.lower() not in NO_WORD)
-        return _Candidate(columns[:1], Counter(filled), inner)
+        return _Candidate(columns[:1], _counted(whole[columns[0]]), inner)
 
     first, last = map(candidate, runs)
     image = _is_image_size(len(free) - 1)
@@ -123,13 +133,13 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
     if named:
         return candidate(named), ends
     if len(words) > 1:
-        raise _undecided(table, [[i] for i in words])
+        raise _undecided(table, free, [[i] for i in words])
     if words:
         return candidate(words), ends
     if odd and (candidate(odd).repeats or not ends):
         return candidate(odd), []
     if table.has_names and len(free) > 1:
-        raise _undecided(table, [end.columns for end in ends])
+        raise _undecided(table, free, [end.columns for end in ends])
     if table.header is None and free[0] > 0 and counts_up(table.sample[0]) and not last.balanced:
         raise DataError(
             f"{table.name} has no column names, and its first column could be row numbers or "
@@ -156,6 +166,21 @@ def _choose_an_end(
         return first, []  # the last is a corner pixel
     few = len(last.counts) <= (100 if last.like_classes else 10)
     return first, [] if first.repeats and not (last.repeats and few) else [last]
+
+
+def _counted(cells: list[str]) -> Counter[str]:
+    return Counter(cell for cell in cells if cell.lower() not in NO_WORD)
+
+
+def _repeating(table: Table, columns: list[int]) -> list[int]:
+    """Those whose values recur as labels do. Measurements with many values are left out."""
+    found = []
+    for column, cells in table.whole(columns).items():
+        candidate = _Candidate([column], _counted(cells), set())
+        counted = candidate.whole or table.holds_words(column) or len(candidate.counts) <= 10
+        if candidate.repeats and counted:
+            found.append(column)
+    return found
 
 
 def _all_differ(cells: list[str]) -> bool:
@@ -195,8 +220,13 @@ def _title(table: Table, columns: list[int]) -> str:
     return " … ".join(table.title(i) for i in sorted({columns[0], columns[-1]}))
 
 
-def _undecided(table: Table, candidates: list[list[int]]) -> DataError:
-    names = listing(_describe(table, columns) for columns in candidates)
+def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> DataError:
+    listed = {i for columns in likeliest for i in columns}
+    rest = [i for i in free if i not in listed and not _all_differ(table.sample[i])]
+    # With more, as among an image's pixels, a list tells nothing.
+    others = _repeating(table, rest) if 0 < len(rest) <= _MOST_LISTED else []
+    candidates = [*likeliest, *([i] for i in others)]
+    names = listing((_describe(table, columns) for columns in candidates), 2 * _MOST_LISTED)
     if len(candidates) > 1:
         problem = f"has several columns that could be labels: {names}"
     else:

@@ -17,6 +17,8 @@ LABEL_NAME = re.compile(
     r"(?i)(label|class|target)(e?s)?([-_. ]?(\d+|id|name))?|digit|category|类别|标签"
 )
 SAMPLE_ROWS = 1000
+BLOCK_CELLS = 1 << 17
+_IMAGE_FILE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|(BM|GIF8|II[*+]|MM|RIFF|P[1-6]\s).*?\x00")
 
 
 class RowBlock(NamedTuple):
@@ -34,15 +36,24 @@ class Table:
     blocks: Callable[[list[int], list[int]], Iterator[RowBlock]]
     allows_decimal_comma: bool = False
     typed: bool = False  # its cells are values, not text that stands for them
+    index: frozenset[int] = frozenset()  # the columns in which pandas saved a frame's index
+    nominal: frozenset[int] = frozenset()  # those that the file declares to be categories
+    ends_with_labels: bool = False  # by its format's custom
 
     @cached_property
     def start(self) -> Numbers:
-        return next(self.blocks([], list(range(self.width)))).cells[:SAMPLE_ROWS]
+        """The first rows. A file's first block may be very short."""
+        blocks = []
+        for block in self.blocks([], list(range(self.width))):
+            blocks.append(block.cells)
+            if sum(map(len, blocks)) >= min(SAMPLE_ROWS, BLOCK_CELLS // 2 // self.width):
+                break
+        return np.concatenate(blocks)[:SAMPLE_ROWS]
 
     @cached_property
-    def image_columns(self) -> list[int]:
+    def image_columns(self) -> set[int]:
         """Those that hold image files, as Hugging Face stores them."""
-        return [i for i, cell in enumerate(self.start[0]) if _is_image(cell)]
+        return {i for i, cell in enumerate(self.start[0]) if _is_image(cell)}
 
     @cached_property
     def sample(self) -> list[list[str]]:
@@ -55,6 +66,14 @@ class Table:
     @cached_property
     def names(self) -> list[str]:
         return self.header or [""] * self.width
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The columns that have each name, in lower case."""
+        found: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            found.setdefault(name.casefold(), []).append(column)
+        return found
 
     @cached_property
     def has_names(self) -> bool:
@@ -75,12 +94,13 @@ class Table:
 
     def whole(self, columns: list[int]) -> dict[int, list[str]]:
         """Columns from top to bottom: the start of a file that is sorted by class tells little."""
-        numeric = [i for i in range(self.width) if i not in columns and not self.holds_words(i)]
+        others = sorted({*range(self.width)} - {*columns})
+        numeric = [i for i in others if not self.holds_words(i)]  # which are quicker to pass over
         cells = np.concatenate([block.cells for block in self.blocks(numeric, columns)])
         return {i: list(map(as_text, texts)) for i, texts in zip(columns, cells.T, strict=True)}
 
 
 def _is_image(cell: object) -> bool:
     if isinstance(cell, bytes):
-        return b"\0" in cell
+        return bool(_IMAGE_FILE.match(cell))
     return isinstance(cell, dict) and "bytes" in cell

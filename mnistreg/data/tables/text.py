@@ -1,8 +1,9 @@
-"""Tables in text files. CleverCSV finds the dialect, and NumPy and the csv module parse it."""
+"""Tables in text files. NumPy parses blocks of plain rows, and the csv module the others."""
 
 import csv
 import io
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -11,47 +12,70 @@ from typing import Any
 
 import numpy as np
 
+from mnistreg.data.cells import is_numeric
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
-from mnistreg.data.opening import NumberedLine, lines, unpacked
+from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.tables import grid
-from mnistreg.data.tables.table import RowBlock, Table
+from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
 
 _DIALECT_ROWS = 25
-_BLOCK_CELLS = 1 << 17
 _ENOUGH_TO_ESTIMATE = 1 << 28
 
 
 def open_table(path: Path, options: ReadOptions) -> Table:
-    dialect = _dialect([line for _, line in islice(lines(path, options.encoding), _DIALECT_ROWS)])
-    _check_size(path, dialect["delimiter"])
-    layout = grid.survey(str(path), _rows(path, lines(path, options.encoding), dialect))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    start = [line for _, line in islice(lines(path, options.encoding), _DIALECT_ROWS)]
+    separator = options.separator or _separator(start, options.quote or '"')
+    quote = options.quote or '"'
+    if not options.quote and _needs_apostrophes(start, separator):
+        quote = '"' if any('"' in line for _, line in lines(path, options.encoding)) else "'"
+    dialect = {"delimiter": separator, "quotechar": quote}
+    _check_size(path, separator)
+    layout = grid.survey(str(path), _rows(path, lines(path, options.encoding), dialect), options)
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         rest = (line for line in lines(path, options.encoding) if line[0] >= layout.first_row)
-        while some := list(islice(rest, max(10, _BLOCK_CELLS // layout.width))):
+        while some := list(islice(rest, max(10, BLOCK_CELLS // layout.width))):
             block = _numeric_block(some, dialect, layout.width, numeric, others)
             if block is None:
                 rows = _rows(path, chain(some, rest), dialect, enough=len(some))
                 block = layout.block(rows, numeric, others)
             yield block
 
-    return Table(str(path), layout.header, layout.width, blocks, dialect["delimiter"] != ",")
+    return Table(str(path), layout.header, layout.width, blocks, separator != ",")
 
 
-def _dialect(start: list[str]) -> dict[str, Any]:
+def _parse(start: list[str], separator: str, quote: str) -> tuple[list[list[str]], int]:
+    """The rows that have the usual width, and the number of the others."""
+    rows = list(csv.reader(start, delimiter=separator, quotechar=quote, skipinitialspace=True))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    usual = max(widths, key=widths.__getitem__, default=0)
+    return [row for row in rows if len(row) == usual], len(rows) - widths[usual]
+
+
+def _separator(start: list[str], quote: str) -> str:
+    """The one that leaves the fewest odd rows, and then the most numbers."""
+
+    def fit(mark: str) -> tuple[int, int]:
+        rows, odd = _parse(start, mark, quote)
+        return -odd, sum(is_numeric(cell.strip()) for row in rows for cell in row)
+
     # Spaces also pad cells and part words, so they separate only where nothing else does.
     marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in start) >= len(start)]
-    dialect = {"delimiter": marks[0] if marks else " ", "quotechar": '"'}
-    if len(marks) > 1 or any("'" in line for line in start):
-        from clevercsv import (
-            Detector,  # it takes a second, so it is asked only if there is a choice
-        )
+    return max(marks, key=fit) if len(marks) > 1 else [*marks, " "][0]
 
-        found = Detector().detect("".join(start), delimiters=marks or [" "])
-        dialect |= {key: mark for key in dialect if (mark := getattr(found, key, ""))}
-    return dialect
+
+def _needs_apostrophes(start: list[str], separator: str) -> bool:
+    """Whether the standard reading fails: it cuts cells in two, or leaves names in quotes."""
+    if not any("'" in line for line in start):
+        return False
+    (rows, odd), (quoted_rows, quoted_odd) = (_parse(start, separator, mark) for mark in "\"'")
+    if not rows or len(quoted_rows) + quoted_odd < len(start):  # one was opened, and not closed
+        return False
+    header, *body = ([cell.startswith("'") for cell in row] for row in rows)
+    return quoted_odd < odd or any(header) or any(map(all, zip(*body, strict=True)))
 
 
 def _rows(
@@ -75,8 +99,10 @@ def _rows(
             if done >= enough:
                 return
     except csv.Error as error:
-        problem = f"{path}, row {used[done][0]} cannot be read: {error}."
-        raise DataError(f"{problem} Look there for a stray quotation mark.") from error
+        raise DataError(
+            f"{path}, row {used[done][0]} cannot be read: {error}. Look there for a stray "
+            "quotation mark, or set quote under [data]."
+        ) from error
 
 
 def _numeric_block(

@@ -7,65 +7,71 @@ from dataclasses import dataclass
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import GROUPED, NO_WORD, SWAP_MARKS, as_number, as_text, is_number
-from mnistreg.data.dataset import DataError
+from mnistreg.data.cells import NO_WORD, SWAP_MARKS, as_number, as_text, is_number
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import reading
-from mnistreg.data.parts import quoted
 from mnistreg.data.pixels import narrowest
+from mnistreg.data.tables.faults import Fault, in_cell
 from mnistreg.data.tables.table import RowBlock, Table
 
-_DROP = 'Fill it in, or set missing = "drop" under [data] to leave such rows out.'
-_is_gap = np.frompyfunc(lambda cell: as_text(cell).lower() in NO_WORD, 1, 1)
+
+def _as_word(cell: object) -> str:
+    text = as_text(cell)
+    return "" if text.lower() in NO_WORD else text
 
 
 @dataclass(frozen=True)
 class Values:
     rows: Ints  # each example's row in the table
-    numbers: Numbers  # a column for each one asked for as numbers
-    cells: dict[int, Numbers]  # the other columns, by their place in the table
-    incomplete: int = 0  # rows that were left out
+    numbers: Numbers  # a column for each one asked for as numbers; NaN is a gap
+    words: dict[int, Numbers]  # by their place in the table; "" is a gap
+    cells: dict[int, Numbers]  # the other columns, as they are
 
     def take(self, chosen: Numbers) -> "Values":
+        if chosen.all():
+            return self
+        words = {i: column[chosen] for i, column in self.words.items()}
         cells = {i: column[chosen] for i, column in self.cells.items()}
-        return Values(self.rows[chosen], self.numbers[chosen], cells)
+        return Values(self.rows[chosen], self.numbers[chosen], words, cells)
+
+    @property
+    def complete(self) -> Numbers:
+        known = [column != "" for column in self.words.values()]
+        return np.asarray(np.all([~np.isnan(self.numbers).any(axis=1), *known], axis=0))
 
 
 def read(
-    table: Table, numeric: list[int], words: list[int], others: list[int], drop: bool
-) -> Values:
-    """Rows with a gap are left out if `drop`. Otherwise only `others` may have gaps."""
+    table: Table, numeric: list[int], words: list[int], others: list[int]
+) -> tuple[Values, list[Fault]]:
+    """With each column's first gap, and its first cell that is no number though it should be."""
     decimal_comma = has_decimal_comma(table, numeric)
-    kept = [*words, *others]
-    checked = [i for i in (kept if drop else words) if i not in table.image_columns]
-    row_blocks, cell_blocks, incomplete = [], [], 0
+    checked, kept = [*numeric, *words], [*words, *others]
+    row_blocks, cell_blocks = [], []
+    faults: dict[tuple[int, bool], Fault] = {}
     numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
     blocks = _with_marks_swapped(table, numeric, kept) if decimal_comma else None
     with reading(table.name):
         for rows, raw, cells in blocks or table.blocks(numeric, kept):
             check_values(table.name, numbers.size + raw.size, "has at least")
-            parsed = _numbers(raw)
-            texts = cells[:, [kept.index(i) for i in checked]]
-            gaps = np.hstack([np.isnan(parsed), _is_gap(texts).astype(bool)])
-            faults = np.zeros_like(gaps) if drop else gaps.copy()
-            faults[:, : len(numeric)] |= np.isinf(parsed)
-            if faults.any():
-                row, k = np.argwhere(faults)[0]
-                cell = as_text([*raw[row], *texts[row]][k])
-                where = f"{table.name}, row {rows[row]}, {table.describe([*numeric, *checked][k])}"
-                raise DataError(f"{where} {_fault(cell, gaps[row, k], decimal_comma)}")
-            complete = ~gaps.any(axis=1)
-            incomplete += len(rows) - int(complete.sum())
-            row_blocks.append(rows[complete])
-            cell_blocks.append(cells[complete])
-            numbers = _extended(numbers, narrowest(parsed[complete]))
-    rows, cells = np.concatenate(row_blocks), np.concatenate(cell_blocks)
-    if not len(rows):
-        raise DataError(
-            f"{table.name} has a gap in every row. Set drop_columns under [data] to the columns "
-            "that are mostly empty."
-        )
-    return Values(rows, numbers, dict(zip(kept, cells.T, strict=True)), incomplete)
+            parsed, texts = _numbers(raw), np.frompyfunc(_as_word, 1, 1)(cells[:, : len(words)])
+            gaps = np.hstack([np.isnan(parsed), texts == ""])
+            for is_gap, marks in (False, np.isinf(parsed)), (True, gaps):
+                for k in np.flatnonzero(marks.any(axis=0)):
+                    at, column = marks[:, k].argmax(), checked[k]
+                    cell = raw[at, k] if k < len(numeric) else cells[at, k - len(numeric)]
+                    fault = in_cell(table, rows[at], column, as_text(cell), is_gap, decimal_comma)
+                    faults.setdefault((column, is_gap), fault)
+            row_blocks.append(rows)
+            cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
+            numbers = _extended(numbers, narrowest(parsed))
+    columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
+    found = Values(
+        np.concatenate(row_blocks),
+        numbers,
+        {i: columns[i] for i in words},
+        {i: columns[i] for i in others},
+    )
+    return found, list(faults.values())
 
 
 def has_decimal_comma(table: Table, numeric: Sequence[int]) -> bool:
@@ -106,20 +112,3 @@ def _numbers(cells: Numbers) -> Numbers:
     if cells.ndim == 2:
         return np.column_stack([_numbers(column) for column in cells.T])
     return np.array([as_number(as_text(cell)) for cell in cells])
-
-
-def _fault(cell: str, is_gap: bool, decimal_comma: bool) -> str:
-    if decimal_comma:
-        cell = cell.translate(SWAP_MARKS)
-    if is_gap:
-        return f"holds {quoted(cell)}, a missing value. {_DROP}" if cell else f"is empty. {_DROP}"
-    if GROUPED.fullmatch(cell) or re.fullmatch(r"[-+]?\d*[.,]\d+", cell):
-        mark = "a comma, as in the other rows," if decimal_comma else "a point"
-        return (
-            f"holds {quoted(cell)}, which is ambiguous. "
-            f"Write numbers with {mark} for decimals, and no thousands separator."
-        )
-    return (
-        f"holds {quoted(cell)}, which is not a finite number. Correct it or remove the row, or "
-        "name the column under [data]: in label_column, one_hot_columns or drop_columns."
-    )

@@ -1,0 +1,97 @@
+"""What keeps a table's columns from being read, and the one refusal that lists it all."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from mnistreg.data.cells import GROUPED, SWAP_MARKS
+from mnistreg.data.dataset import DataError
+from mnistreg.data.parts import in_toml, listing, quoted
+from mnistreg.data.tables.table import Table
+
+_MOST_CATEGORIES = 100  # unless one_hot_columns names the column
+_MOST_DESCRIBED = 20
+_QUANTITY = re.compile(r"(?![<>≤≥])\W*\d")  # 5 cm, $12 and 2024-01-31 are no categories
+_RANGE = re.compile(r"\W*(\d[\d.,]*)\s*(-|–|~|to|, |\.\.)\s*[^\w\s]?(\d[\d.,]*)[^-:/\d]*")
+_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d|\d\d-\d{4}")
+
+
+class Fault(NamedTuple):
+    column: int
+    is_gap: bool
+    text: str
+
+
+def in_cell(
+    table: Table, row: int, column: int, cell: str, is_gap: bool, decimal_comma: bool = False
+) -> Fault:
+    if decimal_comma:
+        cell = cell.translate(SWAP_MARKS)
+    if is_gap:
+        problem = f"holds {quoted(cell)}, a missing value" if cell else "is empty"
+    elif GROUPED.fullmatch(cell) or re.fullmatch(r"[-+]?\d*[.,]\d+", cell):
+        mark = "a comma, as in the other rows," if decimal_comma else "a point"
+        problem = (
+            f"holds {quoted(cell)}, which is ambiguous: write numbers with {mark} for decimals, "
+            "and no thousands separator"
+        )
+    else:
+        problem = f"holds {quoted(cell)}, which is not a finite number"
+    return Fault(column, is_gap, f"{table.name}, row {row}, {table.describe(column)} {problem}.")
+
+
+def in_text(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
+    """Unless the words are plainly a few categories. Ranges, such as 20-29, are."""
+    words = [word for word in counts if word]
+    if column in table.nominal:
+        rows, measured = counts.total(), False
+    else:
+        rows = counts.total() - counts[""]
+        measured = any(map(_QUANTITY.match, words)) and not any(map(_is_range, words))
+    if len(words) <= min(_MOST_CATEGORIES, rows / 2) and not measured:
+        return []
+    text = (
+        f"{table.name}, {table.describe(column)} holds text that is neither numbers nor plainly a "
+        f"few categories: {listing(map(quoted, words), 3)}."
+    )
+    return [Fault(column, False, text)]
+
+
+def _is_range(word: str) -> bool:
+    return bool(_RANGE.fullmatch(word)) and not _YEAR_AND_MONTH.fullmatch(word)
+
+
+def described(faults: list[Fault]) -> str:
+    """A line for each column, with its graver fault."""
+    texts: dict[int, str] = {}
+    for fault in sorted(faults, key=lambda fault: (fault.is_gap, fault.column)):
+        texts.setdefault(fault.column, fault.text)
+    lines = [*texts.values()][:_MOST_DESCRIBED]
+    if more := len(texts) - len(lines):
+        lines.append(f"Further columns at fault: {more:,}.")
+    return "\n".join(lines)
+
+
+def refusal(table: Table, faults: list[Fault], dropped: list[int], features: int) -> DataError:
+    """`dropped` are the columns that the settings leave out already."""
+    unread = {fault.column for fault in faults if not fault.is_gap}
+    lines = [described(faults)]
+    if len(unread) == features > _MOST_DESCRIBED:
+        lines.append("Correct that, or remove the row if it is no example.")
+    elif unread:
+        columns = [_key(table, column) for column in sorted({*dropped, *unread})]
+        lines.append(
+            f"Correct the file or, under [data], set drop_columns = {in_toml(columns)}. A column "
+            "that is named in one_hot_columns instead gives a feature for each of its values."
+        )
+    if any(fault.column not in unread for fault in faults):
+        lines.append(
+            'For the gaps, set missing = "fill" under [data] to keep their rows, or '
+            'missing = "drop" to leave them out.'
+        )
+    return DataError("\n".join(lines))
+
+
+def _key(table: Table, column: int) -> str | int:
+    name = table.names[column]
+    return name if name and len(table.places[name.casefold()]) == 1 else column + 1

@@ -1,0 +1,79 @@
+"""Tables in ARFF, the format of Weka and OpenML. liac-arff parses it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import arff
+import numpy as np
+
+from mnistreg.data.cells import as_text
+from mnistreg.data.dataset import DataError
+from mnistreg.data.opening import lines, unpacked
+from mnistreg.data.options import ReadOptions
+from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
+
+_WORD = r"""(?>'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s,{}]*)"""
+_VALUES = rf"\{{\s*{_WORD}\s*(?:,\s*+{_WORD}\s*)*\}}"
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_WORD})\s*({_VALUES}|\{{)?")
+
+
+def is_arff(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with unpacked(path) as stream:
+        declared = re.search(rb"(?im)^@relation\s", stream.read(1 << 16))
+    return bool(declared) or path.suffix.lower() == ".arff"
+
+
+def open_table(path: Path, options: ReadOptions) -> Table:
+    start = list(islice(_contents(path, options.encoding), 2))
+    if len(start) < 2:
+        raise DataError(f"{path} holds no examples. Give it a row for each, below @data.")
+    _, attributes = start[0]
+
+    def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
+        examples = islice(_contents(path, options.encoding), 1, None)
+        while some := list(islice(examples, max(10, BLOCK_CELLS // len(attributes)))):
+            rows, cells = zip(*some, strict=True)
+            array = np.array(cells, object)
+            yield RowBlock(np.array(rows), array[:, numeric], array[:, others])
+
+    names = [as_text(name) for name, _ in attributes]
+    nominal = frozenset(i for i, (_, kind) in enumerate(attributes) if isinstance(kind, list))
+    return Table(str(path), names, len(names), blocks, nominal=nominal, ends_with_labels=True)
+
+
+def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]]]:
+    """The attributes, and then each example, with the number of its line."""
+    row = 0
+
+    def texts() -> Iterator[str]:
+        nonlocal row
+        for number, line in lines(path, encoding):
+            row = number
+            yield _for_the_library(line.strip())
+
+    try:
+        content = arff.load(texts(), return_type=arff.DENSE_GEN)
+        yield row, content["attributes"]
+        for cells in content["data"]:
+            yield row, cells
+    except arff.ArffException as error:
+        problem = error.message.replace("%d", str(row))[:200].rstrip(".")
+        raise DataError(
+            f"{path} is not valid ARFF: {problem}. Give each row a declared value for each "
+            "attribute, and put quotes around those with spaces."
+        ) from error
+
+
+def _for_the_library(line: str) -> str:
+    """Declares all that is not nominal as text, which is then read as in any other table.
+
+    The library knows no dates, no tabs and no comments here, and cuts 2.5 to an "integer" 2.
+    """
+    if found := _ATTRIBUTE.match(line):
+        return f"@attribute {found[1]} {found[2] or 'string'}"
+    return "@relation unused" if line[:9].lower() == "@relation" else line
