@@ -25,6 +25,7 @@ SECTIONS = {
     "command": commands.command,
     "growth": commands.growth,
     "reading": reading.reading,
+    "tables": reading.tables,
 }
 ON_REQUEST = {"release": release.release}  # it takes as long as all the others
 

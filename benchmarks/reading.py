@@ -1,20 +1,24 @@
-"""Reading a large table, against pandas."""
+"""Reading large tables: against pandas, and at ten times the rows or the columns."""
 
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import mnistreg
+from mnistreg.arrays import Floats
 
 from .measuring import ROOT
 
+_SIZES = ("rows", (40_000, 30), (400_000, 30)), ("columns", (100, 5_000), (100, 50_000))
 _MEASURED = """
 import re, time, {module}
 started = time.process_time()
-{module}.{function}({path!r})
+{module}.{function}({path!r}, **{keys!r})
 seconds = time.process_time() - started
 print(seconds, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024)
 """
@@ -38,8 +42,53 @@ def reading() -> dict[str, float]:
     }
 
 
-def _measure(module: str, function: str, path: Path) -> tuple[float, float]:
-    program = _MEASURED.format(module=module, function=function, path=str(path))
-    said = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT)
+def tables() -> dict[str, float]:
+    """Tables of fractions, words and gaps, read with `missing = "fill"`. Needs Linux.
+
+    Time and memory are those beyond what a tiny table takes.
+    """
+    found = {}
+    for form in _FORMS:
+        idle = _cost(form, 30, 10)
+        for grown, small, large in _SIZES:
+            time, memory = (_cost(form, *large) - idle) / (_cost(form, *small) - idle)
+            found[f"{form}, ten times the {grown}, time"] = time
+            found[f"{form}, ten times the {grown}, memory"] = memory
+    return found | {"csv, 8 rows of 170,000 columns, CPU seconds": _cost("csv", 8, 170_000)[0]}
+
+
+def _cost(form: str, rows: int, columns: int) -> Floats:
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name, f"table.{form}")
+        _FORMS[form](_table(rows, columns), path)
+        return np.array(_measure("mnistreg", "load", path, missing="fill"))
+
+
+def _table(rows: int, columns: int) -> pd.DataFrame:
+    """A tenth of the columns hold words, and a hundredth of the cells nothing."""
+    rng = np.random.default_rng(0)
+    numbers = pd.DataFrame(rng.normal(size=(rows, columns - columns // 10)).round(3))
+    words = pd.DataFrame(rng.choice(["oak", "ash"], (rows, columns // 10)), dtype=object)
+    table = pd.concat([numbers.add_prefix("x"), words.add_prefix("wood")], axis=1)
+    return table.mask(rng.random(table.shape) < 0.01).assign(label=np.arange(rows) % 2)
+
+
+def _to_arff(table: pd.DataFrame, path: Path) -> None:
+    kinds = ("{oak,ash}" if name.startswith("wood") else "real" for name in table.columns)
+    head = "".join(f"@attribute {name} {kind}\n" for name, kind in zip(table, kinds, strict=True))
+    rows = table.to_csv(header=False, index=False, na_rep="?")
+    path.write_text(f"@relation made\n{head}@data\n{rows}", encoding="utf-8")
+
+
+_FORMS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+    "csv": lambda table, path: table.to_csv(path, index=False),
+    "arff": _to_arff,
+    "parquet": lambda table, path: table.to_parquet(path),
+}
+
+
+def _measure(module: str, function: str, path: Path, **keys: str) -> tuple[float, float]:
+    program = _MEASURED.format(module=module, function=function, path=str(path), keys=keys)
+    said = subprocess.check_output([sys.executable, "-Wignore", "-c", program], cwd=ROOT)
     seconds, megabytes = map(float, said.split())
     return seconds, megabytes

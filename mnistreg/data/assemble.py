@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -62,6 +61,7 @@ def assemble(
             )
         xs, ys = [xs[0][kept], xs[0][held]], [ys[0][kept], ys[0][held]]
         notes.append(("held_out", str(len(held))))
+        doubts += repeats(train.images.name, xs, ys)
     fills = None
     if options.missing == "fill":
         fills = gaps.means(xs[0])
@@ -72,7 +72,7 @@ def assemble(
     feature_names = None
     if train.features and not shape:
         feature_names = tuple(name for feature in train.features for name in feature.names)
-    data = Dataset(
+    return Dataset(
         train_x=xs[0],
         train_y=ys[0],
         test_x=xs[1],
@@ -85,9 +85,6 @@ def assemble(
         doubts=tuple(doubts),
         origin=Origin(train.features, layout, class_labels, fills),
     )
-    if len(parts) == 1:
-        return replace(data, doubts=(*doubts, *repeats(train.images.name, data)))
-    return data
 
 
 def _check_shapes(parts: Sequence[RawSplit]) -> None:

@@ -87,7 +87,9 @@ class Coding:
         if its_faults := [f for f in its_faults if not f.is_gap or self.origin.fills is None]:
             advice = 'To have gaps filled, train on data that was loaded with missing="fill".'
             has_gaps = any(fault.is_gap for fault in its_faults)
-            raise DataError(faults.described(its_faults) + (f"\n{advice}" if has_gaps else ""))
+            raise DataError(
+                faults.described(table, its_faults) + (f"\n{advice}" if has_gaps else "")
+            )
         for i, categories in known.items():
             if unknown := {*found.words[i]} - {*categories, ""}:
                 raise DataError(

@@ -167,7 +167,7 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
             continue
         raise DataError(
             f"{part.labels.place(int(np.argmax(codes == i)))} {problem}. "
-            f"Give the row the label of a class, {mend}."
+            f"Give the row the label of a class, {mend}.{part.label_hint}"
         )
     # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
     if not words and not any("." in whole_number(text) for text in texts):

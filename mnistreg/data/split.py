@@ -3,9 +3,10 @@
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.dataset import Dataset, Doubt
+from mnistreg.data.dataset import Doubt
 
-_FEW_COPIES = 0.1  # of the held-out examples
+_FEW_COPIES = 0.2  # of the held-out examples
+_FEW_CONFLICTS = 0.02  # of the different training examples
 
 
 def stratified_split(labels: Numbers, count: int, seed: int = 0) -> tuple[Ints, Ints]:
@@ -26,26 +27,20 @@ def stratified_split(labels: Numbers, count: int, seed: int = 0) -> tuple[Ints, 
     return np.sort(order[count:]), np.sort(order[:count])
 
 
-def repeats(source: str, data: Dataset) -> list[Doubt]:
+def repeats(source: str, xs: list[Numbers], ys: list[Ints]) -> list[Doubt]:
     """Held-out examples that are copies of training examples are no test."""
-    known = {hash(row.tobytes()) for row in data.train_x}
-    copies, held = sum(hash(row.tobytes()) in known for row in data.test_x), len(data.test_x)
-    if copies <= max(1, _FEW_COPIES * held) or not _allows(data, 2 * len(known)):
+    train, held = (
+        [(hash(row.tobytes()), label) for row, label in zip(x, y.tolist(), strict=True)]
+        for x, y in zip(xs, ys, strict=True)
+    )
+    known = set(train)
+    copies = sum(example in known for example in held)
+    # Where equal rows often differ in class, they are equal by chance, as answers to a survey are.
+    by_chance = len({row for row, _ in known}) < (1 - _FEW_CONFLICTS) * len(known)
+    if copies <= max(1, _FEW_COPIES * len(held)) or by_chance:
         return []
     message = (
-        f"{source} repeats its rows: {copies:,} of the {held:,} that were held out for testing are "
-        "copies of training rows. Remove the repeats, or set test under [data] to other examples."
+        f"{source} repeats its rows: {copies:,} of the {len(held):,} that were held out are copies "
+        "of training rows. Remove the repeats, or set test under [data] to other examples."
     )
-    return [Doubt("repeats", (), "test", message, ((copies, held),))]
-
-
-def _allows(data: Dataset, rows: int) -> bool:
-    """Whether the columns' values combine to more different rows. If not, repeats are natural."""
-    features = data.origin.features
-    widths = [len(feature.names) for feature in features] if features else [1] * data.n_features
-    combinations = 1
-    for column in np.split(data.train_x, np.cumsum(widths)[:-1], axis=1):
-        combinations *= len(np.unique(column, axis=0))
-        if combinations > rows:
-            return True
-    return False
+    return [Doubt("repeats", (), "test", message, ((copies, len(held)),))]

@@ -185,7 +185,7 @@ def _check_features(
 ) -> None:
     if not features:
         raise DataError(f"{table.name} has no column of features beside its labels. Add them.")
-    if table.image_columns and len(features) > 1:
+    if features[0] in table.image_columns and len(features) > 1:
         raise DataError(
             f"{table.name} has images in {listing(map(table.describe, features))}. "
             "Set drop_columns under [data] to all but one of them."

@@ -5,15 +5,12 @@ from dataclasses import replace
 
 from mnistreg.arrays import Numbers
 from mnistreg.data import images, labels
-from mnistreg.data.cells import (
-    LOGICAL,
-    NO_NUMBER,
-)
+from mnistreg.data.cells import LOGICAL, NO_NUMBER, is_number
 from mnistreg.data.coding import expand
 from mnistreg.data.dataset import Doubt, Feature
 from mnistreg.data.limits import check_values
 from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import RawSplit, Stored, listing
+from mnistreg.data.parts import RawSplit, Stored, listing, quoted
 from mnistreg.data.tables import columns, faults, rows
 from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.label_column import SETTING
@@ -50,15 +47,18 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
 
     features = [Feature(table.title(i), tuple(sorted(words.get(i, ())))) for i in train.features]
     first, *rest = (_part(roles, found, features) for roles, found in sets)
-    doubts = [*train.doubts, *(doubt for reading in readings for doubt in reading.doubts)]
-    classes = first.labels.read().tolist() if unasked else []
+    classes = first.labels.read().tolist()
+    doubts = [doubt for reading in readings for doubt in reading.doubts]
+    if table.header is None and options.header_rows is None:
+        doubts += _may_be_a_header(table, classes)
+    hint = " ".join([first.label_hint, *(doubt.message for doubt in doubts)])
+    doubts[:0] = train.doubts
     for column, counts in unasked.items():
         del counts[""]
         doubts += _gives_away(table, column, sets[0][1].words[column], classes)
         doubts += labels.spelling_doubts(table.name, counts, "one_hot_columns")
     if not train.has_images:
         first = replace(first, features=tuple(features))
-    hint = " ".join([first.label_hint, *(doubt.message for doubt in readings[0].doubts)])
     return [replace(first, notes=tuple(notes), doubts=tuple(doubts), label_hint=hint), *rest]
 
 
@@ -98,6 +98,17 @@ def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
     notes += [("one_hot_column", name(i)) for k, i in enumerate(roles.features) if coded[k]]
     notes += [] if roles.split is None else [("split_column", name(roles.split))]
     return notes
+
+
+def _may_be_a_header(table: Table, classes: list[str]) -> list[Doubt]:
+    """Names that are numbers, such as years or wavelengths, look like an example."""
+    if is_number(classes[0]) or classes.count(classes[0]) > 1 or 3 * len({*classes}) > len(classes):
+        return []
+    message = (
+        f"{table.name}: the first row was read as an example, but no other is of its class, "
+        f"{quoted(classes[0])}. Under [data], set header_rows = 1 if it is a header, and 0 if not."
+    )
+    return [Doubt("header", (classes[0],), "header_rows", message)]
 
 
 def _gives_away(table: Table, column: int, words: Numbers, classes: list[str]) -> list[Doubt]:

@@ -43,12 +43,12 @@ def in_cell(
 def in_text(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
     """Unless the words are plainly a few categories. Ranges, such as 20-29, are."""
     words = [word for word in counts if word]
-    if column in table.nominal:
-        rows, measured = counts.total(), False
+    if column in table.nominal:  # all but ids
+        plain = len(words) <= 0.9 * counts.total()
     else:
-        rows = counts.total() - counts[""]
         measured = any(map(_QUANTITY.match, words)) and not any(map(_is_range, words))
-    if len(words) <= min(_MOST_CATEGORIES, rows / 2) and not measured:
+        plain = 2 * len(words) <= counts.total() - counts[""] and not measured
+    if plain and len(words) <= _MOST_CATEGORIES:
         return []
     text = (
         f"{table.name}, {table.describe(column)} holds text that is neither numbers nor plainly a "
@@ -61,21 +61,21 @@ def _is_range(word: str) -> bool:
     return bool(_RANGE.fullmatch(word)) and not _YEAR_AND_MONTH.fullmatch(word)
 
 
-def described(faults: list[Fault]) -> str:
+def described(table: Table, faults: list[Fault]) -> str:
     """A line for each column, with its graver fault."""
     texts: dict[int, str] = {}
     for fault in sorted(faults, key=lambda fault: (fault.is_gap, fault.column)):
         texts.setdefault(fault.column, fault.text)
     lines = [*texts.values()][:_MOST_DESCRIBED]
-    if more := len(texts) - len(lines):
-        lines.append(f"Further columns at fault: {more:,}.")
+    if more := [*texts][_MOST_DESCRIBED:]:
+        lines.append(f"Also at fault: {listing(map(table.title, more), 200)}.")
     return "\n".join(lines)
 
 
 def refusal(table: Table, faults: list[Fault], dropped: list[int], features: int) -> DataError:
     """`dropped` are the columns that the settings leave out already."""
     unread = {fault.column for fault in faults if not fault.is_gap}
-    lines = [described(faults)]
+    lines = [described(table, faults)]
     if len(unread) == features > _MOST_DESCRIBED:
         lines.append("Correct that, or remove the row if it is no example.")
     elif unread:

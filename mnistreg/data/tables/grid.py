@@ -58,19 +58,19 @@ def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
     asked = options.header_rows
     stored = list(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
     start = [(number, _trimmed(cells)) for number, cells in stored]
-    width = _usual_width(start)
+    width = usual_width(cells for _, cells in start)
     if width < 2:
         raise DataError(
             f"{name} has no rows of several cells: it is blank, or no table. Give each example a "
             "row with its label and its features, and set separator under [data] if that is no "
             "comma, semicolon, tab or space."
         )
-    room = _usual_width(stored)  # with the empty cells at a row's end
+    room = usual_width(cells for _, cells in stored)  # with the empty cells at a row's end
 
-    def is_remark(cells: list[str]) -> bool:
-        return _is_remark(cells, width) or (cells[0] == "#" and len(cells) > room)
-
-    top = next(i for i, (_, row) in enumerate(start) if len(row) >= width and not is_remark(row))
+    remarks = {row for row, cells in start if _is_remark(cells, width, room)}
+    top = next(
+        i for i, (row, cells) in enumerate(start) if len(cells) >= width and row not in remarks
+    )
     number, first = start[top]
     is_header = asked != 0 and _is_header(first, [cells for _, cells in start[top + 1 :]])
     if is_header is None and not asked:
@@ -79,18 +79,19 @@ def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
             "[data], set header_rows = 1 if it is a header, and header_rows = 0 if not."
         )
     header = None
-    if top and is_header is False and asked != 0:
+    if is_header is False and asked != 0 and top:
         header = _odd_header(name, start[top - 1 :], width, options)
     if not header and (is_header or asked):
         header, top = first, top + 1
-    if not header:
-        short_examples = (
+    if not header:  # an example may be short, by damage or by gaps at its end
+        above = [(row, cells) for row, cells in start[:top] if row not in remarks]
+        short = (
             row
-            for row, cells in start[:top]
-            if not is_remark(cells)
-            and (_is_numbers(cells) or (asked == 0 and 2 * len(cells) > width))
+            for row, cells in above
+            if _is_numbers(cells) or (asked == 0 and 2 * len(cells) > width)
         )
-        return Layout(name, None, next(short_examples, number), width)
+        widest = max(len(cells) for _, cells in start[top:] if len(cells) <= max(width, room))
+        return Layout(name, None, next(short, number), widest)
 
     examples = start[top + (asked or 1) - 1 :]
     if not examples:
@@ -101,9 +102,9 @@ def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
     return Layout(name, header, examples[0][0], len(header))
 
 
-def _usual_width(rows: list[Row]) -> int:
+def usual_width(rows: Iterable[list[str]]) -> int:
     """On a tie the wider wins: a title or an empty last cell makes a row short, never long."""
-    widths = Counter(len(cells) for _, cells in rows)
+    widths = Counter(map(len, rows))
     return max(widths, key=lambda n: (widths[n], n), default=0)
 
 
@@ -116,7 +117,11 @@ def _odd_header(name: str, rows: list[Row], width: int, options: ReadOptions) ->
     (number, names), *examples = rows
     if names[0] == "#" and len(names) == width + 1:  # numpy.savetxt's, between spaces
         return names[1:]
-    if not width < 2 * len(names) < 2 * width or _is_remark(names, width) or _is_numbers(names):
+    if (
+        not width < 2 * len(names) < 2 * width
+        or _is_remark(names, width, width)
+        or _is_numbers(names)
+    ):
         return None
     if len(names) == width - 1:
         firsts = [cells[0] for _, cells in examples]
@@ -155,9 +160,11 @@ def _refuse_units(name: str, rows: list[Row]) -> None:
         )
 
 
-def _is_remark(cells: list[str], width: int) -> bool:
+def _is_remark(cells: list[str], width: int, room: int) -> bool:
     """A comment, Excel's "sep=;", or scikit-learn's line of rows, features and class names."""
     if len(cells) < width and re.match("#|sep=", cells[0]):
+        return True
+    if len(cells) > room and cells[0] == "#":
         return True
     counts, classes = cells[:2], cells[2:]
     sized = counts[0].isdigit() and counts[1:] == [str(width - 1)]
@@ -166,8 +173,11 @@ def _is_remark(cells: list[str], width: int) -> bool:
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
     """None if it cannot be told."""
+    if not first[0] and len(below) > 2 and counts_up([row[0] for row in below]):
+        return True  # above an index
     second = below[0] if below else first
-    numeric = [i for i, cell in enumerate(second[: len(first)]) if cell and is_numeric(cell)]
+    pairs = enumerate(zip(first, second, strict=False))
+    numeric = [i for i, (name, cell) in pairs if name and cell and is_numeric(cell)]
     words = [i for i in numeric if not is_numeric(first[i])]
     if not below or 2 * len(words) > len(numeric):
         return bool(words) or not any(map(is_number, first))

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mnistreg.data.cells import is_numeric
+from mnistreg.data.cells import is_number, is_numeric
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
@@ -29,7 +28,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     start = [line for _, line in islice(lines(path, options.encoding), _DIALECT_ROWS)]
     separator = options.separator or _separator(start, options.quote or '"')
     quote = options.quote or '"'
-    if not options.quote and _needs_apostrophes(start, separator):
+    if not options.quote and "'" in "".join(start) and _needs_apostrophes(start, separator):
         quote = '"' if any('"' in line for _, line in lines(path, options.encoding)) else "'"
     dialect = {"delimiter": separator, "quotechar": quote}
     _check_size(path, separator)
@@ -50,9 +49,9 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 def _parse(start: list[str], separator: str, quote: str) -> tuple[list[list[str]], int]:
     """The rows that have the usual width, and the number of the others."""
     rows = list(csv.reader(start, delimiter=separator, quotechar=quote, skipinitialspace=True))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    usual = max(widths, key=widths.__getitem__, default=0)
-    return [row for row in rows if len(row) == usual], len(rows) - widths[usual]
+    width = grid.usual_width(row for row in rows if len(row) > 1)
+    usual = [row for row in rows if len(row) == width]
+    return usual, len(rows) - len(usual)
 
 
 def _separator(start: list[str], quote: str) -> str:
@@ -69,13 +68,12 @@ def _separator(start: list[str], quote: str) -> str:
 
 def _needs_apostrophes(start: list[str], separator: str) -> bool:
     """Whether the standard reading fails: it cuts cells in two, or leaves names in quotes."""
-    if not any("'" in line for line in start):
-        return False
     (rows, odd), (quoted_rows, quoted_odd) = (_parse(start, separator, mark) for mark in "\"'")
     if not rows or len(quoted_rows) + quoted_odd < len(start):  # one was opened, and not closed
         return False
-    header, *body = ([cell.startswith("'") for cell in row] for row in rows)
-    return quoted_odd < odd or any(header) or any(map(all, zip(*body, strict=True)))
+    top, *body = ([cell.startswith("'") for cell in row] for row in rows)
+    in_names = any(top) and not any(is_number(cell.strip()) for cell in rows[0])
+    return quoted_odd < odd or in_names or any(map(all, zip(*body, strict=True)))
 
 
 def _rows(

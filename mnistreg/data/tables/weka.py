@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import arff
-import numpy as np
 
 from mnistreg.data.cells import as_text
 from mnistreg.data.dataset import DataError
 from mnistreg.data.opening import lines, unpacked
 from mnistreg.data.options import ReadOptions
+from mnistreg.data.tables.grid import Layout
 from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
 
 _WORD = r"""(?>'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s,{}]*)"""
@@ -34,14 +34,14 @@ def open_table(path: Path, options: ReadOptions) -> Table:
         raise DataError(f"{path} holds no examples. Give it a row for each, below @data.")
     _, attributes = start[0]
 
+    names = [as_text(name) for name, _ in attributes]
+    layout = Layout(str(path), names, start[1][0], len(names))
+
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         examples = islice(_contents(path, options.encoding), 1, None)
-        while some := list(islice(examples, max(10, BLOCK_CELLS // len(attributes)))):
-            rows, cells = zip(*some, strict=True)
-            array = np.array(cells, object)
-            yield RowBlock(np.array(rows), array[:, numeric], array[:, others])
+        while some := list(islice(examples, max(10, BLOCK_CELLS // len(names)))):
+            yield layout.block(some, numeric, others)
 
-    names = [as_text(name) for name, _ in attributes]
     nominal = frozenset(i for i, (_, kind) in enumerate(attributes) if isinstance(kind, list))
     return Table(str(path), names, len(names), blocks, nominal=nominal, ends_with_labels=True)
 
@@ -60,7 +60,7 @@ def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]
         content = arff.load(texts(), return_type=arff.DENSE_GEN)
         yield row, content["attributes"]
         for cells in content["data"]:
-            yield row, cells
+            yield row, ["?" if cell is None else cell for cell in cells]
     except arff.ArffException as error:
         problem = error.message.replace("%d", str(row))[:200].rstrip(".")
         raise DataError(

@@ -225,8 +225,8 @@ def test_bad_test_file(save, rows, phrases):
         ([[*row, row[0].replace("label", "colour")] for row in ROWS], ["one label", "'colour'"]),
         (csv_rows(X, Y * 0), ["only one class", "column 1"]),
         ('mass,kind\n"1,234.5",a\n"2,000.0",b\n', ["row 2", "thousands"]),
-        ("0,1,2\n1,5,6\n0,7,8\n", ["row 1", "header or an example"]),
-        ("0,1,kind\n1,5,a\n0,7,b\n", ["row 1", "header or an example"]),
+        ("0,1,2\n1,5,6\n0,7,8\n", ["row 1", "header or an example", "header_rows"]),
+        ("0,1,kind\n1,5,a\n0,7,b\n", ["row 1", "header or an example", "header_rows"]),
         (with_cell(5, 3, ""), ["row 5, column 4 ('pixel2') is empty"]),
         ("\n\n" + csv_text(with_cell(5, 3, "NaN")), ["row 7", "'NaN'"]),
         (with_cell(2, 3, "x")[1:], ["row 1", "'x'"]),
@@ -244,6 +244,18 @@ def test_bad_test_file(save, rows, phrases):
 )
 def test_refusals(save, content, phrases):
     assert_refused(save(content), "train.csv", *phrases)
+
+
+def test_fractions_are_not_cut_to_bytes(save):
+    """Before NumPy 2.3, `loadtxt` made 2 of 2.5."""
+    path = save("a,b,label\n" + "2.5,200,0\n3,7.75,1\n")
+    assert load(path, test=path).train_x.tolist() == [[2.5, 200], [3, 7.75]]
+
+
+def test_a_very_long_cell(save):
+    notes = ["note", *['"' + "a b, " * 40_000 + '"'] * 3]
+    path = save([[*row, note] for row, note in zip(ROWS, notes, strict=False)])
+    assert_holds(load(path, test=path, drop_columns="note"), X[:3], Y[:3], X[:3], Y[:3])
 
 
 def test_many_batches(tmp_path):

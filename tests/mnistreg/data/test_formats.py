@@ -2,13 +2,18 @@
 
 import io
 import pickle
+import sqlite3
+import struct
 import sys
+import zlib
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import pytest
 from datafiles import assert_holds, assert_refused, examples, write_csv, write_idx_folder
 from PIL import Image
+from scipy.io import savemat
 from scipy.sparse import csr_array
 
 from mnistreg.data import DataError, files, limits, load
@@ -22,9 +27,9 @@ def frame(x, y):
     return pd.DataFrame(x.reshape(len(x), -1)).add_prefix("pixel").assign(label=y)
 
 
-def png(image):
+def saved(image, form="png", **more):
     content = io.BytesIO()
-    Image.fromarray(image).save(content, "png")
+    Image.fromarray(image).save(content, form, **more)
     return content.getvalue()
 
 
@@ -34,7 +39,7 @@ def parquet(path, x, y):
 
 
 def hugging_face(path, x, y):
-    images = [{"bytes": png(image), "path": None} for image in x]
+    images = [{"bytes": saved(image), "path": None} for image in x]
     pd.DataFrame({"image": images, "label": y}).to_parquet(path.with_suffix(".parquet"))
     return path.with_suffix(".parquet")
 
@@ -53,7 +58,7 @@ def libsvm(path, x, y):
 def image_folders(path, x, y):
     for i, (image, label) in enumerate(zip(x, y, strict=True)):
         (path / str(label)).mkdir(parents=True, exist_ok=True)
-        (path / str(label) / f"{i}.png").write_bytes(png(image))
+        (path / str(label) / f"{i}.png").write_bytes(saved(image))
         (path / str(label) / f"._{i}.png").write_bytes(b"from macOS")
     return path
 
@@ -93,8 +98,77 @@ def test_image_folders_with_their_own_test_set(tmp_path):
     image_folders(tmp_path / "test", TEST_X, TEST_Y)
     assert_holds(load(tmp_path), *by_class(X, Y), TEST_X, TEST_Y)
     assert len(files(tmp_path)) == 12
-    (tmp_path / "train/2/wide.png").write_bytes(png(np.zeros((8, 9), np.uint8)))
+    (tmp_path / "train/2/wide.png").write_bytes(saved(np.zeros((8, 9), np.uint8)))
     assert_refused(tmp_path, "wide.png", "8×9", "one size")
+
+
+def one_image(folder, name, content):
+    for label in "ab":
+        (folder / label).mkdir()
+        (folder / label / name).write_bytes(content)
+    return folder
+
+
+@pytest.mark.parametrize("form", ["tiff", "png"])
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, -1), (8, 1)])
+def test_images_are_turned_upright(tmp_path, form, orientation, turns):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    folder = one_image(tmp_path, f"0.{form}", saved(X[0, :5], form, exif=exif))
+    data = load(folder, test=folder)
+    np.testing.assert_array_equal(data.picture(data.train_x[0]), np.rot90(X[0, :5], turns))
+
+
+def deep_png(kind, channels):
+    def chunk(content):
+        return (
+            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+        )
+
+    head = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 16, kind, 0, 0, 0)
+    body = b"IDAT" + zlib.compress(b"\0" + b"\x12\x34" * channels)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (head, body, b"IEND")))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "phrase"),
+    [
+        ("rgb.png", deep_png(2, 3), "16 bits"),
+        ("grey-alpha.png", deep_png(4, 2), "16 bits"),
+        ("rgba.png", deep_png(6, 4), "16 bits"),
+        ("rgb.ppm", b"P6 1 1 65535 123456", "16 bits"),
+        ("phone.heic", b"\0\0\0\x18ftypheic", "a form that is not read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_images_that_would_be_cut_or_passed_over(tmp_path, name, content, phrase):
+    assert_refused(one_image(tmp_path, name, content), name, phrase)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "value"),
+    [
+        ("0.png", deep_png(0, 1), 0x1234),
+        ("0.jfif", saved(np.uint8([[128]]), "jpeg"), 128),
+        ("0.ppm", b"P6 1 1 255 ccc", 99),
+    ],
+    ids=["grey of 16 bits", "jfif", "ppm"],
+)
+def test_images_that_are_read_whole(tmp_path, name, content, value):
+    folder = one_image(tmp_path, name, content)
+    assert load(folder, test=folder).train_x.tolist() == [[value]] * 2
+
+
+@pytest.mark.parametrize("encoding", [None, "latin-1"])
+@pytest.mark.parametrize("name", ["a.mat", "a.sqlite", "a.bin"])
+def test_a_binary_file_is_told_which_forms_are_read(tmp_path, name, encoding):
+    savemat(tmp_path / "a.mat", {"x": X, "y": Y})
+    with closing(sqlite3.connect(tmp_path / "a.sqlite")) as database:
+        frame(X, Y).to_sql("a", database)
+    (X / 255).tofile(tmp_path / "a.bin")
+    with pytest.raises(DataError, match=r"form that is not read.*CSV.*ARFF") as caught:
+        load(tmp_path / name, encoding=encoding)
+    assert "Set encoding" not in str(caught.value)
 
 
 def test_kmnist(tmp_path):
@@ -157,10 +231,3 @@ def test_new_rows_are_coded_as_the_training_rows_were():
     np.testing.assert_array_equal(Coding.of(data).rows(table.iloc[:, ::-1]), data.train_x)
     with pytest.raises(DataError, match="knows only 'F', 'M'"):
         Coding.of(data).rows(table.assign(sex="X"))
-
-
-@pytest.mark.parametrize("kind", ["float64", "Float64", "object"])
-def test_gaps_in_a_frame(kind):
-    table = pd.DataFrame({"a": pd.Series([None, *range(8)], dtype=kind), "b": 1.5, "label": Y})
-    assert_refused(table, "row 1, column 1 ('a')", 'missing = "drop"')
-    assert load(table, missing="drop").fingerprint == load(table[1:]).fingerprint

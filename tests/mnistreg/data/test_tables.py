@@ -1,11 +1,14 @@
 """The roles of a table's columns: what is plain is taken, and the rest is said or asked."""
 
+import re
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
 from datafiles import assert_refused
 
-from mnistreg.data import DataWarning, load
+from mnistreg.data import DataError, DataWarning, load
 
 N = 60
 RNG = np.random.default_rng(0)
@@ -90,6 +93,62 @@ def test_text_features_are_one_hot_coded_or_dropped(save):
     assert coded.feature_names == ("floor=4", "floor=5", "a")
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("20-29", "30-39", "40+"),
+        ("1 - 4 yrs", "< 1 yr", "> 4 yrs"),
+        ("<=50K", ">50K", "≥90K"),
+        ("(0, 10]", "(10, 20]", "(20, 30]"),
+        ("$0–$9", "$10 to $19", "20 or more"),
+    ],
+)
+def test_ranges_are_categories(save, words):
+    data = load(save(band=np.repeat(words, N // 3), a=A, label=Y))
+    assert data.feature_names == (*(f"band={word}" for word in words), "a")
+
+
+@pytest.mark.parametrize("form", ["{} cm", "${}", "2024-01-0{}", "2024-0{}", "1{}:00-20:00"])
+def test_quantities_and_dates_are_no_categories(save, form):
+    path = save(note=[form.format(k + 1) for k in Y], a=A, label=Y)
+    assert_refused(path, "'note'", 'drop_columns = ["note"]')
+
+
+def test_a_refusal_lists_every_fault_and_its_settings_mend_them(save):
+    names, typos = [f"Ms {i}" for i in range(N)], [*A[1:], "3o"]
+    columns = {"skip": A, "who": names, "a": A, "typo": typos, "late": B, "b": B, "label": Y}
+    path = save(**columns | {"a": [*A[:-1], None]})
+    test = save(
+        **columns | {"who": [f"Mr {i}" for i in range(N)], "late": [*B[1:], "x"]}, name="test.csv"
+    )
+    with pytest.raises(DataError) as caught:
+        load(path, test=test, drop_columns="skip")
+    *faults, columns_mend, gaps_mend = str(caught.value).splitlines()
+    assert [re.search(r"\('(\w+)'\)", line)[1] for line in faults] == ["who", "typo", "late", "a"]
+    assert "test.csv, row 61" in faults[2]
+    mends = (
+        re.search(r"drop_columns = \[.*?]", columns_mend),
+        re.search(r'missing = "\w+"', gaps_mend),
+    )
+    settings = tomllib.loads("\n".join(mend[0] for mend in mends))
+    assert load(path, test=test, **settings).feature_names == ("a", "b")
+
+
+def test_a_long_refusal_still_names_every_column(save):
+    texts = {f"note {k}": [f"Ms {i}" for i in range(N)] for k in range(30)}
+    gaps = {f"gap {k}": [None, *A[1:]] for k in range(30)}
+    assert_refused(save(**texts, **gaps, label=Y), *texts, *gaps)
+
+
+@pytest.mark.parametrize("labels", [Y, 10 * Y, Y + 0.5, np.arange(N) // 55])
+@pytest.mark.parametrize("more", [{}, {"sex": SEX, "kind": WORDS}])
+def test_the_list_of_possible_labels_holds_the_true_one(save, monkeypatch, labels, more):
+    monkeypatch.setattr("mnistreg.data.tables.table.SAMPLE_ROWS", 20)
+    with pytest.raises(DataError, match="'renewed'") as caught:
+        load(save(a=A, renewed=labels, b=B, **more))
+    assert "('a')" not in str(caught.value)
+
+
 @pytest.mark.parametrize("text", [[f"Ms {a}" for a in A], [f"{k} cm" for k in Y]])
 def test_text_that_is_no_category(save, text):
     assert_refused(save(note=text, a=A, label=Y), "'note'", "drop_columns", "one_hot_columns")
@@ -132,19 +191,6 @@ def test_named_one_hot_labels(save):
     assert is_clean(load(save(a=A, b=B, **{f"class_{k}": ONE_HOT[k] for k in range(3)})))
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "?"])
-@pytest.mark.parametrize("column", ["a", "sex", "label"])
-def test_missing_values(save, gap, column):
-    whole = pd.DataFrame({"a": A, "sex": SEX, "label": Y}).astype(str)
-    holed = whole.copy()
-    holed.loc[[4, 9], column] = gap
-    path = save(**holed)
-    assert_refused(path, "row 6", 'missing = "drop"')
-    data = load(path, missing="drop")
-    assert ("incomplete_rows", "2") in data.notes
-    assert data.fingerprint == load(whole.drop([4, 9])).fingerprint
-
-
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
 def test_encodings(save, encoding):
     kinds = np.array(["丁", "乙", "甲"])[Y]
@@ -160,6 +206,10 @@ LAYOUTS = {
     "write.table": ('"a" "b" "class"\n', '"{i}" {a} {b} "{word}"'),
     "padded quotes": ("", '{a}, {b}, "{word}"'),
     "single quotes": ("a,b,class\n", "{a},{b},'{word}, wild'"),
+    "single quotes, no header": ("", "{a},{b},'{word}, wild'"),
+    "single quotes, no need": ("'a','b','class'\n", "{a},{b},'{word}'"),
+    "savetxt": ("# made by numpy on a Monday\n# a b class\n", "{a} {b} {y}"),
+    "a comment as wide as the table": ("# a class\n", "{a} {b} {y}"),
     "quoted newline": ("a,b,class\n", '{a},{b},"{word}\nwild"'),
     "commas beside semicolons": ("a;b;class\n", "{a};{b};{word}, wild"),
 }

@@ -20,6 +20,11 @@ UNCLEAR = {
     "doubt": (WINE.assign(alcohol=Y % 2).to_csv(index=False, header=False), "--label-column=-1"),
     "no clue": (WINE.rename(columns={"label": "grape"}).to_csv(), "--label-column=grape"),
     "gap": (WINE.assign(hue=WINE.hue[1:]).to_csv(), "--set=missing=drop"),
+    "units": (WINE.to_csv(index=False).replace("\n", "\n%,nm,mg,\n", 1), "--set=header_rows=2"),
+    "text": (WINE.assign(n=WINE.hue.map("a{}".format)).to_csv(), '--set=drop_columns=["n"]'),
+    "slip": (WINE.assign(label=["O", *Y[1:]]).to_csv(), "--set=rename_labels=O=0"),
+    "slip, in TOML": (WINE.assign(label=["O.", *Y[1:]]).to_csv(), '--set=rename_labels={"O."=0}'),
+    "separator": (WINE.to_csv(sep=":"), "--set=separator=:"),
 }
 
 
@@ -65,6 +70,11 @@ def test_init_asks_and_writes_nothing_until_it_is_told(tmp_path, content, flag):
     config = read(tmp_path / "new/report.toml", SCHEMA)
     assert config.data.source == "data/t.csv"
     assert data.load(tmp_path / "new", config.data).class_names == ("0", "1", "2")
+
+
+def test_a_second_source_is_not_taken_in_silence(tmp_path):
+    said = command("init", tmp_path / "new", "--data", "train.csv", "--data", "test.csv")
+    assert said.status == 2 and "--set test=test.csv" in said.err
 
 
 def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):

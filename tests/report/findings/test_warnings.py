@@ -8,6 +8,7 @@ WINE = TABLE.assign(proline=1000 + 300 * TABLE.proline, label=Y)
 BOTH = 'languages = ["en", "zh"]\nchapters = ["method"]'
 RUN = "[experiments.main]\nbatch_size = 8\nepochs = 5\n"
 KINDS = {"doubt", "scales", "small_test", "borrowed", "no_better", "hardly_moves", "bouncing"}
+KINDS |= {"imbalance", "repeats"}
 
 
 def build(folder, table, runs, data="", **style):
@@ -61,6 +62,30 @@ def test_published_settings_on_other_data(folder):
     said, found = build(folder, TABLE.assign(label=Y), article)
     assert set(found) == {"borrowed"}
     assert "“article” has settings that were published for other data" in said.err
+
+
+def test_what_dropping_and_repeats_do_is_said_but_is_no_doubt(folder):
+    table = pd.concat(
+        [TABLE.assign(hue=TABLE.hue.mask((Y == 1) & (TABLE.alcohol > -1)), label=Y)] * 3
+    )
+    said, found = build(folder, table, RUN + "step_size = 0.1", 'missing = "drop"')
+    lost = table.hue.isna().sum()
+    assert set(found) == {"imbalance", "repeats"}
+    assert f"“1” lost {lost} of its 840 rows, “0” lost 0 of its 840, " in folder.text()
+    assert f"“1”的 840 行中舍去了 {lost} 行" in folder.text("zh/index.html")
+    assert "test examples are copies of training examples" in folder.text()
+    assert 'missing = "fill"' in said.err and "Remove the repeats" in said.err
+    assert folder.run("report", "--strict").status == 0
+
+
+def test_filling_and_renaming_are_said(folder):
+    table = TABLE.assign(hue=TABLE.hue.mask(Y == 1), cask=["oak", None] * 420, label=[None, *Y[1:]])
+    keys = 'missing = "fill"\nheader_rows = 1\nrename_labels = { 2 = "two" }'
+    _, found = build(folder, table, RUN + "step_size = 0.1", keys)
+    assert not found
+    for phrase in ("1 row has no label", "280 missing numbers", "420 missing words", "“2 → two”"):
+        assert phrase in folder.text()
+    assert "有 280 个数值缺失" in folder.text("zh/index.html")
 
 
 def test_a_doubt_is_on_the_page_and_fails_strict(folder):
