@@ -27,8 +27,6 @@ def is_numeric(text: str) -> bool:
 
 def as_text(cell: object) -> str:
     """Any cell as text, in one form: words that look alike on a page must be equal."""
-    if isinstance(cell, str) and cell.isascii() and cell.isalnum():  # most are; this saves time
-        return cell
     if cell is None:
         return ""
     if isinstance(cell, float) and cell.is_integer():
@@ -36,6 +34,8 @@ def as_text(cell: object) -> str:
     text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
     if text == "NaT":  # a missing date
         return ""
+    if text.isascii() and text.isprintable() and " " not in text:  # most are; this saves time
+        return text
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 

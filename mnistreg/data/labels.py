@@ -16,6 +16,9 @@ from mnistreg.data.limits import MAX_CLASSES, MAX_VALUES, check_classes
 from mnistreg.data.opening import reading
 from mnistreg.data.parts import RawSplit, Stored, in_toml, listing, quoted, times
 
+_SUMMARY = "total", "sum"
+_TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
+
 
 def encode(
     parts: Sequence[RawSplit], renames: Mapping[str, str]
@@ -123,6 +126,8 @@ def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Dou
         elif word.lower() in NO_WORD and 2 * count < max(counts.values()):
             problem = 'may mark a missing value. Set missing = "drop" under [data] if it does'
             kind, rivals = "gap", [word]
+        elif word.lower() in _SUMMARY and count == 1:
+            problem, kind, rivals = "may mark a row of totals. Remove it if so", "totals", [word]
         else:
             continue
         message = (
@@ -134,7 +139,7 @@ def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Dou
 
 
 def _plain(word: str) -> str | Decimal:
-    plain = unicodedata.normalize("NFKC", word).casefold().rstrip(".。")
+    plain = unicodedata.normalize("NFKC", word).translate(_TYPESET).casefold().rstrip(".。")
     return Decimal(plain) if is_number(plain) else plain
 
 
@@ -144,8 +149,6 @@ def _distinct(part: RawSplit) -> tuple[list[str], Ints]:
     check_classes(part.labels.name, len(values), part.label_hint)
     with reading(part.labels.name):
         texts = [as_text(v.decode() if isinstance(v, bytes) else str(v)) for v in values]
-    if values.dtype.kind == "M":
-        texts = [as_text(date) for date in values]
     return texts, codes
 
 
@@ -160,7 +163,7 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
         if text.lower() in (NO_NUMBER | {"inf", "-inf"} if numeric else NO_LABEL):
             problem = f"has no label ({quoted(text) if text else 'an empty cell'})"
             mend = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
-        elif alone and ((numeric and text in words) or text.lower() in ("total", "sum")):
+        elif alone and ((numeric and text in words) or text.lower() in _SUMMARY):
             problem = f"has the label {quoted(text)}, which looks like a slip or a summary"
             mend = "in the file or by rename_labels under [data], or remove it"
         else:

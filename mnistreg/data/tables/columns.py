@@ -176,8 +176,8 @@ def _holds_nothing(table: Table, column: int) -> bool:
 
 
 def _looks_like_a_split(table: Table, column: int) -> bool:
-    sides = {side_named(cell) for cell in set(table.sample[column])}
-    return bool(sides) and None not in sides and not LABEL_NAME.fullmatch(table.names[column])
+    name, cells = table.names[column], table.sample[column]
+    return bool(cells) and all(map(side_named, cells)) and not LABEL_NAME.fullmatch(name)
 
 
 def _check_features(

@@ -58,15 +58,14 @@ def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
     asked = options.header_rows
     stored = list(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
     start = [(number, _trimmed(cells)) for number, cells in stored]
-    width = usual_width(cells for _, cells in start)
-    if width < 2:
+    width = usual_width(cells for _, cells in start if len(cells) > 1)
+    room = usual_width(cells for _, cells in stored)  # with the empty cells at a row's end
+    if min(width, room) < 2:
         raise DataError(
             f"{name} has no rows of several cells: it is blank, or no table. Give each example a "
             "row with its label and its features, and set separator under [data] if that is no "
             "comma, semicolon, tab or space."
         )
-    room = usual_width(cells for _, cells in stored)  # with the empty cells at a row's end
-
     remarks = {row for row, cells in start if _is_remark(cells, width, room)}
     top = next(
         i for i, (row, cells) in enumerate(start) if len(cells) >= width and row not in remarks

@@ -243,6 +243,18 @@ def test_a_slip_in_a_label(save, slip):
     assert load(path, class_names=["a", "b", "c", "d"]).n_classes == 4
 
 
+@pytest.mark.parametrize(("word", "kind"), [("Total", "totals"), ("20–29", "spelling")])
+def test_an_odd_category(save, word, kind):
+    path = save(age=[*np.resize(["20-29", "30-39"], N - 1), word], a=A, label=Y)
+    assert doubt_of(path)[0] == kind
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_last_column_that_is_mostly_empty(save, header):
+    path = save(label=WORDS, a=np.where(np.arange(N) % 5, np.nan, A), style={"header": header})
+    assert ("filled_numbers", "96") in load(path, test=path, missing="fill").notes
+
+
 def test_a_column_has_one_role(save):
     assert_refused(save(a=A, b=B, y=Y), "named twice", label_column="y", drop_columns=[3])
 
