@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 GROUPED = re.compile(r"[-+]?\d{1,3}([.,' \xa0\u202f]\d{3})+([.,]\d+)?")  # as in 1,234.5
@@ -23,6 +24,13 @@ def is_numeric(text: str) -> bool:
     if is_number(text.replace(",", ".").replace("−", "-")) or GROUPED.fullmatch(text):
         return True
     return text.lower() in NO_NUMBER | {"inf", "-inf"}
+
+
+def are_words(cells: list[str]) -> bool:
+    """Whether half of the filled cells, or more, are no numbers."""
+    counts = Counter(cell for cell in cells if cell.lower() not in NO_NUMBER)
+    words = sum(count for cell, count in counts.items() if not is_numeric(cell))
+    return words > 0 and 2 * words >= counts.total()
 
 
 def as_text(cell: object) -> str:

@@ -1,7 +1,7 @@
 """The forms that data may have. A new one is a reader and a line in `FORMATS`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,18 @@ class Format:
 def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
     def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
         table = open_table(source, options)
-        return examples.read(table, open_table(test, options) if test else None, options)
+        test_table = open_table(test, options) if test else None
+        if (
+            test and test_table and options.header_rows
+        ):  # a test file may lack the units, or the names too
+            known = {cell.casefold() for row in table.heading for cell in row}
+            alike = [
+                row
+                for row in test_table.heading
+                if 2 * sum(cell.casefold() in known for cell in row) > len(row)
+            ]
+            test_table = open_table(test, replace(options, header_rows=len(alike)))
+        return examples.read(table, test_table, options)
 
     return read
 

@@ -15,7 +15,9 @@ _SHIFT = 0.05  # in a class's share of the rows
 def means(rows: Numbers) -> Floats:
     """Of each column's known values. A column with none gets 0, and so no weight."""
     known = ~np.isnan(rows)
-    return np.asarray(rows.sum(axis=0, dtype=np.float64, where=known) / known.sum(axis=0).clip(1))
+    found = rows.sum(axis=0, dtype=np.float64, where=known) / known.sum(axis=0).clip(1)
+    # Rounding in a long sum must not give a constant column a second value.
+    return np.asarray(np.fmin(np.fmax(found, np.fmin.reduce(rows)), np.fmax.reduce(rows)))
 
 
 def filled(rows: Numbers, fills: Floats) -> Numbers:

@@ -25,7 +25,8 @@ def encode(
 ) -> tuple[list[Ints], tuple[str, ...]]:
     """Each part's labels as indices into the training set's class names."""
     written = [_distinct(part) for part in parts]
-    _check_renames(parts[0].labels.name, {text for texts, _ in written for text in texts}, renames)
+    spellings = parts[0].spellings.union(*(texts for texts, _ in written))
+    _check_renames(parts[0].labels.name, spellings, renames)
     columns = [
         (_checked(part, [renamed(text, renames) for text in texts], codes), codes)
         for part, (texts, codes) in zip(parts, written, strict=True)
@@ -69,7 +70,7 @@ def whole_number(text: str) -> str:
     return str(int(Decimal(text))) if is_whole and re.search(r"[+.]", text) else text
 
 
-def _check_renames(source: str, labels: set[str], renames: Mapping[str, str]) -> None:
+def _check_renames(source: str, labels: frozenset[str], renames: Mapping[str, str]) -> None:
     if absent := renames.keys() - labels - set(map(whole_number, labels)):
         raise DataError(
             f"rename_labels under [data] names {listing(map(quoted, sorted(absent)))}, but the "
@@ -124,7 +125,10 @@ def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Dou
                 problem += f", or set rename_labels = {in_toml({word: meant})}"
             kind, rivals = "spelling", [word, meant]
         elif word.lower() in NO_WORD and 2 * count < max(counts.values()):
-            problem = 'may mark a missing value. Set missing = "drop" under [data] if it does'
+            problem = (
+                'may mark a missing value. If it does, set missing = "drop", or beside "fill" set '
+                f"rename_labels = {in_toml({word: ''})}"
+            )
             kind, rivals = "gap", [word]
         elif word.lower() in _SUMMARY and count == 1:
             problem, kind, rivals = "may mark a row of totals. Remove it if so", "totals", [word]

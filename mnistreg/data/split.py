@@ -36,8 +36,8 @@ def repeats(source: str, xs: list[Numbers], ys: list[Ints]) -> list[Doubt]:
     known = set(train)
     copies = sum(example in known for example in held)
     # Where equal rows often differ in class, they are equal by chance, as answers to a survey are.
-    by_chance = len({row for row, _ in known}) < (1 - _FEW_CONFLICTS) * len(known)
-    if copies <= max(1, _FEW_COPIES * len(held)) or by_chance:
+    by_chance = len(known) - len({row for row, _ in known}) > max(1, _FEW_CONFLICTS * len(known))
+    if copies <= max(2, _FEW_COPIES * len(held)) or by_chance:
         return []
     message = (
         f"{source} repeats its rows: {copies:,} of the {len(held):,} that were held out are copies "

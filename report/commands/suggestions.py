@@ -128,10 +128,9 @@ def _typed(key: str, text: str) -> Any:
     if text.startswith(("[", "{", '"')):
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {text}")["value"]
-    if key == "rename_labels" and all("=" in pair for pair in text.split(",")):
+    if key == "rename_labels" and all(pair.count("=") == 1 for pair in text.split(",")):
         return {
-            old.strip(): new.strip()
-            for old, new in (pair.rsplit("=", 1) for pair in text.split(","))
+            old.strip(): new.strip() for old, new in (pair.split("=") for pair in text.split(","))
         }
     if key == "separator":
         return {"": " ", "\\t": "\t"}.get(text, text)
@@ -176,7 +175,7 @@ def _with_flags(message: str) -> str:
     if "[data]" in message:
         message += (
             "\nTo init, give a key of [data] as in --set missing=fill --set drop_columns=a,b "
-            "--set rename_labels=old=new."
+            """--set 'rename_labels={ "old" = "new" }'."""
         )
     return message
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mnistreg.arrays import Numbers
 from mnistreg.data import images, labels
-from mnistreg.data.cells import LOGICAL, NO_NUMBER, is_number
+from mnistreg.data.cells import LOGICAL, NO_NUMBER, are_words, is_number
 from mnistreg.data.coding import expand
 from mnistreg.data.dataset import Doubt, Feature
 from mnistreg.data.limits import check_values
@@ -22,7 +22,8 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
     """The training set, and the test set if there is one."""
     train = columns.for_training(table, options)
     asked = set(columns.look_up(table, options, "one_hot_columns"))
-    coded = [i in asked or _holds_categories(table, i) for i in train.features]
+    categories = asked | _categories(table, [] if train.has_images else train.features)
+    coded = [i in categories for i in train.features]
     tables = [train, columns.for_testing(test, train)] if test else [train]
     readings = [rows.read(roles, coded, options) for roles in tables]
     sets = [(reading.roles, reading.found) for reading in readings]
@@ -59,13 +60,22 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
         doubts += labels.spelling_doubts(table.name, counts, "one_hot_columns")
     if not train.has_images:
         first = replace(first, features=tuple(features))
-    return [replace(first, notes=tuple(notes), doubts=tuple(doubts), label_hint=hint), *rest]
+    spellings = frozenset().union(*(reading.spellings for reading in readings))
+    first = replace(first, label_hint=hint, spellings=spellings)
+    return [replace(first, notes=tuple(notes), doubts=tuple(doubts)), *rest]
 
 
-def _holds_categories(table: Table, column: int) -> bool:
-    cells = {cell.lower() for cell in table.sample[column]} - NO_NUMBER
-    logical = bool(cells) and cells <= {*LOGICAL}
-    return (column in table.nominal or table.holds_words(column)) and not logical
+def _categories(table: Table, features: list[int]) -> set[int]:
+    """The columns of words, other than true and false."""
+    cells = {i: table.sample[i] for i in features}
+    if blank := [i for i in features if all(cell.lower() in NO_NUMBER for cell in cells[i])]:
+        cells |= table.whole(blank)
+    return {
+        i
+        for i, column in cells.items()
+        if (i in table.nominal or are_words(column))
+        and not {*map(str.lower, column)} <= {*LOGICAL, *NO_NUMBER}
+    }
 
 
 def _refuse_faults(

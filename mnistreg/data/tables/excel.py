@@ -44,7 +44,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         yield layout.block(examples, numeric, others)
 
-    return Table(name, layout.header, layout.width, blocks)
+    return Table(name, layout.heading, layout.width, blocks)
 
 
 def _choose(path: Path, sheets: list[Any], setting: str | int | None) -> Any:

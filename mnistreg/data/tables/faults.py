@@ -11,9 +11,12 @@ from mnistreg.data.tables.table import Table
 
 _MOST_CATEGORIES = 100  # unless one_hot_columns names the column
 _MOST_DESCRIBED = 20
-_QUANTITY = re.compile(r"(?![<>≤≥])\W*\d")  # 5 cm, $12 and 2024-01-31 are no categories
-_RANGE = re.compile(r"\W*(\d[\d.,]*)\s*(-|–|~|to|, |\.\.)\s*[^\w\s]?(\d[\d.,]*)[^-:/\d]*")
-_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d|\d\d-\d{4}")
+_QUANTITY = re.compile(r"\W*\d")  # 5 cm, $12 and 2024-01-31 are no categories
+_BAND = re.compile(
+    r"[<>≤≥].*|\W*[\d.,]+\s*\+.*"  # < 1 yr, 65+
+    r"|[(\[].+,.+[)\]]"  # (0, 10]
+    r"|(?!\d{4}-\d\d$|\d\d-\d{4}$)\W*\d[\d.,]*\s*(-|–|~|to)\s*\W?\d[\d.,]*+[^-:\d]*"  # 20-29
+)
 
 
 class Fault(NamedTuple):
@@ -46,7 +49,8 @@ def in_text(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
     if column in table.nominal:  # all but ids
         plain = len(words) <= 0.9 * counts.total()
     else:
-        measured = any(map(_QUANTITY.match, words)) and not any(map(_is_range, words))
+        numbered = [word for word in words if _QUANTITY.match(word)]
+        measured = 2 * sum(bool(_BAND.fullmatch(word)) for word in numbered) < len(numbered)
         plain = 2 * len(words) <= counts.total() - counts[""] and not measured
     if plain and len(words) <= _MOST_CATEGORIES:
         return []
@@ -55,10 +59,6 @@ def in_text(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
         f"few categories: {listing(map(quoted, words), 3)}."
     )
     return [Fault(column, False, text)]
-
-
-def _is_range(word: str) -> bool:
-    return bool(_RANGE.fullmatch(word)) and not _YEAR_AND_MONTH.fullmatch(word)
 
 
 def described(table: Table, faults: list[Fault]) -> str:
@@ -76,18 +76,17 @@ def refusal(table: Table, faults: list[Fault], dropped: list[int], features: int
     """`dropped` are the columns that the settings leave out already."""
     unread = {fault.column for fault in faults if not fault.is_gap}
     lines = [described(table, faults)]
-    if len(unread) == features > _MOST_DESCRIBED:
-        lines.append("Correct that, or remove the row if it is no example.")
-    elif unread:
+    if unread:
         columns = [_key(table, column) for column in sorted({*dropped, *unread})]
+        drop = f"set drop_columns = {in_toml(columns)}, or " if len(unread) < features else ""
         lines.append(
-            f"Correct the file or, under [data], set drop_columns = {in_toml(columns)}. A column "
-            "that is named in one_hot_columns instead gives a feature for each of its values."
+            f"Correct the cells, or remove a row that is no example. Otherwise, under [data], "
+            f"{drop}name a column in one_hot_columns to make a feature of each of its values."
         )
     if any(fault.column not in unread for fault in faults):
         lines.append(
-            'For the gaps, set missing = "fill" under [data] to keep their rows, or '
-            'missing = "drop" to leave them out.'
+            'For the gaps, set missing = "fill" under [data] to keep every labelled row, or '
+            'missing = "drop" to keep only the complete ones.'
         )
     return DataError("\n".join(lines))
 

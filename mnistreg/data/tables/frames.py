@@ -92,4 +92,4 @@ def _table(
             yield RowBlock(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
             top += len(piece)
 
-    return Table(name, [as_text(column) for column in columns], len(columns), blocks, typed=True)
+    return Table(name, [list(map(as_text, columns))], len(columns), blocks, typed=True)

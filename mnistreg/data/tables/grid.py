@@ -23,7 +23,7 @@ _MOST_UNIT_ROWS = 4
 @dataclass(frozen=True)
 class Layout:
     name: str
-    header: list[str] | None
+    heading: list[list[str]]  # the names and any further rows, or nothing
     first_row: int  # of the examples
     width: int
 
@@ -56,80 +56,73 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
     asked = options.header_rows
-    stored = list(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
-    start = [(number, _trimmed(cells)) for number, cells in stored]
-    width = usual_width(cells for _, cells in start if len(cells) > 1)
-    room = usual_width(cells for _, cells in stored)  # with the empty cells at a row's end
-    if min(width, room) < 2:
+    stored = dict(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
+    start = [(number, _trimmed(cells)) for number, cells in stored.items()]
+    width = usual_width(cells for _, cells in start)
+    room = usual_width(stored.values())  # with the empty cells at a row's end
+    if not width:
         raise DataError(
             f"{name} has no rows of several cells: it is blank, or no table. Give each example a "
-            "row with its label and its features, and set separator under [data] if that is no "
-            "comma, semicolon, tab or space."
+            "row with its label and its features, or set separator under [data]."
         )
     remarks = {row for row, cells in start if _is_remark(cells, width, room)}
-    top = next(
-        i for i, (row, cells) in enumerate(start) if len(cells) >= width and row not in remarks
-    )
+    top = next(i for i, (n, row) in enumerate(start) if len(row) >= width and n not in remarks)
     number, first = start[top]
-    is_header = asked != 0 and _is_header(first, [cells for _, cells in start[top + 1 :]])
+    below = [cells for _, cells in start[top + 1 :]]
+    is_header = asked != 0 and _is_header(first, below)
     if is_header is None and not asked:
         raise DataError(
             f"{name}, row {number} counts up from 0, so it could be a header or an example. Under "
             "[data], set header_rows = 1 if it is a header, and header_rows = 0 if not."
         )
+
+    def is_example(row: int, cells: list[str]) -> bool:
+        """Though it is short, by damage or by gaps at its end."""
+        has_gaps = len(stored[row]) >= width and not _is_header(cells, below)
+        is_asked = asked == 0 and 2 * len(cells) > width
+        return has_gaps or is_asked or 2 * sum(map(is_number, cells)) > len(cells)
+
+    short = [row for row, cells in start[:top] if row not in remarks and is_example(row, cells)]
     header = None
-    if is_header is False and asked != 0 and top:
+    if is_header is False and asked != 0 and top and not short:
         header = _odd_header(name, start[top - 1 :], width, options)
     if not header and (is_header or asked):
         header, top = first, top + 1
-    if not header:  # an example may be short, by damage or by gaps at its end
-        above = [(row, cells) for row, cells in start[:top] if row not in remarks]
-        short = (
-            row
-            for row, cells in above
-            if _is_numbers(cells) or (asked == 0 and 2 * len(cells) > width)
-        )
-        widest = max(len(cells) for _, cells in start[top:] if len(cells) <= max(width, room))
-        return Layout(name, None, next(short, number), widest)
+    if not header:
+        widest = max(len(cells) for cells in (first, *below) if len(cells) <= max(width, room))
+        return Layout(name, [], min(short, default=number), widest)
 
-    examples = start[top + (asked or 1) - 1 :]
-    if not examples:
+    end = top + (asked or 1) - 1
+    if not start[end:]:
         raise DataError(f"{name} has a header but no row of {width:,} cells. Add the examples.")
     if not asked:
-        _refuse_units(name, examples)
+        _refuse_units(name, start[end:])
     header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
-    return Layout(name, header, examples[0][0], len(header))
+    heading = [header, *(cells for _, cells in start[top:end])]
+    return Layout(name, heading, start[end][0], len(header))
 
 
 def usual_width(rows: Iterable[list[str]]) -> int:
     """On a tie the wider wins: a title or an empty last cell makes a row short, never long."""
-    widths = Counter(map(len, rows))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(widths, key=lambda n: (widths[n], n), default=0)
-
-
-def _is_numbers(cells: list[str]) -> bool:
-    return 2 * sum(map(is_number, cells)) > len(cells)
 
 
 def _odd_header(name: str, rows: list[Row], width: int, options: ReadOptions) -> list[str] | None:
     """The names in the first of the rows, which is not as wide as the examples below it."""
-    (number, names), *examples = rows
+    (number, names), examples = rows[0], [cells for _, cells in rows[1:]]
     if names[0] == "#" and len(names) == width + 1:  # numpy.savetxt's, between spaces
         return names[1:]
-    if (
-        not width < 2 * len(names) < 2 * width
-        or _is_remark(names, width, width)
-        or _is_numbers(names)
-    ):
+    if not width < 2 * len(names) < 2 * width or _is_remark(names, width, width):
         return None
     if len(names) == width - 1:
-        firsts = [cells[0] for _, cells in examples]
-        measured = 2 * sum("." in cell and is_number(cell) for cell in firsts) > len(firsts)
-        has_row_names = len(set(firsts)) == len(firsts) and not measured  # as R writes them
-        if has_row_names or options.label_column == 1:
+        # R's row names all differ, and it calls a copy of row 7 "7.1".
+        firsts = {cells[0] for cells in examples}
+        originals = {cell.partition(".")[0] for cell in firsts if is_number(cell)}
+        if len(firsts) == len(examples) and originals <= firsts:
             return ["", *names]
-        if options.label_column in (-1, width):
-            return [*names, ""]
+        if options.label_column in (1, -1, width) and _is_header(names, examples):
+            return ["", *names] if options.label_column == 1 else [*names, ""]
     raise DataError(
         f"{name}, row {number} has {len(names):,} names, but the rows below have {width:,} filled "
         "cells. If only the labels have no name, set label_column under [data] to 1 or -1, for "

@@ -32,9 +32,12 @@ def infer(table: Table, free: list[int]) -> tuple[list[int], list[Doubt]]:
     if len(group) > 1 and {*named} <= {*group} and _is_one_hot([table.sample[i] for i in group]):
         return group, []
     if table.ends_with_labels and free[-1] == table.width - 1:
-        *_, last = free
-        if last in table.nominal or (not named and _repeating(table, [last])):
+        last = free[-1]
+        if last in table.nominal:
             return _taken(table, [last], [[i] for i in named if i != last])
+        if not named and _repeating(table, [last]):
+            nominal = [[i] for i in free if i in table.nominal]
+            return _taken(table, [last], nominal if len(nominal) == 1 else [])
     if len(named) > 1:
         raise _undecided(table, free, [[i] for i in named])
     # In the middle of a table, these two are as often features: a ticket's class, say.
@@ -222,7 +225,7 @@ def _title(table: Table, columns: list[int]) -> str:
 
 def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> DataError:
     listed = {i for columns in likeliest for i in columns}
-    rest = [i for i in free if i not in listed and not _all_differ(table.sample[i])]
+    rest = [i for i in sorted({*free, *table.index} - listed) if not _all_differ(table.sample[i])]
     # With more, as among an image's pixels, a list tells nothing.
     others = _repeating(table, rest) if 0 < len(rest) <= _MOST_LISTED else []
     candidates = [*likeliest, *([i] for i in others)]

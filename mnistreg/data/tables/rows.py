@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Reading:
     found: Values
     faults: list[Fault]
     doubts: list[Doubt]
+    spellings: set[str]  # of the labels, also in rows that are left out
     left_out: int = 0  # rows
 
 
@@ -43,14 +45,18 @@ def read(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
     not_numeric = {*words, *pictures}
     numeric = [i for i in roles.features if i not in not_numeric]
     found, faults = values.read(table, numeric, words, roles.labels + pictures)
+    spellings = set(map(as_text, found.cells[label]))
     if options.missing not in ("drop", "fill"):
         for at in np.flatnonzero(~_is_labelled(roles, found, NO_LABEL, options))[:1]:
             cell = as_text(found.cells[label][at])
             faults.append(in_cell(table, found.rows[at], label, cell, is_gap=True))
-        return Reading(roles, found, faults, [])
+        return Reading(roles, found, faults, [], spellings)
 
-    gap_words = NO_WORD if table.holds_words(label) else NO_NUMBER
+    among_words = NO_WORD if options.missing == "drop" else NO_LABEL
+    gap_words = among_words if table.holds_words(label) else NO_NUMBER
     labelled = found.take(_is_labelled(roles, found, gap_words, options))
+    if not len(labelled.rows):
+        raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty.")
     kept = labelled.take(labelled.complete) if options.missing == "drop" else labelled
     if not len(kept.rows):
         raise DataError(
@@ -62,14 +68,15 @@ def read(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
         before, after = (_class_sizes(roles, some, options) for some in (labelled, kept))
         doubts = gaps.imbalance(table.name, before, after)
     faults = [fault for fault in faults if not fault.is_gap]
-    return Reading(roles, kept, faults, doubts, len(found.rows) - len(kept.rows))
+    return Reading(roles, kept, faults, doubts, spellings, len(found.rows) - len(kept.rows))
 
 
 def _is_labelled(
     roles: Roles, found: Values, gap_words: frozenset[str], options: ReadOptions
 ) -> Numbers:
+    @cache
     def is_label(text: str) -> bool:
-        return options.renames.get(text, text).lower() not in gap_words
+        return labels.renamed(text, options.renames).lower() not in gap_words
 
     columns = [[is_label(as_text(cell)) for cell in found.cells[i]] for i in roles.labels]
     return np.asarray(np.all(columns, axis=0))

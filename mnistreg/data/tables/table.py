@@ -1,7 +1,6 @@
 """A table of any format: a header, and rows that come a block at a time to keep memory small."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import NO_NUMBER, as_text, is_number, is_numeric
+from mnistreg.data.cells import are_words, as_text, is_number
 from mnistreg.data.parts import quoted
 
 LABEL_NAME = re.compile(
@@ -30,7 +29,7 @@ class RowBlock(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     name: str  # for messages
-    header: list[str] | None
+    heading: list[list[str]]  # the columns' names and any further rows above the examples
     width: int
     # It is given the columns to read as numbers, and the others to read.
     blocks: Callable[[list[int], list[int]], Iterator[RowBlock]]
@@ -39,6 +38,10 @@ class Table:
     index: frozenset[int] = frozenset()  # the columns in which pandas saved a frame's index
     nominal: frozenset[int] = frozenset()  # those that the file declares to be categories
     ends_with_labels: bool = False  # by its format's custom
+
+    @property
+    def header(self) -> list[str] | None:
+        return self.heading[0] if self.heading else None
 
     @cached_property
     def start(self) -> Numbers:
@@ -87,10 +90,7 @@ class Table:
         return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
 
     def holds_words(self, column: int) -> bool:
-        """Whether half of a column's filled cells, or more, are no numbers."""
-        counts = Counter(cell for cell in self.sample[column] if cell.lower() not in NO_NUMBER)
-        words = sum(count for cell, count in counts.items() if not is_numeric(cell))
-        return words > 0 and 2 * words >= counts.total()
+        return are_words(self.sample[column])
 
     def whole(self, columns: list[int]) -> dict[int, list[str]]:
         """Columns from top to bottom: the start of a file that is sorted by class tells little."""

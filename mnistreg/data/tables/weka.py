@@ -15,7 +15,9 @@ from mnistreg.data.options import ReadOptions
 from mnistreg.data.tables.grid import Layout
 from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
 
-_WORD = r"""(?>'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|[^\s,{}]*)"""
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_WORD = rf"(?>{_QUOTED}|[^\s,{{}}]*)"
+_VALUE_OR_COMMENT = re.compile(rf"{_QUOTED}|%.*|[^\s,]+")
 _VALUES = rf"\{{\s*{_WORD}\s*(?:,\s*+{_WORD}\s*)*\}}"
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_WORD})\s*({_VALUES}|\{{)?")
 
@@ -35,7 +37,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     _, attributes = start[0]
 
     names = [as_text(name) for name, _ in attributes]
-    layout = Layout(str(path), names, start[1][0], len(names))
+    layout = Layout(str(path), [names], start[1][0], len(names))
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         examples = islice(_contents(path, options.encoding), 1, None)
@@ -43,7 +45,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
             yield layout.block(some, numeric, others)
 
     nominal = frozenset(i for i, (_, kind) in enumerate(attributes) if isinstance(kind, list))
-    return Table(str(path), names, len(names), blocks, nominal=nominal, ends_with_labels=True)
+    return Table(str(path), [names], len(names), blocks, nominal=nominal, ends_with_labels=True)
 
 
 def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]]]:
@@ -72,8 +74,12 @@ def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]
 def _for_the_library(line: str) -> str:
     """Declares all that is not nominal as text, which is then read as in any other table.
 
-    The library knows no dates, no tabs and no comments here, and cuts 2.5 to an "integer" 2.
+    The library knows no dates, tabs or comments within a line, and cuts 2.5 to an "integer" 2.
     """
     if found := _ATTRIBUTE.match(line):
         return f"@attribute {found[1]} {found[2] or 'string'}"
-    return "@relation unused" if line[:9].lower() == "@relation" else line
+    if line[:9].lower() == "@relation":
+        return "@relation unused"
+    if line[:1] not in "@{%" and re.search(r"[\t%]|,$|^[^,]*$", line):  # as Weka allows
+        return ",".join(value for value in _VALUE_OR_COMMENT.findall(line) if value[0] != "%")
+    return line

@@ -104,6 +104,26 @@ def test_a_column_with_no_value_is_constant():
     assert not load(WHOLE.assign(a=np.nan), missing="fill").train_x[:, 0].any()
 
 
+def test_a_constant_column_stays_constant():
+    table = pd.DataFrame({"a": np.arange(5000) / 7, "b": [None, 0.1, 0.1, 0.1] * 1250})
+    assert (
+        not load(table, np.arange(5000) % 3, missing="fill", standardise=True).train_x[:, 1].any()
+    )
+
+
+def test_words_that_begin_far_down():
+    table = pd.DataFrame({"a": np.arange(1100) / 7, "b": [None] * 1050 + ["u"] * 50})
+    data = load(table, np.arange(1100) % 2, missing="fill")
+    assert data.feature_names == ("a", "b=(missing)", "b=u")
+
+
+def test_filling_keeps_a_class_called_na_until_it_is_renamed():
+    table = WHOLE.assign(label=np.resize(["AS", "EU", "NA"], 64))
+    assert load(table, missing="fill").class_names == ("AS", "EU", "NA")
+    assert load(table, missing="fill", rename_labels={"NA": ""}).class_names == ("AS", "EU")
+    assert_refused(table, "has no labels", test=table.assign(label=None), missing="fill")
+
+
 @pytest.mark.parametrize("gap", [None, "?", "null"])
 def test_no_label_is_filled(gap):
     data = load(with_gaps("label", [3], gap), missing="fill")

@@ -48,11 +48,54 @@ def test_names_that_are_numbers(save):
     assert_clean(load(save("0,1,kind\n"), header_rows=1), ("0", "1"))
 
 
-def test_an_example_that_looks_like_a_header(save):
-    path = save("cup,matt,\n", "{kind},matt,{a}")
-    assert_refused(path, "header_rows = 0")
-    data = load(path, header_rows=0, label_column=1, missing="fill")
-    assert len(data.train_y) + len(data.test_y) == 43
+@pytest.mark.parametrize("header_rows", [None, 0])
+@pytest.mark.parametrize("label", [None, 1])
+@pytest.mark.parametrize("top", ["cup,1.5,\n", "cup,,\nbowl,2.5,\n", "Pots,,\ncup,1.5,\n"])
+def test_first_examples_that_end_in_gaps(save, top, label, header_rows):
+    path = save(top, "{kind},{a},{b}")
+    data = load(path, test=path, label_column=label, header_rows=header_rows, missing="fill")
+    assert len(data.train_y) == 42 + top.count("cup") + top.count("bowl")
+
+
+@pytest.mark.parametrize("top", ["", "length,mass,kind\n", "Length,Mass,Kind\ncm,g,\n"])
+def test_a_test_file_with_a_shorter_heading_loses_no_example(save, tmp_path, top):
+    test = save(top).rename(tmp_path / "test.csv")
+    data = load(save("length,mass,kind\ncm,g,\n"), test=test, header_rows=2)
+    assert data.test_x.tolist() == data.train_x.tolist() == X.tolist()
+
+
+def test_the_names_that_r_gives_to_copied_rows(save):
+    names = [f"{i // 4}.{i % 4}".removesuffix(".0") for i in range(42)]
+    assert_clean(
+        load(save("length mass label\n", "{kind[0]} {a} {b} {kind[1]}", np.c_[names, KINDS]))
+    )
+
+
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [
+        ("# a remark\n" * 30 + "length,mass,kind\n", "{a},{b},{kind}"),
+        ("length,mass,kind\n", '{a},{b},"{kind}\nof\nred\nfired\nclay"'),
+        ("length mass kind\n", '{a} {b} "{kind}, red"'),
+        ("Pots, 2024\nlength mass kind\n", "{a} {b} {kind}"),
+        ("Three title words\nlength, mass, kind\n", "{a}, {b}, {kind}"),
+        ("length,mass,kind\n", "{a},{b},{kind};red|blue green"),
+    ],
+    ids=["comments", "long cells", "quoted commas", "title", "padding", "every mark"],
+)
+def test_the_separator_among_other_marks(save, top, row):
+    assert_clean(load(save(top, row)))
+
+
+def test_decimal_commas_between_spaces(save):
+    path = save("length mass kind\n", "{a} {b} {kind}")
+    path.write_text(path.read_text().replace(".", ","))
+    assert_clean(load(path))
+
+
+def test_apostrophes_that_keep_numbers_as_text(save):
+    path = save("zip,phone,length,mass,kind\n", "'0{i},'00{i},{a},{b},{kind}")
+    assert_clean(load(path, drop_columns=["zip", "phone"]))
 
 
 def test_an_index_beside_a_single_number(save):
@@ -95,14 +138,10 @@ def test_apostrophes_leave_the_order_of_the_classes(save):
     assert_clean(load(save("length,mass,kind\n", kinds=kinds)))
 
 
-@pytest.mark.parametrize("separator", [":", " "])
-def test_a_setting_gives_the_separator(save, separator):
-    path = save(
-        "length mass kind\n".replace(" ", separator), "{a} {b} {kind}".replace(" ", separator)
-    )
-    path.write_text(path.read_text().replace(".", ","))
-    assert_refused(path, "[data]")
-    assert_clean(load(path, separator=separator))
+def test_a_setting_gives_the_separator(save):
+    path = save("length:mass:kind\n", "{a}:{b}:{kind}")
+    assert_refused(path, "set separator")
+    assert_clean(load(path, separator=":"))
 
 
 @pytest.mark.parametrize(

@@ -67,9 +67,9 @@ def test_a_plus_sign_makes_no_class(tmp_path, train, test, names):
 
 
 def test_held_out_copies_are_said():
-    with pytest.warns(DataWarning, match="30 of the 30 that were held out are copies"):
-        (doubt,) = load(np.tile(X, (5, 1)), np.tile(Y, 5)).doubts
-    assert (doubt.kind, doubt.counts) == ("repeats", ((30, 30),))
+    with pytest.warns(DataWarning, match="29 of the 30 that were held out are copies"):
+        (doubt,) = load(np.tile(X, (5, 1)), [1, *np.tile(Y, 5)[1:]]).doubts
+    assert (doubt.kind, doubt.counts) == ("repeats", ((29, 30),))
 
 
 def test_a_few_repeats_and_repeats_by_chance_are_not():

@@ -10,7 +10,7 @@ from datafiles import assert_refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnistreg.data import files, load
+from mnistreg.data import DataWarning, files, load
 
 WORDS = ["matt", "high gloss", "a, b", "a;b", "Bill's", "'Til Dawn'", 'w 5"', "釉", "x|y", "C#"]
 RNG = np.random.default_rng(0)
@@ -96,7 +96,7 @@ ARFF = """% Made up.
 @DATA
 2.5, 2024-01-01, 1, cup
 % a remark
-?,2024-01-02,2,'soup bowl'
+?\t2024-01-02,2,'soup bowl', % Weka allows all this
 {0 0.5, 1 2024-01-03}
 """
 
@@ -112,9 +112,13 @@ def test_arff(tmp_path, name):
 
 
 def test_the_last_attribute_is_the_label(tmp_path):
-    for table in (POTS, POTS.assign(kind=np.arange(42) % 2)):
+    numbered = POTS.assign(kind=np.arange(42) % 2)
+    for table in (POTS, numbered.drop(columns="glaze")):
         to_arff(table, path := tmp_path / "a.arff")
         assert ("label_column", "kind") in load(path).notes
+    to_arff(numbered, path)
+    with pytest.warns(DataWarning, match=r"read from .*'kind'.* could be in .*'glaze'"):
+        load(path)
     to_arff(POTS.rename(columns={"kind": "class"}).iloc[:, ::-1], path)
     assert ("label_column", "class") in load(path).notes
 
@@ -147,6 +151,11 @@ def test_a_saved_index_is_no_feature(tmp_path, names):
     if names[0]:
         assert load(path, label_column="kind", drop_columns="visit").n_features == 3
         assert "visit" in load(path, label_column="kind", keep_columns="visit").feature_names
+
+
+def test_labels_in_a_saved_index_are_named(tmp_path):
+    POTS.drop(columns="glaze").assign(a=0.5).set_index("kind").to_parquet(tmp_path / "a.pq")
+    assert_refused(tmp_path / "a.pq", "'kind'", "label_column")
 
 
 @pytest.mark.parametrize("start", [b"\0\1", b"\xff\xfe", b"\x89PNG"])

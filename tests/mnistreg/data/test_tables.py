@@ -99,7 +99,7 @@ def test_text_features_are_one_hot_coded_or_dropped(save):
         ("20-29", "30-39", "40+"),
         ("1 - 4 yrs", "< 1 yr", "> 4 yrs"),
         ("<=50K", ">50K", "≥90K"),
-        ("(0, 10]", "(10, 20]", "(20, 30]"),
+        ("(-inf, 10]", "(10, 20]", "(20, inf]"),
         ("$0–$9", "$10 to $19", "20 or more"),
     ],
 )
@@ -112,6 +112,13 @@ def test_ranges_are_categories(save, words):
 def test_quantities_and_dates_are_no_categories(save, form):
     path = save(note=[form.format(k + 1) for k in Y], a=A, label=Y)
     assert_refused(path, "'note'", 'drop_columns = ["note"]')
+
+
+def test_one_range_among_quantities(save):
+    masses = ["3-4 kg", *(f"{k} kg" for k in Y[1:])]
+    with pytest.raises(DataError, match="one_hot_columns") as caught:
+        load(save(mass=masses, label=Y))
+    assert "drop_columns" not in str(caught.value)  # no feature would be left
 
 
 def test_a_refusal_lists_every_fault_and_its_settings_mend_them(save):
