@@ -35,18 +35,9 @@ class Format:
 def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
     def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
         table = open_table(source, options)
-        test_table = open_table(test, options) if test else None
-        if (
-            test and test_table and options.header_rows
-        ):  # a test file may lack the units, or the names too
-            known = {cell.casefold() for row in table.heading for cell in row}
-            alike = [
-                row
-                for row in test_table.heading
-                if 2 * sum(cell.casefold() in known for cell in row) > len(row)
-            ]
-            test_table = open_table(test, replace(options, header_rows=len(alike)))
-        return examples.read(table, test_table, options)
+        if test and options.header_rows:
+            options = replace(options, header_rows=table.shared_heading(open_table(test, options)))
+        return examples.read(table, open_table(test, options) if test else None, options)
 
     return read
 

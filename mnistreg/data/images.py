@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _SUFFIX = re.compile(r"\.(png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|p[bgnp]m|avif|hei[cf]|jp2|jxl|tga)")
 # Only these decoders are tried: Pillow hands some others to outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+# Pillow has no mode for colour of 16 bits, and tells the depth only to its decoder.
 _DEEP = re.compile(r"'(RGB[AXa]?|LA);16|'RGB', (?!255)\d{3,}\)")
 
 
@@ -139,7 +140,6 @@ def _opened(file: Path | IO[bytes], name: str) -> Iterator["ImageFile"]:
             raise DataError(
                 f"{name} is damaged, or in a form that is not read. Save it as PNG or JPEG."
             ) from None
-        # Pillow has no mode for these, and tells the depth only to its decoder.
         if image.mode.startswith("RGB") and _DEEP.search(str([tile[3] for tile in image.tile])):
             raise DataError(
                 f"{name} has 16 bits a channel, which is read only for plain grey images. Save it "

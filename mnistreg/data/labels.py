@@ -25,7 +25,7 @@ def encode(
 ) -> tuple[list[Ints], tuple[str, ...]]:
     """Each part's labels as indices into the training set's class names."""
     written = [_distinct(part) for part in parts]
-    spellings = parts[0].spellings.union(*(texts for texts, _ in written))
+    spellings = parts[0].left_out.union(*(texts for texts, _ in written))
     _check_renames(parts[0].labels.name, spellings, renames)
     columns = [
         (_checked(part, [renamed(text, renames) for text in texts], codes), codes)
@@ -110,6 +110,8 @@ def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Dou
     doubts = []
     commoner: dict[str | Decimal, str] = {}
     for word, count in counts.most_common():
+        if not word:  # a filled gap
+            continue
         meant = commoner.setdefault(_plain(word), word)
         rare = 4 * count <= counts[meant]
         # Handwritten letters have both "a" and "A", and versions both 1.1 and 1.10.
@@ -177,7 +179,7 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
             f"Give the row the label of a class, {mend}.{part.label_hint}"
         )
     # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
-    if not words and not any("." in whole_number(text) for text in texts):
+    if not words and all(whole_number(text).lstrip("-").isdigit() for text in texts):
         return [whole_number(text) if re.search(r"\.|e\+", text) else text for text in texts]
     return texts
 

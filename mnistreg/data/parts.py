@@ -39,7 +39,7 @@ class RawSplit:
     notes: tuple[tuple[str, str], ...] = ()
     doubts: tuple[Doubt, ...] = ()
     features: tuple[Feature, ...] | None = None  # a table's columns
-    spellings: frozenset[str] = frozenset()  # of a table's labels, in all its rows
+    left_out: frozenset[str] = frozenset()  # the labels of rows that `missing` removed
     given_labels: Numbers | None = None  # as the user gave them, if they were values in memory
 
 

@@ -1,9 +1,11 @@
 """The one path from a table, and perhaps a test table, to their examples."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
-from mnistreg.arrays import Numbers
+import numpy as np
+
 from mnistreg.data import images, labels
 from mnistreg.data.cells import LOGICAL, NO_NUMBER, are_words, is_number
 from mnistreg.data.coding import expand
@@ -26,43 +28,48 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
     coded = [i in categories for i in train.features]
     tables = [train, columns.for_testing(test, train)] if test else [train]
     readings = [rows.read(roles, coded, options) for roles in tables]
-    sets = [(reading.roles, reading.found) for reading in readings]
-    notes = _notes(train, coded)
-    if left_out := sum(reading.left_out for reading in readings):
-        kind = "incomplete_rows" if options.missing == "drop" else "unlabelled_rows"
-        notes.append((kind, str(left_out)))
+    sets = [(roles, reading.found) for roles, reading in zip(tables, readings, strict=True)]
+    unused = 0
     if train.split is not None:
         sides, unused = rows.split(train, train.split, sets[0][1], has_test=bool(test))
         sets[:1] = [(train, side) for side in sides]
-        notes += [("unused_rows", str(unused))] if unused else []
-
     words = {
         column: Counter(word for roles, found in sets for word in found.words[roles.features[k]])
         for k, column in enumerate(train.features)
         if coded[k]
     }
     unasked = {column: counts for column, counts in words.items() if column not in asked}
-    _refuse_faults(readings, unasked, options)
-    if count := sum(counts[""] for counts in words.values()):
-        notes.append(("filled_words", str(count)))
 
+    at_fault = [
+        fault for i, counts in unasked.items() for fault in faults.in_text(table, i, counts)
+    ]
+    for roles, reading in zip(tables, readings, strict=True):
+        trained = dict(zip(roles.used, train.used, strict=False))  # as the settings count them
+        at_fault += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
+    if at_fault:
+        dropped = columns.look_up(table, options, "drop_columns")
+        raise faults.refusal(table, at_fault, dropped, len(train.features))
+
+    left_out = [label for reading in readings for label in reading.left_out]
+    counted = {
+        "incomplete_rows" if options.missing == "drop" else "unlabelled_rows": len(left_out),
+        "unused_rows": unused,
+        "filled_words": sum(counts[""] for counts in words.values()),
+    }
     features = [Feature(table.title(i), tuple(sorted(words.get(i, ())))) for i in train.features]
     first, *rest = (_part(roles, found, features) for roles, found in sets)
-    classes = first.labels.read().tolist()
     doubts = [doubt for reading in readings for doubt in reading.doubts]
-    if table.header is None and options.header_rows is None:
-        doubts += _may_be_a_header(table, classes)
-    hint = " ".join([first.label_hint, *(doubt.message for doubt in doubts)])
-    doubts[:0] = train.doubts
-    for column, counts in unasked.items():
-        del counts[""]
-        doubts += _gives_away(table, column, sets[0][1].words[column], classes)
-        doubts += labels.spelling_doubts(table.name, counts, "one_hot_columns")
-    if not train.has_images:
-        first = replace(first, features=tuple(features))
-    spellings = frozenset().union(*(reading.spellings for reading in readings))
-    first = replace(first, label_hint=hint, spellings=spellings)
-    return [replace(first, notes=tuple(notes), doubts=tuple(doubts)), *rest]
+    doubts += _doubts(train, sets[0][1], unasked, options)
+    causes = [doubt.message for doubt in doubts if doubt.kind in ("imbalance", "header")]
+    first = replace(
+        first,
+        label_hint=" ".join([first.label_hint, *causes]),
+        notes=(*_notes(train, coded), *((kind, str(n)) for kind, n in counted.items() if n)),
+        doubts=(*train.doubts, *doubts),
+        features=None if train.has_images else tuple(features),
+        left_out=frozenset(left_out),
+    )
+    return [first, *rest]
 
 
 def _categories(table: Table, features: list[int]) -> set[int]:
@@ -76,22 +83,6 @@ def _categories(table: Table, features: list[int]) -> set[int]:
         if (i in table.nominal or are_words(column))
         and not {*map(str.lower, column)} <= {*LOGICAL, *NO_NUMBER}
     }
-
-
-def _refuse_faults(
-    readings: list[rows.Reading], words: dict[int, Counter[str]], options: ReadOptions
-) -> None:
-    """Those of both tables at once. Settings name the training table's columns."""
-    train = readings[0].roles
-    found = [
-        fault for i, counts in words.items() for fault in faults.in_text(train.table, i, counts)
-    ]
-    for reading in readings:
-        trained = dict(zip(reading.roles.used, train.used, strict=False))
-        found += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
-    if found:
-        dropped = columns.look_up(train.table, options, "drop_columns")
-        raise faults.refusal(train.table, found, dropped, len(train.features))
 
 
 def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
@@ -110,27 +101,30 @@ def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
     return notes
 
 
-def _may_be_a_header(table: Table, classes: list[str]) -> list[Doubt]:
-    """Names that are numbers, such as years or wavelengths, look like an example."""
-    if is_number(classes[0]) or classes.count(classes[0]) > 1 or 3 * len({*classes}) > len(classes):
-        return []
-    message = (
-        f"{table.name}: the first row was read as an example, but no other is of its class, "
-        f"{quoted(classes[0])}. Under [data], set header_rows = 1 if it is a header, and 0 if not."
-    )
-    return [Doubt("header", (classes[0],), "header_rows", message)]
-
-
-def _gives_away(table: Table, column: int, words: Numbers, classes: list[str]) -> list[Doubt]:
-    """A column of class names beside the class numbers would be learnt by heart."""
-    if not len(set(zip(words, classes, strict=True))) == len(set(words)) == len(set(classes)):
-        return []
-    message = (
-        f"{table.name}: {table.describe(column)} was read as a feature, but it repeats "
-        "the labels in other words. Name it under [data]: in drop_columns to leave it out, or in "
-        "one_hot_columns to keep it."
-    )
-    return [Doubt("copy", (table.title(column),), "drop_columns", message)]
+def _doubts(
+    roles: Roles, found: Values, words: dict[int, Counter[str]], options: ReadOptions
+) -> Iterator[Doubt]:
+    table, classes = roles.table, found.words[roles.labels[0]]
+    sizes, first = Counter(classes), classes[0]
+    # Names that are numbers, such as years or wavelengths, look like an example.
+    alone = sizes[first] == 1 and 3 * len(sizes) <= len(classes) and not is_number(first)
+    if alone and table.header is None and options.header_rows is None:
+        message = (
+            f"{table.name}: the first row was read as an example, but no other is of its class, "
+            f"{quoted(first)}. Under [data], set header_rows = 1 if it is a header, and 0 if not."
+        )
+        yield Doubt("header", (first,), "header_rows", message)
+    for column, counts in words.items():
+        # A column of class names beside the class numbers would be learnt by heart.
+        cells = found.words[column]
+        if len({*zip(cells, classes, strict=True)}) == len({*cells}) == len(sizes):
+            message = (
+                f"{table.name}: {table.describe(column)} was read as a feature, but it repeats "
+                "the labels in other words. Name it under [data]: in drop_columns to leave it "
+                "out, or in one_hot_columns to keep it."
+            )
+            yield Doubt("copy", (table.title(column),), "drop_columns", message)
+        yield from labels.spelling_doubts(table.name, counts, "one_hot_columns")
 
 
 def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
@@ -142,7 +136,7 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
         check_values(table.name, shape[0] * shape[1])
         words = [found.words[i] for i in roles.features if i in found.words]
         x = Stored(table.name, shape, lambda: expand(features, found.numbers, words), found.rows)
-    y = rows.label_texts(roles, found)
+    y = found.words[roles.labels[0]].astype(np.dtypes.StringDType())
     hint = (
         f" The labels were read from {listing(map(table.describe, roles.labels))}; "
         f"if that is wrong, set {SETTING}."

@@ -82,6 +82,12 @@ class Table:
     def has_names(self) -> bool:
         return any(name and not is_number(name) for name in self.names)
 
+    def shared_heading(self, test: "Table") -> int:
+        """How many rows head a test file, which may lack the units, or the names too."""
+        known = {cell.casefold() for row in self.heading for cell in row}
+        shares = (np.mean([cell.casefold() in known for cell in row]) for row in test.heading)
+        return sum(bool(share > 0.5) for share in shares)
+
     def title(self, column: int) -> str:
         return self.names[column] or f"#{column + 1}"
 

@@ -65,13 +65,8 @@ def read(
             cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
             numbers = _extended(numbers, narrowest(parsed))
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
-    found = Values(
-        np.concatenate(row_blocks),
-        numbers,
-        {i: columns[i] for i in words},
-        {i: columns[i] for i in others},
-    )
-    return found, list(faults.values())
+    word_columns = {i: columns.pop(i) for i in words}
+    return Values(np.concatenate(row_blocks), numbers, word_columns, columns), [*faults.values()]
 
 
 def has_decimal_comma(table: Table, numeric: Sequence[int]) -> bool:
@@ -83,6 +78,11 @@ def has_decimal_comma(table: Table, numeric: Sequence[int]) -> bool:
         for i in numeric
         for cell in table.sample[i]
     )
+
+
+def with_a_point(text: str) -> str:
+    swapped = text.translate(SWAP_MARKS)
+    return swapped if is_number(swapped) else text
 
 
 def _with_marks_swapped(table: Table, numeric: list[int], kept: list[int]) -> Iterator[RowBlock]:

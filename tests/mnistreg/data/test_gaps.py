@@ -131,6 +131,13 @@ def test_no_label_is_filled(gap):
     assert data.fingerprint == load(WHOLE.drop(3)).fingerprint
 
 
+def test_one_hot_labels_with_a_gap():
+    table = WHOLE.drop(columns="label").assign(no=1 - WHOLE.label, yes=WHOLE.label[1:])
+    assert_refused(table, "row 1", "is empty", label_column=["no", "yes"])
+    data = load(table, label_column=["no", "yes"], missing="drop")
+    assert data.fingerprint == load(WHOLE[1:]).fingerprint
+
+
 def test_a_missing_date_is_no_class(tmp_path):
     days = pd.to_datetime([None, *np.array(["2024-01-01", "2024-01-02"])[WHOLE.label[1:]]])
     WHOLE.assign(label=days).to_parquet(path := tmp_path / "a.parquet")
