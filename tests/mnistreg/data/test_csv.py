@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnistreg.data import DataError, DataWarning, load
+from mnistreg.data.split import stratified_split
 
 DATA = X, Y, TEST_X, TEST_Y = examples()
 ROWS = csv_rows(X, Y)
@@ -276,3 +277,9 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, at, cut, patch):
     path.write_text(text[:at] + patch + text[at + cut :])
     with suppress(DataError):
         assert np.isfinite(load(path).train_x).all()
+
+
+def test_a_very_wide_table(tmp_path):
+    x, y, _, _ = examples((170_000,), classes=2, train=8, test=0)
+    data = load(write_csv(tmp_path / "wide.csv", x, y))
+    np.testing.assert_array_equal(data.train_x, x[stratified_split(y, 1)[0]])
