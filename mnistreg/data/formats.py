@@ -35,9 +35,12 @@ class Format:
 def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
     def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
         table = open_table(source, options)
-        if test and options.header_rows:
-            options = replace(options, header_rows=table.shared_heading(open_table(test, options)))
-        return examples.read(table, open_table(test, options) if test else None, options)
+        if test is None:
+            return examples.read(table, None, options)
+        test_table = open_table(test, options)
+        if options.header_rows and (rows := table.shared_heading(test_table)) < options.header_rows:
+            test_table = open_table(test, replace(options, header_rows=rows))
+        return examples.read(table, test_table, options)
 
     return read
 

@@ -1,11 +1,11 @@
 """The command `advise`: the study `advice` for one budget and method, told in the terminal."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mnistreg import Settings
+from mnistreg.data.parts import in_toml
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
 from mnistreg.settings import DEFAULT_L2, Problem
 from mnistreg.valid import VALID
@@ -121,5 +121,5 @@ def _line(settings: Settings, in_file: Problem) -> str:
     for name in (*METHOD_OPTIONS, *PROBLEM_KEYS):
         if getattr(settings, name) != getattr(usual, name):
             keys[name] = getattr(settings, name)
-    pairs = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in keys.items())
+    pairs = (f"{name} = {in_toml(value)}" for name, value in keys.items())
     return f"{{ {', '.join(pairs)} }}"

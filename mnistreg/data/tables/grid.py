@@ -12,7 +12,7 @@ from mnistreg.data.cells import as_text, counts_up, is_number, is_numeric
 from mnistreg.data.dataset import DataError
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import listing, quoted
-from mnistreg.data.tables.table import LABEL_NAME, RowBlock
+from mnistreg.data.tables.table import BLOCK_CELLS, LABEL_NAME, RowBlock
 
 Row = tuple[int, list[str]]  # its number, and its cells
 
@@ -26,6 +26,10 @@ class Layout:
     heading: list[list[str]]  # the names and any further rows, or nothing
     first_row: int  # of the examples
     width: int
+
+    @property
+    def block_rows(self) -> int:
+        return max(10, BLOCK_CELLS // self.width)
 
     def block(self, rows: Iterable[Row], numeric: list[int], others: list[int]) -> RowBlock:
         numbers, fitted = [], []

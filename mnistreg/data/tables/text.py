@@ -17,7 +17,7 @@ from mnistreg.data.limits import check_values
 from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.tables import grid
-from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
+from mnistreg.data.tables.table import RowBlock, Table
 
 _DIALECT_ROWS = 25
 _ENOUGH_TO_ESTIMATE = 1 << 28
@@ -37,7 +37,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         rest = (line for line in lines(path, options.encoding) if line[0] >= layout.first_row)
-        while some := list(islice(rest, max(10, BLOCK_CELLS // layout.width))):
+        while some := list(islice(rest, layout.block_rows)):
             block = _numeric_block(some, dialect, layout.width, numeric, others)
             if block is None:
                 rows = _rows(path, chain(some, rest), dialect, enough=len(some))

@@ -57,10 +57,12 @@ def read(
             gaps = np.hstack([np.isnan(parsed), texts == ""])
             for is_gap, marks in (False, np.isinf(parsed)), (True, gaps):
                 for k in np.flatnonzero(marks.any(axis=0)):
+                    if (checked[k], is_gap) in faults:
+                        continue
                     at, column = marks[:, k].argmax(), checked[k]
                     cell = raw[at, k] if k < len(numeric) else cells[at, k - len(numeric)]
                     fault = in_cell(table, rows[at], column, as_text(cell), is_gap, decimal_comma)
-                    faults.setdefault((column, is_gap), fault)
+                    faults[column, is_gap] = fault
             row_blocks.append(rows)
             cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
             numbers = _extended(numbers, narrowest(parsed))

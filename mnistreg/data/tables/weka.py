@@ -13,7 +13,7 @@ from mnistreg.data.dataset import DataError
 from mnistreg.data.opening import lines, unpacked
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.tables.grid import Layout
-from mnistreg.data.tables.table import BLOCK_CELLS, RowBlock, Table
+from mnistreg.data.tables.table import RowBlock, Table
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _WORD = rf"(?>{_QUOTED}|[^\s,{{}}]*)"
@@ -41,7 +41,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         examples = islice(_contents(path, options.encoding), 1, None)
-        while some := list(islice(examples, max(10, BLOCK_CELLS // len(names)))):
+        while some := list(islice(examples, layout.block_rows)):
             yield layout.block(some, numeric, others)
 
     nominal = frozenset(i for i, (_, kind) in enumerate(attributes) if isinstance(kind, list))

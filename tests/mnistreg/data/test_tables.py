@@ -224,7 +224,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize(("top", "row"), LAYOUTS.values(), ids=LAYOUTS)
 def test_layouts_under_any_suffix(tmp_path, monkeypatch, top, row):
-    monkeypatch.setattr("mnistreg.data.tables.text.BLOCK_CELLS", 63)  # cuts a cell of two lines
+    monkeypatch.setattr("mnistreg.data.tables.grid.BLOCK_CELLS", 63)  # cuts a cell of two lines
     rows = [row.format(i=i + 1, a=A[i], b=B[i], y=Y[i], word=WORDS[i]) for i in range(N)]
     (tmp_path / "a.tra").write_text(top + "\n".join(rows))
     data = load(tmp_path / "a.tra")
