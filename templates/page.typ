@@ -3,7 +3,8 @@
 #let paper = "a4"
 #let column = 142mm // of the text
 #let wide = 182mm // of figures and tables
-#let tallest = 195mm // of a picture
+#let tallest = 225mm // of a picture
+#let smallest = 8pt // of any type, but for subscripts and superscripts
 #let soft = luma(80)
 #let blue = rgb("#0b5cad")
 // Typst brings the serif fonts. Of the others it takes the first that is installed.
@@ -62,10 +63,11 @@
   show heading.where(level: 2): set text(11.5pt)
   show math.equation: set text(font: ("New Computer Modern Math", ..chinese))
   show raw: set text(font: ("DejaVu Sans Mono", ..chinese-sans))
+  show raw.where(block: false): it => context text(calc.max(text.size, smallest), it)
   // A checksum or an address may break anywhere, rather than leave the page.
   show regex("[!-~]{45,}"): it => it.text.clusters().map(box).join()
   show raw.where(block: true): it => {
-    set text(7.4pt)
+    set text(smallest)
     set par(justify: false, leading: 0.6em)
     let is-long = it.text.split("\n").len() > 15
     context {
@@ -88,11 +90,14 @@
   body
 }
 
-#let section(level, number, anchors, title) = block(sticky: true, above: 2.3em - level * 0.35em, below: 0.9em, {
-  anchors
-  let numbering = if number != "" { (..) => number }
-  heading(level: level, numbering: numbering, outlined: number != "", bookmarked: true, title)
-})
+#let section(level, number, anchors, title) = {
+  if level == 1 { place.flush() } // nothing floats into the next chapter
+  block(sticky: true, above: 2.3em - level * 0.35em, below: 0.9em, {
+    anchors
+    let numbering = if number != "" { (..) => number }
+    heading(level: level, numbering: numbering, outlined: number != "", bookmarked: true, title)
+  })
+}
 #let anchor(name) = [#metadata(none)#label("#" + name)]
 #let reference(name, body) = context {
   let found = query(label("#" + name))
@@ -138,7 +143,7 @@
 // The whole sheet of a figure, with its legend.
 #let chart(file, alt, anchors, caption) = context {
   let size = measure(image(file))
-  let width = calc.min(size.width * 0.85, wide, tallest * (size.width / size.height))
+  let width = calc.min(size.width, wide, tallest * (size.width / size.height))
   anchors
   {
     set text(font: if text.lang == "zh" { chinese-sans + sans } else { sans + chinese-sans })
@@ -155,8 +160,8 @@
 #let framed(body, may-float) = frames.step() + context {
   let number = frames.get().first()
   let height = measure(body, width: column).height
-  if not may-float or height > 235mm or number in json("fitting.json") {
-    return block(width: 100%, spacing: 1.45em, breakable: not may-float or height > 235mm, body)
+  if not may-float or height > 245mm or number in json("fitting.json") {
+    return block(width: 100%, spacing: 1.45em, breakable: not may-float or height > 245mm, body)
   }
   let name = label("frame " + str(number))
   let is-late = query(name).any(found => found.location().page() > here().page())
@@ -197,7 +202,7 @@
       let share = (total - low.sum()) / (high.sum() - low.sum())
       low.zip(high).map(((a, b)) => a + share * (b - a))
     }
-    let squeezed = wide / 0.8
+    let squeezed = wide * (text.size / smallest)
     let widths = if most.sum() <= wide {
       most
     } else if rows.sum() <= wide {
@@ -210,7 +215,7 @@
       least
     }
     let shrink = calc.min(1, wide / widths.sum())
-    if shrink < 0.75 and words.len() > 2 and cells.all(cell => cell.colspan == 1) {
+    if widths.sum() > squeezed + 0.1pt and words.len() > 2 and cells.all(cell => cell.colspan == 1) {
       let others = range(1, words.len())
       for half in others.chunks(calc.ceil(others.len() / 2)) {
         let kept = (0, ..half)

@@ -6,6 +6,7 @@ from ..findings import Finding
 from ..runs.experiments import Results
 from ..tables import ResultTables
 from ..wording.words import Words
+from .palette import Palette
 
 
 @dataclass(frozen=True)
@@ -14,4 +15,4 @@ class Analysis:
     tables: ResultTables
     findings: dict[str, Finding]
     words: Words
-    batch_colours: dict[int, str]
+    palette: Palette

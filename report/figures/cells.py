@@ -7,7 +7,7 @@ from ..wording.words import Words
 from .request import MOST_CELLS, Request
 from .styles import StyledGroup
 
-_MOST_IN_A_CELL = 4  # lines of one colour
+_MOST_IN_A_CELL = 4  # lines
 _ABOUT_NOISE = "avoid", "leave", "damp", "cancel", "unknown"
 
 

@@ -1,6 +1,6 @@
 """Charts of runs: all groups on the same axes, or a grid of cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,19 +15,21 @@ from .cells import called, cell_members
 from .overlap import uncovered
 from .plots import Plot, plots
 from .request import BOTH_DISTANCES, Request
-from .shapes import CROSS, DASHES, GREY, GUIDE, MAGNIFIED, SPREAD, Chart, Panel, Range, Style, reach
+from .shapes import CROSS, DASHES, GREY, GUIDE, SPREAD, Chart, Panel, Range, Style, reach
 from .styles import StyledGroup, styled_groups
+from .views import view
 
 
 def curves(analysis: Analysis, request: Request) -> Chart:
-    words, shown = analysis.words, styled_groups(request.runs, analysis.batch_colours)
+    words = analysis.words
+    shown = styled_groups(request.runs, analysis.palette, but_for=request.each)
     cells = [
         grids.Cell(title, members, _panels(analysis, request, members))
         for title, members in cell_members(words, request, shown)
     ]
     if len(cells) > 1:
         cells = grids.on_one_scale(request, cells)
-    cells, remark = _uncovered(words, cells)
+    cells, coinciding = _uncovered(words, cells)
     legend = _keys(words, request, [panel for cell in cells for panel in cell.panels], shown)
     if request.each != "group" or len(cells) == 1:  # or else the titles name them
         in_order = [group for cell in cells for group in cell.groups]
@@ -38,7 +40,27 @@ def curves(analysis: Analysis, request: Request) -> Chart:
     else:
         panels = cells[0].panels
         chart = Chart(list(panels), columns=3 if 3 in (len(request.xs), len(panels)) else 2)
-    return replace(chart, legend=legend, remark=remark, view=request.view)
+    remarks = filter(None, [*_close_ups(words, cells), coinciding])
+    views = [(cell.title if cells[1:] else "", _view(request, cell)) for cell in cells]
+    remark = words["lists"]["line_break"].join(remarks)
+    return replace(chart, legend=legend, remark=remark, views=views)
+
+
+def _view(request: Request, cell: grids.Cell) -> str:
+    """Of its first panel."""
+    ids = [run.id for group in cell.groups for run in group.runs]
+    zoom = cell.panels[0].x_range if request.zoom else None
+    return view(ids, request.xs[0], request.ys[0], zoom)
+
+
+def _close_ups(words: Words, cells: list[grids.Cell]) -> Iterator[str]:
+    """For each row of panels, which of them magnify the band that the others shade."""
+    for row in zip(*(cell.panels for cell in cells), strict=True):
+        if band := next((panel.magnified for panel in row if panel.magnified), None):
+            titles = [
+                one.title for one, panel in zip(cells, row, strict=True) if not panel.magnified
+            ]
+            yield words.text("legends", "magnified", band=band, titles=list(dict.fromkeys(titles)))
 
 
 def _uncovered(words: Words, cells: list[grids.Cell]) -> tuple[list[grids.Cell], str]:
@@ -63,7 +85,12 @@ def _uncovered(words: Words, cells: list[grids.Cell]) -> tuple[list[grids.Cell],
 def _panels(analysis: Analysis, request: Request, members: list[StyledGroup]) -> list[Panel]:
     """The panels of groups that share their axes, row by row."""
     runs = [run for group in members for run in group.runs]
-    drawn = [plots(analysis, request, group) for group in members]
+    # A line that is alone has the title or the legend to name it.
+    is_named = request.shares_cells or len(members) > 1
+    drawn = [
+        plots(analysis, request, group, called(analysis.words, group) if is_named else "")
+        for group in members
+    ]
     panels = [_panel(analysis, request, parts, runs) for parts in zip(*drawn, strict=True)]
     # Panels above one another have one x axis, though a series may end early in one of them.
     for place, panel in enumerate(panels):
@@ -130,8 +157,6 @@ def _keys(
         keys.append((SPREAD, "spread_of_first" if request.zoom else "spread"))
     if any(run.status == "diverged" for run in request.runs):
         keys.append((CROSS, "diverged"))
-    if any(panel.magnified for panel in panels):
-        keys.append((MAGNIFIED, "magnified"))
     legend = [(style, words.text("legends", key)) for style, key in keys]
     for level in sorted({panel.level for panel in panels if panel.level and not panel.text}):
         legend.append((GUIDE, words.text("legends", "optimum", accuracy=level)))

@@ -38,17 +38,17 @@ class Drawings:
             self._helper = Helper(_DRAW)
         return self._helper
 
-    def order(self, shape: Shape, narrow: bool) -> Callable[[], bytes]:
+    def order(self, shape: Shape, columns: int) -> Callable[[], bytes]:
         """Gives a function that waits for the SVG."""
         with np.printoptions(formatter={"all": repr}, override_repr=lambda a: digest(a.tobytes())):
-            key = digest(self._code, shape, narrow)
+            key = digest(self._code, shape, columns)
 
         def draw() -> bytes:
-            return bytes(resolve_name(_DRAW)(shape, narrow))
+            return bytes(resolve_name(_DRAW)(shape, columns))
 
         if key not in self._ordered and self._store.get(key) is None:
             if helper := self.get_ready():
-                self._ordered[key] = helper.submit(shape, narrow)
+                self._ordered[key] = helper.submit(shape, columns)
             else:
                 self._store.put(key, draw())
 

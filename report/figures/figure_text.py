@@ -17,9 +17,8 @@ FONTS = (
     "-apple-system,'Segoe UI','Noto Sans',Roboto,Helvetica,Arial,'Liberation Sans',"
     "'PingFang SC','Noto Sans CJK SC','Microsoft YaHei',sans-serif"
 )
-_LETTER = 0.51  # the mean width of a Latin letter, in units of the font's size
-_SMALLEST = 0.75  # of its size, that a text may shrink to
-_BLANK = re.compile(r"(<text [^>]*?font-size: )([\d.]+)(px[^>]*>)@(\d+)@(\d*)<")
+_LETTER = 0.5  # the mean width of a Latin letter, in units of the font's size
+_BLANK = re.compile(r"(<text [^>]*?font-size: ([\d.]+)px[^>]*>)@(\d+)@(\d*)<")
 
 
 def blanked(shape: Shape) -> tuple[Shape, list[str]]:
@@ -52,12 +51,11 @@ def within(blank: str, inches: float) -> str:
 
 def filled(svg: str, texts: Sequence[str]) -> str:
     def fill(found: re.Match[str]) -> str:
-        before, size, after, place, room = found.groups()
-        text, points = texts[int(place)], float(size)
-        if room and (needed := width(text, points)) > int(room):
-            points *= max(int(room) / needed, _SMALLEST)
-            text = shortened(text, round(int(room) / (_LETTER * points)))
-        return f"{before}{points:.3g}{after}{in_html(text)}<"
+        tag, points, place, room = found.groups()
+        text = texts[int(place)]
+        if room:
+            text = shortened(text, round(int(room) / (_LETTER * float(points))))
+        return f"{tag}{in_html(text)}<"
 
     return _BLANK.sub(fill, svg)
 

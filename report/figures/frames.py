@@ -1,62 +1,68 @@
 """The size of a shape's drawing, and the place of its axes. Both are known before it is drawn.
 
-Lengths are in inches, and margins are fixed, so that panels line up.
+Lengths are in inches, as on paper. Margins are fixed, so that panels line up.
 """
 
 from typing import NamedTuple
 
 from .shapes import Matrix, Names, Panel, Shape, Stack
 
-TITLE_LINE, NAME_ROOM, BETWEEN_PANELS = 0.16, 0.98, 0.27
-_LETTER = 0.07
+POINTS = 8  # the size of the lettering, and the least that it may have on paper
+LETTER, TEXT_LINE = 0.062, 0.125  # the width of a digit, and the height of a line of them
+TITLE_LINE, ABOVE_AXES, ZONE_NAMES, LEADER = 0.15, 0.24, 0.27, 0.12
+_ROW = 7.0  # fits on A4; half of it is as much as a phone shows legibly
+_LONE = 3.8
 
 
 class Frame(NamedTuple):
     size: tuple[float, float]
     left: float
     bottom: float
-    across: float  # of the axes, or of each in a stack
-    up: float
+    across: float  # of the axes
+    up: float  # from the bottom of the lowest axes to the top of the highest, with its label
 
 
-def frame(shape: Shape, narrow: bool) -> Frame:
+def frame(shape: Shape, columns: int) -> Frame:
+    """For a shape that is one of so many in a row."""
     if isinstance(shape, Matrix):
         return _of_matrix(shape)
-    return _of_stack(shape, narrow) if isinstance(shape, Stack) else _of_panel(shape, narrow)
+    stack, width = stacked(shape), panel_width(columns)
+    letters = max(panel.name_room for panel in stack.panels)
+    left, bottom = 0.48, 0.38
+    right = max(LEADER + LETTER * letters, 0.21)
+    across = width - left - right
+    if (names := stack.panels[-1].x_names) and are_turned(names, across):
+        bottom += LETTER * names.longest
+    up = sum(map(pitch, stack.panels))
+    return Frame((width, bottom + up + TITLE_LINE * len(stack.texts)), left, bottom, across, up)
+
+
+def panel_width(columns: int) -> float:
+    return min(_ROW / columns, _LONE)
+
+
+def stacked(shape: Panel | Stack) -> Stack:
+    return shape if isinstance(shape, Stack) else Stack((), [shape])
+
+
+def pitch(panel: Panel) -> float:
+    """The height of its axes, with the words above them."""
+    return panel.height + ABOVE_AXES + (ZONE_NAMES if panel.band else 0)
 
 
 def are_turned(names: Names, across: float) -> bool:
     """Whether they stand upright, because they do not fit side by side."""
-    return _LETTER * names.longest > max(2 * _LETTER, across / len(names.texts))
-
-
-def _of_panel(panel: Panel, narrow: bool) -> Frame:
-    width, height = (3.3, 2.7) if narrow else (4.3, 2.9)
-    if panel.low:
-        height = 2.1
-    left, bottom, top = 0.75, 0.48, 0.36 if panel.band else 0.1
-    across, up = width - left - 0.2, height - bottom - top
-    if panel.x_names and are_turned(panel.x_names, across):
-        bottom += _LETTER * panel.x_names.longest
-    return Frame((width, bottom + up + top), left, bottom, across, up)
-
-
-def _of_stack(shape: Stack, narrow: bool) -> Frame:
-    left, bottom, up, right = 0.44, 0.42, 1.15 if narrow else 1.4, 0.14
-    if shape.tall:
-        up, right = 2.0, NAME_ROOM + 0.04
-    top = bottom + (up + BETWEEN_PANELS) * len(shape.panels)
-    height = top + TITLE_LINE * len(shape.texts) + 0.04
-    return Frame((shape.width, height), left, bottom, shape.width - left - right, up)
+    return LETTER * (names.longest + 1) > max(3 * LETTER, across / len(names.texts))
 
 
 def _of_matrix(shape: Matrix) -> Frame:
     n_rows, n_columns = shape.tints.shape[:2]
+    left = 0.32 + LETTER * shape.rows.longest
+    widest = _ROW - left - 0.1
     if shape.square:
-        across = up = min(3.6, 0.7 * n_rows) if n_rows <= 12 else 5.5
+        across = up = min(3.4 if n_rows <= 10 else 5.5, 0.6 * n_rows, widest)
     else:
-        wide, high = (0.58, 0.22) if shape.guides else (0.47, 0.19)  # a cell
-        across, up = min(max(wide * n_columns, 1.6), 6.5), max(high * n_rows, 0.8)
-    names = _LETTER * shape.columns.longest if are_turned(shape.columns, across) else 0.08
-    left, bottom = 0.4 + _LETTER * shape.rows.longest, 0.4 + names
-    return Frame((left + across + 0.2, bottom + up + 0.05), left, bottom, across, up)
+        wide, high = (0.5, 0.2) if shape.guides else (0.45, 0.18)  # a cell
+        across, up = min(max(wide * n_columns, 1.6), widest), max(high * n_rows, 0.8)
+    bottom = 0.36 + (LETTER * shape.columns.longest if are_turned(shape.columns, across) else 0.04)
+    return Frame((left + across + 0.1, bottom + up + 0.05), left, bottom, across, up)

@@ -9,13 +9,13 @@ from ..support.files import digest
 from ..support.lazy import Lazy
 from ..tables import RunRow
 from ..wording.formats import in_html
-from . import figure_text, pictures, sheets
+from . import figure_text, line_names, pictures, sheets
 from .analysis import Analysis
 from .curves import curves
 from .drawings import Drawings
 from .frames import frame
 from .request import request
-from .shapes import Chart, Matrix, Panel, Shape, Stack, Style
+from .shapes import Chart, Matrix, Panel, Shape, Stack, Style, with_panels
 from .table_chart import table_chart
 
 _PICTURES = {"samples": pictures.samples, "weights": pictures.weights, "witness": pictures.witness}
@@ -23,7 +23,7 @@ _OPTIONS = {
     "runs": ("x", "y", "x_scale", "y_scale", "each", "zoom"),
     "rows": ("rows", "x", "y", "by", "x_scale", "y_scale"),
 }
-_PIXELS_PER_INCH = 1.45 * 72
+_PIXELS_PER_INCH = 1.7 * 72
 
 _Drawing = Callable[[], str]  # waits for its SVG
 
@@ -74,57 +74,47 @@ class Gallery:
 
     def html(self, stem: str, chart: Chart) -> str:
         """With no blank line, so that Markdown leaves it alone."""
-        narrow = chart.narrow or (chart.columns == 3 and not isinstance(chart.panels[0], Stack))
-        drawings = [self._drawing(shape, narrow) for shape in chart.panels]
-        self._files[f"figures/whole/{stem}.svg"] = partial(
-            _whole, replace(chart, panels=[]), drawings
-        )
+        chart = line_names.settled(chart)
+        chart = replace(chart, columns=min(chart.columns, len(chart.panels)))
+        drawings = [self._drawing(shape, chart.columns) for shape in chart.panels]
         parts = []
         if chart.legend:
             parts += ['<p class="legend">', *(self._key(*entry) for entry in chart.legend), "</p>"]
         if chart.panels:
-            parts += self._panels(stem, chart, drawings, narrow)
+            parts += self._panels(stem, chart, drawings)
         if chart.tiles:
             parts += self._tiles(stem, chart)
         if chart.remark:
             parts.append(f'<p class="legend remark">{in_html(chart.remark)}</p>')
-        return "\n".join([*parts, self._links(stem, chart)])
+        return "\n".join([*parts, self._links(stem, chart, drawings)])
 
-    def _drawing(self, shape: Shape, narrow: bool) -> _Drawing:
-        blank, texts = figure_text.blanked(self._with_scales_named(shape))
-        drawn = self._drawings.order(blank, narrow)
+    def _drawing(self, shape: Shape, columns: int) -> _Drawing:
+        blank, texts = figure_text.blanked(self._with_scales_named(shape, columns))
+        drawn = self._drawings.order(blank, columns)
         return lambda: figure_text.filled(drawn().decode(), texts)
 
-    def _with_scales_named(self, shape: Shape) -> Shape:
+    def _with_scales_named(self, shape: Shape, columns: int) -> Shape:
         """An axis that is not linear says so."""
+        table = "scales" if columns < 3 else "short_scales"
 
-        def named(panel: Panel, table: str) -> Panel:
+        def named(panel: Panel) -> Panel:
             labels = [
                 self._words.text(table, scale, label=text) if scale in self._words[table] else text
                 for text, scale in zip(panel.texts, panel.scales, strict=False)
             ]
             return replace(panel, texts=(*labels, *panel.texts[2:]))
 
-        if isinstance(shape, Stack):
-            return replace(shape, panels=[named(panel, "short_scales") for panel in shape.panels])
-        if isinstance(shape, Panel):
-            return named(shape, "short_scales" if shape.low else "scales")
-        return shape
+        return with_panels(shape, named)
 
-    def _panels(
-        self, stem: str, chart: Chart, drawings: Sequence[_Drawing], narrow: bool
-    ) -> list[str]:
-        images, columns = [], min(chart.columns, len(drawings))
+    def _panels(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> list[str]:
+        images = []
         for place, (shape, drawing) in enumerate(zip(chart.panels, drawings, strict=True), 1):
             self._files[path := f"figures/{stem}-{place}.svg"] = partial(_for_page, drawing)
-            width, height = (round(_PIXELS_PER_INCH * n) for n in frame(shape, narrow).size)
+            width, height = (round(_PIXELS_PER_INCH * n) for n in frame(shape, chart.columns).size)
             alt = in_html(self._described(shape))
             images.append(f'<img src="{path}" alt="{alt}" width="{width}" height="{height}">')
-        if isinstance(chart.panels[0], Stack):
-            kind = "cells small" if chart.narrow else "cells"
-            row = f"max-width: {columns * width}px; margin-inline: auto"
-            return [f'<p class="panels {kind}" style="{row}">', *images, "</p>"]
-        return [f'<p class="panels of-{columns}">', *images, "</p>"]
+        row = f"max-width: {chart.columns * width}px; margin-inline: auto; --drawn: {width}px"
+        return [f'<p class="panels of-{chart.columns}" style="{row}">', *images, "</p>"]
 
     def _described(self, shape: Shape) -> str:
         if isinstance(shape, Stack):
@@ -147,12 +137,30 @@ class Gallery:
         self._files[path := f"figures/key-{digest(svg)[:8]}.svg"] = svg.encode
         return f'<span><img src="{path}" alt="" width="26" height="12"> {in_html(text)}</span>'
 
-    def _links(self, stem: str, chart: Chart) -> str:
-        texts = {key: in_html(text) for key, text in self._words["figure_links"].items()}
-        links = [f'<a href="figures/whole/{stem}.svg" download>{texts["download"]}</a>']
-        if chart.view:
-            links.append(f'<a href="explore.html#{in_html(chart.view)}">{texts["explore"]}</a>')
+    def _links(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
+        texts = self._words["figure_links"]
+        whole = self._sheet(f"figures/whole/{stem}.svg", chart, drawings)
+        parts = sheets.pages(chart)
+        pages = " ".join(
+            self._sheet(f"figures/whole/{stem}/{number}.svg", one, drawings[places])
+            for number, (one, places) in enumerate(parts if parts[1:] else (), 1)
+        )
+        on_paper = f' data-pages="{pages}"' if pages else ""
+        links = [f'<a href="{whole}" download{on_paper}>{in_html(texts["download"])}</a>']
+        for place, (title, view) in enumerate(chart.views):
+            first = (
+                self._words.text("figure_links", "explore_cell", title=title, open=texts["explore"])
+                if title
+                else texts["explore"]
+            )
+            links.append(
+                f'<a href="explore.html#{in_html(view)}">{in_html(title if place else first)}</a>'
+            )
         return f'<p class="legend takeaway">{" ".join(links)}</p>'
+
+    def _sheet(self, path: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
+        self._files[path] = partial(_whole, replace(chart, panels=[]), drawings)
+        return path
 
 
 def _for_page(drawing: _Drawing) -> bytes:

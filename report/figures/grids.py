@@ -1,6 +1,5 @@
 """A grid of cells that can be compared by eye, because they share their scales."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -8,13 +7,13 @@ from itertools import compress
 import numpy as np
 
 from . import figure_text
+from .frames import panel_width
 from .request import Request
 from .scales import share
 from .shapes import Chart, Panel, Shape, Stack, reach
 from .styles import StyledGroup
 
-_ROW = 9.4  # inches
-_MOST_IN_A_ROW, _MOST_TALL_IN_A_ROW, _MOST_TITLE_LINES = 5, 3, 3
+_MOST_TITLE_LINES = 3
 _SQUASHED = 0.4  # of the shared axis
 
 
@@ -30,16 +29,21 @@ class Cell:
 
 
 def chart(request: Request, cells: list[Cell]) -> Chart:
-    tall = request.shares_cells
-    n_rows = math.ceil(len(cells) / (_MOST_TALL_IN_A_ROW if tall else _MOST_IN_A_ROW))
-    columns = math.ceil(len(cells) / n_rows)
-    narrow = not tall and len(cells) > 3
-    width = min(_ROW / max(columns, 4 if narrow else 2), 4.3 if tall else 3.15)
-    titles = _titles([cell.title for cell in cells], round(13 * width))
+    """Three in a row, but two where that makes a square or leaves room for the lines' names."""
+    columns = 2 if request.shares_cells or len(cells) in (2, 4) else 3
+    titles = _titles([cell.title for cell in cells], round(14 * panel_width(columns)))
     stacks: list[Shape] = [
-        Stack(title, cell.panels, width, tall) for title, cell in zip(titles, cells, strict=True)
+        Stack(title, [replace(panel, height=_height(request, panel)) for panel in cell.panels])
+        for title, cell in zip(titles, cells, strict=True)
     ]
-    return Chart(stacks, columns=columns, narrow=narrow)
+    return Chart(stacks, columns=columns)
+
+
+def _height(request: Request, panel: Panel) -> float:
+    """Several lines need room for their names, and the accuracy for its ticks."""
+    if request.shares_cells:
+        return 2.0
+    return 1.55 if panel.scales[1] == "accuracy" else 1.1
 
 
 def on_one_scale(request: Request, cells: list[Cell]) -> list[Cell]:
@@ -69,7 +73,7 @@ def _of_one_range(panels: list[Panel], sound: Sequence[bool]) -> list[Panel]:
 
 
 def _magnified(panels: list[Panel], shared: list[Panel]) -> list[Panel]:
-    """Lines in a sliver of the shared axis get a scale of their own, which all cells shade."""
+    """Lines in a sliver of the shared axis get a scale of their own, which the others shade."""
     whole = shared[0].y_range
     if panels[0].scales[1] != "log" or not whole or whole[0] == whole[1]:
         return shared
@@ -83,8 +87,8 @@ def _magnified(panels: list[Panel], shared: list[Panel]) -> list[Panel]:
         return shared
     sliver = reach(list(compress(panels, squashed)), "y")
     return [
-        replace(panel, y_range=sliver if is_squashed else whole, magnified=sliver)
-        for panel, is_squashed in zip(panels, squashed, strict=True)
+        replace(panel, y_range=sliver) if is_squashed else replace(one, magnified=sliver)
+        for panel, one, is_squashed in zip(panels, shared, squashed, strict=True)
     ]
 
 

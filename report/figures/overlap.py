@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .scales import limits, share
+from .scales import limits, trail
 from .shapes import Line, Panel, Range
 
 _CELLS = 90  # along each axis: a cell is about as wide as a line and its neighbour
@@ -31,9 +31,5 @@ def _cells(line: Line, panel: Panel, ends: tuple[Range, Range]) -> set[int]:
     """The cells of a grid over the panel that a line passes through."""
     if len(line.x) < 2:
         return set()
-    x = _CELLS * share(panel.scales[0], line.x, ends[0])
-    y = _CELLS * share(panel.scales[1], line.y, ends[1]).clip(0, 1)
-    travelled = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
-    stops = np.arange(0, travelled[-1], 0.5)
-    columns, rows = (np.interp(stops, travelled, along).astype(int) for along in (x, y))
+    columns, rows = (_CELLS * trail(line, panel.scales, ends, 0.5 / _CELLS)).astype(int)
     return set(np.unique(columns * (_CELLS + 1) + rows).tolist())

@@ -18,7 +18,7 @@ class Plot:
     areas: list[Area] = field(default_factory=list)
 
 
-def plots(analysis: Analysis, request: Request, group: StyledGroup) -> list[Plot]:
+def plots(analysis: Analysis, request: Request, group: StyledGroup, name_at_end: str) -> list[Plot]:
     """Row by row. The series are thinned as they are read, so that few are ever in memory."""
     found = [Plot(x, y) for y in request.ys for x in request.xs]
     # In a cell of its own, the title tells which group it is.
@@ -30,10 +30,18 @@ def plots(analysis: Analysis, request: Request, group: StyledGroup) -> list[Plot
                 is_bias = plot.y.name == BOTH_DISTANCES and name == "distance_b"
                 look = replace(style, dash=DASHES[2]) if is_bias else style
                 _add(plot, curves[name], look, request)
-    if request.shares_cells:
-        for plot in found:
-            plot.lines[-1] = replace(plot.lines[-1], text=group.name)
+    for plot in found:
+        _name(plot, name_at_end)
     return found
+
+
+def _name(plot: Plot, name: str) -> None:
+    """The last lines are those of the seeds that did not diverge."""
+    if plot.y.name != BOTH_DISTANCES:
+        plot.lines[-1] = replace(plot.lines[-1], texts=(name,) if name else ())
+    elif not name and plot.lines[-1].end == "dot":
+        weights, biases = plot.lines[-2:]
+        plot.lines[-2:] = replace(weights, texts=("W",)), replace(biases, texts=("b",))
 
 
 def _add(plot: Plot, curve: Curve, style: Style, request: Request) -> None:

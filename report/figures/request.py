@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import urlencode
 
 from ..tables import RunRow
 from . import series
@@ -46,22 +45,8 @@ class Request:
 
     @property
     def shares_cells(self) -> bool:
-        """Whether a cell has several lines, which are named at their ends."""
+        """Whether a cell may have several lines."""
         return self.each not in ("", "group")
-
-    @property
-    def view(self) -> str:
-        """The first panel, as the explorer's address has it."""
-        x, y = self.xs[0], self.ys[0]
-        if self.each:  # there, all runs share one axis
-            x = Axis(x.name, _x_scale(x.name, self.runs, each=False, count=1))
-        view = {
-            "runs": ",".join(run.id for run in self.runs),
-            "x": x.name,
-            "y": "distance" if y.name == BOTH_DISTANCES else y.name,
-            "log": "".join(name for name, axis in (("x", x), ("y", y)) if axis.scale == "log"),
-        }
-        return urlencode(view, safe=",")
 
 
 def request(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .shapes import Range, Scale
+from .shapes import Line, Range, Scale
 
 if TYPE_CHECKING:
     from mnistreg.arrays import Floats
@@ -41,6 +41,16 @@ def share(scale: Scale, values: Floats, ends: Range) -> Floats:
     """How far along an axis with these ends each value lies, from 0 to 1."""
     start, stop = _position(scale, np.array(ends))
     return np.asarray((_position(scale, values) - start) / (stop - start))
+
+
+def trail(
+    line: Line, scales: tuple[Scale, Scale], ends: tuple[Range, Range], apart: float
+) -> Floats:
+    """The x and the y of points along a line that are so far `apart`, all as shares of the axes."""
+    x, y = share(scales[0], line.x, ends[0]), share(scales[1], line.y, ends[1]).clip(0, 1)
+    travelled = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
+    stops = np.arange(0, travelled[-1] + apart, apart)
+    return np.array([np.interp(stops, travelled, along) for along in (x, y)])
 
 
 def _position(scale: Scale, values: Floats) -> Floats:

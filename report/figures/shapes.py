@@ -5,8 +5,8 @@ Words stand only in fields named `text` or `texts`, so that one drawing serves a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
@@ -15,8 +15,13 @@ import numpy as np
 if TYPE_CHECKING:  # the process that draws has no use for `mnistreg`
     from mnistreg.arrays import Floats, Ints
 
-# Okabe and Ito's palette, then two of Paul Tol's. All show on white and on near-black.
-COLOURS = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#999933", "#aa4499"
+# All show on white and on near-black. The last four were chosen to lie furthest from the others,
+# also for readers who lack red or green.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),  # Okabe and Ito's
+    *("#999933", "#aa4499"),  # Paul Tol's
+    *("#8877ff", "#885544", "#77bb99", "#bb2200"),
+)
 DASHES = (), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5), (8, 2), (2, 3), (5, 1.5, 1, 1.5, 1, 1.5)
 INK, GREY = "#333333", "#8a8a8a"
 RAISES, LOWERS = "#c84600", "#005aa0"  # of weights
@@ -53,7 +58,6 @@ class Style:
 GUIDE = Style(GREY, DASHES[1])
 CROSS = Style(mark="cross")
 SPREAD = Style(GREY, mark="patch", opacity=0.25)
-MAGNIFIED = Style(GREY, mark="patch", opacity=0.13)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Line:
     style: Style
     end: Literal["", "dot", "cross"] = ""
     beneath: int = 0  # so many lines lie on this one, which is widened to show
-    text: str = ""  # written at its end, in a tall stack
+    texts: tuple[str, ...] = ()  # its name, to write at its end; see `line_names`
 
 
 @dataclass(frozen=True)
@@ -98,10 +102,11 @@ class Panel:
     notes: list[Note] = field(default_factory=list)
     x_range: Range | None = None  # to show, in place of the range of the values
     y_range: Range | None = None
-    magnified: Range | None = None  # a shaded range of y, which fills this panel or another
+    magnified: Range | None = None  # a shaded range of y, which fills another panel
     x_ticks: tuple[float, ...] = ()  # in place of round ones
     x_names: Names | None = None  # in place of the numbers 0, 1, 2 and so on
-    low: bool = False  # of less height
+    height: float = 1.8  # of the axes, in inches
+    name_room: int = 0  # letters, for the names of the lines
 
     def values(self, axis: Literal["x", "y"]) -> Floats:
         """All that an axis has to reach."""
@@ -120,8 +125,6 @@ class Stack:
 
     texts: tuple[str, ...]
     panels: list[Panel]
-    width: float  # in inches
-    tall: bool = False  # for several lines in each panel, with room for their names
 
 
 @dataclass(frozen=True)
@@ -157,8 +160,14 @@ class Chart:
     columns: int = 2
     tiles: list[tuple[bytes, str]] = field(default_factory=list)  # PNG pictures and their labels
     remark: str = ""  # under the panels
-    view: str = ""  # the address of the same in the explorer, after the "#"
-    narrow: bool = False  # its panels are drawn smaller, as three in a row always are
+    # The same in the explorer: by the title of each cell, if it has one, the address after the "#".
+    views: list[tuple[str, str]] = field(default_factory=list)
+
+
+def with_panels(shape: Shape, changed: Callable[[Panel], Panel]) -> Shape:
+    if isinstance(shape, Stack):
+        return replace(shape, panels=list(map(changed, shape.panels)))
+    return changed(shape) if isinstance(shape, Panel) else shape
 
 
 def reach(panels: Sequence[Panel], axis: Literal["x", "y"]) -> Range | None:
@@ -169,6 +178,12 @@ def reach(panels: Sequence[Panel], axis: Literal["x", "y"]) -> Range | None:
 
 def tint(colour: str, opacity: float) -> list[float]:
     return [channel / 255 for channel in bytes.fromhex(colour[1:])] + [opacity]
+
+
+def for_words(colour: str, on_dark: bool = False) -> str:
+    """Moved away from the paper's colour, as thin letters need more contrast than lines."""
+    target = 255 if on_dark else 0
+    return "#" + bytes(round(0.7 * part + 0.3 * target) for part in bytes.fromhex(colour[1:])).hex()
 
 
 def line(

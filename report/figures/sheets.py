@@ -4,28 +4,38 @@ import base64
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..wording.formats import in_html
 from . import figure_text
 from .figure_text import FONTS, GRID
-from .shapes import INK, SYMBOLS, Chart, Style
+from .frames import POINTS, frame
+from .shapes import COLOURS, INK, SYMBOLS, Chart, Style, for_words
 
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-_PALE = "#d8d8d8"
-# A style sheet, so that the file stays right in programs that know nothing of dark mode.
-_DARK = (
-    "@media (prefers-color-scheme:dark){"
-    f'[style*="fill: {INK}"]{{fill:{_PALE}!important}}'
-    f'[style*="stroke: {INK}"]{{stroke:{_PALE}!important}}'
-    f'[style*="stroke: {GRID}"]{{stroke:#363a40!important}}}}'
-)
+# What changes in dark mode.
+_FILLS = {INK: "#d8d8d8", **{for_words(one): for_words(one, on_dark=True) for one in COLOURS}}
+_STROKES = {INK: _FILLS[INK], GRID: "#363a40"}
 # In points, as are all lengths on a sheet.
-_MARGIN, _TEXT, _ROW, _KEY, _TILE, _LEAST_WIDTH = 6, 9, 14, 22, 56, 300
+_MARGIN, _ROW, _KEY, _TILE, _LEAST_WIDTH = 5, 12, 22, 44, 340
+_TALLEST = 560  # of the panels on one page
+_LETTER = 4.3
 _TILES_IN_A_ROW = 10
 
 
 def for_page(drawing: str) -> str:
-    return drawing.replace("</style>", f"text{{font-family:{FONTS}}}{_DARK}</style>", 1)
+    return drawing.replace("</style>", f"text{{font-family:{FONTS}}}{_dark(drawing)}</style>", 1)
+
+
+def _dark(svg: str) -> str:
+    """A style sheet, so that the file stays right in programs that know nothing of dark mode."""
+    rules = [
+        f'[style*="{kind}: {light}"]{{{kind}:{dark}!important}}'
+        for kind, colours in (("fill", _FILLS), ("stroke", _STROKES))
+        for light, dark in colours.items()
+        if f"{kind}: {light}" in svg
+    ]
+    return f"@media (prefers-color-scheme:dark){{{''.join(rules)}}}"
 
 
 def _size(drawing: str) -> tuple[float, float]:
@@ -34,7 +44,7 @@ def _size(drawing: str) -> tuple[float, float]:
 
 
 def key_for_page(style: Style) -> str:
-    return f'{_SVG} viewBox="0 0 26 12"><style>{_DARK}</style>{_key(style)}</svg>'
+    return f'{_SVG} viewBox="0 0 26 12"><style>{_dark(_key(style))}</style>{_key(style)}</svg>'
 
 
 def _key(style: Style) -> str:
@@ -57,6 +67,14 @@ def _key(style: Style) -> str:
     return shape
 
 
+def pages(chart: Chart) -> list[tuple[Chart, slice]]:
+    """Parts that each fit on a page, with the places of their panels. The last has the remark."""
+    up = max((72 * frame(shape, chart.columns).size[1] for shape in chart.panels), default=1)
+    count = max(int(_TALLEST / up), 1) * max(chart.columns, 1)
+    parts = [slice(first, first + count) for first in range(0, len(chart.panels), count)]
+    return [(chart if part is parts[-1] else replace(chart, remark=""), part) for part in parts]
+
+
 def whole(chart: Chart, drawings: Sequence[str]) -> str:
     """Composed of the panels as they were drawn for the page. Its text is text."""
     if chart.tiles:
@@ -67,14 +85,14 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
     columns = max(1, min(columns, len(cells)))
     across = max((cell[1] for cell in cells), default=0.0)
     up = max((cell[2] for cell in cells), default=0.0)
-    width = max(columns * across, _LEAST_WIDTH if chart.legend else 0) + 2 * _MARGIN
+    width = max(columns * across, _LEAST_WIDTH if chart.legend or chart.remark else 0) + 2 * _MARGIN
 
     parts, y = [], float(_MARGIN)
     for row in _legend_rows(chart.legend, width - 2 * _MARGIN):
         x = (width - sum(room for *_, room in row)) / 2
         for style, text, room in row:
             parts.append(f'<g transform="translate({x:.1f} {y + 2}) scale(0.7)">{_key(style)}</g>')
-            parts.append(_text(x + _KEY, y + _TEXT, text, "start"))
+            parts.append(_text(x + _KEY, y + 9, text, "start"))
             x += room
         y += _ROW
     left = (width - columns * across) / 2
@@ -83,8 +101,8 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
         corner = f"{left + column * across:.1f} {y + row_number * up:.1f}"
         parts.append(f'<g transform="translate({corner})">{content}</g>')
     y += math.ceil(len(cells) / columns) * up
-    for text in figure_text.wrapped(chart.remark, int(width / 5)) if chart.remark else ():
-        parts.append(_text(width / 2, y + _TEXT, text, "middle"))
+    for text in figure_text.wrapped(chart.remark, int(width / _LETTER)) if chart.remark else ():
+        parts.append(_text(width / 2, y + 9, text, "middle"))
         y += _ROW
 
     height = y + _MARGIN
@@ -102,8 +120,8 @@ def _inside(drawing: str, place: int) -> str:
     return re.sub(r'( id="| xlink:href="#|="url\(#)', rf"\1n{place}", content)
 
 
-def _text(x: float, y: float, text: str, anchor: str, points: float = _TEXT) -> str:
-    look = f'font-size="{points}" text-anchor="{anchor}" fill="{INK}"'
+def _text(x: float, y: float, text: str, anchor: str) -> str:
+    look = f'font-size="{POINTS}" text-anchor="{anchor}" fill="{INK}"'
     return f'<text x="{x:.1f}" y="{y:.1f}" {look}>{in_html(text)}</text>'
 
 
@@ -114,8 +132,8 @@ def _legend_rows(
     rows: list[list[tuple[Style, str, float]]] = []
     free = 0.0
     for style, text in legend:
-        short = figure_text.shortened(text, int((width - _KEY) / 5))
-        room = _KEY + figure_text.width(short, _TEXT) + 16
+        short = figure_text.shortened(text, int((width - _KEY) / _LETTER))
+        room = _KEY + figure_text.width(short, POINTS) + 16
         if room > free:
             rows.append([])
             free = width
@@ -131,8 +149,8 @@ def _tiles(tiles: Sequence[tuple[bytes, str]]) -> list[tuple[str, float, float]]
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         content = f'<image {box} image-rendering="optimizeSpeed" xlink:href="{source}"/>'
         content += f'<rect {box} fill="none" stroke="{GRID}" stroke-width="0.6"/>'
-        lines = figure_text.wrapped(label, 14)[:4]
+        lines = figure_text.wrapped(label, 11)[:5]
         for row, text in enumerate(lines, 1):
-            content += _text(3 + _TILE / 2, _TILE + 10 * row, text, "middle", 8)
+            content += _text(3 + _TILE / 2, _TILE + 10 * row, text, "middle")
         cells.append((content, _TILE + 6.0, _TILE + 10.0 * len(lines) + 8))
     return cells

@@ -1,12 +1,12 @@
 """Which runs make one line, and how that line looks."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..config.grouping import first_experiment
 from ..tables import RunRow
-from .shapes import COLOURS, DASHES, SYMBOLS, Style
+from .palette import Palette
+from .shapes import DASHES, SYMBOLS, Style
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class StyledGroup:
     style: Style
 
 
-def styled_groups(runs: Sequence[RunRow], colours: Mapping[int, str]) -> list[StyledGroup]:
+def styled_groups(runs: Sequence[RunRow], palette: Palette, but_for: str = "") -> list[StyledGroup]:
+    """Colour shows what differs between them, `but_for` one setting."""
     groups: dict[tuple[str, str], dict[str, RunRow]] = {}
     for run in runs:
         groups.setdefault((run.experiment, run.group), {})[run.id] = run
@@ -27,24 +28,15 @@ def styled_groups(runs: Sequence[RunRow], colours: Mapping[int, str]) -> list[St
     names = [seeds[0].group if seeds[1:] else seeds[0].name for seeds in members]
     if len(set(names)) < len(names):
         names = [f"{run.experiment_title}: {name}" for run, name in zip(firsts, names, strict=True)]
-    looks = _looks(firsts, colours)
+    looks = styles(palette.of_runs(firsts, but_for))
     return [StyledGroup(*parts) for parts in zip(names, members, looks, strict=True)]
 
 
-def batch_colours(runs: Sequence[RunRow], of_studies: Iterable[int]) -> dict[int, str]:
-    """A batch size has one colour throughout. The first experiment gets the most distinct ones."""
-    of_first = sorted(run.batch_size for run in first_experiment(runs))
-    of_all = sorted(run.batch_size for run in runs)
-    sizes = dict.fromkeys([*of_first, *of_all, *of_studies])
-    return {size: COLOURS[place % len(COLOURS)] for place, size in enumerate(sizes)}
-
-
-def _looks(runs: Sequence[RunRow], colours: Mapping[int, str]) -> list[Style]:
+def styles(colours: Iterable[str]) -> list[Style]:
     """Lines of one colour differ in dashes and, as jitter blurs those, in symbols too."""
     symbols = ["", *SYMBOLS]
     found, seen = [], Counter[str]()
-    for run in runs:
-        colour = colours[run.batch_size]
+    for colour in colours:
         place = seen[colour]  # 7 dashes and 9 symbols come round together only after 63
         dash, symbol = DASHES[place % len(DASHES)], symbols[place % len(symbols)]
         found.append(Style(colour, dash, symbol=symbol))

@@ -11,9 +11,11 @@ from ..tables.given import as_frame
 from ..wording.columns import heading, value_in_words
 from ..wording.words import Words
 from .analysis import Analysis
+from .palette import SETTINGS
 from .points import is_number, measured, points, pooled
 from .request import MOST_CELLS, Axis, Texts, listed, scales
-from .shapes import COLOURS, DASHES, SPREAD, Chart, Scale, Shape, Style
+from .shapes import SPREAD, Chart, Scale, Shape, Style
+from .styles import styles
 from .table_panel import RowGroup, table_panel
 
 _WIDE = 20  # the ratio of values from which an axis is logarithmic
@@ -103,16 +105,19 @@ def _groups(analysis: Analysis, frame: pd.DataFrame, by: list[str]) -> list[RowG
     parts = frame.groupby(by, sort=all(is_number(frame[one]) for one in by), dropna=False)
     if parts.ngroups > MOST_CELLS:
         raise ValueError(f"a figure has {MOST_CELLS} lines at most, and by makes {parts.ngroups}")
-    for place, (values, rows) in enumerate(parts):
-        pairs = list(zip(by, values, strict=True))
+    # Of several columns, colour shows the one that it would for runs.
+    varied = [column for column in by if frame[column].nunique(dropna=False) > 1]
+    shown = next((column for column in SETTINGS if column in varied), (varied or by)[0])
+    values = [
+        str(one) if _is_empty(one) else one for one in (key[by.index(shown)] for key, _ in parts)
+    ]
+    colours = analysis.palette.of_values(shown, values)
+    looks = styles(colours[value] for value in values)
+    for (key, rows), style in zip(parts, looks, strict=True):
+        pairs = list(zip(by, key, strict=True))
         given = [(column, value) for column, value in pairs if not _is_empty(value)]
         names = [_place(words, column, value) for column, value in given or pairs]
-        colour = COLOURS[place % len(COLOURS)]
-        if by == ["batch_size"]:
-            colour = analysis.batch_colours.get(rows["batch_size"].iloc[0], colour)
-        found.append(
-            RowGroup(_joined(words, *names), rows, Style(colour, DASHES[place % len(DASHES)]))
-        )
+        found.append(RowGroup(_joined(words, *names), rows, style))
     return found
 
 

@@ -12,12 +12,10 @@ from . import figure_text
 from .overlap import uncovered
 from .points import is_number
 from .request import MOST_CELLS, Axis
-from .scales import limits, share
 from .shapes import Line, Panel, Style, area, line
 
 _MOST_DOTS = 40  # on a line
 _MOST_TICKS = 7  # values of x that get one each
-_TICK_ROOM = 0.11  # of the axis
 _BESIDE = 0.5  # of the room for a name, over which its points are spread
 _LONGEST_NAME = 22
 
@@ -39,7 +37,7 @@ def table_panel(
     """`points` has those of each group."""
     x, y = axes
     blank = Panel((heading(x.name, words), heading(y.name, words)), (x.scale, y.scale), [])
-    shown = [(one.style, its[its["is_shown"]]) for one, its in zip(groups, points, strict=True)]
+    shown = [(one, its[its["is_shown"]]) for one, its in zip(groups, points, strict=True)]
     if is_number(frame[x.name]):
         return _of_numbers(blank, shown)
     values = frame[x.name].dropna().unique()
@@ -49,11 +47,12 @@ def table_panel(
     return replace(_of_names(blank, shown, pd.Index(values)), x_names=names)
 
 
-def _of_numbers(panel: Panel, shown: Sequence[tuple[Style, pd.DataFrame]]) -> Panel:
+def _of_numbers(panel: Panel, shown: Sequence[tuple[RowGroup, pd.DataFrame]]) -> Panel:
     lines, marks, areas = [], [], []
-    for style, unsorted in shown:
-        points = unsorted.sort_index()
-        lines.append(line(points.index, points["y"], style, panel.scales))
+    for group, unsorted in shown:
+        points, style = unsorted.sort_index(), group.style
+        drawn = line(points.index, points["y"], style, panel.scales)
+        lines.append(replace(drawn, texts=(group.name,) if group.name else ()))
         if len(points) <= _MOST_DOTS:
             marks.append(line(points.index, points["y"], replace(style, mark="dot"), panel.scales))
         if len(points) == 1:
@@ -66,20 +65,20 @@ def _of_numbers(panel: Panel, shown: Sequence[tuple[Style, pd.DataFrame]]) -> Pa
 
 
 def _ticks(panel: Panel) -> tuple[float, ...]:
-    """The values of x themselves, if they are few and far enough apart. Or else none."""
+    """The values of x themselves, if they are few and short. Or else none."""
     values = np.unique(panel.values("x"))
-    if len(values) > _MOST_TICKS or any(value != float(f"{value:.5g}") for value in values):
-        return ()
-    places = share(panel.scales[0], values, limits(panel.scales[0], values))
-    return tuple(values) if np.diff(places).min(initial=1) >= _TICK_ROOM else ()
+    are_short = all(value == float(f"{value:.5g}") for value in values)
+    return tuple(values) if are_short and len(values) <= _MOST_TICKS else ()
 
 
-def _of_names(panel: Panel, shown: Sequence[tuple[Style, pd.DataFrame]], names: pd.Index) -> Panel:
+def _of_names(
+    panel: Panel, shown: Sequence[tuple[RowGroup, pd.DataFrame]], names: pd.Index
+) -> Panel:
     lines = []
-    for place, (style, points) in enumerate(shown):
+    for place, (group, points) in enumerate(shown):
         x = names.get_indexer(points.index) + _BESIDE * ((place + 0.5) / len(shown) - 0.5)
-        lines += _bars(x, points, style)
-        lines.append(line(x, points["y"], replace(style, mark="dot"), panel.scales))
+        lines += _bars(x, points, group.style)
+        lines.append(line(x, points["y"], replace(group.style, mark="dot"), panel.scales))
     return replace(panel, lines=lines, x_range=(-0.4, len(names) - 0.6))
 
 

@@ -17,10 +17,12 @@ import numpy as np
 from mnistreg.arrays import Floats
 from mnistreg.results import SERIES
 
+from ..config.grouping import by_experiment
 from ..figures import series
 from ..figures.analysis import Analysis
 from ..figures.curves import label
 from ..figures.shapes import SYMBOLS
+from ..figures.styles import styled_groups
 from ..studies.equal_work import figures as equal_work
 from ..support.templates import Templates
 from ..tables import RunRow
@@ -61,14 +63,19 @@ def write(edition: Edition) -> Files:
 
 def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
     tables, words = analysis.tables, analysis.words
-    colours = analysis.batch_colours
+    colours = {
+        run.id: group.style.colour
+        for runs in by_experiment(tables.tracked()).values()
+        for group in styled_groups(runs, analysis.palette)
+        for run in group.runs
+    }
     settings = {plan.id: plan.settings for plan in analysis.results.planned}
     runs = [
         {
             "id": row.id,
             "experiment": row.experiment_title,
             "name": row.name,
-            "colour": colours[row.batch_size],
+            "colour": colours[row.id],
             "file": f"{root}explore/{row.id}.js",
             "csv": f"{root}data/{row.series}",
             "downloads": _downloads(row, root),
@@ -135,18 +142,22 @@ def _map(analysis: Analysis, root: str) -> dict[str, Any]:
     """Each cell is also a run, with the few points that the study has stored."""
     tables, words = analysis.tables, analysis.words
     (setup,) = tables.rows("equal_work_setup")
-    colours, paths = analysis.batch_colours, tables.frames["equal_work_paths"]
+    tried, paths = equal_work.cells(tables), tables.frames["equal_work_paths"]
+    colours = analysis.palette.of_values("batch_size", tried["batch_size"])
     first_seeds = {
         (row.batch_size, row.step_size): row for row in tables.rows("equal_work") if row.seed == 0
     }
     cells = []
-    for cell in equal_work.cells(tables).to_dict("records"):
+    # The first of a colour gets the plain line.
+    for cell in tried.sort_values(["batch_size", "best"], ascending=[True, False]).to_dict(
+        "records"
+    ):
         size, step_size = cell["batch_size"], cell["step_size"]
         path = paths[(paths["batch_size"] == size) & (paths["step_size"] == step_size)]
         distance = path["distance"]
         cells.append(
             {
-                "id": f"map_{size}_{step_size:g}",
+                "id": cell["id"],
                 "experiment": words.text("explorer", "map"),
                 "name": words.text("explorer", "cell", batch_size=size, step_size=step_size),
                 "colour": colours[size],

@@ -11,7 +11,7 @@ from .. import findings
 from ..config.planning import PlannedRun, run_id
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
-from ..figures.styles import batch_colours
+from ..figures.palette import Palette
 from ..runs import experiments
 from ..runs.costs import Costs
 from ..runs.experiments import Results
@@ -99,5 +99,5 @@ def analyse(results: Results, measured: dict[str, Any], words: Words) -> Analysi
     by_id = {one.id: one for one in found}
     answers = {one.id: one for one in recommend(tables, by_id)}
     sizes = [STUDIES[name].coloured_batch_sizes(measures) for name, measures in measured.items()]
-    colours = batch_colours(tables.runs(), chain(*sizes))
-    return Analysis(results, tables, answers | by_id, words, colours)
+    palette = Palette(tables.tracked(), chain(*sizes))
+    return Analysis(results, tables, answers | by_id, words, palette)

@@ -11,13 +11,14 @@ from ..config.grouping import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
 from ..figures.request import request
-from ..figures.shapes import GREY, INK, SPREAD, Area, Chart, Note, Panel, Scale, Shape, Style, line
+from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scale, Shape, Style, line
 from ..findings.groups import of_first_groups
 from .advice.findings import advised_sizes
 from .scaling.findings import reached
 
 _LOGS: tuple[Scale, Scale] = "log", "log"
 _MOST_TICKS, _MOST_GROUPS = 6, 8
+_LOW = 1.2  # inches, so that it fits on the first screen
 
 
 def answer(analysis: Analysis) -> Chart:
@@ -63,15 +64,15 @@ def _to_the_target(analysis: Analysis, chosen: int) -> Chart:
 
 def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
     """A value for each batch size."""
-    sizes, colours = values.index.tolist(), analysis.batch_colours
+    sizes = values.index.tolist()
+    colours = analysis.palette.of_values("batch_size", sizes)
     lines = [line(sizes, values, Style(GREY), _LOGS)]
     lines += [
-        line([size], [values[size]], Style(colours.get(size, INK), mark="dot"), _LOGS)
-        for size in sizes
+        line([size], [values[size]], Style(colours[size], mark="dot"), _LOGS) for size in sizes
     ]
     ticks = tuple(sizes) if len(sizes) <= _MOST_TICKS else ()
     texts = analysis.words.text("axes", "batch_size"), label
-    return Panel(texts, _LOGS, lines, x_ticks=ticks, low=True)
+    return Panel(texts, _LOGS, lines, x_ticks=ticks, height=_LOW)
 
 
 def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
@@ -93,5 +94,5 @@ def _of_runs(analysis: Analysis, compared: Container[str]) -> Chart:
         [run for run in every if (run.experiment, run.group) in groups], _MOST_GROUPS
     )
     chart = curves(analysis, request(runs, "epochs", ["distance", "test_accuracy"]))
-    low: list[Shape] = [replace(one, low=True) for one in chart.panels if isinstance(one, Panel)]
+    low: list[Shape] = [replace(one, height=_LOW) for one in chart.panels if isinstance(one, Panel)]
     return replace(chart, panels=low)

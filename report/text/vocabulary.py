@@ -99,7 +99,7 @@ class Vocabulary:
         **options: Any,
     ) -> Markup:
         chart = self._gallery.chart(name, runs, *axes, **options)
-        chart = replace(chart, panels=chart.panels[:panels])
+        chart = replace(chart, panels=chart.panels[:panels], views=chart.views[:panels])
         anchor = self._captions.anchor("figure", name)
         body = self._gallery.html(anchor.removeprefix("figure-"), chart)
         return self._captions.figure(anchor, body, _caption(caption, caller), also)

@@ -6,7 +6,8 @@ import re
 import matplotlib as mpl
 
 from ..figure_text import GRID
-from ..shapes import GREY, INK, Matrix, Shape, Stack
+from ..frames import POINTS, stacked
+from ..shapes import GREY, INK, Matrix, Shape
 from . import matrices, panels
 
 _STYLE = {
@@ -14,7 +15,7 @@ _STYLE = {
     "svg.hashsalt": "mnistreg",
     "text.parse_math": False,
     "text.color": INK,
-    "font.size": 9,
+    "font.size": POINTS,
     "axes.labelcolor": INK,
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
@@ -26,24 +27,25 @@ _STYLE = {
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
-    "xtick.labelsize": 8.5,
-    "ytick.labelsize": 8.5,
+    "xtick.major.size": 2,
+    "ytick.major.size": 2,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
     "grid.color": GRID,
-    "grid.linewidth": 0.6,
+    "axes.linewidth": 0.7,
+    "grid.linewidth": 0.5,
     "path.simplify": False,
 }
 
 
-def draw(shape: Shape, narrow: bool) -> bytes:
+def draw(shape: Shape, columns: int) -> bytes:
     with mpl.rc_context():
         mpl.rcdefaults()  # a user's matplotlibrc must not change the site
         mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
         if isinstance(shape, Matrix):
             figure = matrices.matrix(shape)
-        elif isinstance(shape, Stack):
-            figure = panels.stack(shape, narrow)
         else:
-            figure = panels.single(shape, narrow)
+            figure = panels.stack(stacked(shape), columns)
         text = io.StringIO()
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=blank, transparent=True)

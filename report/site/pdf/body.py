@@ -64,7 +64,7 @@ class Body:
 
         self._numbers = {heading.anchor: heading.number for heading in headings}
         self._pictures, self._words, self._trial = pictures, words, trial
-        self._labelled = set[str]()
+        self._is_slides, self._labelled = is_slides, set[str]()
         self.omitted: dict[str, str] = {}
         page = LexborHTMLParser(f"<!doctype html><body>{html}")
         self._footnotes = {f"#{note.id}": note for note in page.css(".footnote-item")}
@@ -189,15 +189,22 @@ class Body:
         return call("footnote", content(_BREAK.join(paragraphs))) + f"#{name};"
 
     def _figure(self, node: Node) -> str:
-        """One of the report's own comes as the sheet that the page offers, with its legend."""
-        if sheet := node.css_first(".takeaway a[download]"):
-            file = self._pictures.sheet(sheet.attributes.get("href") or "")
-            alt = "; ".join(filter(None, (img.attributes.get("alt") for img in node.css("img"))))
-            anchors, caption = self._anchors(node), "".join(map(self._node, node.css("figcaption")))
-            markup = call("chart", file, string(alt), anchors, content(caption))
-        else:
-            markup = self._anchor(node) + self._inside(node)
-        return call("framed", content(markup), "true" if _may_float(node) else "false")
+        """One of the report's own comes as the sheet that the page offers, with its legend.
+
+        One that is too tall comes in parts, each with the caption.
+        """
+        sheet, may_float = node.css_first(".takeaway a[download]"), _may_float(node)
+        if not sheet:
+            return _framed(self._anchor(node) + self._inside(node), may_float)
+        pages = "" if self._is_slides else sheet.attributes.get("data-pages")
+        paths = (pages or sheet.attributes.get("href") or "").split()
+        alt = "; ".join(filter(None, (img.attributes.get("alt") for img in node.css("img"))))
+        caption = content("".join(map(self._node, node.css("figcaption"))))
+        charts = [
+            call("chart", self._pictures.sheet(path), string(alt), self._anchors(node), caption)
+            for path in paths
+        ]
+        return "".join(_framed(chart, may_float) for chart in charts)
 
     def _picture(self, node: Node) -> str:
         if node.tag == "svg":
@@ -208,6 +215,10 @@ class Body:
         if pixels and width == height == "auto":
             width = f"{_POINTS_PER_PIXEL * pixels}pt"
         return call("picture", file, string(node.attributes.get("alt") or ""), width, height)
+
+
+def _framed(markup: str, may_float: bool) -> str:
+    return call("framed", content(markup), "true" if may_float else "false")
 
 
 def _has_class(node: Node, *names: str) -> bool:

@@ -7,7 +7,8 @@ import numpy as np
 from mnistreg.method_traits import traits_of
 
 from ...figures.analysis import Analysis
-from ...figures.shapes import DASHES, GREY, SPREAD, Area, Chart, Note, Panel, Scale, Style, line
+from ...figures.overlap import uncovered
+from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scale, Style, line
 from ...wording import formats
 from ...wording.run_names import method_in_words
 from .findings import predicted, sound_rows
@@ -20,13 +21,16 @@ _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 def advice(analysis: Analysis) -> Chart:
     words, rows = analysis.words, sound_rows(analysis.tables)
     (setup,) = analysis.tables.rows("advice_setup")
-    lines, areas, legend = [], [], []
-    for place, method in enumerate(dict.fromkeys(row.method for row in rows)):
+    lines, marks, areas, legend = [], [], [], []
+    methods = list(dict.fromkeys(row.method for row in rows))
+    colours = analysis.palette.of_values("method", methods)
+    for method in methods:
         own = [row for row in rows if row.method == method]
-        style = Style(dash=DASHES[place % len(DASHES)])
+        style, name = Style(colours[method]), method_in_words(method, False, words)
         points = [row.epochs for row in own], [row.batch_size for row in own]
-        lines += [line(*points, look, _LOGS) for look in (style, replace(style, mark="dot"))]
-        legend.append((style, method_in_words(method, False, words)))
+        lines.append(replace(line(*points, style, _LOGS), texts=(name,)))
+        marks.append(line(*points, replace(style, mark="dot"), _LOGS))
+        legend.append((style, name))
         if traits_of(method).is_plain:
             areas.append(_rule(points[0], [predicted(row, setup.train_size) for row in own]))
     if areas:
@@ -44,7 +48,8 @@ def advice(analysis: Analysis) -> Chart:
         x_range=(budgets[0] / _MARGIN, budgets[-1] * _MARGIN),
         x_ticks=tuple(budgets) if len(budgets) <= _MOST_TICKS else (),
     )
-    return Chart([panel], legend)
+    panel, _ = uncovered(panel)
+    return Chart([replace(panel, lines=[*panel.lines, *marks])], legend)
 
 
 def _rule(budgets: list[int], ranges: list[tuple[float, float]]) -> Area:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...figures.analysis import Analysis
 from ...figures.figure_text import names
+from ...figures.request import Axis
 from ...figures.shapes import (
     CROSS,
     DASHES,
@@ -23,6 +24,7 @@ from ...figures.shapes import (
     line,
     tint,
 )
+from ...figures.views import view
 from ...tables import ResultTables
 from ...wording import formats
 
@@ -50,6 +52,8 @@ def cells(tables: ResultTables) -> pd.DataFrame:
     found["opacity"] = np.interp(
         logs.fillna(furthest), (nearest, furthest), (_STRONGEST, _FAINTEST)
     )
+    pairs = zip(found["batch_size"], found["step_size"], strict=True)
+    found["id"] = [f"map_{size}_{step_size:g}" for size, step_size in pairs]  # in the explorer
     found["colour"] = _NEAR
     found.loc[found["unstable"], ["colour", "opacity"]] = GREY, 0.15
     return found
@@ -97,7 +101,9 @@ def equal_work_map(analysis: Analysis) -> Chart:
     if crossed:
         keys.append((CROSS, "unstable"))
     keys += [(guide.style, key) for key, guide in guides.items()]
-    return Chart([matrix], [(style, words.text("legends", key)) for style, key in keys])
+    legend = [(style, words.text("legends", key)) for style, key in keys]
+    best = view(tried["id"][tried["best"]], Axis("epochs", "linear"), Axis("distance", "log"))
+    return Chart([matrix], legend, views=[("", best)])
 
 
 def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
@@ -120,14 +126,15 @@ def one_ratio(analysis: Analysis) -> Chart:
     (setup,) = analysis.tables.rows("equal_work_setup")
     paths = paths.assign(distance=paths["distance"].clip(lower=2 * setup.distance_bound))
     scales: tuple[Scale, Scale] = "linear", "log"
+    colours = analysis.palette.of_values("batch_size", paths["batch_size"])
     lines, legend = [], []
     for _, path in paths.groupby("batch_size"):
         size, step_size = int(path["batch_size"].iloc[0]), path["step_size"].iloc[0]
-        style = Style(analysis.batch_colours[size])
-        on_top = sum(other > size for other in alike)
-        lines.append(replace(line(path["epoch"], path["distance"], style, scales), beneath=on_top))
         values = {"size": size, "step_size": float(f"{step_size:.3g}"), "n": setup.train_size}
-        legend.append((style, words.text("legends", "at_one_ratio", **values)))
+        style, name = Style(colours[size]), words.text("legends", "at_one_ratio", **values)
+        drawn = line(path["epoch"], path["distance"], style, scales)
+        lines.append(replace(drawn, beneath=sum(other > size for other in alike), texts=(name,)))
+        legend.append((style, name))
     texts = words.text("axes", "epochs"), words.text("axes", "distance", to="optimum")
     reach = paths["distance"].min(), min(paths["distance"].max(), _SHOWN * setup.start)
     return Chart([Panel(texts, scales, lines, y_range=reach)], legend)
