@@ -5,6 +5,8 @@ const cursor = element("div", { className: "cursor", hidden: true });
 const notice = element("p", { className: "notice", role: "alert" });
 const readout = element("table", { id: "readout" });
 const atLabel = element("span");
+const TAP = 10; // pixels that a finger may slip
+const ROUNDING = 1e-11; // of an x that has been typed, or is in a link, with 12 digits
 const grouped = new Intl.NumberFormat("en", { maximumSignificantDigits: 7 });
 
 function key(run, runs) {
@@ -25,11 +27,13 @@ function listRuns() {
   const heads = [words.run, catalogue.labels.mixed.step, form.y.selectedOptions[0].text, words.data];
   const rows = runs.map((run) => {
     const href = run.downloads?.[view.y] ?? run.csv;
-    return element("tr", {},
+    const row = element("tr", {},
       element("th", { scope: "row" }, key(run, runs), nameOf(run, runs)),
       element("td"),
       element("td"),
       element("td", {}, href && element("a", { href, download: "" }, "CSV")));
+    row.dataset.run = run.id;
+    return row;
   });
   readout.replaceChildren(
     element("thead", {}, element("tr", {}, ...heads.map((head) => element("th", {}, head)))),
@@ -37,16 +41,22 @@ function listRuns() {
   atLabel.textContent = words.read_at.replace("…", catalogue.labels.mixed[view.x]);
   form.at.step = view.x === "step" ? 1 : "any";
   showReadout(view.at);
+  tell(...trouble(runs));
+}
 
+// Why the chart shows less than was asked for, if it does.
+function trouble(runs) {
   const failed = runs.filter((run) => states.get(run.id) === "failed");
+  if (!window.Plotly) return [words.no_chart, " ", button(words.retry, () => location.reload())];
   if (failed.length) {
     const names = failed.map((run) => nameOf(run, runs)).join("; ");
-    tell(words.failed.replace("…", () => names), " ", button(words.retry, () => retry(failed)));
-  } else if (runs.length < new Set(view.runs).size) {
-    tell(words.gone);
-  } else {
-    tell(runs.length ? "" : words.none);
+    return [words.failed.replace("…", () => names), " ", button(words.retry, () => retry(failed))];
   }
+  if (runs.length < new Set(view.runs).size) return [words.gone];
+  if (!runs.length) return [words.none];
+  if (runs.some((run) => states.get(run.id) === "loading")) return [];
+  if (!runs.some(curveOf)) return [words.lacking.replace("…", form.y.selectedOptions[0].text)];
+  return plot.classList.contains("blank") ? [words.out_of_view] : [];
 }
 
 function retry(runs) {
@@ -60,7 +70,7 @@ function showReadout(at) {
     const [, step, value] = readout.tBodies[0].rows[place].cells;
     [step.textContent, value.textContent] = reading(run, at);
   });
-  const share = at === null ? NaN : shareOf(at);
+  const share = at === null || !shownXs().length ? NaN : shareOf(at);
   cursor.hidden = !(share >= -1e-9 && share <= 1 + 1e-9);
   cursor.style.inset = `${MARGIN.t}px auto ${MARGIN.b}px ${MARGIN.l + share * axisWidth()}px`;
 }
@@ -70,8 +80,8 @@ function reading(run, at) {
   const curve = curveOf(run);
   if (!curve) return ["", { loading: words.loading, failed: "—", loaded: words.not_measured }[states.get(run.id)]];
   const xs = curve[view.x];
-  if (at > xs.at(-1)) return ["", run.diverged ? words.diverged : words.ended];
-  const place = Math.max(lastUpTo(xs, at ?? Infinity), 0);
+  if (at > xs.at(-1) * (1 + ROUNDING)) return ["", run.diverged ? words.diverged : words.ended];
+  const place = Math.max(lastUpTo(xs, (at ?? Infinity) * (1 + ROUNDING)), 0);
   return [grouped.format(curve.step[place]), valueText(curve.values[place])];
 }
 
@@ -81,51 +91,79 @@ function valueText(value) {
   return value && value < 1e-3 ? value.toExponential(5) : value.toPrecision(6);
 }
 
+// The ends of the axis give the first and the last x in view, which no rounding might.
 function pointedAt(event) {
   const share = (event.clientX - plot.getBoundingClientRect().left - MARGIN.l) / axisWidth();
-  const x = Math.max(roundXAt(Math.min(Math.max(share, 0), 1)), 0);
+  const [first, last] = endsInView();
+  if (share >= 1) return last;
+  const x = share > 0 ? Math.min(Math.max(roundXAt(share), first), last) : first;
   return view.x === "step" ? Math.round(x) : x;
 }
 
+const endsInView = () => (view.from === null ? extent() : [Math.max(view.from, extent()[0]), view.to]);
+
 // The arrows go to the next point of any shown run.
 function pressed(event) {
-  const [first, last] = view.from === null ? extent() : [view.from, view.to];
+  const [first, last] = endsInView();
   const at = view.at ?? last;
   const share = shareOf(at) || 0;
   const neighbour = (offset, limit) => shownXs().map((xs) => xs[lastUpTo(xs, limit) + offset]).filter((x) => x >= 0);
   const next = {
-    ArrowLeft: Math.max(...neighbour(0, at * (1 - 1e-11)), first),
-    ArrowRight: Math.min(...neighbour(1, at * (1 + 1e-11)), last),
+    ArrowLeft: Math.max(...neighbour(0, at * (1 - ROUNDING)), first),
+    ArrowRight: Math.min(...neighbour(1, at * (1 + ROUNDING)), last),
     PageDown: Math.max(roundXAt(share - 0.1), first),
     PageUp: Math.min(roundXAt(share + 0.1), last),
     Home: first,
     End: last,
   }[event.key];
+  if (event.key === "Escape") readAt(null);
   if (next === undefined || event.altKey) return;
   event.preventDefault();
-  pin(view.x === "step" ? Math.round(next) : next);
+  readAt(view.x === "step" ? Math.round(next) : next);
 }
 
-function pin(at) {
-  form.at.value = Number(at.toPrecision(12));
-  readAt(at);
+// A mouse shows what it points at, and a click keeps that. A finger taps, or slides sideways and
+// keeps where it lifts. One that scrolls the page, or has a second beside it, reads nothing.
+function watchReading() {
+  let touch = null; // where the one finger came down, and whether it `slides`
+  plot.onclick = (event) => readAt(pointedAt(event));
+  plot.onpointerdown = ({ pointerType, isPrimary, clientX, clientY }) => {
+    touch = pointerType === "touch" && isPrimary ? { clientX, clientY, slides: false } : null;
+  };
+  const moved = (event) => [Math.abs(event.clientX - touch.clientX), Math.abs(event.clientY - touch.clientY)];
+  plot.onpointermove = (event) => {
+    if (touch) {
+      const [across, up] = moved(event);
+      touch.slides ||= across > Math.max(up, TAP);
+    }
+    if (event.pointerType !== "touch" || touch?.slides) showReadout(pointedAt(event));
+  };
+  plot.onpointerup = (event) => {
+    if (touch && (touch.slides || Math.max(...moved(event)) <= TAP)) {
+      readAt(pointedAt(event));
+      plot.focus({ preventScroll: true });
+    }
+    touch = null;
+  };
+  plot.onpointerleave = () => {
+    touch = null;
+    showReadout(view.at);
+  };
+  // Or else the browser would add a click to each tap, and two would count as a double click.
+  plot.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
 }
 
 // The chart with its cursor, and all that stands under it.
 function withReadout() {
-  const frame = element("div", { className: "frame" }, plot, cursor);
   const at = numberField("at");
   Object.assign(plot, { tabIndex: 0, role: "group", ariaLabel: words.keys, onkeydown: pressed });
   at.min = 0;
   at.oninput = () => readAt(at.value ? at.valueAsNumber : null);
-  frame.onpointermove = (event) => {
-    at.value = pointedAt(event);
-    showReadout(at.valueAsNumber);
-  };
-  frame.onpointerleave = () => {
-    at.value = view.at ?? "";
-    showReadout(view.at);
-  };
-  frame.onclick = (event) => pin(pointedAt(event));
-  return [frame, notice, element("label", { className: "at" }, atLabel, " ", at), readout];
+  watchReading();
+  return [
+    element("div", { className: "frame" }, plot, cursor, notice),
+    element("label", { className: "at" }, atLabel, " ", at),
+    readout,
+    element("p", { className: "seeds" }, words.one_seed),
+  ];
 }

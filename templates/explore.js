@@ -1,6 +1,8 @@
 "use strict";
-// The explorer's view lives in the address: the controls write it there, and `show` reads it back.
-// All that explore.html lacks is added from here, so that an edited copy of either works with the other.
+// The explorer has one state, `view`. Controls change it by `go` or `readAt`, and nothing else; the address,
+// the fields, the chart and the table all follow it.
+// All that explore.html lacks is added from here, so that an edited copy of either works with the other. For
+// the same reason, the scripts call only those of one another's functions that every release has had.
 
 const catalogue = JSON.parse(document.getElementById("catalogue").textContent);
 const { words, root } = catalogue;
@@ -8,6 +10,7 @@ const form = document.getElementById("controls");
 const plot = document.getElementById("plot");
 const allRuns = [...catalogue.runs, ...(catalogue.map?.cells ?? [])];
 const NO_ZOOM = { from: null, to: null, low: null, high: null };
+let tickedLast; // the box of the run that was chosen last, until another control is used
 let opening; // the view of an address that names none
 let view; // runs (ids), x, y, logX, logY, the ends of the zoom, and `at`, the x that is read
 
@@ -18,7 +21,7 @@ function element(tag, properties, ...children) {
 }
 
 const button = (text, onclick) => element("button", { type: "button", onclick }, text);
-const numberField = (name) => element("input", { type: "number", name, step: "any" });
+const numberField = (name) => element("input", { type: "number", name, step: "any", onfocus: ({ target }) => target.select() });
 const shownRuns = () => allRuns.filter((run) => view.runs.includes(run.id));
 
 // Resolves when the file has loaded or failed to.
@@ -55,78 +58,103 @@ function fromAddress() {
 }
 
 function isRange(start, end, log) {
-  return start !== null && end !== null && start < end && (start > 0 || !log);
+  return start !== null && end !== null && start < end && (end > 0 || !log);
 }
 
 function address({ runs, x, y, logX, logY, ...numbers }) {
   const parts = new URLSearchParams({ runs, x, y, log: (logX ? "x" : "") + (logY ? "y" : "") });
   for (const [name, value] of Object.entries(numbers)) {
-    if (value !== null) parts.set(name, Number(value.toPrecision(12)));
+    if (value !== null) parts.set(name, value);
   }
   return `#${parts}`.replaceAll("%2C", ",");
 }
 
-function go(changes) {
-  const next = address({ ...view, ...changes });
-  if (next !== location.hash) history.pushState(null, "", next);
+function go(changes, { isSameEntry = false } = {}) {
+  const before = address(view);
+  view = { ...view, ...changes };
+  if (address(view) !== before) writeAddress(isSameEntry ? "replaceState" : "pushState");
   show();
 }
 
-// Reading another step is not worth an entry in the history.
+// Reading another step is not worth an entry in the history, or a new drawing.
 function readAt(at) {
-  view.at = at;
-  history.replaceState(null, "", address(view));
-  linkEditions();
+  view = { ...view, at };
+  writeAddress("replaceState");
+  fill(form.at, at);
   showReadout(at);
 }
 
+function writeAddress(how) {
+  try {
+    history[how](null, "", address(view));
+  } catch { // Browsers refuse many in a short time, as from a key that is held down.
+    setTimeout(writeAddress, 1000, "replaceState");
+  }
+  linkEditions();
+}
+
+function readAddress() {
+  view = fromAddress();
+  linkEditions();
+  show();
+}
+
 function linkEditions() {
-  for (const link of document.querySelectorAll("a[hreflang]")) link.hash = location.hash;
+  for (const link of document.querySelectorAll("a[hreflang]")) link.hash = address(view);
+}
+
+// A field that says so already is left alone, as it may be being typed in.
+function fill(field, value) {
+  if (field.valueAsNumber !== value) field.value = value === null ? "" : Number(value.toPrecision(12));
 }
 
 function show() {
-  view = fromAddress();
   form.x.value = view.x;
   form.y.value = view.y;
   form.logX.checked = view.logX;
   form.logY.checked = view.logY;
-  for (const name of ["from", "to", "at"]) form[name].value = view[name] ?? "";
+  for (const name of ["from", "to", "at"]) fill(form[name], view[name]);
   for (const box of form.querySelectorAll("[name=run]")) box.checked = view.runs.includes(box.value);
-  linkEditions();
   shownRuns().forEach(request);
   draw();
 }
 
+// On a phone, the table grows above the boxes. The page scrolls by as much, so that they stay put.
 function draw() {
+  const top = tickedLast?.getBoundingClientRect().top;
   drawChart();
   listRuns();
+  [form.from.placeholder, form.to.placeholder] = extent().map((end) => Number(end.toPrecision(7)));
+  if (top > 0 && top < innerHeight) scrollBy(0, tickedLast.getBoundingClientRect().top - top);
 }
 
 function changed({ target }) {
   const { runs, ...axes } = fromForm();
+  tickedLast = target.name === "run" ? target : undefined;
   if (target.name === "run") {
     const isFirstCell = target.closest(".map") && !shownRuns().some((run) => run.stored);
     go(isFirstCell ? viewOfCell(target.value) : { runs });
-    if (target.closest(".map")) plot.scrollIntoView({ block: "nearest" });
   } else if (target.name === "from" || target.name === "to") {
     zoomToTyped();
-  } else if (target.name === "x" || target.name === "logX") {
-    go({ ...axes, ...NO_ZOOM, at: target.name === "x" ? null : view.at });
-  } else if (target.name === "y" || target.name === "logY") {
-    // A zoom into x alone still holds. One into both axes goes whole.
-    const zoom = view.low === null ? {} : NO_ZOOM;
-    go({ ...axes, ...zoom, logY: axes.logY || Boolean(catalogue.series[target.value]?.logarithmic) });
+  } else if (target.name === "x") {
+    go({ ...axes, ...NO_ZOOM, at: null });
+  } else if (target.name === "y") {
+    go({ ...axes, low: null, high: null, logY: axes.logY || Boolean(catalogue.series[axes.y]?.logarithmic) });
+  } else if (target.name === "logX" || target.name === "logY") {
+    go(axes);
   }
 }
 
-// A field that is left empty stands for the end of the curves.
+// A field that is empty stands for the end of the curves. It stays empty, as it may be typed in next.
 function zoomToTyped() {
-  if (!form.from.value && !form.to.value) return go(NO_ZOOM);
+  const empty = [form.from, form.to].filter((field) => !field.value);
+  if (empty.length === 2) return go(NO_ZOOM);
   const [first, last] = extent();
   const from = form.from.value ? form.from.valueAsNumber : first;
   const to = form.to.value ? form.to.valueAsNumber : last;
-  if (isRange(from, to, view.logX)) go({ ...NO_ZOOM, from, to });
-  else tell(words.bad_range);
+  if (!isRange(from, to, view.logX)) return tell(words.bad_range);
+  go({ ...NO_ZOOM, from, to });
+  for (const field of empty) field.value = "";
 }
 
 function addControls() {
@@ -153,7 +181,7 @@ function arrange() {
   plot.before(pair);
   const choices = element("div", {}, ...form.querySelectorAll("fieldset"));
   if (catalogue.map) choices.append(mapOf(catalogue.map));
-  pair.append(element("div", {}, ...withReadout(), ...form.querySelectorAll(".help")), choices);
+  pair.append(element("div", {}, ...withReadout()), choices);
 }
 
 async function start() {
@@ -165,11 +193,11 @@ async function start() {
   opening = fromForm();
   addControls();
   arrange();
-  show();
+  readAddress();
   watchChart();
   form.addEventListener("change", changed);
   form.addEventListener("submit", (event) => event.preventDefault());
-  addEventListener("hashchange", show);
+  addEventListener("hashchange", readAddress);
 }
 
 start();

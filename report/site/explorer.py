@@ -6,6 +6,7 @@ Users keep edited copies of `explore.html` and `explore.js`, so the catalogue an
 
 import base64
 import json
+import re
 from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec
@@ -24,6 +25,7 @@ from ..figures.curves import label
 from ..figures.shapes import SYMBOLS
 from ..figures.styles import styled_groups
 from ..studies.equal_work import figures as equal_work
+from ..support.errors import InputError
 from ..support.templates import Templates
 from ..tables import RunRow
 from ..wording import formats
@@ -39,6 +41,7 @@ _PARTS = (
     "explore-map.js",
     "explore.css",
 )
+_INCLUDE = re.compile(rb"^// include (explore-[\w-]+\.js)\r?$", re.MULTILINE)
 _COLUMNS = "test_accuracy", "distance_w", "distance_b"  # the second argument of `receive`
 _FURTHER = [name for name in series.Y if name not in (*_COLUMNS, "distance")]
 
@@ -53,12 +56,19 @@ def write(edition: Edition) -> Files:
     templates = Templates(edition.project)
     for name in _PARTS:
         if path := templates.find(name):
-            yield name, path.read_bytes()
+            yield name, _INCLUDE.sub(partial(_included, templates), path.read_bytes())
     spec = find_spec("plotly")  # its script is all that is needed, so it is not imported
     plotly = Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
     yield "explore/plotly.min.js", plotly.read_bytes()
     for row in analysis.tables.tracked():
         yield f"explore/{row.id}.js", _script(analysis, row)
+
+
+def _included(templates: Templates, line: re.Match[bytes]) -> bytes:
+    """A script names its own parts, as an edited `explore.js` of a release would not load them."""
+    if not (path := templates.find(name := line[1].decode())):
+        raise InputError(f"a script of the explorer includes {name}, which is not in templates/")
+    return path.read_bytes()
 
 
 def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:

@@ -33,6 +33,13 @@ def facts(
     return Facts(chapters, is_mnist, sorted(machines), versions, list(overrides))
 
 
+def _in_words(machine: str, words: Words) -> str:
+    """The cache has one description for all languages, from `runs.jobs.machine`."""
+    processor, threads, system = machine.rsplit(", ", 2)
+    count = int(threads.split()[0])
+    return words.text("phrases", "machine", processor=processor, threads=count, system=system)
+
+
 class FrontMatter:
     """Notes whether the title, author or date was read: what read it is stale when they change."""
 
@@ -41,7 +48,8 @@ class FrontMatter:
         self.facts, self.is_quoted = facts, False
         self.language, self.has_pdf, self.has_slides = words.language, config.pdf, config.slides
         self.root = "" if words.language == config.languages[0] else "../"
-        self.chapters, self.machines, self.versions = facts.chapters, facts.machines, facts.versions
+        self.chapters, self.versions = facts.chapters, facts.versions
+        self.machines = [_in_words(machine, words) for machine in facts.machines]
         self.overrides = facts.overrides
 
     @property

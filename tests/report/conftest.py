@@ -5,16 +5,12 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from engines import CHROMIUM_FLAGS
 from folders import Folder
 from playwright.sync_api import sync_playwright
 from problems import blobs
 from tools import program
 
-FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]  # fmt: skip
 SETTINGS = (
     "[experiments.main]\nstep_size = 0.1\nruns = [{ batch_size = 1, epochs = 200 },"
     "{ batch_size = 'full', epochs = 50, name = '<b>批量</b> %{x}' }]\n"
@@ -29,7 +25,7 @@ def browser():
     """One for each module, because Playwright holds the thread's event loop while it is open."""
     found = program("chromium-headless-shell", "chromium-browser", "google-chrome", "chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture(scope="session")
