@@ -116,17 +116,22 @@ function pressed(event) {
     Home: first,
     End: last,
   }[event.key];
-  if (event.key === "Escape") readAt(null);
+  if (event.key === "Escape") pin(null);
   if (next === undefined || event.altKey) return;
   event.preventDefault();
-  readAt(view.x === "step" ? Math.round(next) : next);
+  pin(view.x === "step" ? Math.round(next) : next);
+}
+
+function pin(at) {
+  form.at.value = at === null ? "" : Number(at.toPrecision(12));
+  readAt(at);
 }
 
 // A mouse shows what it points at, and a click keeps that. A finger taps, or slides sideways and
 // keeps where it lifts. One that scrolls the page, or has a second beside it, reads nothing.
 function watchReading() {
   let touch = null; // where the one finger came down, and whether it `slides`
-  plot.onclick = (event) => readAt(pointedAt(event));
+  plot.onclick = (event) => pin(pointedAt(event));
   plot.onpointerdown = ({ pointerType, isPrimary, clientX, clientY }) => {
     touch = pointerType === "touch" && isPrimary ? { clientX, clientY, slides: false } : null;
   };
@@ -140,7 +145,7 @@ function watchReading() {
   };
   plot.onpointerup = (event) => {
     if (touch && (touch.slides || Math.max(...moved(event)) <= TAP)) {
-      readAt(pointedAt(event));
+      pin(pointedAt(event));
       plot.focus({ preventScroll: true });
     }
     touch = null;

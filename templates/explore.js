@@ -80,7 +80,6 @@ function go(changes, { isSameEntry = false } = {}) {
 function readAt(at) {
   view = { ...view, at };
   writeAddress("replaceState");
-  fill(form.at, at);
   showReadout(at);
 }
 

@@ -14,6 +14,8 @@ from stages import Computed
 
 from report.figures import grids
 from report.figures.draw import draw, ticks
+from report.figures.frames import frame
+from report.figures.line_names import settled
 from report.figures.request import request
 from report.figures.shapes import COLOURS, STRIPS, Panel, Style, area, line
 from report.figures.styles import styled_groups
@@ -81,8 +83,6 @@ def test_seeds_are_one_line_with_a_band_and_settings_never_look_alike(report, ch
 def test_a_batch_size_has_one_colour_everywhere(gallery, chart):
     small, large = dict.fromkeys(one.style.colour for one in chart("main").panels[0].lines)
     assert chart("free").panels[0].lines[0].style.colour == large
-    styles = [one.style for one in chart("arrival").panels[0].lines]
-    assert [style.colour for style in set(styles)] == [small] * 6
     dots = [one.style for one in gallery.chart("answer", None).panels[0].lines]
     assert [dot.colour for dot in dots if dot.mark == "dot"][:2] == [small, large]
 
@@ -91,7 +91,8 @@ def test_a_batch_size_that_only_a_study_has_gets_a_colour_too(folder):
     folder.settings(
         ONE_RUN + "[studies.equal_work]\nbatch_sizes = [100, 32]\nepochs = 1\nseeds = 1"
     )
-    assert Computed(folder).analysis.batch_colours == {32: COLOURS[0], 100: COLOURS[1]}
+    colours = Computed(folder).analysis.palette.of_values("batch_size", [100, 32])
+    assert colours == {32: COLOURS[0], 100: COLOURS[1]}
 
 
 def test_nothing_is_drawn_below_its_error(report, chart):
@@ -121,8 +122,10 @@ def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(report
     members = report.analysis.tables.by_experiment()["arrival"]
     drawn = gallery.chart("a", members, y="distance", each="batch_size")
     stalled, arrived = (cell.panels[0] for cell in drawn.panels)
-    assert [one.text for one in stalled.lines + arrived.lines] == runs.name.tolist()
-    assert stalled.y_range == stalled.magnified == arrived.magnified
+    assert [one.texts[0] for one in stalled.lines + arrived.lines] == runs.name.tolist()
+    assert (stalled.magnified, arrived.magnified) == (None, stalled.y_range)
+    assert drawn.remark.startswith(f"The grey band, {stalled.y_range[0]:.3g} to ")
+    assert "is shown close up in “batch 5”." in drawn.remark
     assert arrived.y_range[0] < 1e-6 < stalled.y_range[0]
 
 
@@ -164,7 +167,7 @@ def test_words_on_one_panel_do_not_change_its_scale(report, zoom):
         [line([0, 1], [0.8, 0.9], Style(), ("linear", "linear"))],
         0.9,
     )
-    groups = styled_groups(runs[:1], report.analysis.batch_colours)
+    groups = styled_groups(runs[:1], report.analysis.palette)
     cells = [grids.Cell("", groups, [replace(panel, text=text)]) for text in ("optimum", "")]
     first, second = grids.on_one_scale(request(runs[:1], each=True, zoom=zoom), cells)
     assert first.panels[0].text == second.panels[0].text == ""
@@ -271,8 +274,27 @@ def test_a_mistaken_option_is_named(chart, experiment, options, message):
         chart(experiment, **options)
 
 
-def test_an_axis_of_accuracy_has_a_tick_where_the_runs_end():
-    assert 0.92 in ticks.choose("accuracy", (0.05, 0.93), 6, wanted=0.9201)
+def test_an_axis_of_accuracy_has_ticks_where_the_runs_climb_and_end():
+    assert {0.8, 0.85, 0.9} <= set(ticks.up("accuracy", (0.05, 0.94), 1.55))
+    assert 0.92 in ticks.up("accuracy", (0.05, 0.93), 1.55, wanted=0.9201)
+
+
+@pytest.mark.parametrize("steps", [10, 500, 1200, 6000, 60_000, 99_000, 600_000])
+def test_the_narrowest_axis_of_steps_has_two_ticks_beside_zero(steps):
+    blank = Panel(("", ""), ("linear", "log"), [])
+    found = ticks.across("linear", (0, 1.04 * steps), frame(blank, 3).across, (), are_whole=True)
+    assert len(found) >= 3
+
+
+def test_lines_are_named_at_their_ends_or_else_in_the_legend(chart):
+    named = settled(chart("arrival", x="epochs", y="distance"))
+    assert [one.texts for one in named.panels[0].lines][:2] == [("SGD",), ("momentum",)]
+    assert "SGD" not in [text for _, text in named.legend]
+    crowded = settled(chart("arrival", x=["step", "examples", "seconds"]))
+    assert not any(one.texts for panel in crowded.panels for one in panel.lines)
+    assert "SGD" in [text for _, text in crowded.legend]
+    (both,) = settled(chart("main", y="distances", each=True)).panels[0].panels
+    assert [one.texts for one in both.lines] == [("W",), ("b",)]
 
 
 @pytest.mark.parametrize("scale", ["linear", "log"])
@@ -281,9 +303,9 @@ def test_one_spike_in_60000_steps_stays_in_a_small_figure(rng, scale):
     y[41_237] = 0.2
     kept = line(np.arange(60_001), y, Style(), (scale, "accuracy"))
     assert (kept.x[kept.y.argmin()], kept.y.min(), kept.y.max()) == (41_237, 0.2, y.max())
-    svg = draw(Panel(("", ""), (scale, "accuracy"), [kept]), narrow=False)
+    svg = draw(Panel(("", ""), (scale, "accuracy"), [kept]), columns=2)
     assert len(svg) < 25_000
-    assert b">30%<" in svg
+    assert b">20%<" in svg
 
 
 def test_a_band_over_many_steps_is_thinned_and_keeps_its_range(rng):

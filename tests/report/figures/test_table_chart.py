@@ -79,7 +79,7 @@ def test_words_stand_side_by_side_and_a_batch_size_keeps_its_colour(report, char
     drawn = chart(report.tables["groups"], x="method", y="test_accuracy", by="batch_size")
     (panel,) = drawn.panels
     assert (panel.x_names.texts, panel.scales[1]) == (("SGD", "Adam"), "percent")
-    colours = report.analysis.batch_colours
+    colours = report.analysis.palette.of_values("batch_size", [2, 10, 50])
     keys = [(style.colour, text) for style, text in drawn.legend[:3]]
     assert keys == [(colours[size], f"batch {size}") for size in (2, 10, 50)]
     dots = np.array([one.x for one in panel.lines if one.style.mark == "dot"])

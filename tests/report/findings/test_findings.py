@@ -5,6 +5,7 @@ from folders import MINE
 from problems import blobs
 from stages import Computed
 
+from report.figures.shapes import COLOURS
 from report.findings.base import EQUAL
 
 BOTH = 'languages = ["en", "zh"]'
@@ -62,7 +63,8 @@ def test_the_first_experiment_is_the_same_for_seeds_colours_and_text(folder):
     folder.write(MINE, "About {{ outline.first.name }}.")
     report = computed(folder, f"[experiments.article]\n{borrowed}\n[experiments.own]\n{own}")
     assert report.tables["endings"].query("not tracked").experiment.tolist() == ["own", "own"]
-    assert list(report.analysis.batch_colours) == [20, 50, 10]
+    colours = report.analysis.palette.of_values("batch_size", [10, 20, 50])
+    assert colours == dict(zip([20, 50, 10], COLOURS, strict=False))
     assert report.text().endswith("About own.")
 
 
@@ -123,7 +125,7 @@ def test_replication_verdicts(folder):
     for figure, verdict in ((ours, "reproduced"), (ours + 0.0001, "differs")):
         report = computed(folder, pair(f"{stable}, published_accuracy = {figure}", chaotic))
         assert report.tables["replication"].verdict.tolist() == [verdict]
-    assert "20 starts moved by 10⁻¹⁵ all end at our figure" in report.text("replication")
+    assert "20 starts moved by 10⁻¹⁵ all end at our number" in report.text("replication")
 
 
 def test_an_uncertified_optimum_is_called_that(folder, monkeypatch):

@@ -9,6 +9,8 @@ from folders import ROOT, Folder
 from PIL import Image
 from playwright.sync_api import expect
 
+from report.figures.scales import stretch
+
 SETTINGS = """
 [experiments.main]
 step_size = 0.1
@@ -22,6 +24,10 @@ runs = [{ batch_size = 7, step_size = 0.1, epochs = 60, method = "svrg", name = 
 [experiments.growing]
 method = "line-search"
 runs = [{ batch_size = 7, final_batch_size = 200, step_size = 8, epochs = 4 }]
+[experiments.twins]
+batch_size = "full"
+step_size = 0.1
+runs = [{ method = "sgd" }, { method = "momentum", momentum = 0 }, { method = "adam" }]
 [studies.equal_work]
 batch_sizes = [10, "full"]
 epochs = 2
@@ -202,7 +208,7 @@ def test_a_zoom_shows_every_step_on_a_scale_of_its_own_and_goes_whole(page, buil
     assert "59,920" in page.locator(".xtick").all_text_contents()
     page.get_by_role("button", name="Show all").click()
 
-    zoomed = "[plot.layout.xaxis, plot.layout.yaxis].map(axis => !axis.autorange)"
+    zoomed = "['from=', 'low='].map(key => location.hash.includes(key))"
     drag(page, (0.2, 0.2), (0.6, 0.7))
     assert page.evaluate(zoomed) == [True, True]
     page.select_option("[name=x]", "examples")
@@ -269,6 +275,82 @@ def test_a_cell_of_the_map_shows_its_run(page, built):
         assert curve["x"] == pytest.approx((path.examples / 300).tolist())
 
 
+def looks(page):
+    return page.evaluate(
+        "plot.data.map(({line, marker}) => [line.color, line.dash, marker.symbol])"
+    )
+
+
+def test_a_run_keeps_its_look_when_others_are_unticked(page, built):
+    page.evaluate(f"location.hash = 'runs={','.join(built.runs.id[:7])}'")
+    before = looks(shows(page, 7))
+    assert len({colour for colour, *_ in before[4:]}) == len({*map(tuple, before)}) - 4 == 3
+    for left in range(6, 0, -1):
+        page.locator("[name=run]:checked").first.uncheck()
+        assert looks(shows(page, left)) == before[-left:]
+
+
+def test_of_runs_that_coincide_the_one_beneath_is_wider(page, built):
+    page.evaluate(f"location.hash = 'runs={','.join(built.runs.id[4:7])}&y=distance'")
+    beneath, above, apart = shows(page, 3).evaluate("plot.data.map(({line}) => line.width)")
+    assert beneath > above + 2 == apart + 2
+
+
+def test_pointing_at_a_runs_line_row_or_box_highlights_it(page, built):
+    def opacities():
+        traces = page.locator(".scatterlayer .trace")
+        return traces.evaluate_all("all => all.map(one => getComputedStyle(one).opacity == 1)")
+
+    page.locator("#readout tbody th").last.hover()
+    assert opacities() == [False, True]
+    page.locator(f"label:has([value='{built.runs.id[0]}'])").hover()
+    assert opacities() == [True, False]
+    page.locator("h1").hover()
+    assert opacities() == [True, True]
+    on_line = page.locator(".js-line").last.evaluate(
+        """line => {
+            const { x, y } = line.getPointAtLength(30).matrixTransform(line.getScreenCTM());
+            return { x, y };
+        }"""
+    )
+    page.mouse.move(on_line["x"], on_line["y"])
+    assert opacities() == [False, True]
+
+
+def test_a_mouse_that_crosses_the_chart_leaves_a_typed_step(page):
+    enter(page, at=993)
+    page.locator("#plot").hover()
+    assert page.input_value("[name=at]") == "993"
+    page.locator("h1").hover()
+    assert readings(page)[0][0] == "993"
+
+
+def test_a_logarithmic_accuracy_magnifies_the_top_as_the_figures_do(page, built):
+    page.get_by_label("Log y").check()
+    assert page.evaluate("plot.data[0].y.at(-1)") == pytest.approx(
+        stretch(built.runs.test_accuracy[0])
+    )
+    axis = page.evaluate("plot.layout.yaxis")
+    marked = [float(text.rstrip("%")) / 100 for text in axis["ticktext"]]
+    assert len(marked) > 3
+    assert axis["tickvals"] == pytest.approx([stretch(value) for value in marked])
+
+
+@pytest.mark.parametrize("part", ["", "-chart", "-readout", "-series", "-map"])
+def test_an_edited_script_of_the_second_release_works_with_the_new(visit, built, tmp_path, part):
+    site = shutil.copytree(built.output, tmp_path / "site")
+    shutil.copy(ROOT / f"tests/release/a91152d/folder/templates/explore{part}.js", site)
+    page = shows(visit(site.as_uri(), "/explore.html"), 2)
+    enter(page, at=993, **{"from": 900, "to": 1100})
+    page.get_by_role("button", name="Zoom in").click()
+    page.get_by_label("SVRG").check()
+    start, stop = (10**end for end in shows(page, 3).evaluate(VIEW)["range"])
+    assert 900 < start < 993 < stop < 1100
+    assert [step for step, _ in readings(page)] == ["993"] * 3
+    page.locator(".nsewdrag").click(force=True)
+    assert page.input_value("[name=at]") == readings(page)[0][0].replace(",", "") != "993"
+
+
 def test_an_edited_script_of_the_first_release_still_draws(visit, built, tmp_path):
     site = shutil.copytree(built.output, tmp_path / "site")
     shutil.copy(ROOT / "tests/release/bbe1868/folder/templates/explore.js", site)
@@ -282,5 +364,5 @@ def test_an_edited_page_of_the_first_release_gets_the_new_controls(visit, folder
     )
     folder.write("templates/explore.html", page.replace('"logY"', '"logY" checked'))
     folder.build()
-    page = shows(visit(folder.output.as_uri(), "/explore.html#x=epochs"), 1)
-    assert page.evaluate(VIEW)["axes"] == ["epochs", "test_accuracy", "log", "log"]
+    page = shows(visit(folder.output.as_uri(), "/explore.html#x=epochs&y=distance"), 1)
+    assert page.evaluate(VIEW)["axes"] == ["epochs", "distance", "log", "log"]

@@ -1,5 +1,6 @@
 """Finding one's way in the report, in real Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -72,6 +73,40 @@ def test_the_contents_and_the_language_switch_follow_the_reader(read):
         switch.click()
         page.wait_for_load_state()
         assert 0 < page.locator("#figure-confusion").bounding_box()["y"] < 100
+
+
+def test_a_chosen_chapter_is_marked_and_not_its_first_section(read):
+    page = read(viewport=LAPTOP)
+    expect(page.get_by_role("link", name="Contents")).to_be_hidden()  # they are open already
+    for chapter in ("method", "optimum", "appendix"):
+        page.locator(f"#contents [href='#chapter-{chapter}']").click()
+        expect(page.locator("[aria-current]")).to_have_attribute("href", f"#chapter-{chapter}")
+
+
+def test_the_editions_have_the_same_paragraphs_between_their_landmarks(read):
+    counts = "landmarks.map(one => [one.id, blocksOf(one).length])"
+    assert read().evaluate(counts) == read("zh/index.html").evaluate(counts)
+
+
+def test_no_letters_of_a_figure_are_below_10_pixels_on_a_phone(read, site):
+    panels = read(viewport=PHONE).locator(".panels img")
+    for path, shown in panels.evaluate_all("all => all.map(i => [i.getAttribute('src'), i.width])"):
+        svg = site.read(path)
+        drawn = float(re.search(r'width="([\d.]+)pt"', svg)[1])
+        assert min(map(float, re.findall(r"font-size: ([\d.]+)px", svg))) * shown / drawn >= 10
+
+
+def test_printed_figures_fit_on_a_page_with_their_captions(read):
+    page = read(viewport={"width": round(178 / 25.4 * 96), "height": 900})
+    page.emulate_media(media="print")
+    for figure in page.locator("figure:has(.panels)").all():
+        assert figure.bounding_box()["height"] < 261 / 25.4 * 96
+        expect(figure).to_have_css("break-inside", "avoid")
+
+
+def test_the_chinese_edition_counts_threads_in_chinese(site):
+    assert re.search(r"\d+ 个线程", site.read("zh/index.html"))
+    assert re.search(r", \d+ threads?, ", site.read("index.html"))
 
 
 def test_a_table_keeps_the_runs_name_in_view(visit, folder):

@@ -123,6 +123,43 @@ def test_pages_are_full_and_nothing_leaves_them(edition):
         assert lowest > 0.7 * height or page is pages[-1]
 
 
+def sizes_of_lettering(pdf):
+    """In points, but for formulas, whose subscripts are smaller, and for turned words."""
+    layout = ElementTree.fromstring(
+        poppler("pdftohtml", "-xml", "-i", "-zoom", "3", "-stdout", pdf)
+    )
+    used = {text.get("font") for text in layout.iter("text") if text.get("width") != "0"}
+    fonts = [font for font in layout.iter("fontspec") if font.get("id") in used]
+    return {int(font.get("size")) / 3 for font in fonts if "Math" not in font.get("family")}
+
+
+def test_no_lettering_is_below_8_points(edition):
+    assert min(sizes_of_lettering(edition[0])) == 8
+
+
+def test_nothing_floats_into_the_next_chapter(edition):
+    pdf, page = edition
+    starts = re.findall(
+        r"<h2><a[^>]*></a>(.*?)</h2>|<figcaption>\s*<p><b>(.*?)</b> ([^<&]{0,8})", page
+    )
+    letters = text_of(pdf).replace(" ", "")
+    places = [(letters.rindex("".join(one).replace(" ", "")), bool(one[0])) for one in starts]
+    assert [is_chapter for _, is_chapter in sorted(places)] == [one for _, one in places]
+
+
+def test_a_figure_too_tall_for_a_page_comes_in_parts_with_its_caption(folder):
+    folder.write(
+        MINE, '{{ figure("all", "Every run.", runs=runs, y=["test_accuracy", "gap"], each=true) }}'
+    )
+    sizes = list(range(11, 21))
+    folder.settings(f"[experiments.main]\nbatch_size = {sizes}\nstep_size = 0.1", top=PDF)
+    folder.build()
+    pdf = folder.output / "report.pdf"
+    assert text_of(pdf).count("Figure 1. Every run.") == 2
+    assert all(f"batch {size} " in text_of(pdf) for size in sizes)
+    assert min(sizes_of_lettering(pdf)) == 8
+
+
 def test_it_follows_the_title_and_goes_when_switched_off(folder):
     pdf, _ = typeset(folder, "Text.")
     folder.settings(ONE_RUN, top=f"{PDF}\ntitle = 'New #title [$x$] \"\\'")
