@@ -64,14 +64,14 @@ function coincide(lower, upper) {
     const [bottom, top] = upper.columns.get(column) ?? [];
     return least > bottom - TOUCHING && most < top + TOUCHING;
   });
-  return hidden.length > 0.5 * Math.min(lower.columns.size, upper.columns.size);
+  return hidden.length > 0.75 * Math.min(lower.columns.size, upper.columns.size);
 }
 
 // A line beneath others is wider and paler, as in the report's figures.
 function traceOf({ run, x, y, beneath }) {
   const { dash, symbol } = lookOf(run);
   const marksEach = x.length === 1 || (view.from !== null && x.length < 150);
-  const wider = 4 * Math.min(beneath, 3);
+  const wider = 2.5 * Math.min(beneath, 3);
   return {
     uid: `-${allRuns.indexOf(run)}`,
     name: asText(nameOf(run, shownRuns())),
@@ -80,7 +80,7 @@ function traceOf({ run, x, y, beneath }) {
     mode: marksEach || symbol ? "lines+markers" : "lines",
     opacity: beneath ? 0.5 : 1,
     line: { color: run.colour, width: 1.5 + wider, dash: dash.map((length) => `${length}px`).join() || "solid" },
-    marker: { symbol: symbol || "circle", size: (marksEach ? 5 : 8) + wider, maxdisplayed: marksEach ? 0 : 6 },
+    marker: { symbol: symbol || "circle", size: marksEach ? 5 + wider : 8, maxdisplayed: marksEach ? 0 : 6 },
   };
 }
 
