@@ -28,7 +28,7 @@ def frame(shape: Shape, columns: int) -> Frame:
         return _of_matrix(shape)
     stack, width = stacked(shape), panel_width(columns)
     letters = max(panel.name_room for panel in stack.panels)
-    left, bottom = 0.48, 0.38
+    left, bottom = 0.53, 0.38
     right = max(LEADER + LETTER * letters, 0.21)
     across = width - left - right
     if (names := stack.panels[-1].x_names) and are_turned(names, across):

@@ -80,12 +80,12 @@ class Area:
 
 @dataclass(frozen=True)
 class Note:
-    """Words above a point, running to one side."""
+    """Words above a point, running to one side, or below it."""
 
     x: float
     y: float
     text: str
-    side: Literal["left", "right"]
+    side: Literal["left", "right", "below"]
 
 
 @dataclass(frozen=True)

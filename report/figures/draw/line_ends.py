@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..frames import LEADER, TEXT_LINE
+from ..frames import LEADER, LETTER, TEXT_LINE
 from ..scales import share, trail
-from ..shapes import Panel, for_words
+from ..shapes import GREY, Panel, for_words
 
 if TYPE_CHECKING:
     from mnistreg.arrays import Floats
@@ -35,20 +35,19 @@ def name_lines(axes: Axes, panel: Panel, across: float) -> None:
     place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
     for line, x, y, middle, height in zip(named, xs, ys, middles, heights, strict=True):
         in_the_way = drawn_x[np.abs(drawn_y - middle) < height / 2]
-        start = in_the_way.max(initial=x) + LEADER / across
-        axes.plot(
-            [x, start],
-            [y, middle],
-            color=line.style.colour,
-            lw=0.4,
-            dashes=(3, 2),
-            zorder=1.9,
-            **place,
-        )
+        start = _clear_of(in_the_way, x, (LEADER + LETTER * panel.name_room) / across)
+        start += LEADER / across
+        axes.plot([x, start], [y, middle], color=GREY, lw=0.4, zorder=1.9, **place)
         ink = for_words(line.style.colour)
         for number, text in enumerate(line.texts):
             level = middle + row * ((len(line.texts) - 1) / 2 - number)
             axes.text(start + 0.02 / across, level, text, c=ink, va="center_baseline", **place)
+
+
+def _clear_of(obstacles: Floats, start: float, width: float) -> float:
+    """The first place from `start` on that has so much free width to its right."""
+    places = np.sort(np.append(obstacles[obstacles > start], start))
+    return float(places[np.argmax(np.diff(places, append=np.inf) > width)])
 
 
 def _apart(wanted: Floats, heights: Floats) -> Floats:

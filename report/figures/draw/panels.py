@@ -28,7 +28,8 @@ _MARKS: dict[str, dict[str, Any]] = {
     },
     "cross": {"marker": "x", "markersize": 6, "markeredgewidth": 1.5},
 }
-_SIDES = {"left": ("right", 6), "right": ("left", -6)}  # the alignment, and a shift in points
+# Of a note: its alignment, and its shift in points.
+_SIDES = {"left": ("right", (6, 9)), "right": ("left", (-6, 9)), "below": ("center", (0, -12))}
 TURNED: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
 
 
@@ -82,8 +83,7 @@ def _fill(axes: Axes, panel: Panel, across: float) -> None:
         }
         axes.annotate(panel.text, (0, panel.level), (3, 3), annotation_clip=False, **at_level)
     for note in panel.notes:
-        align, shift = _SIDES[note.side]
-        point, offset = (note.x, note.y), (shift, 10)
+        point, (align, offset) = (note.x, note.y), _SIDES[note.side]
         axes.annotate(note.text, point, offset, textcoords="offset points", ha=align, weight="bold")
     if panel.band:
         _zones(axes, panel)

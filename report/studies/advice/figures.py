@@ -38,7 +38,10 @@ def advice(analysis: Analysis) -> Chart:
 
     budgets = sorted({row.epochs for row in rows})
     shown = sorted({(row.epochs, row.batch_size) for row in rows})
-    notes = [Note(epochs, size, formats.number(size), "left") for epochs, size in shown]
+    notes = [
+        Note(epochs, size, formats.number(size), "below" if (epochs, 2 * size) in shown else "left")
+        for epochs, size in shown
+    ]
     panel = Panel(
         (words.text("axes", "budget"), words.text("axes", "advised")),
         _LOGS,
@@ -48,7 +51,8 @@ def advice(analysis: Analysis) -> Chart:
         x_range=(budgets[0] / _MARGIN, budgets[-1] * _MARGIN),
         x_ticks=tuple(budgets) if len(budgets) <= _MOST_TICKS else (),
     )
-    panel, _ = uncovered(panel)
+    sizes = panel.values("y")
+    panel, _ = uncovered(replace(panel, y_range=(sizes.min() / _MARGIN**2, sizes.max())))
     return Chart([replace(panel, lines=[*panel.lines, *marks])], legend)
 
 

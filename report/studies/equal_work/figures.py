@@ -35,7 +35,7 @@ _GUIDES = {
     "limit_optimum": Style(RAISES, DASHES[1]),
     "limit_start": Style(RAISES, DASHES[2]),
 }
-_SHOWN = 3  # times the distance at the start; a run that is thrown further leaves the figure
+_SHOWN = 10  # times the distance at the start; a run that is thrown further leaves the figure
 
 
 def cells(tables: ResultTables) -> pd.DataFrame:
