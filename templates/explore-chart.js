@@ -37,11 +37,7 @@ function axisOf(name, scale, range, colours) {
 }
 
 function layout({ lines, range }, colours, width) {
-  const xaxis = { ...axisOf(view.x, xScale(), xRange(), colours), tickformat: ",.10~r", tickangle: 0 };
-  xaxis.nticks = width < 500 ? 4 : 9;
-  if (view.x === "step" && xAt(1) - xAt(0) < xaxis.nticks) { // there is no step 0.5
-    xaxis.tickvals = Array.from({ length: xaxis.nticks + 1 }, (_, i) => Math.floor(xAt(0)) + i);
-  }
+  const xaxis = { ...axisOf(view.x, xScale(), xRange(), colours), ...xTicks(width - MARGIN.l - MARGIN.r), tickangle: 0 };
   const yaxis = { ...axisOf(view.y, yScale(), range, colours), tickformat: yFormat(lines), nticks: view.logY ? 6 : 11 };
   return {
     xaxis,

@@ -58,13 +58,13 @@ function columnsOf({ x, y }, [low, high]) {
   return columns;
 }
 
-// Whether the upper line hides the lower along most of the shorter one.
+// Whether the upper line hides the lower along most of the shorter one, if that is no mere stub.
 function coincide(lower, upper) {
   const hidden = [...lower.columns].filter(([column, [least, most]]) => {
     const [bottom, top] = upper.columns.get(column) ?? [];
     return least > bottom - TOUCHING && most < top + TOUCHING;
   });
-  return hidden.length > 0.75 * Math.min(lower.columns.size, upper.columns.size);
+  return hidden.length > Math.max(0.75 * Math.min(lower.columns.size, upper.columns.size), COLUMNS / 10);
 }
 
 // A line beneath others is wider and paler, as in the report's figures.

@@ -28,7 +28,7 @@ function listRuns() {
   const rows = runs.map((run) => {
     const href = run.downloads?.[view.y] ?? run.csv;
     const row = element("tr", {},
-      element("th", { scope: "row" }, key(run, runs), nameOf(run, runs)),
+      element("th", { scope: "row" }, key(run, runs), nameOf(run, runs), run.diverged ? ` (${words.diverged})` : ""),
       element("td"),
       element("td"),
       element("td", {}, href && element("a", { href, download: "" }, "CSV")));
@@ -64,7 +64,7 @@ function retry(runs) {
   show();
 }
 
-// With no x, each run's last point is read.
+// With no x, each run's last point in view is read.
 function showReadout(at) {
   shownRuns().forEach((run, place) => {
     const [, step, value] = readout.tBodies[0].rows[place].cells;
@@ -81,7 +81,7 @@ function reading(run, at) {
   if (!curve) return ["", { loading: words.loading, failed: "—", loaded: words.not_measured }[states.get(run.id)]];
   const xs = curve[view.x];
   if (at > xs.at(-1) * (1 + ROUNDING)) return ["", run.diverged ? words.diverged : words.ended];
-  const place = Math.max(lastUpTo(xs, (at ?? Infinity) * (1 + ROUNDING)), 0);
+  const place = Math.max(lastUpTo(xs, (at ?? view.to ?? Infinity) * (1 + ROUNDING)), 0);
   return [grouped.format(curve.step[place]), valueText(curve.values[place])];
 }
 

@@ -30,7 +30,8 @@ function yRange(positions) {
   const finite = positions.filter(Number.isFinite).sort((a, b) => a - b);
   const [low, high] = finite.length ? [finite[0], finite.at(-1)] : [0, 1];
   const room = 0.05 * (high - low || Math.abs(high) || 1);
-  if (view.low === null) return [low - room, high + room];
+  const ceiling = view.y === "test_accuracy" ? yScale().to(1) + room / 8 : Infinity; // no tick above 100%
+  if (view.low === null) return [low - room, Math.min(high + room, ceiling)];
   const [start, end] = [view.low, view.high].map(yScale().to);
   return [Number.isFinite(start) ? start : Math.min(low, end) - room, Number.isFinite(end) ? end : high + room];
 }
@@ -64,6 +65,34 @@ function roundest(low, high) {
 
 // No pointer is truer than a pixel, so this is the roundest x that near to a share of the axis.
 const roundXAt = (share) => roundest(xAt(share - 1 / axisWidth()), xAt(share + 1 / axisWidth()));
+
+// Round values of x, from many to few.
+function* roundXs(low, high) {
+  const power = Math.floor(Math.log10(high - low));
+  const count = (length) => Array.from({ length }, (_, i) => i);
+  if (view.logX && high >= 10 * low) {
+    const powers = count(Math.ceil(Math.log10(high / low)) + 2).map((i) => power + 1 - i).reverse();
+    for (const leads of [[1, 2, 5], [1, 3]]) yield powers.flatMap((one) => leads.map((lead) => lead * 10 ** one));
+    for (let stride = 1; ; stride++) yield powers.filter((one) => one % stride === 0).map((one) => 10 ** one);
+  }
+  for (const step of [0.1, 0.2, 0.5, 1, 2, 5, 10].map((lead) => lead * 10 ** power)) {
+    yield count(Math.ceil((high - low) / step) + 2).map((i) => (Math.floor(low / step) + i) * step);
+  }
+}
+
+// As many as have room on an axis of so many pixels. Plotly's own would overprint on a logarithmic one.
+function xTicks(pixels) {
+  for (const values of roundXs(xAt(0), xAt(1))) {
+    const tickvals = values
+      .map((value) => Number(value.toPrecision(12)))
+      .filter((x) => Math.abs(shareOf(x) - 0.5) < 0.5 + 1e-9 && (view.x !== "step" || Number.isInteger(x)));
+    const ticktext = tickvals.map((x) => x.toLocaleString("en", { maximumSignificantDigits: 12 }));
+    const needed = (i) => Math.max(3.5 * (ticktext[i - 1].length + ticktext[i].length) + 12, pixels / 16);
+    if (tickvals.every((x, i) => !i || pixels * (shareOf(x) - shareOf(tickvals[i - 1])) >= needed(i))) {
+      return { tickvals, ticktext };
+    }
+  }
+}
 
 // Plotly has no such axis. The roundest percentages come first, and others fill the gaps.
 function magnifiedTicks([start, end]) {

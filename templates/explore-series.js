@@ -78,9 +78,10 @@ const shownXs = () => shownRuns().map(curveOf).filter(Boolean).map((curve) => cu
 
 // The least and the greatest x that the shown runs have on this axis.
 function extent() {
-  const xs = shownXs().filter((x) => x.length > 1);
+  const first = view.logX ? 1 : 0;
+  const xs = shownXs().filter((x) => x.length > first);
   if (!xs.length) return [1, 10];
-  return [Math.min(...xs.map((x) => x[view.logX ? 1 : 0])), Math.max(...xs.map((x) => x.at(-1)))];
+  return [Math.min(...xs.map((x) => x[first])), Math.max(...xs.map((x) => x.at(-1))) || 1];
 }
 
 // The place of the last of the ascending `xs` that is at most `x`, or else -1.

@@ -31,7 +31,7 @@ function zoomAround(wanted, share, span) {
   return from === first && to === last ? NO_ZOOM : { ...NO_ZOOM, from, to };
 }
 
-// Around the x that is read. With none, the table reads the last steps, if they are in view.
+// Around the x that is read. With none, around the last step if that is in view.
 function zoomBy(factor) {
   const read = view.at ?? extent()[1];
   const share = shareOf(read);
@@ -45,16 +45,28 @@ function zoomBy(factor) {
 
 // The reader has dragged out a box, or along an axis. Plotly names the axes that have changed.
 function dragged(changes) {
-  const zoom = {};
   const hasChanged = (axis) => Object.keys(changes).some((key) => key.startsWith(`${axis}.range`));
-  const ends = (axis, scale) => {
-    const [start, end] = plot.layout[axis].range;
-    const pixel = (end - start) / axisWidth();
-    return [start, end].map((position) => roundest(scale.from(position - pixel), scale.from(position + pixel)));
+  let { from, to, low, high } = view;
+  if (hasChanged("xaxis")) {
+    const [start, end] = plot.layout.xaxis.range;
+    ({ from, to } = zoomAround(xScale().from((start + end) / 2), 0.5, end - start));
+  }
+  if (hasChanged("yaxis")) {
+    const [start, end] = plot.layout.yaxis.range;
+    const pixel = (end - start) / axisHeight();
+    [low, high] = [start, end].map((one) => roundest(yScale().from(one - pixel), yScale().from(one + pixel)));
+  }
+  go({ from, to, low, high });
+}
+
+// Each of its clicks reads a step, which a double click is not meant to.
+function watchDoubleClicks() {
+  let at = null;
+  const remember = ({ detail: clicks }) => {
+    if (clicks === 1) at = view.at;
   };
-  if (hasChanged("xaxis")) [zoom.from, zoom.to] = ends("xaxis", xScale());
-  if (hasChanged("yaxis")) [zoom.low, zoom.high] = ends("yaxis", yScale());
-  go(zoom);
+  plot.addEventListener("mousedown", remember, { capture: true });
+  plot.on("plotly_doubleclick", () => setTimeout(go, 0, { ...NO_ZOOM, at }));
 }
 
 // Each of two fingers holds on to the x that it came down on.
@@ -85,6 +97,6 @@ function watchFingers() {
 
 function watchZooming() {
   plot.on("plotly_relayout", dragged);
-  plot.on("plotly_doubleclick", () => go(NO_ZOOM));
+  watchDoubleClicks();
   watchFingers();
 }

@@ -161,7 +161,8 @@
   let number = frames.get().first()
   let height = measure(body, width: column).height
   if not may-float or height > 245mm or number in json("fitting.json") {
-    return block(width: 100%, spacing: 1.45em, breakable: not may-float or height > 245mm, body)
+    let whole = block(width: 100%, spacing: 1.45em, breakable: not may-float or height > 245mm, body)
+    return place.flush() + whole // it does not overtake one that floats
   }
   let name = label("frame " + str(number))
   let is-late = query(name).any(found => found.location().page() > here().page())

@@ -21,16 +21,20 @@ def cell_members(
         cells = [(called(words, group), [group]) for group in shown]
     else:
         by_title = _by_noise(words, shown) if request.each == "noise" else _by_size(words, shown)
-        cells = [
-            (title, members[first : first + _MOST_IN_A_CELL])
-            for title, members in by_title.items()
-            for first in range(0, len(members), _MOST_IN_A_CELL)
-        ]
+        cells = [cell for title, members in by_title.items() for cell in _split(title, members)]
     if len(cells) > MOST_CELLS:
         raise ValueError(
             f"with each or zoom, a figure has {MOST_CELLS} cells at most, not {len(cells)}"
         )
     return cells
+
+
+def _split(title: str, members: list[StyledGroup]) -> list[tuple[str, list[StyledGroup]]]:
+    parts = [members[n : n + _MOST_IN_A_CELL] for n in range(0, len(members), _MOST_IN_A_CELL)]
+    return [
+        (f"{title} ({number}/{len(parts)})" if len(parts) > 1 else title, part)
+        for number, part in enumerate(parts, 1)
+    ]
 
 
 def about_noise(run: RunRow) -> str:

@@ -60,7 +60,7 @@ def _close_ups(words: Words, cells: list[grids.Cell]) -> Iterator[str]:
             titles = [
                 one.title for one, panel in zip(cells, row, strict=True) if not panel.magnified
             ]
-            yield words.text("legends", "magnified", band=band, titles=list(dict.fromkeys(titles)))
+            yield words.text("legends", "magnified", band=band, titles=titles)
 
 
 def _uncovered(words: Words, cells: list[grids.Cell]) -> tuple[list[grids.Cell], str]:

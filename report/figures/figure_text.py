@@ -74,5 +74,15 @@ def wrapped(text: str, letters: int) -> list[str]:
 
 
 def names(texts: Sequence[str], letters: int = 14) -> Names:
+    """Those that would be cut to the same start lose their middle instead."""
     short = tuple(shortened(text, letters) for text in texts)
+    if len(set(short)) < len(set(texts)):
+        short = tuple(_without_middle(text, letters) for text in texts)
     return Names(short, max(map(cell_len, short)))
+
+
+def _without_middle(text: str, letters: int) -> str:
+    if cell_len(text) <= letters:
+        return text
+    end = set_cell_size(text[::-1], letters // 2)[::-1].lstrip()
+    return shortened(text, letters - cell_len(end)) + end

@@ -1,6 +1,6 @@
 """Turns charts into files and the HTML that shows them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -86,7 +86,8 @@ class Gallery:
             parts += self._tiles(stem, chart)
         if chart.remark:
             parts.append(f'<p class="legend remark">{in_html(chart.remark)}</p>')
-        return "\n".join([*parts, self._links(stem, chart, drawings)])
+        links = " ".join([self._download(stem, chart, drawings), *self._views(chart)])
+        return "\n".join([*parts, f'<p class="legend takeaway">{links}</p>'])
 
     def _drawing(self, shape: Shape, columns: int) -> _Drawing:
         blank, texts = figure_text.blanked(self._with_scales_named(shape, columns))
@@ -137,26 +138,25 @@ class Gallery:
         self._files[path := f"figures/key-{digest(svg)[:8]}.svg"] = svg.encode
         return f'<span><img src="{path}" alt="" width="26" height="12"> {in_html(text)}</span>'
 
-    def _links(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
-        texts = self._words["figure_links"]
-        whole = self._sheet(f"figures/whole/{stem}.svg", chart, drawings)
-        parts = sheets.pages(chart)
-        pages = " ".join(
-            self._sheet(f"figures/whole/{stem}/{number}.svg", one, drawings[places])
-            for number, (one, places) in enumerate(parts if parts[1:] else (), 1)
-        )
-        on_paper = f' data-pages="{pages}"' if pages else ""
-        links = [f'<a href="{whole}" download{on_paper}>{in_html(texts["download"])}</a>']
+    def _download(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
+        """For the PDF, it also names the parts of a sheet that is too tall."""
+        whole, on_paper = self._sheet(f"figures/whole/{stem}.svg", chart, drawings), ""
+        if len(pages := sheets.pages(chart)) > 1:
+            paths = [
+                self._sheet(f"figures/whole/{stem}/{number}.svg", chart, drawings[places])
+                for number, places in enumerate(pages, 1)
+            ]
+            on_paper = f' data-pages="{" ".join(paths)}"'
+        text = in_html(self._words["figure_links"]["download"])
+        return f'<a href="{whole}" download{on_paper}>{text}</a>'
+
+    def _views(self, chart: Chart) -> Iterator[str]:
+        """The first link says where they lead."""
         for place, (title, view) in enumerate(chart.views):
-            first = (
-                self._words.text("figure_links", "explore_cell", title=title, open=texts["explore"])
-                if title
-                else texts["explore"]
-            )
-            links.append(
-                f'<a href="explore.html#{in_html(view)}">{in_html(title if place else first)}</a>'
-            )
-        return f'<p class="legend takeaway">{" ".join(links)}</p>'
+            text = title if place else self._words["figure_links"]["explore"]
+            if title and not place:
+                text = self._words.text("figure_links", "explore_cell", open=text, title=title)
+            yield f'<a href="explore.html#{in_html(view)}">{in_html(text)}</a>'
 
     def _sheet(self, path: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
         self._files[path] = partial(_whole, replace(chart, panels=[]), drawings)

@@ -60,10 +60,13 @@ class Palette:
         return found | dict(zip([value for value in values if value not in found], cycle(spare)))
 
     def of_runs(self, runs: Sequence[RunRow], but_for: str = "") -> list[str]:
-        """For lines in one figure. `but_for` is a setting that it shows in another way."""
+        """Runs keep their experiment's colours where those tell anything in this figure.
+
+        `but_for` is a setting that the figure shows in another way.
+        """
         setting = self._usual[runs[0].experiment]
-        is_enough = len({self._value(run, setting) for run in runs}) == len(runs)
-        if setting == but_for or not is_enough or len({run.experiment for run in runs}) > 1:
+        are_alike = len(runs) > 1 and len({self._value(run, setting) for run in runs}) == 1
+        if setting == but_for or are_alike or len({run.experiment for run in runs}) > 1:
             setting = self._telling(runs, [one for one in SETTINGS if one != but_for])
         values = [self._value(run, setting) for run in runs]
         colours = self.of_values(setting, values)

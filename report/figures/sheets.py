@@ -4,7 +4,6 @@ import base64
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..wording.formats import in_html
 from . import figure_text
@@ -18,7 +17,7 @@ _FILLS = {INK: "#d8d8d8", **{for_words(one): for_words(one, on_dark=True) for on
 _STROKES = {INK: _FILLS[INK], GRID: "#363a40"}
 # In points, as are all lengths on a sheet.
 _MARGIN, _ROW, _KEY, _TILE, _LEAST_WIDTH = 5, 12, 22, 44, 340
-_TALLEST = 560  # of the panels on one page
+_TALLEST = 540  # of the panels on one page
 _LETTER = 4.3
 _TILES_IN_A_ROW = 10
 
@@ -67,12 +66,11 @@ def _key(style: Style) -> str:
     return shape
 
 
-def pages(chart: Chart) -> list[tuple[Chart, slice]]:
-    """Parts that each fit on a page, with the places of their panels. The last has the remark."""
+def pages(chart: Chart) -> list[slice]:
+    """The places of the panels that fit on each page."""
     up = max((72 * frame(shape, chart.columns).size[1] for shape in chart.panels), default=1)
     count = max(int(_TALLEST / up), 1) * max(chart.columns, 1)
-    parts = [slice(first, first + count) for first in range(0, len(chart.panels), count)]
-    return [(chart if part is parts[-1] else replace(chart, remark=""), part) for part in parts]
+    return [slice(first, first + count) for first in range(0, len(chart.panels), count)]
 
 
 def whole(chart: Chart, drawings: Sequence[str]) -> str:

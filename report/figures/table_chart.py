@@ -108,9 +108,8 @@ def _groups(analysis: Analysis, frame: pd.DataFrame, by: list[str]) -> list[RowG
     # Of several columns, colour shows the one that it would for runs.
     varied = [column for column in by if frame[column].nunique(dropna=False) > 1]
     shown = next((column for column in SETTINGS if column in varied), (varied or by)[0])
-    values = [
-        str(one) if _is_empty(one) else one for one in (key[by.index(shown)] for key, _ in parts)
-    ]
+    firsts = [rows[shown].iloc[0] for _, rows in parts]
+    values = ["" if _is_empty(value) else value for value in firsts]
     colours = analysis.palette.of_values(shown, values)
     looks = styles(colours[value] for value in values)
     for (key, rows), style in zip(parts, looks, strict=True):

@@ -199,12 +199,15 @@ class Body:
         pages = "" if self._is_slides else sheet.attributes.get("data-pages")
         paths = (pages or sheet.attributes.get("href") or "").split()
         alt = "; ".join(filter(None, (img.attributes.get("alt") for img in node.css("img"))))
-        caption = content("".join(map(self._node, node.css("figcaption"))))
-        charts = [
-            call("chart", self._pictures.sheet(path), string(alt), self._anchors(node), caption)
-            for path in paths
-        ]
-        return "".join(_framed(chart, may_float) for chart in charts)
+        parts = []
+        for number, path in enumerate(paths, 1):
+            caption = "".join(map(self._node, node.css("figcaption")))
+            if len(paths) > 1:
+                caption += call("caption", content(text(f"({number}/{len(paths)})")))
+            file, anchors = self._pictures.sheet(path), self._anchors(node)
+            chart = call("chart", file, string(alt), anchors, content(caption))
+            parts.append(_framed(chart, may_float))
+        return "".join(parts)
 
     def _picture(self, node: Node) -> str:
         if node.tag == "svg":

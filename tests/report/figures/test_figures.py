@@ -14,6 +14,7 @@ from stages import Computed
 
 from report.figures import grids
 from report.figures.draw import draw, ticks
+from report.figures.figure_text import names
 from report.figures.frames import frame
 from report.figures.line_names import settled
 from report.figures.request import request
@@ -125,7 +126,7 @@ def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(report
     assert [one.texts[0] for one in stalled.lines + arrived.lines] == runs.name.tolist()
     assert (stalled.magnified, arrived.magnified) == (None, stalled.y_range)
     assert drawn.remark.startswith(f"The grey band, {stalled.y_range[0]:.3g} to ")
-    assert "is shown close up in “batch 5”." in drawn.remark
+    assert "is shown close up in “batch 5 (1/2)”." in drawn.remark
     assert arrived.y_range[0] < 1e-6 < stalled.y_range[0]
 
 
@@ -284,6 +285,14 @@ def test_the_narrowest_axis_of_steps_has_two_ticks_beside_zero(steps):
     blank = Panel(("", ""), ("linear", "log"), [])
     found = ticks.across("linear", (0, 1.04 * steps), frame(blank, 3).across, (), are_whole=True)
     assert len(found) >= 3
+
+
+def test_names_that_start_alike_keep_their_ends():
+    assert names(["a long name of one kind", "b"]).texts == ("a long name o…", "b")
+    assert names([f"a long name of kind {n}" for n in (1, 2)]).texts == (
+        "a long…kind 1",
+        "a long…kind 2",
+    )
 
 
 def test_lines_are_named_at_their_ends_or_else_in_the_legend(chart):

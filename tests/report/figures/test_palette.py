@@ -90,6 +90,11 @@ def test_a_method_has_one_colour_in_every_kind_of_figure(report, runs, colours):
     assert len(set(colours(runs["grid"]))) == 2
 
 
+def test_leaving_runs_out_does_not_change_the_others_colours(runs, colours):
+    mixed = runs["mixed"]
+    assert colours([*mixed[:2], mixed[3]]) == [colours(mixed)[place] for place in (0, 1, 3)]
+
+
 def test_one_baseline_does_not_give_the_schedules_one_colour(runs, colours):
     assert colours(runs["mixed"])[:3] == colours(runs["schedules"])[:3]
 

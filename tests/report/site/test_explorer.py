@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -25,6 +26,7 @@ runs = [{ batch_size = 7, step_size = 0.1, epochs = 60, method = "svrg", name = 
 method = "line-search"
 runs = [{ batch_size = 7, final_batch_size = 200, step_size = 8, epochs = 4 }]
 [experiments.twins]
+epochs = 20
 batch_size = "full"
 step_size = 0.1
 runs = [{ method = "sgd" }, { method = "momentum", momentum = 0 }, { method = "adam" }]
@@ -216,8 +218,10 @@ def test_a_zoom_shows_every_step_on_a_scale_of_its_own_and_goes_whole(page, buil
     page.get_by_role("button", name="Zoom in").click()
     assert page.evaluate(zoomed) == [True, False]
     page.clock.set_fixed_time("2100-01-01")  # or a slow machine would make two single clicks
+    enter(page, at=993)
     page.locator(".nsewdrag").dblclick(force=True)
     page.wait_for_function(f"!{zoomed}[0]")
+    assert page.input_value("[name=at]") == "993"
     enter(page, **{"from": 1e9})
     expect(page.get_by_role("alert")).to_contain_text("from a lower value")
 
@@ -273,6 +277,28 @@ def test_a_cell_of_the_map_shows_its_run(page, built):
         curve = shows(page, place + 1).evaluate("plot.data.at(-1)")
         assert curve["y"] == pytest.approx(path.distance.tolist())
         assert curve["x"] == pytest.approx((path.examples / 300).tolist())
+
+
+def test_a_dragged_zoom_ends_at_single_steps_and_the_table_reads_the_last_in_view(page, built):
+    page.evaluate(f"location.hash = 'runs={built.runs.id[0]}&log=&from=990&to=1000'")
+    assert readings(shows(page, 1))[0][0] == "1,000"
+    drag(page, (0.5, 0.5), (0.57, 0.5))
+    assert page.evaluate(VIEW)["range"] == [993, 997]
+
+
+@pytest.mark.parametrize("x", ["step", "examples", "epochs", "seconds"])
+def test_the_labels_of_x_keep_apart_at_every_zoom(page, x):
+    zoom_in = """() => {
+        zoomBy(1 / 4);
+        return [...plot.querySelectorAll('.xtick text')].map(one => one.getBoundingClientRect());
+    }"""
+    for log in ("x", ""):
+        page.evaluate(f"location.hash = 'x={x}&log={log}'")
+        page.wait_for_function(f"view.x === '{x}' && view.from === null")
+        for _ in range(9):
+            boxes = page.evaluate(zoom_in)
+            assert len(boxes) > 1
+            assert all(left["right"] + 4 < right["left"] for left, right in pairwise(boxes))
 
 
 def looks(page):
