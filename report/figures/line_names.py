@@ -1,5 +1,6 @@
 """Names at the ends of lines. Where they have no room, the legend has them."""
 
+import re
 from dataclasses import replace
 
 from rich.cells import cell_len
@@ -48,7 +49,7 @@ def _have_room(names: list[str], letters: int, height: float) -> bool:
 
 def _broken(name: str) -> tuple[str, ...]:
     """After its first part, if that leaves two rows that fit."""
-    first, comma, rest = name.partition(", ")
-    if cell_len(name) > _LETTERS >= max(cell_len(first + comma), cell_len(rest)):
-        return f"{first},", rest
+    parts = tuple(part.strip() for part in re.split("(?<=, )|(?<=，)", name, maxsplit=1))
+    if cell_len(name) > _LETTERS >= max(map(cell_len, parts)):
+        return parts
     return tuple(wrapped(name, _LETTERS)) if name else ()

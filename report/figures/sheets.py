@@ -43,7 +43,8 @@ def _size(drawing: str) -> tuple[float, float]:
 
 
 def key_for_page(style: Style) -> str:
-    return f'{_SVG} viewBox="0 0 26 12"><style>{_dark(_key(style))}</style>{_key(style)}</svg>'
+    key = _key(style)
+    return f'{_SVG} viewBox="0 0 26 12"><style>{_dark(key)}</style>{key}</svg>'
 
 
 def _key(style: Style) -> str:
