@@ -27,8 +27,9 @@ function xRange() {
 
 // As positions, with a little room around the `positions` that are drawn.
 function yRange(positions) {
-  const finite = positions.filter(Number.isFinite).sort((a, b) => a - b);
-  const [low, high] = finite.length ? [finite[0], finite.at(-1)] : [0, 1];
+  const finite = positions.filter(Number.isFinite);
+  const extreme = (pick) => finite.reduce((a, b) => pick(a, b)); // they are too many to be arguments
+  const [low, high] = finite.length ? [extreme(Math.min), extreme(Math.max)] : [0, 1];
   const room = 0.05 * (high - low || Math.abs(high) || 1);
   const ceiling = view.y === "test_accuracy" ? yScale().to(1) + room / 8 : Infinity; // no tick above 100%
   if (view.low === null) return [low - room, Math.min(high + room, ceiling)];

@@ -20,12 +20,12 @@ def settled(chart: Chart) -> Chart:
     written, left_out = set[str](), set[str]()
 
     def named(panel: Panel) -> Panel:
-        names = [name for line in panel.lines for name in line.texts]
-        if not _have_room(names, letters, panel.height):
-            left_out.update(names)
+        broken = [_broken("".join(line.texts)) for line in panel.lines]
+        if not _have_room(broken, letters, panel.height):
+            left_out.update(name for line in panel.lines for name in line.texts)
             return replace(panel, lines=[replace(line, texts=()) for line in panel.lines])
         written.update(name for line in panel.lines if len(line.y) for name in line.texts)
-        lines = [replace(line, texts=_broken("".join(line.texts))) for line in panel.lines]
+        lines = [replace(line, texts=rows) for line, rows in zip(panel.lines, broken, strict=True)]
         longest = max((cell_len(row) for line in lines for row in line.texts), default=0)
         return replace(panel, lines=lines, name_room=longest)
 
@@ -37,8 +37,7 @@ def settled(chart: Chart) -> Chart:
     return replace(chart, panels=panels, legend=legend)
 
 
-def _have_room(names: list[str], letters: int, height: float) -> bool:
-    broken = [_broken(name) for name in names]
+def _have_room(broken: list[tuple[str, ...]], letters: int, height: float) -> bool:
     rows = [row for name in broken for row in name]
     return (
         all(len(name) <= _ROWS for name in broken)

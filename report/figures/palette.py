@@ -38,7 +38,7 @@ class Palette:
         """The most distinct colours go to the first experiment that is told apart by a setting."""
         experiments = by_experiment(first_experiment(runs)) | by_experiment(runs)
         self._with_variants = {name: _with_variants(its) for name, its in experiments.items()}
-        self._usual = {name: self._telling(its, SETTINGS) for name, its in experiments.items()}
+        self._usual = {name: self._telling(its) for name, its in experiments.items()}
         further = {"batch_size": batch_sizes_of_studies, "method": METHODS}
         self._colours: dict[str, dict[Hashable, str]] = {}
         for setting in SETTINGS:
@@ -47,7 +47,7 @@ class Palette:
             for name in [*shown, *experiments]:
                 own = [self._value(run, setting) for run in experiments[name]]
                 values += sorted(own) if setting in _NUMBERS_IN_ORDER else own  # type: ignore[type-var]
-            values.sort(key=lambda value: value != DEFAULT_METHOD)
+            values.sort(key=lambda value: value != DEFAULT_METHOD)  # SGD gets the first colour
             values += further.get(setting, ())
             self._colours[setting] = dict(zip(dict.fromkeys(values), cycle(COLOURS)))
 
@@ -67,20 +67,20 @@ class Palette:
         setting = self._usual[runs[0].experiment]
         are_alike = len(runs) > 1 and len({self._value(run, setting) for run in runs}) == 1
         if setting == but_for or are_alike or len({run.experiment for run in runs}) > 1:
-            setting = self._telling(runs, [one for one in SETTINGS if one != but_for])
+            setting = self._telling(runs, but_for)
         values = [self._value(run, setting) for run in runs]
         colours = self.of_values(setting, values)
         return [colours[value] for value in values]
 
-    def _telling(self, runs: Sequence[RunRow], settings: Sequence[str]) -> str:
+    def _telling(self, runs: Sequence[RunRow], but_for: str = "") -> str:
         """The method, or else the first setting that gives no colour to most of the lines."""
         if len({run.method for run in runs}) > 1:
             return "method"
         lines = {(run.experiment, run.group): run for run in runs}.values()
         most = {}  # lines of one colour
-        for setting in settings[1:]:
+        for setting in SETTINGS:
             counts = Counter(self._value(run, setting) for run in lines)
-            if len(counts) > 1:
+            if len(counts) > 1 and setting not in ("method", but_for):
                 most[setting] = max(*counts.values(), len(lines) / 2)
         return min(most, key=most.__getitem__, default="batch_size")
 

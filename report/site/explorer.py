@@ -159,9 +159,8 @@ def _map(analysis: Analysis, root: str) -> dict[str, Any]:
     }
     cells = []
     # The first of a colour gets the plain line.
-    for cell in tried.sort_values(["batch_size", "best"], ascending=[True, False]).to_dict(
-        "records"
-    ):
+    best_first = tried.sort_values(["batch_size", "best"], ascending=[True, False])
+    for cell in best_first.to_dict("records"):
         size, step_size = cell["batch_size"], cell["step_size"]
         path = paths[(paths["batch_size"] == size) & (paths["step_size"] == step_size)]
         distance = path["distance"]
