@@ -19,11 +19,12 @@ function currentHeading() {
   return headings.findLast((heading) => topOf(heading) < innerHeight / 4);
 }
 
-// The paragraphs and the like from a landmark up to the next.
+// The paragraphs and the like from a landmark up to the next, which may be within the same one.
 function blocksOf(landmark) {
   const placeOf = (element) => blocks.findIndex((block) => block.contains(element));
   const next = landmarks[landmarks.indexOf(landmark) + 1];
-  return blocks.slice(placeOf(landmark), next ? placeOf(next) : undefined);
+  const start = placeOf(landmark);
+  return blocks.slice(start, next ? Math.max(placeOf(next), start + 1) : undefined);
 }
 
 // A landmark, and how far through its blocks the reader is: "#chapter-sgd~0.5" is at the third of four.

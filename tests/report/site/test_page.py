@@ -109,6 +109,15 @@ def test_the_chinese_edition_counts_threads_in_chinese(site):
     assert re.search(r", \d+ threads?, ", site.read("index.html"))
 
 
+def test_sections_within_one_element_of_a_users_are_followed_too(visit, folder):
+    text = "Text.\n\n" * 60
+    folder.write(MINE, f"## All\n\n<div>\n\n### One\n\n{text}### Two\n\n{text}</div>")
+    folder.build()
+    page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=LAPTOP)
+    page.get_by_role("heading", name="One").evaluate("one => one.scrollIntoView()")
+    expect(page.locator("[aria-current]")).to_contain_text("One")
+
+
 def test_a_table_keeps_the_runs_name_in_view(visit, folder):
     columns = ["name", "batch_size", "step_size", "l2", "steps", "test_accuracy", "distance"]
     tables = (f'{{{{ table("summary", columns={c}) }}}}' for c in (columns, ["status", *columns]))
