@@ -10,7 +10,8 @@ _ROOT = Path(__file__).parent
 @cache
 def code_fingerprint() -> str:
     """Of all that a result depends on. The readers are left out: their output is hashed."""
-    readers = set(_ROOT.glob("data/**/*.py")) - {_ROOT / "data/dataset.py"}
+    used_later = {_ROOT / f"data/{name}.py" for name in ("dataset", "split", "copies")}
+    readers = set(_ROOT.glob("data/**/*.py")) - used_later
     return _hash(set(_ROOT.rglob("*.py")) - readers)
 
 

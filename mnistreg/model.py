@@ -50,6 +50,9 @@ def descend(X: Floats, y: Ints, n_classes: int, run: Settings) -> Iterator[tuple
         for start in range(0, size * run.steps_per_epoch(n, epoch), size):
             batch = order[start : start + size] if size < n else slice(n)
             grad_W, grad_b = gradient(W, b, X[batch], y[batch], run.l2)
+            if run.last_batch == "scale":  # a short batch counts for as much less
+                share = len(y[batch]) / size
+                grad_W, grad_b = share * grad_W, share * grad_b
             alpha = next(step_sizes)
             W, b = W - alpha * grad_W, b - alpha * grad_b
             yield W, b

@@ -30,26 +30,29 @@ class Objective:
         self.data = data
         self.n = problem.n_train(data)
         self.l2 = float(problem.l2)
-        self._n_test = problem.n_test(data)
+        self._problem = problem
         self.gain = 1 / problem.scale(data)
         self.n_classes = data.n_classes
         self.columns = columns_for(data.n_classes, n_runs)
         self.shape = data.n_features + 1, len(self.columns.classes)
         self.is_tiny = tiny.is_tiny(data, self.n)
         self._gains = np.append(np.full(data.n_features, self.gain), 1.0)[:, None]
-        self._x, self._y = data.train_x[: self.n], data.train_y[: self.n]
+        self.x, self.y = prepared(data, "training set", self.n, self._training_set)
         self._losses: dict[bytes, float] = {}  # that gradients gave on the way, by theta's digest
+
+    def _training_set(self) -> tuple[Numbers, Ints]:
+        chosen = self._problem.train_rows(self.data)
+        return self.data.train_x[chosen], self.data.train_y[chosen]
 
     @cached_property
     def rows(self) -> Rows:
         """The examples one by one, for batches."""
-        data = self.data
-        return prepared(data, "rows", None, lambda: compress(data.train_x, data.train_y))
+        return prepared(self.data, "rows", self.n, lambda: compress(self.x, self.y))
 
     @cached_property
     def sweeper(self) -> Sweeper | tiny.TinySweeper:
         """The examples all together, for full passes."""
-        return self._sweeper("training", self._x, self._y)
+        return self._sweeper("training", self.x, self.y)
 
     def _sweeper(self, part: str, x: Numbers, y: Ints) -> Sweeper | tiny.TinySweeper:
         kind = tiny.TinySweeper if tiny.is_tiny(self.data, len(y)) else Sweeper
@@ -63,7 +66,7 @@ class Objective:
     @cached_property
     def squared_lengths(self) -> Floats:
         """|x|^2 + 1 for each example."""
-        x = self._x
+        x = self.x
         squares = prepared(
             self.data, "|x|", self.n, lambda: np.einsum("ij,ij->i", x, x, dtype=float)
         )
@@ -85,7 +88,7 @@ class Objective:
     def inputs(self, examples: Ints) -> Floats:
         """The dense rows [x, 1] of some examples."""
         rows = np.ones((len(examples), self.shape[0]))
-        np.multiply(self._x[examples], self.gain, out=rows[:, :-1], dtype=float)
+        np.multiply(self.x[examples], self.gain, out=rows[:, :-1], dtype=float)
         return rows
 
     def value(self, theta: Floats) -> float:
@@ -107,7 +110,8 @@ class Objective:
 
     def test_losses(self, thetas: Floats) -> Floats:
         """The mean cross-entropy on the test set at each of `thetas`, without the penalty."""
-        x, y = self.data.test_x[: self._n_test], self.data.test_y[: self._n_test]
+        chosen = self._problem.test_rows(self.data)
+        x, y = self.data.test_x[chosen], self.data.test_y[chosen]
         with np.errstate(all="ignore"):
             return self._sweeper("test", x, y).losses(self._table(thetas)) / len(y)
 
@@ -171,7 +175,7 @@ class Objective:
     def residuals(self, p: Floats) -> Floats:
         """p - onehot(y). An example's gradient is the outer product of [x, 1] with its row."""
         residuals = p.copy()
-        residuals[np.arange(self.n), self._y] -= 1
+        residuals[np.arange(self.n), self.y] -= 1
         return residuals
 
     def mean_outer(self, vectors: Floats) -> Floats:

@@ -141,7 +141,7 @@ class Run(Classifier):
     step_sizes: Floats = field(default_factory=lambda: np.zeros(0))  # that led to each iterate
     epochs: int = 1
     final_batch_size: int = 1
-    last_batch: LastBatch = "keep"
+    last_batch: LastBatch = "scale"
     stage_starts: Floats = field(default_factory=lambda: np.zeros(1))  # in `train_seconds`
 
     def series(self, name: str) -> Numbers:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import re
 import sys
 import traceback
 from collections.abc import Callable, Collection
@@ -17,6 +18,12 @@ Rule = Callable[..., Any]
 _Method = TypeVar("_Method")
 
 _MODULE = "mnistreg_rule"
+# The folders of a path that starts at a root, a drive, the home folder or the folder above.
+_FOLDERS = re.compile(
+    r"""(?:^|(?<=["'\[,=]))(\s*)"""
+    r"""(?:/|\\\\|(?:\w:|~[\w.-]*|[./\\]*\.\.)[/\\])"""
+    r"""(?:(?:(?!',|, ?/)[^"])*[/\\])?"""
+)
 
 
 class RuleError(ValueError):
@@ -49,6 +56,11 @@ def names_a_rule(text: str) -> bool:
     """Whether it has the form "file.py:name"."""
     file, _, name = text.rpartition(":")
     return file.lower().endswith(".py") and name.isidentifier() and file.isprintable()
+
+
+def without_folders(text: str) -> str:
+    """Return a setting's text with only the file's name of each path outside the report."""
+    return _FOLDERS.sub(r"\1", text)
 
 
 @dataclass(frozen=True, repr=False)

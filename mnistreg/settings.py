@@ -11,8 +11,9 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints
 from mnistreg.batching import Batching, batching
 from mnistreg.data import Dataset
+from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, METHODS, traits_of
-from mnistreg.rule_file import Rule, RuleFile, parameters_of
+from mnistreg.rule_file import Rule, RuleFile, parameters_of, without_folders
 from mnistreg.valid import VALID, LastBatch, Sampling, Schedule
 
 T = TypeVar("T")
@@ -42,6 +43,14 @@ class Problem:
 
     def n_test(self, data: Dataset) -> int:
         return min(self.test_size or len(data.test_y), len(data.test_y))
+
+    def train_rows(self, data: Dataset) -> slice | Ints:
+        """Return which training examples are used."""
+        return fair_sample(data.train_y, self.n_train(data))
+
+    def test_rows(self, data: Dataset) -> slice | Ints:
+        """Return which test examples are used."""
+        return fair_sample(data.test_y, self.n_test(data))
 
     def scale(self, data: Dataset) -> float:
         return float(self.pixel_scale or data.largest_value)
@@ -82,7 +91,7 @@ class Settings(Problem):
     method: str | Rule | RuleFile = DEFAULT_METHOD
     momentum: float = 0.9
     average_from: float = 0.5
-    last_batch: LastBatch = "keep"
+    last_batch: LastBatch = "scale"
     warmup: float = 0.0
     final_batch_size: int | Literal["full"] | None = None
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of the user's own rule
@@ -100,7 +109,12 @@ class Settings(Problem):
 
     @property
     def method_name(self) -> str:
-        """As it was written, or a function's name."""
+        """The method's name for readers, which gives away no folder of this machine."""
+        return without_folders(self.method_as_written)
+
+    @property
+    def method_as_written(self) -> str:
+        """The text that named the method, or its function's name."""
         if isinstance(self.method, str):
             return self.method
         if isinstance(self.method, RuleFile):
@@ -204,10 +218,15 @@ class Settings(Problem):
             # In floats, 0.07 * 100 is a little above 7.
             rising = max(1, math.ceil(round(self.warmup * total, 6)))
             sizes *= np.minimum(1, (steps + 1) / rising)
+        return sizes
+
+    def shares(self, n: int, start: int, stop: int) -> Floats:
+        """Return what those steps' gradients are multiplied by: r / B for a scaled last batch."""
+        shares = np.ones(stop - start)
         if self.last_batch == "scale":
             for places, share in self.batching(n).short_steps(start, stop):
-                sizes[places] *= share
-        return sizes
+                shares[places] = share
+        return shares
 
     def _scheduled(self, steps: Floats, total: int) -> Floats:
         if self.schedule == "constant":

@@ -54,6 +54,7 @@ def train(
     Distances are to `optimum`, which is solved for if left out. With l2 = 0 they are to the run's
     own last iterate.
     """
+    data = data.for_scale(settings.pixel_scale)
     n, scale = settings.n_train(data), settings.scale(data)
     if reason := settings.why_unfit(n):
         raise ValueError(f"The settings ask for {reason}")
@@ -62,7 +63,7 @@ def train(
     if optimum:
         _refuse_foreign(optimum, f, scale)
     elif settings.l2 > 0:
-        optimum = solve(data, settings.l2, pixel_scale=scale, train_size=n)
+        optimum = solve(data, settings.l2, pixel_scale=settings.pixel_scale, train_size=n)
     if settings.step_size == "auto":
         settings = replace(settings, step_size=tune(data, settings).step_size)
 

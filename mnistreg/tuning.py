@@ -21,8 +21,8 @@ _CLEAR_LEAD = 0.01  # of the objective at the start
 _LONG = 200  # steps, after an eighth of which a run has got over its start
 
 
-def tune(data: Dataset, settings: Settings) -> Tuning:
-    """A trial takes the updates alone, without tracking.
+def tune(data: Dataset, settings: Settings, guess: float | None = None) -> Tuning:
+    """Search from `guess`, or from the method's own. A trial takes the updates alone.
 
     Near the edge of stability the objective can have a second dip, so where trials are cheap the
     search looks three powers to each side instead of one. Costly ones are given up once lost.
@@ -64,7 +64,7 @@ def tune(data: Dataset, settings: Settings) -> Tuning:
         return not (least + start) / 2 <= at_smallest_step <= start
 
     found = search(
-        updates_of(settings).likely_step_size(f, settings),
+        guess or updates_of(settings).likely_step_size(f, settings),
         run,
         score=lambda objective: objective,
         reach=1 if is_costly else 3,

@@ -39,10 +39,12 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     for words in languages:
         check_templates(project, config, words)
     pdf.check(config, languages)
-    data = data_config.load(project.folder, config.data)
+    data = data_config.load(project.folder, config.data, config.has_pixel_scale())
     terminal.say(describe(data))
     study_keys, mistakes = studies.plan(project.folder, config, data)
     planned = plan(project.config_file, config, data, mistakes)
+    if left_out := sorted(config.experiments.keys() - {run.experiment for run in planned}):
+        terminal.say(f"Left out, as they are only for MNIST: {', '.join(left_out)}")
     cache = Cache(project.cache / "results", data, options.force)
     unfinished = cache.unfinished(studies.parts(study_keys, planned, data))
     forecast = Forecast(unfinished)

@@ -26,7 +26,7 @@ class Computed:
     def __init__(self, folder, data=None):
         self.project = Project(folder.config, folder.output)
         self._config = config = read(folder.config, studies.SCHEMA)
-        data = data or data_config.load(folder.path, config.data)
+        data = data or data_config.load(folder.path, config.data, config.has_pixel_scale())
         runner = Runner(Cache(self.project.cache / "results", data, False), executors.here(data))
         study_keys, mistakes = studies.plan(folder.path, config, data)
         results = experiments.compute(data, plan(folder.config, config, data, mistakes), runner)

@@ -1,17 +1,21 @@
 """Checks what a reader found and makes a Dataset of it, in the same way for every form."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from mnistreg.data import gaps, labels, pixels
+from mnistreg.arrays import Ints, Numbers
+from mnistreg.data import copies, gaps, labels, leaks, pixels
 from mnistreg.data.dataset import DataError, Dataset, Origin
 from mnistreg.data.limits import check_values
 from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import RawSplit, times
-from mnistreg.data.split import repeats, stratified_split
+from mnistreg.data.parts import RawSplit, in_toml, listing, quoted, times
+from mnistreg.data.split import stratified_split
+
+# Of a given test set: so few copies of training rows do not matter, and so many are no slip.
+_FEW_COPIES, _MANY_COPIES = 0.005, 0.2
 
 
 def assemble(
@@ -30,45 +34,54 @@ def assemble(
     _check_shapes(parts)
     layout = pixels.choose_layout(images, image_shape)
     ys, names = labels.encode(parts, options.renames)
-    doubts = list(train.doubts)
     class_labels = None
     if class_names is not None:
         names = labels.name_classes(train.labels.name, names, class_names)
     else:
-        counts = Counter(dict(zip(names, np.bincount(ys[0]).tolist(), strict=True)))
-        doubts += labels.spelling_doubts(train.labels.name, counts, "class_names")
+        labels.refuse_slips(train, names, ys[0], options.renames)
         if train.given_labels is not None and not options.renames:
             firsts = np.unique(ys[0], return_index=True)[1]
             class_labels = np.array(train.given_labels[firsts].tolist())
     xs = [pixels.read_rows(array, layout, options.missing == "fill") for array in images]
+    if len(parts) == 2:
+        pixels.check_same_scale(images, xs)
+    xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
     notes = list(train.notes)
     notes += [("renamed_label", f"{old} → {new}") for old, new in options.renames.items()]
 
     shape = pixels.image_shape(layout) if image_shape is None or len(image_shape) else None
     if image_shape is None and len(layout) == 1:
-        shape = pixels.guess_shape(xs[0], train.named_as_pixels)
+        shape = pixels.guess_shape(xs[0], train.are_pixels)
         if shape:
             notes.append(("guessed_shape", times(shape)))
+    if not shape and xs[0].shape[1] > 1:
+        _refuse_leaks(train, xs[0], ys[0])
 
+    originals = copies.originals(xs, ys)
     if len(parts) == 2:
-        pixels.check_same_scale(images, xs)
+        is_new = _new_rows(parts, originals[len(ys[0]) :] >= len(ys[0]))
+        if not is_new.all():
+            xs[1], ys[1] = xs[1][is_new], ys[1][is_new]
+            notes.append(("copied_test_rows", str(np.sum(~is_new))))
     else:
-        kept, held = stratified_split(ys[0], max(1, round(len(ys[0]) / 7)))
+        kept, held = stratified_split(ys[0], originals, max(1, round(len(ys[0]) / 7)))
         if not len(held):
             raise DataError(
-                f"{train.labels.name} has only one example of each class, so none can be held "
-                f"out for testing. Add examples, or set test under [data].{train.label_hint}"
+                f"{train.labels.name} has only one example of each class, or copies of it, so "
+                "none can be held out for testing. Add examples, or set test under [data]."
+                + train.label_hint
             )
         xs, ys = [xs[0][kept], xs[0][held]], [ys[0][kept], ys[0][held]]
         notes.append(("held_out", str(len(held))))
-        doubts += repeats(train.images.name, xs, ys)
+        if copied := len(originals) - len(np.unique(originals)):
+            notes.append(("copies_kept_together", str(copied)))
     fills = None
     if options.missing == "fill":
         fills = gaps.means(xs[0])
         if count := sum(int(np.isnan(x).sum()) for x in xs):
             notes.append(("filled_numbers", str(count)))
         xs = [gaps.filled(x, fills) for x in xs]
-    xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
+        xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
     feature_names = None
     if train.features and not shape:
         feature_names = tuple(name for feature in train.features for name in feature.names)
@@ -82,9 +95,49 @@ def assemble(
         notes=tuple(notes),
         transposed=transposed,
         feature_names=feature_names,
-        doubts=tuple(doubts),
+        doubts=train.doubts,
         origin=Origin(train.features, layout, class_labels, fills),
     )
+
+
+def _refuse_leaks(train: RawSplit, x: Numbers, y: Ints) -> None:
+    """Refuse the columns that give the labels away, unless the settings name them."""
+    features = train.features or ()
+    names = [feature.name for feature in features for _ in feature.names]
+    names = names or [f"#{i + 1}" for i in range(x.shape[1])]
+    for problem, find in (
+        ("is the label in another form", leaks.label_copies),
+        ("follows the order of the rows, and so do the classes", leaks.sorted_with_the_classes),
+    ):
+        found = list(dict.fromkeys(names[i] for i in find(x, y) if names[i] not in train.asked))
+        if not found:
+            continue
+        fix = "Remove it from the features, or else give a table and name it in keep_columns."
+        if features:
+            keys = [int(name[1:]) if re.fullmatch(r"#\d+", name) else name for name in found]
+            fix = (
+                f"Under [data], set drop_columns = {in_toml([*train.dropped, *keys])}, or name it "
+                f"in keep_columns if it is known before the label is.{train.label_hint}"
+            )
+        raise DataError(
+            f"{train.images.name}: the feature in column {listing(map(quoted, found))} {problem}, "
+            f"so the accuracy would mean nothing. {fix}"
+        )
+
+
+def _new_rows(parts: Sequence[RawSplit], is_new: Numbers) -> Numbers:
+    """Return which test rows to use, of which those that are not new copy training rows."""
+    test, copied = parts[1].images, np.sum(~is_new)
+    if copied > max(2, _MANY_COPIES * len(is_new)) or not is_new.any():
+        fix = "remove test"
+        if split := dict(parts[0].notes).get("split_column"):
+            fix = f"set drop_columns = {in_toml([*parts[0].dropped, split])} and no split_column"
+        raise DataError(
+            f"{test.place(int(is_new.argmin()))} is a copy of a training row, as are {copied:,} of "
+            f"the {len(is_new):,} test rows, so they test nothing. Give other examples, or {fix} "
+            "under [data] to hold out a seventh of the rows."
+        )
+    return np.asarray(is_new | (copied <= _FEW_COPIES * len(is_new)))
 
 
 def _check_shapes(parts: Sequence[RawSplit]) -> None:

@@ -13,6 +13,9 @@ NO_WORD = frozenset(["", "nan", "na", "n/a", "#n/a", "<na>", "?"])
 NO_LABEL = frozenset(["", "nan", "<na>", "?"])  # "NA" can be a class
 NO_NUMBER = NO_WORD | {"null", "-"}
 SWAP_MARKS = str.maketrans(",.", ".,")
+TOTAL = re.compile(r"(?i)((grand|sub)[- ]?)?(totals?|sum|average):?|[合总小]计|总和|平均值?")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
+_TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
 
 
 def is_number(text: str) -> bool:
@@ -44,7 +47,12 @@ def as_text(cell: object) -> str:
         return ""
     if text.isascii() and text.isprintable() and " " not in text:  # most are; this saves time
         return text
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(_COLOUR_CODE.sub("", text).split()))
+
+
+def plain_spelling(word: str) -> str:
+    """Return the form that a word shares with its variants in case, dashes and a closing point."""
+    return unicodedata.normalize("NFKC", word).translate(_TYPESET).casefold().rstrip(".。")
 
 
 def as_number(text: str) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import gaps, pixels
+from mnistreg.data.cells import plain_spelling
 from mnistreg.data.dataset import DataError, Dataset, Feature, Origin, Standardisation
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import Stored, listing, quoted
@@ -91,6 +92,9 @@ class Coding:
                 faults.described(table, its_faults) + (f"\n{advice}" if has_gaps else "")
             )
         for i, categories in known.items():
+            usual = {plain_spelling(word): word for word in categories}
+            variants = {*found.words[i]} - {*categories}
+            found.respell(i, {word: usual.get(plain_spelling(word), word) for word in variants})
             if unknown := {*found.words[i]} - {*categories, ""}:
                 raise DataError(
                     f"The data frame, {table.describe(i)} holds {quoted(min(unknown))}, but the "

@@ -16,6 +16,8 @@ _MNIST_CHECKSUMS = {
 }
 # Relative to a value: a few of float32's last places, and the 15 digits that spreadsheets keep.
 _SINGLE_ROUNDING, _DOUBLE_ROUNDING = 4e-7, 2e-14
+_UNLIKE = 10  # the ratio of two features' deviations, beyond which their units differ
+_OFFSET = 30  # deviations. Divided by a mean so large, a feature varies less than the penalty pulls
 
 
 class DataError(ValueError):
@@ -23,18 +25,17 @@ class DataError(ValueError):
 
 
 class DataWarning(UserWarning):
-    """The data was read, but may have been misunderstood. The message names the mend."""
+    """A setting has changed the data in a way that may mislead. The message names the mend."""
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """A reading that the data does not make plain, or one that may mislead."""
+    """What a `DataWarning` said: `missing = "drop"` has changed the balance of the classes."""
 
-    kind: str  # docs/data.md lists them
-    rivals: tuple[str, ...]  # columns or classes; the first is the one that was taken
-    setting: str  # the key of [data] that settles it
+    kind: str
+    rivals: tuple[str, ...]  # the classes, from the one that lost most
     message: str  # in English
-    counts: tuple[tuple[int, int], ...] = ()  # each a part and its whole, if the kind has any
+    counts: tuple[tuple[int, int], ...]  # for each, the rows that it lost and those that it had
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Dataset:
     origin: Origin = Origin()
     standardisation: Standardisation | None = None  # these two are set by `standardise`
     unstandardised: "Dataset | None" = None
+    is_standardised_unasked: bool = False
+    show_examples: bool | None = None  # None is true for MNIST alone
 
     def __post_init__(self) -> None:
         # Compiled code checks no bounds, so nothing inconsistent may get past this point.
@@ -152,6 +155,24 @@ class Dataset:
         rounding = np.where(single, _SINGLE_ROUNDING, _DOUBLE_ROUNDING) * abs(ends).max(axis=0)
         constant = (high - low <= rounding) & (high - low < 1)
         return np.where(constant, 0.0, x.std(axis=0, dtype=np.float64))
+
+    def has_unlike_units(self) -> bool:
+        """Tell whether one scale for all features would silence some of them."""
+        if self.image_shape or not (deviations := self.deviations()).any():
+            return False
+        farthest_mean = abs(self.train_x.mean(axis=0, dtype=np.float64)).max()
+        is_offset = farthest_mean > _OFFSET * deviations.max()
+        return bool(is_offset or deviations.max() > _UNLIKE * deviations[deviations > 0].min())
+
+    def for_scale(self, pixel_scale: float | None) -> "Dataset":
+        """Return the data that a `pixel_scale` applies to: it replaces the default scaling."""
+        return self.raw if pixel_scale and self.is_standardised_unasked else self
+
+    @property
+    def shows_examples(self) -> bool:
+        """Whether a report may draw examples."""
+        is_allowed = self.raw.is_mnist if self.show_examples is None else self.show_examples
+        return bool(self.image_shape and is_allowed)
 
     def standardise(self) -> "Dataset":
         """The same examples, with features of mean 0 and deviation 1 in the training set."""

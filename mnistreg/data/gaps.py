@@ -45,4 +45,4 @@ def imbalance(source: str, before: Counter[str], after: Counter[str]) -> list[Do
         f"{source}: leaving out the rows with a gap changed the balance of the classes: "
         f'{listing(losses, 62)}. Set missing = "fill" under [data] to keep them.'
     )
-    return [Doubt("imbalance", tuple(names), "missing", message, counts)]
+    return [Doubt("imbalance", tuple(names), message, counts)]

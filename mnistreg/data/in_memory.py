@@ -55,7 +55,8 @@ def _with_labels(source: Any) -> Any:
 
 def _part(pair: Any, prefix: str) -> RawSplit:
     x, y = pair
-    if hasattr(x, "toarray"):  # SciPy's sparse matrices are checked before they are filled in
+    is_sparse = hasattr(x, "toarray")
+    if is_sparse:  # it is checked before it is filled in
         images = Stored(f"{prefix}X", x.shape, x.toarray)
     else:
         array = np.asarray(x)
@@ -65,4 +66,5 @@ def _part(pair: Any, prefix: str) -> RawSplit:
         labels = np.array([as_text(label) for label in given.flat]).reshape(given.shape)
     stored = Stored(f"{prefix}y", labels.shape, lambda: labels)
     single = given.shape[1:] in ((), (1,))
-    return RawSplit(images, stored, given_labels=given.reshape(-1) if single else None)
+    are_pixels = False if is_sparse else None
+    return RawSplit(images, stored, are_pixels, given_labels=given.reshape(-1) if single else None)

@@ -1,7 +1,6 @@
 """Turns labels, as the user wrote them, into class names and indices."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -10,14 +9,19 @@ from difflib import get_close_matches
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import NO_LABEL, NO_NUMBER, NO_WORD, as_text, is_number
-from mnistreg.data.dataset import DataError, Doubt
+from mnistreg.data.cells import (
+    NO_LABEL,
+    NO_NUMBER,
+    NO_WORD,
+    TOTAL,
+    as_text,
+    is_number,
+    plain_spelling,
+)
+from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import MAX_CLASSES, MAX_VALUES, check_classes
 from mnistreg.data.opening import reading
 from mnistreg.data.parts import RawSplit, Stored, in_toml, listing, quoted, times
-
-_SUMMARY = "total", "sum"
-_TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
 
 
 def encode(
@@ -105,47 +109,52 @@ def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> t
     )
 
 
-def spelling_doubts(source: str, counts: Counter[str], setting: str) -> list[Doubt]:
-    """Words that are probably slips for others, or gaps, but were read as words of their own."""
-    doubts = []
-    commoner: dict[str | Decimal, str] = {}
+def variants(counts: Counter[str]) -> dict[str, str]:
+    """Return the words that are another spelling of a commoner one, each with that one."""
+    found, commoner = {}, dict[str | Decimal, str]()
     for word, count in counts.most_common():
-        if not word:  # a filled gap
-            continue
         meant = commoner.setdefault(_plain(word), word)
-        rare = 4 * count <= counts[meant]
-        # Handwritten letters have both "a" and "A", and versions both 1.1 and 1.10.
-        if not rare and (len(word) == 1 or is_number(word)):
-            meant = word
-        if meant == word and count == 1 and not re.search(r"\d", word):
-            common = [other for other in commoner.values() if counts[other] >= 5]
-            similar = get_close_matches(word, common, cutoff=0.75)
-            meant = [*similar, *(other for other in common if other in word and other[2:]), word][0]
-        if meant != word:
-            problem = f"may be a slip for {quoted(meant)} ({counts[meant]:,}). Correct it"
-            if setting == "class_names":
-                problem += f", or set rename_labels = {in_toml({word: meant})}"
-            kind, rivals = "spelling", [word, meant]
-        elif word.lower() in NO_WORD and 2 * count < max(counts.values()):
-            problem = (
-                'may mark a missing value. If it does, set missing = "drop", or beside "fill" set '
-                f"rename_labels = {in_toml({word: ''})}"
-            )
-            kind, rivals = "gap", [word]
-        elif word.lower() in _SUMMARY and count == 1:
-            problem, kind, rivals = "may mark a row of totals. Remove it if so", "totals", [word]
-        else:
-            continue
-        message = (
-            f"{source}: {quoted(word)} ({count:,} of the rows) was kept apart, but {problem}; if "
-            f"it is meant, set {setting} under [data]."
-        )
-        doubts.append(Doubt(kind, tuple(rivals), setting, message))
-    return doubts
+        # Letters have both "a" and "A", genotypes "AA" and "Aa", and versions 1.1 and 1.10.
+        may_differ = len(word) <= 2 or is_number(word)
+        if meant != word and (not may_differ or 4 * count <= counts[meant]):
+            found[word] = meant
+    return found
+
+
+def refuse_slips(part: RawSplit, names: Sequence[str], y: Ints, renames: Mapping[str, str]) -> None:
+    """Refuse the classes that are probably a slip for another, a gap, or a row of totals."""
+    counts = Counter(dict(zip(names, np.bincount(y).tolist(), strict=True)))
+    common = [name for name in names if counts[name] >= 5]
+    fractions = [name for name in names if is_number(name) and float(name) % 1]
+    meant = variants(counts)
+    for name, count in counts.items():
+        is_gap = name.lower() in NO_WORD and not part.declares_labels
+        is_total = TOTAL.fullmatch(name) and (count == 1 or re.match("(?i)sub|小", name))
+        is_mean = count == 1 and fractions == [name]
+        if (is_gap or is_total or is_mean) and 2 * count < max(counts.values()):
+            meant[name] = ""
+        elif count == 1 and name not in meant and not re.search(r"\d", name):
+            similar = get_close_matches(name, common, cutoff=0.75)
+            if similar := similar or [other for other in common if other in name and other[2:]]:
+                meant[name] = similar[0]
+    if not (slips := {name: meant[name] for name in meant if name not in renames.values()}):
+        return
+    lines = [
+        f"{part.labels.place(int(np.argmax(y == names.index(name))))} has the label "
+        f"{quoted(name)} ({counts[name]:,} of the rows), which looks like "
+        + (f"a slip for {quoted(other)}." if other else "a gap or a summary, and no class.")
+        for name, other in slips.items()
+    ]
+    raise DataError(
+        "\n".join(lines[:20])
+        + f"\nUnder [data], set rename_labels = {in_toml({**renames, **slips})}"
+        '. In a table, "" leaves a row out. To keep a label as a class, rename it to itself.'
+        + part.label_hint
+    )
 
 
 def _plain(word: str) -> str | Decimal:
-    plain = unicodedata.normalize("NFKC", word).translate(_TYPESET).casefold().rstrip(".。")
+    plain = plain_spelling(word)
     return Decimal(plain) if is_number(plain) else plain
 
 
@@ -164,12 +173,13 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
     words = {text for text in texts if not is_number(text)}
     # "NA" can be a class among words or codes such as "01", but not among plain numbers.
     numeric = len(words) <= 1 and not any(re.match(r"0\d", text) for text in texts)
+    numeric &= not (part.declares_labels and words <= {"NA", "N/A"})
     for i, text in enumerate(texts):
         alone = counts[i] == 1 and counts.max() > 2
         if text.lower() in (NO_NUMBER | {"inf", "-inf"} if numeric else NO_LABEL):
             problem = f"has no label ({quoted(text) if text else 'an empty cell'})"
             mend = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
-        elif alone and ((numeric and text in words) or text.lower() in _SUMMARY):
+        elif alone and numeric and text in words:
             problem = f"has the label {quoted(text)}, which looks like a slip or a summary"
             mend = "in the file or by rename_labels under [data], or remove it"
         else:

@@ -98,4 +98,4 @@ def _part(entries: _Entries, first: int, width: int) -> RawSplit:
         return x
 
     labels = Stored(name, rows.shape, lambda: np.array(entries.labels), rows)
-    return RawSplit(Stored(name, (len(rows), width), dense, rows), labels)
+    return RawSplit(Stored(name, (len(rows), width), dense, rows), labels, are_pixels=False)

@@ -34,11 +34,14 @@ class RawSplit:
 
     images: Stored
     labels: Stored
-    named_as_pixels: bool | None = None  # what the column names say, if anything
+    are_pixels: bool | None = None  # what the columns' names or the source's form say, if anything
     label_hint: str = ""  # ends a message whose cause may be the choice of label column
     notes: tuple[tuple[str, str], ...] = ()
     doubts: tuple[Doubt, ...] = ()
     features: tuple[Feature, ...] | None = None  # a table's columns
+    asked: frozenset[str] = frozenset()  # those that the settings name as features
+    dropped: tuple[str | int, ...] = ()  # the columns that the settings leave out
+    declares_labels: bool = False  # so "NA" is a class like any other
     left_out: frozenset[str] = frozenset()  # the labels of rows that `missing` removed
     given_labels: Numbers | None = None  # as the user gave them, if they were values in memory
 

@@ -15,6 +15,7 @@ ArrayShape = tuple[int, ...]
 _CHANNELS = (1, 3, 4)
 _BLOCK = 1 << 20
 _LEAST_GUESSED_SIDE = 8
+_SMOOTH = 0.2  # a difference of correlations
 _MEND = "Put a finite number there or remove that example"
 
 
@@ -89,15 +90,29 @@ def image_shape(layout: ArrayShape) -> ArrayShape | None:
     return layout if len(layout) == 2 else None
 
 
-def guess_shape(rows: Numbers, named_as_pixels: bool | None) -> ArrayShape | None:
-    """A square, if more than the width speaks for it: many tables have 4, 9 or 16 columns."""
+def guess_shape(rows: Numbers, are_pixels: bool | None) -> ArrayShape | None:
+    """Return a square if more than the width speaks for it: many tables have 16 or 64 columns."""
     side = math.isqrt(rows.shape[1])
-    if side < 2 or side**2 != rows.shape[1] or named_as_pixels is False:
+    if side < 2 or side**2 != rows.shape[1] or are_pixels is False:
         return None
     low, high = rows.min(), rows.max()
-    # Embeddings lie between -1 and 1 too, but reach neither.
-    in_range = rows.dtype == np.uint8 or (low >= 0 and high <= 1) or (low, high) == (-1, 1)
-    return (side, side) if named_as_pixels or (side >= _LEAST_GUESSED_SIDE and in_range) else None
+    if low < 0 and (low, high) != (-1, 1):
+        return None
+    if are_pixels:
+        return side, side
+    if side < _LEAST_GUESSED_SIDE or not (rows.dtype == np.uint8 or high <= 1):
+        return None
+    return (side, side) if high > 127 or _is_smooth(rows, side) else None
+
+
+def _is_smooth(rows: Numbers, side: int) -> bool:
+    """Tell whether a pixel is more like the one below it than like one far away."""
+    some = rows[:: -(-len(rows) // 500)].astype(float)
+    some -= some.mean(axis=0)
+    itself, below, far = (
+        np.sum(some * np.roll(some, shift, axis=1)) for shift in (0, side, (side + 1) * (side // 2))
+    )
+    return bool(below - far > _SMOOTH * itself)
 
 
 def check_same_shape(train: Stored, test: Stored) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from mnistreg.data.options import Column, Columns, Missing, ReadOptions
 from mnistreg.data.parts import listing
 
 _BUNDLED = Path(__file__).parent / "mnist"
+_VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # by the folder that has their log
 
 
 def load(
@@ -26,7 +28,8 @@ def load(
     label_column: Columns | None = None,
     image_shape: Sequence[int] | None = None,
     class_names: Sequence[str] | None = None,
-    standardise: bool = False,
+    standardise: bool | None = None,
+    show_examples: bool | None = None,
     drop_columns: Columns | None = None,
     keep_columns: Columns | None = None,
     one_hot_columns: Columns | None = None,
@@ -42,7 +45,7 @@ def load(
     """Reads the bundled "mnist", a file or folder, a data frame, or arrays: `load(X, y)`.
 
     The keywords are the `[data]` settings of docs/data.md; `test` has the form of the source, so
-    for arrays it is a pair (X, y). Every refusal is a DataError, and every doubt a DataWarning.
+    for arrays it is a pair (X, y). Every refusal is a DataError.
     """
     options = ReadOptions(
         label_column=label_column,
@@ -70,8 +73,9 @@ def load(
         emnist = re.match(r"(?i)emnist[-_]", Path(parts[0].images.name).name)
         transposed = bool(emnist) and form.name in ("IDX", "CSV")
         data = assemble(parts, options, image_shape, class_names, transposed)
-        if standardise:
-            data = data.standardise()
+        data = replace(data, show_examples=show_examples)
+        if standardise or (standardise is None and data.has_unlike_units()):
+            data = replace(data.standardise(), is_standardised_unasked=not standardise)
     for doubt in data.doubts:
         warnings.warn(doubt.message, DataWarning, stacklevel=2)
     return data
@@ -116,6 +120,12 @@ def _format(source: Any, setting: str) -> tuple[Format, Any]:
                 f"{path} does not exist. Set {setting} under [data] to the path of a file or "
                 f"folder on this computer{bundled}."
             )
+        for log, kind in _VERSIONED.items():
+            if (path / log).is_dir():
+                raise DataError(
+                    f"{path} is a {kind} table, whose files also hold its deleted rows. "
+                    "Save its present version as one Parquet or CSV file."
+                )
         for form in FORMATS:
             if form.claims(path):
                 return form, path

@@ -1,46 +1,66 @@
-"""Holds out examples in proportion to their classes."""
+"""Chooses examples in proportion to their classes, whatever the order of a file's rows."""
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.dataset import Doubt
 
-_FEW_COPIES = 0.2  # of the held-out examples
-_FEW_CONFLICTS = 0.02  # of the different training examples
+_CHANCE = 0.01  # the p below which some rows' classes are not in the whole's shares
 
 
-def stratified_split(labels: Numbers, count: int, seed: int = 0) -> tuple[Ints, Ints]:
-    """The sorted indices of the examples to keep, and of the `count` to hold out.
+def fair_sample(labels: Ints, count: int) -> slice | Ints:
+    """Return the first `count` rows if their classes are in proportion, or else a seeded sample."""
+    if count >= len(labels) or is_in_proportion(labels[:count], labels):
+        return slice(count)
+    return np.sort(mixed_order(labels)[-count:])
 
-    Each class keeps at least one example, even if fewer than `count` are then held out.
+
+def is_in_proportion(part: Ints, whole: Ints) -> bool:
+    """Test by Pearson's chi-squared whether `part` could be a random draw from `whole`."""
+    from scipy.special import chdtrc
+
+    sizes = np.bincount(whole)
+    found = np.bincount(part, minlength=len(sizes))[sizes > 0]
+    expected = sizes[sizes > 0] * len(part) / len(whole)
+    without_replacement = (len(whole) - 1) / (len(whole) - len(part))
+    statistic = np.sum((found - expected) ** 2 / expected) * without_replacement
+    return len(found) == 1 or bool(chdtrc(len(found) - 1, statistic) >= _CHANCE)
+
+
+def mixed_order(labels: Numbers) -> Ints:
+    """Return a seeded order in which any stretch has a fair share of each class.
+
+    It ends with one example of each class.
     """
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    shuffled = np.random.default_rng(0).permutation(len(labels))
     grouped = shuffled[np.argsort(classes[shuffled], kind="stable")]
     size = np.repeat(sizes, sizes)
     rank = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    # Each class is spread evenly over (0, 1), so any first stretch holds a fair share of it.
-    turn = np.empty(len(labels))
+    turn = np.empty(len(labels))  # each class is spread evenly over (0, 1)
     turn[grouped] = np.where(rank < size - 1, (rank + 0.5) / size, np.inf)
-    order = shuffled[np.argsort(turn[shuffled], kind="stable")]
-    count = max(0, min(count, len(labels) - len(sizes)))
-    return np.sort(order[count:]), np.sort(order[:count])
+    return shuffled[np.argsort(turn[shuffled], kind="stable")]
 
 
-def repeats(source: str, xs: list[Numbers], ys: list[Ints]) -> list[Doubt]:
-    """Held-out examples that are copies of training examples are no test."""
-    train, held = (
-        [(hash(row.tobytes()), label) for row, label in zip(x, y.tolist(), strict=True)]
-        for x, y in zip(xs, ys, strict=True)
-    )
-    known = set(train)
-    copies = sum(example in known for example in held)
-    # Where equal rows often differ in class, they are equal by chance, as answers to a survey are.
-    by_chance = len(known) - len({row for row, _ in known}) > max(1, _FEW_CONFLICTS * len(known))
-    if copies <= max(2, _FEW_COPIES * len(held)) or by_chance:
-        return []
-    message = (
-        f"{source} repeats its rows: {copies:,} of the {len(held):,} that were held out are copies "
-        "of training rows. Remove the repeats, or set test under [data] to other examples."
-    )
-    return [Doubt("repeats", (), "test", message, ((copies, len(held)),))]
+def holding_order(labels: Ints, originals: Ints, count: int) -> Ints:
+    """Return a mixed order whose first `count` rows are to be held out.
+
+    If that would part rows with the same one of `originals`, such copies are made neighbours.
+    """
+    order = mixed_order(labels)
+    if not np.isin(originals[order[:count]], originals[order[count:]]).any():
+        return order
+    firsts, group = np.unique(originals, return_inverse=True)
+    turns = np.argsort(mixed_order(labels[firsts]))
+    return np.argsort(turns[group], kind="stable")
+
+
+def stratified_split(labels: Ints, originals: Ints, count: int) -> tuple[Ints, Ints]:
+    """Return the rows to keep, and about `count` to hold out, with copies on one side.
+
+    Each class keeps at least one example, even if fewer are then held out.
+    """
+    order = holding_order(labels, originals, count)
+    last_of_each_class = dict(zip(labels[order].tolist(), originals[order].tolist(), strict=True))
+    held = np.setdiff1d(originals[order[:count]], list(last_of_each_class.values()))
+    is_held = np.isin(originals, held)
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)

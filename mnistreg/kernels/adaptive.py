@@ -25,6 +25,7 @@ def take_steps(
     rows: Rows,
     batches: Cut,
     step_sizes: Floats,
+    shares: Floats,
     l2: float,
     gain: float,
     columns: Columns,
@@ -39,7 +40,8 @@ def take_steps(
     for step in range(len(step_sizes)):
         batch = order[starts[step] : starts[step + 1]]
         add_gradients(rows, batch, theta, gain, columns, state[3], scratch)
-        update(state, 1 / len(batch), l2, memory, step_sizes[step], done + step + 1)
+        share = shares[step]
+        update(state, share / len(batch), share * l2, memory, step_sizes[step], done + step + 1)
         for at in range(0, theta.size if len(history) else 0, 4):
             store(history, step * theta.size + at, load(theta, at, FOUR))
 

@@ -32,12 +32,14 @@ class AdaptiveUpdates(KernelUpdates):
         theta: Floats = self._state[0].copy()
         return theta
 
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
         f, scratch = self.f, aligned(self.f.shape[1:])
         problem, held = (f.l2, f.gain, f.columns), (self.memory, done, self._state)
-        adaptive.take_steps(f.rows, batches, step_sizes, *problem, *held, scratch, history)
+        adaptive.take_steps(f.rows, batches, step_sizes, shares, *problem, *held, scratch, history)
 
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
-        self._state[3] = self.gradient(self._state[0], batch)
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        self._state[3] = share * self.gradient(self._state[0], batch)
         of_runs = step_size[: self.f.columns.n_runs]
         adaptive.update(self._state, 1.0, 0.0, self.memory, of_runs, done + 1)

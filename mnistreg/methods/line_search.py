@@ -36,10 +36,12 @@ class Compiled(SearchingUpdates):
     def direction(self, theta: Floats, g: Floats) -> Floats:
         return -g
 
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
-        f, chosen = self.f, step_sizes.flatten()
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
+        f, chosen = self.f, step_sizes[:, 0] * shares
         start, slope = aligned((2, self.batch_size, f.shape[1]))
         line = lines.ScoreLine(start, slope, aligned(f.shape[1:]))
         problem, held = (f.l2, f.gain, f.columns), (self._theta, aligned(f.shape), line)
         lines.take_steps(f.rows, batches, chosen, *problem, self.decrease, *held, history)
-        self.ledger.note(done, 2 * np.diff(batches.starts), chosen)
+        self.ledger.note(done, 2 * np.diff(batches.starts), chosen / shares)

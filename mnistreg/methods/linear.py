@@ -38,6 +38,10 @@ class LinearUpdates(KernelUpdates):
     ) -> ThetaAndState:
         """theta and the state after step t, which counts from 1. The state starts at zero."""
 
+    def scaled(self, g: Floats, step_size: Floats, share: Floats | float) -> tuple[Floats, Floats]:
+        """Return the gradient and the step size for a batch with this share of a whole one."""
+        return share * g, step_size
+
     def tracked(self, theta: Floats, state: Floats, /, t: Floats) -> Floats:
         """What is tracked and returned after step t."""
         return theta
@@ -58,19 +62,22 @@ class LinearUpdates(KernelUpdates):
         mix = self.f.by_column(self._mix)[:, :, None]
         self.arrays[:], self._mix[:] = np.sum(mix * self.arrays, axis=1), _UNMIXED
 
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
         f, t = self.f, np.arange(done + 1.0, done + 1 + len(step_sizes))[:, None]
         theta, state, loss_gradient = _UNITS
         plan = np.empty((3, 3, *step_sizes.shape))
-        plan[0], plan[1] = self.update(theta, state, loss_gradient + f.l2 * theta, step_sizes, t)
+        g, step_sizes = self.scaled(loss_gradient + f.l2 * theta, step_sizes, shares[:, None])
+        plan[0], plan[1] = self.update(theta, state, g, step_sizes, t)
         plan[2] = self.tracked(theta, state, t)
         held = self.arrays, self._mix, self.table, self.renews and len(self.table) > 0
         scratch = aligned((2, self.batch_size, f.shape[1])), aligned(f.shape)
         pairs.take_steps(f.rows, batches, done, plan, f.gain, f.columns, *held, *scratch, history)
         self._done = done + len(t)
 
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
-        self.apply(self.gradient(self.arrays[0], batch), step_size, done + 1)
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        self.apply(*self.scaled(self.gradient(self.arrays[0], batch), step_size, share), done + 1)
 
     def apply(self, g: Floats, step_size: Floats, t: int) -> None:
         """One step on the whole arrays. They are unmixed: only small batches mix them."""

@@ -45,7 +45,9 @@ class OwnRule(Updates):
             raise RuleError(f"{self._path}, line {self._line}: {misfit}.")
         theta = start[:, : f.n_classes].T.copy()
         try:
-            self._iterates = rule(theta, self._gradient, Batches(settings, f.n), **wanted)
+            self._iterates = rule(
+                theta, self._gradient, Batches(settings, self._gradient), **wanted
+            )
         except (Exception, SystemExit) as error:
             raise blame(error, self._path, self._line) from error
         if not isinstance(self._iterates, Iterator):

@@ -26,9 +26,10 @@ SizedIterates: TypeAlias = Iterator[tuple[Floats, float]]  # each with the step 
 class Batches:
     """A run's batches, each with its step size."""
 
-    def __init__(self, settings: Settings, n: int) -> None:
-        self._settings, self._n = settings, n
-        self.per_epoch = settings.steps_per_epoch(n)  # of the epoch in progress
+    def __init__(self, settings: Settings, gradient: "Gradient") -> None:
+        self._settings, self._gradient, self._n = settings, gradient, gradient.n
+        self.per_epoch = settings.steps_per_epoch(self._n)  # of the epoch in progress
+        self.share = 1.0  # r / B while a scaled last batch is in progress
 
     @cached_property
     def epoch_starts(self) -> frozenset[int]:
@@ -46,7 +47,13 @@ class Batches:
             order, size = settings.order(n, epoch), settings.batch(n, epoch)
             self.per_epoch = settings.steps_per_epoch(n, epoch)
             first, stop = stop, stop + self.per_epoch
+            shares = settings.shares(n, first, stop)
             for place, step_size in enumerate(settings.step_sizes(n, first, stop)):
+                self.share = shares[place]
+                if self._gradient.is_used_for_batches:
+                    self._gradient.share = self.share
+                else:  # the rule makes its own gradients, so only its step can be scaled
+                    step_size *= self.share
                 yield order[place * size : (place + 1) * size], step_size
 
 
@@ -56,12 +63,20 @@ class Gradient:
     def __init__(self, f: Objective) -> None:
         self._f, self.n, self.l2 = f, f.n, f.l2
         self.examples = 0  # whose gradients or losses were asked for
+        self.share = 1.0  # that a batch's gradient and value are multiplied by
+        self.is_used_for_batches = False
         self._table, self._sum = aligned(f.shape), aligned(f.shape)
         self._scratch, self._all = aligned(f.shape[1:]), np.arange(f.n)
 
     def __call__(self, theta: Floats, batch: ArrayLike | None = None) -> Floats:
         """The batch's mean gradient + l2 * theta. Without a batch, the full gradient."""
-        f, theta, rows = self._f, self._checked(theta), self._rows(batch)
+        if batch is None:
+            return self._mean(self._checked(theta), self._all)
+        self.is_used_for_batches = True
+        return self.share * self._mean(self._checked(theta), self._rows(batch))
+
+    def _mean(self, theta: Floats, rows: Ints) -> Floats:
+        f = self._f
         self.examples += len(rows)
         table, classes = self._table, f.n_classes
         table[:, :classes] = theta.T
@@ -78,7 +93,8 @@ class Gradient:
         f, theta, rows = self._f, self._checked(theta), self._rows(batch)
         self.examples += len(rows)
         self._table[:, : f.n_classes] = theta.T
-        return f.value(self._table) if self._is_all(rows) else f.batch_value(self._table, rows)
+        value = f.value(self._table) if self._is_all(rows) else f.batch_value(self._table, rows)
+        return value if batch is None else self.share * value
 
     def inputs(self, batch: ArrayLike | None = None) -> Floats:
         """A row [x, 1] for each example."""
@@ -89,7 +105,7 @@ class Gradient:
         rows = self._rows(batch)
         self.examples += len(rows)
         residuals = np.exp(model.log_softmax(self._f.inputs(rows) @ self._checked(theta).T))
-        residuals[np.arange(len(rows)), self._f.data.train_y[rows]] -= 1
+        residuals[np.arange(len(rows)), self._f.y[rows]] -= 1
         return residuals
 
     def _is_all(self, rows: Ints) -> bool:

@@ -26,6 +26,10 @@ class RememberingUpdates(LinearUpdates):
         if not settings.is_full_batch(f.n):
             self.table = aligned((f.n, f.shape[1]))
 
+    def scaled(self, g: Floats, step_size: Floats, share: Floats | float) -> tuple[Floats, Floats]:
+        """Scale the step, and with it both g and the state, so that they still cancel."""
+        return g, share * step_size
+
     def remember_all(self) -> None:
         """Fill the table with the residuals at the present theta."""
         if not len(self.table):
@@ -34,9 +38,9 @@ class RememberingUpdates(LinearUpdates):
         self.table[:] = 0
         self.arrays[1] = self._changes(np.arange(self.f.n), renew=True) / self.f.n
 
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         if not len(self.table):
-            super().large_step(done, batch, step_size)
+            super().large_step(done, batch, step_size, share)
             return
         once, again = batch, batch[:0]
         if self.renews and self.settings.sampling == "replacement":
@@ -45,7 +49,7 @@ class RememberingUpdates(LinearUpdates):
         repeated = self._changes(again, renew=False)  # first, while the table has the old residuals
         changes = self._changes(once, self.renews)
         g = (changes + repeated) / len(batch) + self.f.l2 * self.arrays[0]
-        self.apply(g, step_size, done + 1)
+        self.apply(*self.scaled(g, step_size, share), done + 1)
         if self.renews:
             self.arrays[1] += changes / self.f.n
 

@@ -54,15 +54,17 @@ class SearchingUpdates(KernelUpdates):
         self._backtracked(np.zeros(1, int), self.theta, self.theta, 1.0)
         self.f.batch_gradient(self._theta, np.zeros(1, int))
 
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
-        self.one_by_one(done, batches, step_sizes, history)
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
+        self.one_by_one(done, batches, step_sizes, shares, history)
 
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         batch = np.arange(self.f.n) if self.is_swept else batch
         find = self._trying_first if self.seldom_halves else self._searching
-        direction, a, passes = find(batch, float(step_size[0]))
+        direction, a, passes = find(batch, float(share * step_size[0]))
         self._theta += a * direction
-        self.ledger.note(done, [passes * len(batch)], [a])
+        self.ledger.note(done, [passes * len(batch)], [a / share])
 
     def _searching(self, batch: Ints, a: float) -> _Step:
         g = self.gradient(self._theta, batch)

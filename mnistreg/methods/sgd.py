@@ -31,10 +31,13 @@ class Compiled(KernelUpdates):
         super().resize(batch_size)
         self._unscaled[:], self._factors[:] = self.theta, 1  # as a large step expects
 
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
         f, residuals = self.f, np.empty((self.batch_size, self.f.shape[1]))
         problem, held = (f.l2, f.gain, f.columns), (self._unscaled, self._factors)
-        steps.take_steps(f.rows, batches, step_sizes, *problem, *held, residuals, history)
+        scaled = step_sizes * shares[:, None]
+        steps.take_steps(f.rows, batches, scaled, *problem, *held, residuals, history)
 
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
-        self._unscaled -= step_size * self.gradient(self._unscaled, batch)
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        self._unscaled -= step_size * share * self.gradient(self._unscaled, batch)

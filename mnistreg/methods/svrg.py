@@ -12,7 +12,8 @@ def svrg(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
     for t, (batch, step_size) in enumerate(batches):
         if t in batches.epoch_starts:
             anchor, full = theta, gradient(theta)
-        theta = theta - step_size * (gradient(theta, batch) - gradient(anchor, batch) + full)
+        change = gradient(theta, batch) - gradient(anchor, batch)
+        theta = theta - step_size * (change + batches.share * full)
         yield theta
 
 

@@ -101,14 +101,21 @@ class Updates(ABC):
         f, settings = self.f, self.settings
         gradients = traits_of(settings.method).summed_gradients
         excess = settings.step_size * f.l2 - 2
-        has_short = any(stage.short_batch for stage in self.batching.stages)
-        is_scaled = settings.last_batch == "scale" and has_short
-        if not gradients or excess <= 0 or not settings.is_constant or is_scaled:
+        if not gradients or excess <= 0 or not settings.is_constant:
             return OVERFLOW
         if settings.is_full_batch(f.n):  # nothing is corrected where there is no noise
             gradients = 1
-        longest = gradients * math.sqrt(2 * f.squared_lengths.max())
-        return min(OVERFLOW, settings.step_size * longest / excess)
+        step = settings.step_size * gradients * math.sqrt(2 * f.squared_lengths.max())
+        radius, stages = step / excess, self.batching.stages
+        if settings.last_batch == "scale" and any(stage.short_batch for stage in stages):
+            # A short batch multiplies what lies beyond that radius by `factor`, and takes `loss`
+            # off it. The whole batches of an epoch must more than make up for both.
+            share = stages[0].short_batch / stages[0].batch_size
+            factor = abs(1 - share * (excess + 2))
+            loss = max(0, radius * (1 - factor) + share * step)
+            margin = factor - (1 + excess) ** (1 - stages[0].steps_per_epoch)
+            radius += loss / margin if margin > 0 and len(stages) == 1 else math.inf
+        return min(OVERFLOW, radius)
 
     def copy(self) -> Self:
         """With its own copy of every array, so that a method cannot forget one."""
@@ -124,24 +131,32 @@ class KernelUpdates(Updates):
     """Small batches go through a kernel many steps at a time; a large one is shared by threads."""
 
     @abstractmethod
-    def small_steps(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None: ...
+    def small_steps(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
+        """Take steps as `take` does, with each one's gradient multiplied by its share."""
 
     @abstractmethod
-    def large_step(self, done: int, batch: Ints, step_size: Floats) -> None:
-        """With a step size for each column."""
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        """Take one such step, with a step size for each column."""
 
     def compile(self) -> None:
         if not self.f.is_tiny:
-            self.large_step(0, np.zeros(1, int), np.ones(self.f.shape[1]))
+            self.large_step(0, np.zeros(1, int), np.ones(self.f.shape[1]), 1.0)
 
     def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
         is_small = self.batch_size < 2 * BLOCK and not self.is_swept
-        (self.small_steps if is_small else self.one_by_one)(done, batches, step_sizes, history)
+        steps = self.small_steps if is_small else self.one_by_one
+        shares = self.settings.shares(self.f.n, done, done + len(step_sizes))
+        steps(done, batches, step_sizes, shares, history)
 
-    def one_by_one(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
+    def one_by_one(
+        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
+    ) -> None:
         order, starts = batches
         for place, step_size in enumerate(self.f.by_column(step_sizes)):
-            self.large_step(done + place, order[starts[place] : starts[place + 1]], step_size)
+            batch = order[starts[place] : starts[place + 1]]
+            self.large_step(done + place, batch, step_size, shares[place])
             if len(history):
                 history[place] = self.theta
 

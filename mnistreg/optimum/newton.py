@@ -36,6 +36,7 @@ def solve(
     """Minimise f until the optimum is certified, or no more progress can be made."""
     if l2 == 0:
         raise ValueError("With l2 = 0 there may be no optimum, and no certificate. Use l2 > 0.")
+    data = data.for_scale(pixel_scale)
     warm_up(data, "newton")
     started = time.perf_counter()
     problem = Problem(l2=l2, pixel_scale=pixel_scale, train_size=train_size)

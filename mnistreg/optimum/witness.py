@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg.data import Dataset
+from mnistreg.data.split import fair_sample
 from mnistreg.results import Witness
 
 
@@ -13,7 +14,8 @@ def witness(data: Dataset, train_size: int) -> Witness:
     Moving that weight against the sign changes no example of the class, and lowers the class's
     score on some others. So it lowers the loss, from any point.
     """
-    x, y = data.train_x[:train_size], data.train_y[:train_size]
+    chosen = fair_sample(data.train_y, train_size)
+    x, y = data.train_x[chosen], data.train_y[chosen]
     one_signed: NDArray[np.bool_] = (x.min(axis=0) < 0) != (x.max(axis=0) > 0)
     unseen = np.array([~x[y == label].any(axis=0) for label in range(data.n_classes)])
     return Witness(unseen & one_signed)

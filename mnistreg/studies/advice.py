@@ -102,6 +102,7 @@ def advise(
         )
     if epochs > MAX_STEPS:
         raise ValueError(f"{epochs:,} epochs take more steps than the limit, {MAX_STEPS:,}.")
+    data = data.for_scale(pixel_scale)
     optimum = solve(data, l2, pixel_scale=pixel_scale, train_size=train_size)
     curvature = sharpness(data, optimum)
     tried = try_batch_sizes(data, optimum, curvature, settings, progress)

@@ -60,7 +60,6 @@ def try_batch_sizes(
 
     by_the_rule = batch_limits(limits, step_size / small).optimum
     lowest, highest = max(tried.distances()), math.sqrt(2) * by_the_rule
-    # From above, because a short last batch can spoil a size below the answer.
     likely = [size for size in reversed(sizes) if lowest < size <= highest]
     wanted = next(filter(tried.keeps_up, likely), None) or tried.next_size(sizes)
     while wanted:

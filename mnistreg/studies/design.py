@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from mnistreg.data import Dataset
+from mnistreg.data import Dataset, copies
+from mnistreg.data.split import fair_sample, holding_order, is_in_proportion
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
 
@@ -13,22 +14,17 @@ SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the
 
 
 def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:
-    """The training set, with its last `size` examples held out as the test set.
+    """Return the training set, with `size` of its examples held out as the test set.
 
-    If those misrepresent the classes, as in data sorted by class, the last of each class are taken.
+    Those are the last, unless they misrepresent the classes or have copies among the others.
     """
-    x, labels = data.train_x[:train_size], data.train_y[:train_size]
-    share = np.bincount(labels, minlength=data.n_classes) / train_size
-    last_share = np.bincount(labels[-size:], minlength=data.n_classes) / size
-    if np.abs(last_share - share).sum() <= 0.1:  # slices copy nothing
-        return Dataset(x[:-size], labels[:-size], x[-size:], labels[-size:], data.class_names)
-    from_end = np.empty(train_size)
-    for label in np.flatnonzero(share):
-        members = np.flatnonzero(labels == label)
-        from_end[members] = np.arange(len(members), 0, -1) / len(members)
-    order = np.argsort(from_end, kind="stable")
-    held, kept = np.sort(order[:size]), np.sort(order[size:])
-    return Dataset(x[kept], labels[kept], x[held], labels[held], data.class_names)
+    chosen = fair_sample(data.train_y, train_size)
+    x, y = data.train_x[chosen], data.train_y[chosen]
+    originals = copies.originals([x], [y])
+    if is_in_proportion(y[-size:], y) and originals[-size:].min() >= len(y) - size:
+        return Dataset(x[:-size], y[:-size], x[-size:], y[-size:], data.class_names)
+    held, kept = map(np.sort, np.split(holding_order(y, originals, size), [size]))
+    return Dataset(x[kept], y[kept], x[held], y[held], data.class_names)
 
 
 def default_target(attainable: float, n_classes: int) -> float:

@@ -91,7 +91,7 @@ def _extremes(
     Gradients sum to zero over the classes, and vanish on features that are always zero. The other
     directions have the eigenvalue l2, but never hold any error.
     """
-    used = np.append(f.data.train_x[: f.n].any(axis=0), True)[:, None]
+    used = np.append(f.x.any(axis=0), True)[:, None]
     size = math.prod(f.shape)
 
     def within(vector: Floats) -> Floats:

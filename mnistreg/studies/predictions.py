@@ -15,9 +15,9 @@ Model = tuple[Floats, Floats]  # W and b
 _TOGETHER = 400  # classes of several models that share one product with the test set
 
 
-def predictions(data: Dataset, n: int, weights: Floats, bias: Floats) -> tuple[Ints, Floats]:
-    """The predicted class of each of the first n test examples, and its probability."""
-    scores = np.concatenate(list(_scores(data, weights, bias)))[:n]
+def predictions(data: Dataset, weights: Floats, bias: Floats) -> tuple[Ints, Floats]:
+    """The predicted class of each test example, and its probability."""
+    scores = np.concatenate(list(_scores(data, weights, bias)))
     return scores.argmax(axis=1), np.exp(model.log_softmax(scores).max(axis=1)).round(9)
 
 

@@ -139,7 +139,10 @@ AnyScorer = Scorer | TinyScorer
 def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
     """The scorer of a problem's test set."""
     size, scale = problem.n_test(data), problem.scale(data)
-    given = data.test_x[:size], data.test_y[:size], data.n_classes, scale
-    if tiny.is_tiny(data, size):
-        return prepared(data, "tiny scorer", (size, scale), lambda: TinyScorer(*given))
-    return prepared(data, "scorer", (size, scale), lambda: Scorer(*given))
+    kind = TinyScorer if tiny.is_tiny(data, size) else Scorer
+
+    def make() -> AnyScorer:
+        chosen = problem.test_rows(data)
+        return kind(data.test_x[chosen], data.test_y[chosen], data.n_classes, scale)
+
+    return prepared(data, kind.__name__, (size, scale), make)

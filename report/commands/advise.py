@@ -36,7 +36,7 @@ from ..wording.words import Words
 def advise(project: Project, epochs: int, method: str | None) -> None:
     config = read(project.config_file, studies.SCHEMA, project.overrides, needs_runs=False)
     keys = _keys(project, config, epochs, method or DEFAULT_METHOD)
-    data = data_config.load(project.folder, config.data)
+    data = data_config.load(project.folder, config.data, config.has_pixel_scale())
     terminal.say(describe(data))
     problem, doubts = keys.problem(data), [doubt.message for doubt in data.doubts]
     for line in (*doubts, *_unheeded(project.overrides), *_other_problems(config, problem)):
@@ -111,14 +111,14 @@ def _other_problems(config: Config, problem: Problem) -> Iterator[str]:
 
 def _line(settings: Settings, in_file: Problem) -> str:
     """With all that a run would not get from the defaults or from the file's [problem]."""
-    names = "batch_size", "step_size", "epochs", "schedule", "last_batch"
+    names = "batch_size", "step_size", "epochs", "schedule"
     keys: dict[str, Any] = {name: getattr(settings, name) for name in names}
     if settings.batch_size == settings.train_size:
         keys["batch_size"] = "full"
     if settings.method != DEFAULT_METHOD:
-        keys = {"method": settings.method_name, **keys}
+        keys = {"method": settings.method_as_written, **keys}
     usual = Settings(batch_size=1, step_size=1, **vars(in_file))
-    for name in (*METHOD_OPTIONS, *PROBLEM_KEYS):
+    for name in ("last_batch", *METHOD_OPTIONS, *PROBLEM_KEYS):
         if getattr(settings, name) != getattr(usual, name):
             keys[name] = getattr(settings, name)
     pairs = (f"{name} = {in_toml(value)}" for name, value in keys.items())

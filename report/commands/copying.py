@@ -1,10 +1,10 @@
-"""Brings the data into a new report's folder, so that a clone of the folder can be built."""
+"""Plans where a new report's folder keeps its data, so that the folder can be moved whole."""
 
 import filecmp
 import os
-import shutil
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 import mnistreg
 
@@ -13,47 +13,53 @@ from ..support import terminal
 from ..support.errors import InputError
 from .git import MAX_BYTES
 
-_HOME = "data"
+
+class Placement(NamedTuple):
+    keys: dict[str, str]  # `source` and perhaps `test`, as the settings name them
+    copies: dict[Path, Path]  # by its path from the folder, the original of each copy to be made
+    inside: list[Path]  # the data that lies in the folder already, by its path from there
 
 
-def bring_in(folder: Path, given: Mapping[str, str]) -> dict[str, str]:
-    """`given` has the `source`, and perhaps the `test`. Gives them as the settings name them."""
+def place(folder: Path, given: Mapping[str, str]) -> Placement:
+    """Plan for the `source`, and perhaps the `test`, that are `given`."""
     source, test = data_config.paths(Path(), data_config.Data.model_validate(given))
     if isinstance(source, str):  # MNIST, which every installation has
-        return dict(given)
+        return Placement(dict(given), {}, [])
     folder = folder.resolve()
     paths = {key: _absolute(path) for key, path in (("source", source), ("test", test)) if path}
     files = [_absolute(file) for file in mnistreg.data.files(source, test)]
-    if all(path.resolve().is_relative_to(folder) for path in (*paths.values(), *files)):
-        return {key: _seen_from(folder, path) for key, path in paths.items()}
+    every = [*paths.values(), *files]
+    within = {path for path in every if folder in path.parents}
+    inside = sorted(path.relative_to(folder) for path in within if not within & {*path.parents})
+    unmoved = Placement({key: _seen_from(folder, path) for key, path in paths.items()}, {}, inside)
+    if all(path.resolve().is_relative_to(folder) for path in every):
+        return unmoved
     if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
-        terminal.complain(
-            f"The data has {size / 2**20:,.0f} MB, which is too much for git, so it stays where "
-            "it is. A clone of this folder cannot be built without it: put the site on the web "
-            "with `publish`."
-        )
-        return {key: _seen_from(folder, path) for key, path in paths.items()}
+        terminal.say(f"The data has {size / 2**20:,.0f} MB, so the report reads it where it is.")
+        return unmoved
 
-    top = os.path.commonpath([path.parent for path in (*paths.values(), *files)])
-    _copy({file: folder / _HOME / file.relative_to(top) for file in files})
-    terminal.say(
-        f"Copied the data to {folder / _HOME}, and the report reads that copy. "
-        "Whoever can see your repository will see it."
-    )
-    return {key: Path(_HOME, path.relative_to(top)).as_posix() for key, path in paths.items()}
-
-
-def _copy(targets: Mapping[Path, Path]) -> None:
-    for file, target in targets.items():
-        if target.exists() and not filecmp.cmp(file, target, shallow=False):
+    copy_of = dict(zip(every, below_data(every), strict=True))
+    for file in files:
+        if (target := folder / copy_of[file]).exists() and not filecmp.cmp(file, target, False):
             raise InputError(
                 f"{target} is there already and differs from {file}, and init overwrites "
                 "nothing. Move it away, or choose another folder."
             )
-    for file, target in targets.items():
-        if not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
+    keys = {key: copy_of[path].as_posix() for key, path in paths.items()}
+    return Placement(keys, {copy_of[file]: file for file in files}, inside)
+
+
+def below_data(paths: Sequence[PurePath]) -> list[Path]:
+    """Return where each is copied to. They keep their layout, and each drive gets a folder."""
+    tops: dict[str, PurePath] = {}  # by drive
+    for path in paths:
+        top = tops.get(path.drive.lower(), path.parent)
+        tops[path.drive.lower()] = next(one for one in (top, *top.parents) if one in path.parents)
+    drives = {drive: str(number) if len(tops) > 1 else "" for number, drive in enumerate(tops, 1)}
+    return [
+        Path("data", drives[path.drive.lower()], *path.relative_to(tops[path.drive.lower()]).parts)
+        for path in paths
+    ]
 
 
 def _absolute(path: Path) -> Path:

@@ -13,7 +13,7 @@ _PLACES = {
     "--output": value("DIR", "the site's folder; the default is output/ beside the settings"),
 }
 _SET = value("KEY=VALUE", "override a setting, as in problem.l2=0.01", [], action="append")
-_STRICT = switch("stop with status 1 if a check fails, a link is broken or the data is in doubt")
+_STRICT = switch("stop with status 1 if a check fails or a link is broken")
 
 
 def _report(given: Arguments) -> int:

@@ -68,13 +68,14 @@ class Branch:
         # Left alone, ghp-import would look for the committer in git's configuration only.
         name, _, rest = self.git("var", "GIT_COMMITTER_IDENT").partition(" <")
         identity = {"GIT_COMMITTER_NAME": name, "GIT_COMMITTER_EMAIL": rest.partition(">")[0]}
-        options = "--no-jekyll", f"--branch={scratch}", f"--message={message}"
+        identity |= {key.replace("COMMITTER", "AUTHOR"): value for key, value in identity.items()}
+        options = "--no-jekyll", f"--branch={scratch}"
+        parent = ["-p", self.tip] if self.tip else []
         try:
-            if self.tip:
-                self.git("update-ref", ref, self.tip)
             line = [sys.executable, "-P", "-m", "ghp_import", *options, str(site)]
             self._run("ghp-import", line, identity)
-            return self.git("rev-parse", ref)
+            line = ["git", "commit-tree", *parent, f"{ref}^{{tree}}"]
+            return self._run("git commit-tree", line, identity, message)
         finally:
             self.ask("update-ref", "-d", ref)
 
@@ -91,11 +92,14 @@ class Branch:
     def git(self, *arguments: str) -> str:
         return self._run(f"git {arguments[0]}", ["git", *arguments], {})
 
-    def _run(self, name: str, command: list[str], environment: dict[str, str]) -> str:
+    def _run(
+        self, name: str, command: list[str], environment: dict[str, str], text: str = ""
+    ) -> str:
         done = subprocess.run(
             command,
             cwd=self._folder,
             env=os.environ | environment,
+            input=text,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

@@ -1,12 +1,13 @@
 """The command `publish`. All that can be checked is checked before the build."""
 
+import json
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ..site.folder import PRIVATE
+from ..site.folder import PRIVATE, Site
 from ..support import terminal
 from ..support.errors import InputError, some_of
 from ..support.outcome import BuildOptions
@@ -17,9 +18,10 @@ from .report import build
 MAX_SITE_BYTES = 10**9  # of a site on GitHub Pages
 _NEAR_LIMIT = 0.8
 _MESSAGE = "Publish the report"  # every release has used it, and knows its commits by it
+_OWN = "The author's own files: "  # in that message, before their names in JSON
 _ALWAYS_WRITTEN = {".nojekyll", "index.html", "explore.html"}
 _KEPT = {"CNAME", ".nojekyll"}
-_UNPUBLISHED = PRIVATE, ".git", ".gitignore"
+_NOT_WORTH_TELLING = PRIVATE, ".git", ".gitignore", ".nojekyll", ".DS_Store"
 
 
 def publish(
@@ -32,20 +34,23 @@ def publish(
             "Choose another folder with --output."
         )
     branch = Branch(project.folder, remote, name)
+    published, own = _last_published(branch)
     if not replace:
-        _refuse_to_replace(project, branch)
+        own = _peoples_files(project, branch, published, own)
     if build(project, BuildOptions()).failed and strict:
         terminal.complain("Nothing was published, because of --strict.")
         return False
     with tempfile.TemporaryDirectory() as scratch:
         site = Path(scratch, "site")
-        shutil.copytree(project.output, site, ignore=shutil.ignore_patterns(*_UNPUBLISHED))
+        _copy_public(project.output, site, own)
         _refuse_large_files(site, project.output)
         _warn_of_size(site)
         domain = branch.tip and branch.ask("show", f"{branch.tip}:CNAME")
         if domain and not (site / "CNAME").exists():
             (site / "CNAME").write_bytes(f"{domain}\n".encode())
-        commit = branch.commit(site, _MESSAGE)
+        names = {path.relative_to(site).as_posix() for path in site.rglob("*") if path.is_file()}
+        unmade = sorted(names - _KEPT - set(Site(project.output, {}).made()))
+        commit = branch.commit(site, f"{_MESSAGE}\n\n{_OWN}{json.dumps(unmade)}")
 
     before = branch.files(branch.tip) if branch.is_on_remote else {}
     after = branch.files(commit)
@@ -55,39 +60,68 @@ def publish(
         terminal.say("\n".join([f"Would push to {branch}:", *_changes(before, after)]))
     else:
         branch.push(commit)
-        terminal.say(f"Published to {branch}.")
+        terminal.say("\n".join([f"Published to {branch}.", *_changes(before, after)]))
     return True
 
 
-def _refuse_to_replace(project: Project, branch: Branch) -> None:
-    """Whatever has come onto the branch since it was last published to is somebody's work."""
-    published = _last_published(branch)
-    theirs = [
-        path
-        for path, content in branch.files(branch.tip).items()
-        if path not in _KEPT and content != published.get(path)
-    ]
+def _peoples_files(
+    project: Project, branch: Branch, published: dict[str, str], own: list[str]
+) -> list[str]:
+    """Return the branch's files that no build made, and refuse to publish if one would be lost.
+
+    Those that came or changed since the last `publish` must be in the output folder as they are.
+    Those that it pushed as the author's `own` may have been edited since.
+    """
+    tip = {path: blob for path, blob in branch.files(branch.tip).items() if path not in _KEPT}
+    theirs = [path for path in tip if path in own or tip[path] != published.get(path)]
 
     def is_in_site(path: str) -> bool:
         file = project.output.resolve() / path
-        theirs = branch.ask("rev-parse", f"{branch.tip}:{path}")
-        return file.is_file() and branch.git("hash-object", "--no-filters", str(file)) == theirs
+        if not file.is_file() or not file.resolve().is_relative_to(project.output.resolve()):
+            return False
+        is_unchanged = tip[path] == published.get(path)
+        return is_unchanged or branch.git("hash-object", "--no-filters", str(file)) == tip[path]
 
-    if not all(map(is_in_site, theirs)):
-        has_settings = any(Path(path).name == project.config_file.name for path in theirs)
+    if lost := [path for path in theirs if not is_in_site(path)]:
+        has_settings = any(Path(path).name == project.config_file.name for path in lost)
         raise InputError(
-            f"{branch} holds {'your sources' if has_settings else 'files'} that publish did not "
-            f"write, and they would be lost from its tip: {some_of(theirs)}. Choose another branch "
+            f"{branch} holds {'your sources' if has_settings else 'files'} that no build makes, "
+            f"and they would be lost from its tip: {some_of(lost)}. Choose another branch "
             f"with --branch, copy them into {project.output}, or give --replace."
         )
+    return theirs
 
 
-def _last_published(branch: Branch) -> dict[str, str]:
+def _last_published(branch: Branch) -> tuple[dict[str, str], list[str]]:
+    """Return the files that `publish` last pushed, and the names of the author's own among them."""
     if branch.tip:
         for commit in branch.git("rev-list", f"--grep=^{_MESSAGE}$", branch.tip, "--").split():
             if (files := branch.files(commit)).keys() >= _ALWAYS_WRITTEN:
-                return files
-    return {}
+                own = branch.git("cat-file", "commit", commit).partition(_OWN)[2]
+                return files, json.loads(own.partition("\n")[0] or "[]")
+    return {}, []
+
+
+def _copy_public(output: Path, site: Path, own: Collection[str]) -> None:
+    """Copy the site without links that lead out, and without hidden files that the branch lacks."""
+    top, withheld = output.resolve(), list[str]()
+    asked = {top / part for name in own for part in (Path(name), *Path(name).parents)}
+
+    def is_private(path: Path) -> bool:
+        if not path.exists() or top not in (target := path.resolve()).parents:
+            return True
+        is_hidden = any(part[0] == "." for part in (path.name, *target.relative_to(top).parts))
+        return (is_hidden and target not in asked) or target in path.parents
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        private = [name for name in sorted(names) if is_private(Path(folder, name))]
+        told = (Path(folder, name) for name in private if name not in _NOT_WORTH_TELLING)
+        withheld.extend(path.relative_to(top).as_posix() for path in told)
+        return private
+
+    shutil.copytree(top, site, ignore=left_out)
+    if withheld:
+        terminal.say(f"Not published, as hidden or linked to elsewhere: {some_of(withheld, 20)}")
 
 
 def _refuse_large_files(site: Path, output: Path) -> None:

@@ -19,7 +19,7 @@ from ..support import terminal
 from ..support.errors import InputError
 from ..support.project import HOME
 from ..wording.data_description import describe
-from .copying import bring_in
+from .copying import Placement, place
 
 _STEPS = 500  # at least, in a run
 _EPOCHS, _EXAMPLES = 50, 20_000  # a run has at least the less of these two
@@ -39,11 +39,10 @@ _TABLES = """
 l2 = {l2:g}
 
 # Lists make a grid, as in batch_size = [8, 32]. A step size of "auto" is the power of two with
-# which the run ends at the lowest training loss. A short last batch gets a step in proportion.
+# which the run ends at the lowest training loss.
 [experiments.main]
 title = {{ en = "The main runs", zh = "主要实验" }}
 step_size = "auto"
-last_batch = "scale"
 runs = [
 {runs}
 ]
@@ -52,7 +51,6 @@ runs = [
 [experiments.arrival]
 title = {{ en = "Methods", zh = "方法比较" }}
 step_size = "auto"
-last_batch = "scale"
 epochs = {epochs}
 batch_size = {batch}
 runs = [
@@ -86,8 +84,8 @@ batch_sizes = {sizes}
 
 def settings_for(
     folder: Path, source: Path, label_column: str | None, more: Sequence[str] = ()
-) -> tuple[str, Dataset]:
-    """The text of `report.toml` in `folder`, which need not exist yet, and the data.
+) -> tuple[str, Dataset, Placement]:
+    """Return the text of `report.toml` in `folder`, the data, and where that is to be kept.
 
     `more` are KEY=VALUE.
     """
@@ -105,11 +103,12 @@ def settings_for(
     if not data.image_shape and "standardise" not in keys:
         keys["standardise"] = True
         terminal.say("These are no images, so the features will be standardised.")
-    keys |= bring_in(folder, {key: keys[key] for key in ("source", "test") if key in keys})
+    placed = place(folder, {key: keys[key] for key in ("source", "test") if key in keys})
+    keys |= placed.keys
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {in_toml(value)}" for key, value in keys.items()]
     tables = _tables(data, keys.get("standardise") is True)
-    return "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, tables]), data
+    return "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, tables]), data, placed
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -138,7 +137,7 @@ def _typed(key: str, text: str) -> Any:
         return [name.strip() for name in text.split(",")]
     if key in _LISTS and "," in text:
         return [_typed(key, item.strip()) for item in text.split(",")]
-    if key == "standardise":
+    if key in ("standardise", "show_examples"):
         return {"true": True, "false": False}.get(text, text)
     return int(text) if re.fullmatch(r"-?\d{1,9}", text) else text
 
@@ -150,10 +149,7 @@ def _understand(keys: dict[str, Any]) -> Dataset:
             data = _load(keys | {"label_column": str(label)})
             keys["label_column"] = str(label)
             return data
-    data = _load(keys)
-    if doubts := [doubt for doubt in data.doubts if doubt.kind == "label"]:
-        raise InputError(_with_flags(doubts[0].message))
-    return data
+    return _load(keys)
 
 
 def _load(keys: Mapping[str, Any]) -> Dataset:

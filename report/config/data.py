@@ -1,6 +1,7 @@
 """The keys of `[data]`, and the data that they name."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,7 +26,8 @@ class Data(TomlTable):
     label_column: ColumnKey | Annotated[list[ColumnKey], Field(min_length=1)] | None = key(_COLUMN)
     image_shape: list[Count] | None = key("a list of sizes, such as [28, 28]")
     class_names: list[Text] | None = key("a list of names in quotes")
-    standardise: bool = key("true or false", False)
+    standardise: bool | None = key("true or false")
+    show_examples: bool | None = key("true or false")
     drop_columns: ColumnKeys | None = key(_COLUMNS)
     keep_columns: ColumnKeys | None = key(_COLUMNS)
     one_hot_columns: ColumnKeys | None = key(_COLUMNS)
@@ -58,8 +60,12 @@ def paths(folder: Path, keys: Data) -> tuple[str | Path, Path | None]:
     return "mnist" if bundled else beside_settings(source), beside_settings(test) if test else None
 
 
-def load(folder: Path, keys: Data) -> mnistreg.Dataset:
+def load(folder: Path, keys: Data, has_pixel_scale: bool = False) -> mnistreg.Dataset:
+    """Read the data. Settings with a `pixel_scale` have chosen the features' units themselves."""
     source, test = paths(folder, keys)
-    # The report shows the doubts that `load` warns of.
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        return mnistreg.load(source, test=test, **keys.model_dump(exclude={"source", "test"}))
+    given = keys.model_dump(exclude={"source", "test"})
+    if has_pixel_scale and keys.standardise is None:
+        given["standardise"] = False
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the report shows them
+        data = mnistreg.load(source, test=test, **given)
+    return replace(data, is_standardised_unasked=False)  # each planned run has a `pixel_scale`

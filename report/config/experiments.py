@@ -53,6 +53,7 @@ class Grid(_RUN_KEYS):  # type: ignore[misc]
 class Experiment(Grid):
     title: Text | dict[str, Text] | None = key(f"{TEXT}, or a table with one for each language")
     step_sizes_for: ProblemTable | None = key("a problem, such as { l2 = 1e-3 }")
+    only_for: Literal["mnist"] | None = key('"mnist"')
     runs: Annotated[list[Grid], Field(min_length=1)] | None = key(
         "a list of runs, such as [{ batch_size = 100, step_size = 0.3 }]"
     )

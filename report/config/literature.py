@@ -10,11 +10,11 @@ from operator import attrgetter
 from mnistreg import Settings
 
 _ARTICLE = Settings(
-    batch_size=1, step_size=1e-5, l2=0.0, sampling="in-order",
+    batch_size=1, step_size=1e-5, l2=0.0, sampling="in-order", last_batch="keep",
     pixel_scale=1.0, train_size=60_000, test_size=10_000,
 )  # fmt: skip
 _TUTORIAL = Settings(
-    batch_size=600, step_size=0.13, epochs=73, l2=0.0, sampling="in-order",
+    batch_size=600, step_size=0.13, epochs=73, l2=0.0, sampling="in-order", last_batch="keep",
     pixel_scale=256.0, train_size=49_800, test_size=9_600,
 )  # fmt: skip
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, Self
 
+from mnistreg.rule_file import without_folders
+
 from ..support.errors import InputError
 from .experiments import Grid
 from .keys import key_path
@@ -49,7 +51,8 @@ class Override:
     def shown(self) -> str:
         """For the page, which gives away no folder of the author's machine."""
         is_path = self.key in ("data.source", "data.test")
-        return f"{self.key}={PureWindowsPath(_value(self.text)).name if is_path else self.text}"
+        value = PureWindowsPath(_value(self.text)).name if is_path else without_folders(self.text)
+        return f"{self.key}={value}"
 
     def apply(self, raw: dict[str, Any]) -> None:
         """Tables that the file lacks are added."""

@@ -19,6 +19,7 @@ from ..support.files import digest
 from . import literature
 from .experiments import Experiment, Grid
 from .keys import key_path
+from .known_steps import known_tuning
 from .problem import PROBLEM_KEYS, ProblemTable
 from .reading import refuse
 from .schema import Config
@@ -47,7 +48,8 @@ class PlannedRun:
     publication: str = ""  # that has this very run on MNIST
     borrowed: bool = False  # it has a publication's settings, on other data
     tuning: Tuning | None = None
-    step_size_for: str = ""  # the other problem for which that was written down, as "l2 = 0.001"
+    step_size_for: str = ""  # another problem, as "l2 = 0.001", for which a step size was written
+    guess: float | None = None  # that step size, from which the search starts
     recommended: bool = False  # it is of no experiment, and tracks the report's answer
 
     @property
@@ -81,6 +83,8 @@ def plan(
     runs, mistakes, seen = [], list(other_mistakes), Counter[object]()
     read_rule = cache(partial(RuleFile.read, folder=path.parent))
     for experiment, table in config.experiments.items():
+        if table.only_for and not data.is_mnist:
+            continue
         try:
             expanded = list(_expand(table, config.problem, read_rule))
         except RuleError as error:
@@ -95,12 +99,18 @@ def plan(
             settings = settings.resolved(data)
             if reason := settings.why_unfit(settings.n_train(data)):
                 mistakes.append(f"{key_path('experiments', experiment)} asks for {reason}")
-            seen[experiment, settings] += 1
+            # A run's id has a `last_batch` only if it is written, and not as "keep".
+            as_kept = settings
+            if "last_batch" not in settings.written:
+                as_kept = replace(settings, last_batch="keep")
+            seen[experiment, as_kept] += 1
+            if literature.is_borrowed(settings):
+                settings = as_kept
             figure = grid.published_accuracy or table.published_accuracy
             if not data.is_mnist and literature.is_mnist_figure(figure, settings):
                 figure = None  # left over from the shipped settings, and not about this data
             run = PlannedRun(
-                id=run_id(experiment, settings, seen[experiment, settings]),
+                id=run_id(experiment, as_kept, seen[experiment, as_kept]),
                 experiment=experiment,
                 name=grid.name or table.name,
                 settings=settings,
@@ -108,16 +118,22 @@ def plan(
                 title=table.title,
                 publication=literature.source(settings) if data.is_mnist else "",
                 borrowed=literature.is_borrowed(settings) and not data.is_mnist,
-                step_size_for=_other_problem(table.step_sizes_for, settings, data),
             )
+            if other := _other_problem(table.step_sizes_for, settings, data):
+                untuned = replace(settings, step_size="auto")
+                run = replace(run, settings=untuned, step_size_for=other, guess=settings.step_size)
+            elif tuning := known_tuning(data, settings):
+                run = run.tuned(tuning)
             runs.append(run)
+    if not runs and not mistakes:
+        mistakes.append("every experiment is only_for MNIST, and this is other data. Add another.")
     refuse(path, mistakes)
     return runs
 
 
 def run_id(experiment: str, settings: Settings, repeat: int = 1) -> str:
     """Series files, findings and references are named by this, so it may never change."""
-    values = vars(settings) | {"method": settings.method_name}  # not the text of a user's rule
+    values = vars(settings) | {"method": settings.method_as_written}  # not the text of a rule
     values["options"] = sorted(settings.options.items())
     del values["written"]
     spelt = ", ".join(
@@ -146,7 +162,7 @@ def _expand(
         for values in product(*lists.values()):
             plain = Settings(**problem.given() | dict(zip(lists, values, strict=True)))
             if plain.has_own_rule:
-                plain = replace(plain, method=read_rule(plain.method_name))
+                plain = replace(plain, method=read_rule(str(plain.method)))
             for settings in _with_options(plain, experiment.options | grid.options):
                 # A list of momentums does not multiply the runs of a method that has none.
                 unread = (key for key in METHOD_OPTIONS if key in lists and not settings.reads(key))

@@ -44,6 +44,17 @@ class Config(TomlTable):
         tables = studies.items() if isinstance(studies, dict) else ()
         return {name: keys for name, keys in tables if isinstance(keys, dict)}
 
+    def has_pixel_scale(self) -> bool:
+        """Tell whether any table sets one, other than for a run with a published accuracy."""
+        runs = [
+            lists
+            for one in self.experiments.values()
+            for lists, grid in one.lists()
+            if not (grid.published_accuracy or one.published_accuracy)
+        ]
+        tables = [self.problem.given(), *runs, *self.study_tables().values()]
+        return any("pixel_scale" in table for table in tables)
+
     def rule_files(self, folder: Path) -> list[Path]:
         methods = [method for one in self.experiments.values() for method in one.methods()]
         for given in (keys.get("method") for keys in self.study_tables().values()):

@@ -15,7 +15,7 @@ _STRONGEST = 0.65  # an opacity on which text stays readable
 def weights(analysis: Analysis, optimum: Optimum) -> Chart:
     """What one standard deviation of a feature adds to each class's score, the largest first."""
     data, words = analysis.results.data, analysis.words
-    deviations = data.train_x[: optimum.train_size].std(axis=0, dtype=np.float64)
+    deviations = data.train_x[optimum.problem.train_rows(data)].std(axis=0, dtype=np.float64)
     effects = (optimum.weights * deviations / optimum.pixel_scale).T
     order = np.argsort(-abs(effects).max(axis=1), kind="stable")[:_MOST_FEATURES]
     effects = effects[order]

@@ -1,6 +1,7 @@
 """Pictures of examples and weights."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
@@ -26,7 +27,15 @@ def _png(pixels: Numbers) -> bytes:
     return content.getvalue()
 
 
-def example(results: Results, row: Numbers) -> bytes:
+def examples(analysis: Analysis, rows: Numbers, labels: Sequence[str]) -> Chart:
+    """Draw raw examples. No other function does, so no template can show them unasked."""
+    if analysis.results.data.image_shape and not analysis.results.data.shows_examples:
+        return Chart(remark=analysis.words.text("legends", "private"))
+    pictures = [_example(analysis.results, row) for row in rows]
+    return Chart(tiles=list(zip(pictures, labels, strict=True)))
+
+
+def _example(results: Results, row: Numbers) -> bytes:
     low, high = results.data.raw.value_range
     picture = np.clip((results.data.picture(row.astype(float)) - low) / (high - low or 1), 0, 1)
     if picture.ndim == 3:
@@ -45,12 +54,10 @@ def _signed(results: Results, rows: Numbers) -> Chart:
 
 
 def samples(analysis: Analysis) -> Chart:
-    results, data = analysis.results, analysis.results.data
+    data = analysis.results.data
     labels, firsts = np.unique(data.train_y, return_index=True)
-    pictures = [example(results, data.raw.train_x[first]) for first in firsts[:MOST]]
-    return Chart(
-        tiles=[(png, data.class_names[k]) for png, k in zip(pictures, labels, strict=False)]
-    )
+    names = [data.class_names[label] for label in labels[:MOST]]
+    return examples(analysis, data.raw.train_x[firsts[:MOST]], names)
 
 
 def weights(analysis: Analysis) -> Chart:

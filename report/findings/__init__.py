@@ -20,4 +20,5 @@ def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from experiments.each_experiment(tables, commonest_accuracy(data))
     yield from runs.each_run(tables)
     yield from setups.each_part(tables)
+    yield from setups.samples(tables, data)
     yield from warnings.of_tuned_runs(tables, data)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +27,7 @@ class Finding:
     subject: str
     verdict: str
     evidence: dict[str, Any]
-    # A warning stands in the terminal and at the top of the page. A doubt also fails --strict.
-    alarm: Literal["", "warning", "doubt"] = ""
+    is_warning: bool = False  # it stands in the terminal and at the top of the page
 
     @property
     def id(self) -> str:
@@ -53,7 +52,7 @@ def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Fin
 
 
 def warning(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
-    return replace(finding(kind, subject, verdict, **evidence), alarm="warning")
+    return replace(finding(kind, subject, verdict, **evidence), is_warning=True)
 
 
 def sampling_error(accuracy: float, n: int) -> float:

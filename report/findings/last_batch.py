@@ -1,4 +1,4 @@
-"""Warns where a very short last batch weighs so much that it colours the results."""
+"""Warns where `last_batch = "keep"` lets a very short batch colour the results."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -40,22 +40,16 @@ def of_runs(tables: ResultTables) -> Iterator[Finding]:
 
 
 def distorted(setup: Any, batch_sizes: Iterable[int]) -> list[int]:
-    """Those of a study, where even a little noise can turn the choice.
-
-    Scaling a step is no mend if later steps carry its gradient on in full.
-    """
-    traits = traits_of(setup.method)
-    is_carried = setup.last_batch == "scale" and traits.carries_gradients
-    if traits.cancels_noise or not (setup.last_batch == "keep" or is_carried):
+    """Return those of a study, where even a little noise can turn the choice."""
+    if setup.last_batch != "keep" or traits_of(setup.method).cancels_noise:
         return []
     return sorted({int(size) for size in batch_sizes if _is_very_short(size, setup.train_size)})
 
 
 def of_study(name: str, setup: Any, batch_sizes: Iterable[int]) -> Iterator[Finding]:
     if sizes := distorted(setup, batch_sizes):
-        mend = "drop" if traits_of(setup.method).carries_gradients else "scale"
         worst = _worst((size, setup.train_size) for size in sizes)
-        yield warning("last_batch", name, "study", study=name, sizes=sizes, mend=mend, **worst)
+        yield warning("last_batch", name, "study", study=name, sizes=sizes, mend="scale", **worst)
 
 
 def _worst(cases: Iterable[tuple[int, int]]) -> dict[str, Any]:

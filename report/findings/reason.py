@@ -25,7 +25,7 @@ def reason(choice: dict[str, Any]) -> Finding:
         verdict = "searched"
     elif at_optimum:
         verdict = "curvature"
-    elif chosen.last_batch == "keep" and last_batch.distorted(chosen, [chosen.larger]):
+    elif last_batch.distorted(chosen, [chosen.larger]):
         verdict = "last batch"
     elif has_limits and traits_of(chosen.method).carries_gradients:
         verdict = "ceiling"

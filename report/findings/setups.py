@@ -1,7 +1,9 @@
-"""What an experiment's runs are: their work, and where their step sizes come from."""
+"""What an experiment's runs are: their examples, their work, and their step sizes' source."""
 
 from collections.abc import Iterator
 
+from mnistreg import Dataset
+from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
 from ..config.grouping import first_experiment
@@ -15,9 +17,22 @@ def each_part(tables: ResultTables) -> Iterator[Finding]:
     for runs in tables.by_experiment().values():
         for key, members in parts(runs):
             yield _setup(key, members, is_first=runs == first)
-            untuned = [run for run in members if not run.tuned]
-            if written := [run for run in untuned if not _has_natural_step(run)]:
-                yield _step_sizes(key, written, are_all=untuned == members)
+            written = [run for run in members if not (run.tuned or _has_natural_step(run))]
+            if chosen_for := list(dict.fromkeys(filter(None, (r.step_size_for for r in members)))):
+                yield finding("step_sizes", key, "retuned", chosen_for=chosen_for)
+            elif written:
+                count, are_all = len({r.group for r in written}), not any(r.tuned for r in members)
+                yield finding(
+                    "step_sizes", key, "written", count=count, are_all=are_all, chosen_for=[]
+                )
+
+
+def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
+    """Say where the first so many examples would misrepresent the classes, and are not used."""
+    for part, labels in ("train", data.train_y), ("test", data.test_y):
+        asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima())}
+        if sizes := sorted(n for n in asked if not isinstance(fair_sample(labels, n), slice)):
+            yield finding("sample", part, part, sizes=sizes, of=len(labels))
 
 
 def _has_natural_step(run: RunRow) -> bool:
@@ -42,15 +57,3 @@ def _schedule(run: RunRow) -> str:
     if run.is_constant:
         return "constant"
     return "mixed" if run.schedule == "constant" else "decaying"
-
-
-def _step_sizes(key: str, written: list[RunRow], are_all: bool) -> Finding:
-    chosen_for = list(dict.fromkeys(run.step_size_for for run in written if run.step_size_for))
-    return finding(
-        "step_sizes",
-        key,
-        "other problem" if chosen_for else "written",
-        chosen_for=chosen_for,
-        count=len({run.group for run in written}),
-        are_all=are_all,
-    )

@@ -1,15 +1,15 @@
-"""What would make a report mislead: doubtful data, and runs that learn nothing.
+"""What would make a report mislead: what a setting did to the data, and runs that learn nothing.
 
 Each fault is one warning, however many runs share it. `mends.toml` names the mends.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from mnistreg import Dataset
+from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
 from ..config.grouping import is_published
@@ -31,21 +31,11 @@ _ROUNDING = 1e-9
 
 def of_data(data: Dataset) -> Iterator[Finding]:
     for place, doubt in enumerate(data.doubts, 1):
-        if doubt.kind == "repeats":
-            ((copies, held),) = doubt.counts
-            yield warning("repeats", "", "held out", copies=copies, held=held)
-        elif doubt.kind == "imbalance":
-            losses = [
-                {"name": name, "lost": lost, "had": had}
-                for name, (lost, had) in zip(doubt.rivals, doubt.counts, strict=True)
-            ]
-            yield warning("imbalance", place, "dropped", losses=losses)
-        else:
-            taken, *others = doubt.rivals
-            found = finding(
-                "doubt", place, doubt.kind, taken=taken, others=others, setting=doubt.setting
-            )
-            yield replace(found, alarm="doubt")
+        losses = [
+            {"name": name, "lost": lost, "had": had}
+            for name, (lost, had) in zip(doubt.rivals, doubt.counts, strict=True)
+        ]
+        yield warning("imbalance", place, "dropped", losses=losses)
     if data.image_shape or data.standardised:
         return
     deviations = data.deviations()
@@ -76,7 +66,8 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     commonest = np.bincount(data.train_y).argmax()
 
     def is_no_better(row: RunRow | OptimumRow) -> bool:
-        return bool(row.test_accuracy <= np.mean(data.test_y[: row.test_size] == commonest))
+        labels = data.test_y[fair_sample(data.test_y, row.test_size)]
+        return bool(row.test_accuracy <= np.mean(labels == commonest))
 
     optima = tables.optima()
     is_hopeless = bool(optima) and all(map(is_no_better, optima))

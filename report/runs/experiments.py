@@ -100,7 +100,7 @@ def _label(owner: str, settings: Settings) -> str:
 
 def _tuning(run: PlannedRun) -> Job[Tuning]:
     label = f"the step size of {_label(run.experiment, run.settings)}"
-    arguments, alone = {"settings": run.settings}, run.settings.has_own_rule
+    arguments, alone = {"settings": run.settings, "guess": run.guess}, run.settings.has_own_rule
     return Job(label, "mnistreg.tuning:tune", Tuning, arguments, alone=alone)
 
 

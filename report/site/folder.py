@@ -7,6 +7,7 @@ file before it exists and until it is gone, so a build that is killed orphans no
 import json
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath, PurePosixPath
@@ -60,15 +61,20 @@ class Site:
         with locked(self._private):
             made, staging = set(self.made()), self._private / "staging"
             names, staged = set[str](), dict[str, Path]()
+            spellings = set(map(_folded, made))
             remove(staging)
             staging.mkdir()
             try:
                 for place, (name, content) in enumerate(files):
                     names.add(name)
-                    if not self._holds(name, content):
+                    is_respelt = name not in made and _folded(name) in spellings
+                    if is_respelt or not self._holds(name, content):
                         staged[name] = staging / str(place)
                         staged[name].write_bytes(content)
                     del content  # before the next one is made
+                new = set(map(_folded, staged))
+                self._remove(name for name in made - names if _folded(name) in new)
+                made = {name for name in made if name in names or _folded(name) not in new}
                 self._refuse([name for name in staged if name not in made])
                 for name in staged:
                     (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -128,3 +134,8 @@ class Site:
             for parent in PurePosixPath(name).parents[:-1]:
                 with suppress(OSError):  # not empty
                     (self.folder / parent).rmdir()
+
+
+def _folded(name: str) -> str:
+    """Names that are equal in this form are one file on the usual disks of Windows and macOS."""
+    return unicodedata.normalize("NFC", name).casefold()

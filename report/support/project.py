@@ -52,12 +52,13 @@ class Project:
         return [self.folder / "templates", HOME / "templates"]
 
     def template_files(self, hidden: bool = False) -> list[Path]:
-        """A template can include a `hidden` file, whose name starts with a dot."""
+        """A template can include a `hidden` file, whose name or folder starts with a dot."""
         found = (
             Path(place, name)
             for folder in self.template_folders
             for place, _, names in os.walk(folder, followlinks=True)
             for name in names
-            if not name.startswith(".") or (hidden and not _LITTER.fullmatch(name))
+            if not _LITTER.fullmatch(name)
+            if hidden or all(part[0] != "." for part in Path(place, name).relative_to(folder).parts)
         )
         return sorted(path for path in found if path.is_file())

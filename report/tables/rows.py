@@ -61,7 +61,7 @@ class RunRow(NamedTuple):
 
     @property
     def is_constant(self) -> bool:
-        """Whether all its steps have one size, but for a scaled last batch."""
+        """Whether all its steps have one size."""
         is_scheduled = self.schedule != "constant" or self.warmup > 0
         return not is_scheduled and not traits_of(self.method).sizes_steps
 

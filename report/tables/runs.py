@@ -9,6 +9,7 @@ import pandas as pd
 from mnistreg import Optimum, Run
 from mnistreg.method_traits import METHOD_OPTIONS
 from mnistreg.results import SERIES
+from mnistreg.rule_file import without_folders
 from mnistreg.valid import VALID
 
 from ..config.planning import PlannedRun
@@ -82,6 +83,7 @@ def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: W
     columns["method"] = settings.method_name
     columns["final_batch_size"] = settings.final_batch_size or np.nan
     columns |= {option: np.nan for option in METHOD_OPTIONS if not settings.reads(option)}
+    options = json.dumps(settings.options, ensure_ascii=False) if settings.options else ""
     title = (
         words["names"]["recommended"] if plan.recommended else plan.experiment_title(words.language)
     )
@@ -113,6 +115,6 @@ def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: W
         borrowed=plan.borrowed,
         step_size_for=plan.step_size_for,
         recommended=plan.recommended,
-        options=json.dumps(settings.options, ensure_ascii=False) if settings.options else "",
+        options=without_folders(options),
         test_loss=test_loss,
     )

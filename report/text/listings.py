@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 import mnistreg
 from mnistreg.method_traits import METHODS, function_name
-from mnistreg.rule_file import RuleFile
+from mnistreg.rule_file import RuleFile, without_folders
 
 from . import excerpts
 
@@ -19,7 +19,9 @@ class Listings:
     """Reads files and imports none, so it runs no user's code and loads no Numba."""
 
     def __init__(self, methods: Iterable[object]) -> None:
-        self._own = {rule.written: rule for rule in methods if isinstance(rule, RuleFile)}
+        rules = [rule for rule in methods if isinstance(rule, RuleFile)]
+        self._own = {without_folders(rule.written): rule for rule in rules}
+        self._own |= {rule.written: rule for rule in rules}
 
     def listing(self, *names: str) -> Markup:
         """Functions of `mnistreg.model`, or the rules of methods, as they are now."""

@@ -15,17 +15,13 @@ _COLUMNS = {
 def outcome(analysis: Analysis, warnings: list[str], failed: list[str], computed: int) -> Outcome:
     words, mends = analysis.words, analysis.words["mends"]
     _, *rows = table_cells.cells(analysis.tables.frames["summary"], list(_COLUMNS), words)
-
-    def sentences(alarm: str) -> list[str]:
-        """Each with its mend. Of the findings that raise no alarm, those that have one."""
-        chosen = (found for found in analysis.findings.values() if found.alarm == alarm)
-        return [found.with_mend(words) for found in chosen if alarm or found.key in mends]
-
+    findings = analysis.findings.values()
+    hints = (one.with_mend(words) for one in findings if one.key in mends and not one.is_warning)
     return Outcome(
         data=describe(analysis.results.data),
         table=[list(_COLUMNS.values()), *rows],
-        warnings=[*warnings, *sentences("warning")],
-        failed=[*sentences("doubt"), *dict.fromkeys(failed)],
-        hints=list(dict.fromkeys(sentences(""))),
+        warnings=[*warnings, *(one.with_mend(words) for one in findings if one.is_warning)],
+        failed=list(dict.fromkeys(failed)),
+        hints=list(dict.fromkeys(hints)),
         computed=computed,
     )

@@ -24,7 +24,7 @@ from .outline import Outline
 DEFERRED = re.compile("\n\n\x0e\n\n([^\x0e]*?)\n\n\x0f\n\n")  # a `later` block
 _DATA = (
     "is_mnist", "n_features", "n_classes", "class_names", "image_shape", "value_range",
-    "checksums", "notes", "feature_names", "standardised",
+    "checksums", "notes", "feature_names", "standardised", "shows_examples",
 )  # fmt: skip
 
 

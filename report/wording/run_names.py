@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, traits_of
+from mnistreg.rule_file import without_folders
 
 from ..config.planning import PlannedRun
 from .words import Words
@@ -96,7 +97,8 @@ def options_in_words(options: Mapping[str, Any], words: Words) -> list[str]:
 
 
 def _as_written(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return without_folders(text)
 
 
 def method_in_words(method: str, is_full_batch: bool, words: Words) -> str:

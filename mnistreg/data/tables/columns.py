@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mnistreg.data.cells import counts_up, is_number
-from mnistreg.data.dataset import DataError, Doubt
+from mnistreg.data.dataset import DataError
 from mnistreg.data.options import Column, ReadOptions
-from mnistreg.data.parts import listing, quoted, side_named
+from mnistreg.data.parts import in_toml, listing, quoted, side_named
 from mnistreg.data.tables import label_column
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
@@ -27,7 +27,6 @@ class Roles:
     labels: list[int]  # several if they are one-hot
     features: list[int]
     split: int | None = None
-    doubts: tuple[Doubt, ...] = ()
 
     @property
     def used(self) -> list[int]:
@@ -43,10 +42,11 @@ class Roles:
 
     @property
     def named_as_pixels(self) -> bool | None:
+        """None if the columns have no names, or only their numbers."""
         names = [self.table.names[i] for i in self.features]
         if all(map(_PIXEL_NAME.fullmatch, names)):
             return True
-        return None if len(set(map(label_column.stem, names))) == 1 else False
+        return None if not any(names) or counts_up(names) else False
 
 
 def for_training(table: Table, options: ReadOptions) -> Roles:
@@ -69,14 +69,14 @@ def for_training(table: Table, options: ReadOptions) -> Roles:
     free = [i for i in range(table.width) if i not in named and not _holds_nothing(table, i)]
     splits = splits or [i for i in free if _looks_like_a_split(table, i)][:1]
     free = [i for i in free if i not in splits]
-    doubts: list[Doubt] = []
-    if not labels:
-        labels, doubts = label_column.infer(table, free)
-    features = sorted(table.image_columns - {*dropped} or {*free, *kept, *coded} - {*labels})
+    labels = labels or label_column.infer(table, free)
+    ids = {i for i in free if _is_named_as_an_id(table, i)}
+    usable = {*free, *kept, *coded} - {*labels} - ids
+    features = sorted(table.image_columns - {*dropped} or usable)
     _check_features(table, labels, features, settled={*kept, *coded})
-    unsettled = sorted({*features} & {*free})
-    doubts += [_id_doubt(table, i) for i in unsettled if _may_be_an_id(table, i, i == free[0])]
-    roles = Roles(table, labels, features, splits[0] if splits else None, tuple(doubts))
+    if free and free[0] in features:
+        _refuse_a_nameless_id(table, free[0], dropped)
+    roles = Roles(table, labels, features, splits[0] if splits else None)
     numbers = {i: re.findall(r"\d+", table.names[i]) for i in features}
     if roles.named_as_pixels and all(len(found) == 1 for found in numbers.values()):
         # Some tools sort columns as text: pixel1, pixel10, pixel2.
@@ -184,7 +184,10 @@ def _check_features(
     table: Table, labels: list[int], features: list[int], settled: set[int]
 ) -> None:
     if not features:
-        raise DataError(f"{table.name} has no column of features beside its labels. Add them.")
+        raise DataError(
+            f"{table.name} has no column of features beside its labels and ids. Add them, or "
+            "name a column in keep_columns under [data]."
+        )
     if features[0] in table.image_columns and len(features) > 1:
         raise DataError(
             f"{table.name} has images in {listing(map(table.describe, features))}. "
@@ -200,21 +203,21 @@ def _check_features(
         )
 
 
-def _may_be_an_id(table: Table, column: int, is_first: bool) -> bool:
+def _is_named_as_an_id(table: Table, column: int) -> bool:
+    has_fractions = any("." in cell and is_number(cell) for cell in table.sample[column])
+    return bool(_ID_NAME.fullmatch(table.names[column])) and not has_fractions
+
+
+def _refuse_a_nameless_id(table: Table, column: int, dropped: list[int]) -> None:
     cells = table.sample[column]
-    if _ID_NAME.fullmatch(table.names[column]):
-        return True
-    if not is_first or len(cells) < 10 or not all(map(is_number, cells)):
-        return False
-    values = [float(cell) for cell in cells]
-    distinct = all(map(float.is_integer, values)) and len(set(values)) > 0.8 * len(values)
-    return distinct and (values == sorted(values) or sorted(values)[len(values) // 2] >= 1000)
-
-
-def _id_doubt(table: Table, column: int) -> Doubt:
-    message = (
-        f"{table.name}: {table.describe(column)} was read as a feature, but it may be an id, from "
-        "which nothing can be learnt. Name it under [data]: in drop_columns if it is an id, and in "
-        "keep_columns if it is not."
-    )
-    return Doubt("id", (table.title(column),), "drop_columns", message)
+    if table.names[column] or len(cells) < 10 or not all(map(str.isdecimal, cells)):
+        return
+    values = [int(cell) for cell in cells]
+    is_distinct = len(set(values)) > 0.8 * len(values)
+    if is_distinct and (values == sorted(values) or sorted(values)[len(values) // 2] >= 1000):
+        keys = in_toml([table.key(i) for i in sorted([*dropped, column])])
+        raise DataError(
+            f"{table.name}: {table.describe(column)} has no name, and whole numbers that hardly "
+            f"repeat. Under [data], set drop_columns = {keys} if it is an id, and "
+            f"keep_columns = [{column + 1}] if it is a feature."
+        )

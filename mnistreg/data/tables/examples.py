@@ -1,15 +1,15 @@
 """The one path from a table, and perhaps a test table, to their examples."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from mnistreg.data import images, labels
+from mnistreg.data import images, labels, leaks
 from mnistreg.data.cells import LOGICAL, NO_NUMBER, are_words, is_number
 from mnistreg.data.coding import expand
-from mnistreg.data.dataset import Doubt, Feature
+from mnistreg.data.dataset import DataError, Feature
 from mnistreg.data.limits import check_values
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import RawSplit, Stored, listing, quoted
@@ -23,11 +23,21 @@ from mnistreg.data.tables.values import Values
 def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSplit]:
     """The training set, and the test set if there is one."""
     train = columns.for_training(table, options)
-    asked = set(columns.look_up(table, options, "one_hot_columns"))
+    asked, kept, dropped = (
+        set(columns.look_up(table, options, f"{role}_columns"))
+        for role in ("one_hot", "keep", "drop")
+    )
     categories = asked | _categories(table, [] if train.has_images else train.features)
     coded = [i in categories for i in train.features]
     tables = [train, columns.for_testing(test, train)] if test else [train]
     readings = [rows.read(roles, coded, options) for roles in tables]
+    _refuse_a_header_among_the_rows(train, readings[0].found, options)
+    numeric = list(compress(train.features, np.logical_not(coded)))
+    counters = {numeric[i] for i in leaks.counters(readings[0].found.numbers)} - kept
+    if counters and len(counters) < len(train.features):
+        label, drop = ([i + 1 for i in some] for some in (train.labels, dropped | counters))
+        return read(table, test, replace(options, label_column=label, drop_columns=drop))
+
     sets = [(roles, reading.found) for roles, reading in zip(tables, readings, strict=True)]
     unused = 0
     if train.split is not None:
@@ -39,6 +49,14 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
         if coded[k]
     }
     unasked = {column: counts for column, counts in words.items() if column not in asked}
+    respelt = []
+    for column, counts in unasked.items():
+        variants = labels.variants(counts)
+        for roles, found in sets:
+            found.respell(roles.features[train.features.index(column)], variants)
+        for word, meant in variants.items():
+            counts[meant] += counts.pop(word)
+            respelt.append(("respelt_word", f"{word} → {meant}"))
 
     at_fault = [
         fault for i, counts in unasked.items() for fault in faults.in_text(table, i, counts)
@@ -47,8 +65,7 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
         trained = dict(zip(roles.used, train.used, strict=False))  # as the settings count them
         at_fault += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
     if at_fault:
-        dropped = columns.look_up(table, options, "drop_columns")
-        raise faults.refusal(table, at_fault, dropped, len(train.features))
+        raise faults.refusal(table, at_fault, [*dropped], len(train.features))
 
     left_out = [label for reading in readings for label in reading.left_out]
     counted = {
@@ -59,14 +76,16 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
     features = [Feature(table.title(i), tuple(sorted(words.get(i, ())))) for i in train.features]
     first, *rest = (_part(roles, found, features) for roles, found in sets)
     doubts = [doubt for reading in readings for doubt in reading.doubts]
-    doubts += _doubts(train, sets[0][1], unasked, options)
-    causes = [doubt.message for doubt in doubts if doubt.kind in ("imbalance", "header")]
+    notes = [*_notes(train, coded), *respelt]
+    notes += [("dropped_row_of_sums", str(row)) for one in readings for row in one.sums]
     first = replace(
         first,
-        label_hint=" ".join([first.label_hint, *causes]),
-        notes=(*_notes(train, coded), *((kind, str(n)) for kind, n in counted.items() if n)),
-        doubts=(*train.doubts, *doubts),
+        label_hint=" ".join([first.label_hint, *(doubt.message for doubt in doubts)]),
+        notes=(*notes, *((kind, str(n)) for kind, n in counted.items() if n)),
+        doubts=tuple(doubts),
         features=None if train.has_images else tuple(features),
+        asked=frozenset(map(table.title, asked | kept)),
+        dropped=tuple(map(table.key, sorted(dropped))),
         left_out=frozenset(left_out),
     )
     return [first, *rest]
@@ -101,30 +120,17 @@ def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
     return notes
 
 
-def _doubts(
-    roles: Roles, found: Values, words: dict[int, Counter[str]], options: ReadOptions
-) -> Iterator[Doubt]:
+def _refuse_a_header_among_the_rows(roles: Roles, found: Values, options: ReadOptions) -> None:
+    """Names that are numbers, such as years or wavelengths, look like an example."""
     table, classes = roles.table, found.words[roles.labels[0]]
     sizes, first = Counter(classes), classes[0]
-    # Names that are numbers, such as years or wavelengths, look like an example.
     alone = sizes[first] == 1 and 3 * len(sizes) <= len(classes) and not is_number(first)
-    if alone and table.header is None and options.header_rows is None:
-        message = (
-            f"{table.name}: the first row was read as an example, but no other is of its class, "
-            f"{quoted(first)}. Under [data], set header_rows = 1 if it is a header, and 0 if not."
+    if alone and first and table.header is None and options.header_rows is None:
+        raise DataError(
+            f"{table.name}: the first row looks like an example, but no other is of its class, "
+            f"{quoted(first)}. Under [data], set header_rows = 1 if it is a header, and "
+            "header_rows = 0 if not."
         )
-        yield Doubt("header", (first,), "header_rows", message)
-    for column, counts in words.items():
-        # A column of class names beside the class numbers would be learnt by heart.
-        cells = found.words[column]
-        if len({*zip(cells, classes, strict=True)}) == len({*cells}) == len(sizes):
-            message = (
-                f"{table.name}: {table.describe(column)} was read as a feature, but it repeats "
-                "the labels in other words. Name it under [data]: in drop_columns to leave it "
-                "out, or in one_hot_columns to keep it."
-            )
-            yield Doubt("copy", (table.title(column),), "drop_columns", message)
-        yield from labels.spelling_doubts(table.name, counts, "one_hot_columns")
 
 
 def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
@@ -143,4 +149,7 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
     )
     given = found.cells[roles.labels[0]] if table.typed and len(roles.labels) == 1 else None
     stored = Stored(table.name, y.shape, lambda: y, found.rows)
-    return RawSplit(x, stored, roles.named_as_pixels, hint, given_labels=given)
+    declared = table.declares(roles.labels[0])
+    return RawSplit(
+        x, stored, roles.named_as_pixels, hint, declares_labels=declared, given_labels=given
+    )

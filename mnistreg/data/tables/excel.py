@@ -2,8 +2,8 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +19,22 @@ from mnistreg.extras import need
 
 
 def open_table(path: Path, options: ReadOptions) -> Table:
-    openpyxl = need("openpyxl", "excel", f"Reading {path.name}")
     with unpacked(path), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     if size > MAX_VALUES:
         raise DataError(
             f"{path} unpacks to {size:,} bytes, and the limit is {MAX_VALUES:,}. Save it as CSV."
         )
-    with (
-        warnings.catch_warnings(action="ignore"),  # about its styles
-        path.open("rb") as file,
-        closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
-    ):
+    with _workbook(path, data_only=False) as book:
         sheet = _choose(path, book.worksheets, options.sheet)
         name = f"{path} ({sheet.title})"
-        rows = _rows(name, sheet)
+        rows, formulas = _rows(name, sheet, lambda cell: cell.data_type == "f")
+    if places := {cell.coordinate for cell in formulas}:
+        with _workbook(path, data_only=True) as book:
+            rows, saved = _rows(
+                name, book[sheet.title], lambda cell: getattr(cell, "coordinate", "") in places
+            )
+        _refuse_unsaved(name, saved)
     width = max((len(cells) for _, cells in rows), default=0)
     check_values(name, len(rows) * width)
     # A workbook does not store the empty cells at the end of a row.
@@ -47,9 +48,21 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     return Table(name, layout.heading, layout.width, blocks)
 
 
+@contextmanager
+def _workbook(path: Path, data_only: bool) -> Iterator[Any]:
+    """Open it with the saved values of its formulas, or else with the formulas themselves."""
+    openpyxl = need("openpyxl", "excel", f"Reading {path.name}")
+    with (
+        warnings.catch_warnings(action="ignore"),  # about its styles
+        path.open("rb") as file,
+        closing(openpyxl.load_workbook(file, read_only=True, data_only=data_only)) as book,
+    ):
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs write them wrongly
+        yield book
+
+
 def _choose(path: Path, sheets: list[Any], setting: str | int | None) -> Any:
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs write them wrongly
     if setting is None:
         filled = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
         found = filled or sheets[:1]
@@ -64,11 +77,27 @@ def _choose(path: Path, sheets: list[Any], setting: str | int | None) -> Any:
     )
 
 
-def _rows(name: str, sheet: Any) -> list[grid.Row]:
-    rows, count = [], 0
-    for number, values in enumerate(sheet.values, 1):
-        count += len(values)
+def _rows(
+    name: str, sheet: Any, is_wanted: Callable[[Any], bool]
+) -> tuple[list[grid.Row], list[Any]]:
+    """Return the filled rows as text, and the cells that are wanted."""
+    rows, count, wanted = [], 0, list[Any]()
+    for number, cells in enumerate(sheet.rows, 1):
+        count += len(cells)
         check_values(name, count, "has at least")
-        if any(value is not None for value in values):
-            rows.append((number, [as_text(value) for value in values]))
-    return rows
+        wanted += filter(is_wanted, cells)
+        if any(cell.value is not None for cell in cells):
+            rows.append((number, [as_text(cell.value) for cell in cells]))
+    return rows, wanted
+
+
+def _refuse_unsaved(name: str, formulas: list[Any]) -> None:
+    """A program that cannot calculate saves no value for its formulas, or zero for them all."""
+    unsaved = [cell for cell in formulas if cell.data_type == "n" and not cell.value]
+    if len(unsaved) < len(formulas):
+        unsaved = [cell for cell in unsaved if cell.value is None]
+    if unsaved:
+        raise DataError(
+            f"{name}, cell {unsaved[0].coordinate} has a formula without a saved value. Open the "
+            "workbook in Excel or LibreOffice, recalculate and save it; or paste the values."
+        )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from mnistreg.data.cells import GROUPED, SWAP_MARKS
+from mnistreg.data.cells import GROUPED, SWAP_MARKS, TOTAL
 from mnistreg.data.dataset import DataError
 from mnistreg.data.parts import in_toml, listing, quoted
 from mnistreg.data.tables.table import Table
@@ -46,6 +46,9 @@ def in_cell(
 def in_text(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
     """Unless the words are plainly a few categories. Ranges, such as 20-29, are."""
     words = [word for word in counts if word]
+    if totals := [word for word in words if counts[word] == 1 and TOTAL.fullmatch(word)]:
+        text = f"holds {quoted(totals[0])} once, so that row may be a row of totals."
+        return [Fault(column, False, f"{table.name}, {table.describe(column)} {text}")]
     if column in table.nominal:  # all but ids
         plain = len(words) <= 0.9 * counts.total()
     else:
@@ -77,7 +80,7 @@ def refusal(table: Table, faults: list[Fault], dropped: list[int], features: int
     unread = {fault.column for fault in faults if not fault.is_gap}
     lines = [described(table, faults)]
     if unread:
-        columns = [_key(table, column) for column in sorted({*dropped, *unread})]
+        columns = [table.key(column) for column in sorted({*dropped, *unread})]
         drop = f"set drop_columns = {in_toml(columns)}, or " if len(unread) < features else ""
         lines.append(
             f"Correct the cells, or remove a row that is no example. Otherwise, under [data], "
@@ -89,8 +92,3 @@ def refusal(table: Table, faults: list[Fault], dropped: list[int], features: int
             'missing = "drop" to keep only the complete ones.'
         )
     return DataError("\n".join(lines))
-
-
-def _key(table: Table, column: int) -> str | int:
-    name = table.names[column]
-    return name if name and len(table.places[name.casefold()]) == 1 else column + 1

@@ -1,4 +1,4 @@
-"""Finds the labels where no setting names them, and says so where others could be meant."""
+"""Finds the labels where no setting names them, or refuses where others could be meant."""
 
 import math
 import re
@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from mnistreg.data.cells import LOGICAL, NO_WORD, as_number, counts_up
-from mnistreg.data.dataset import DataError, Doubt
-from mnistreg.data.parts import listing
+from mnistreg.data.dataset import DataError
+from mnistreg.data.parts import in_toml, listing
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
 _MOST_LISTED = 100
@@ -18,11 +18,11 @@ SETTING = "label_column under [data] to the name or position (from 1) of the lab
 _ONE_HOT_NAME = re.compile(r"(?i)(label|class|target|y)([-_. =].+|\d+)")
 
 
-def stem(name: str) -> str:
+def _stem(name: str) -> str:
     return re.sub(r"\d+", "0", name.casefold())
 
 
-def infer(table: Table, free: list[int]) -> tuple[list[int], list[Doubt]]:
+def infer(table: Table, free: list[int]) -> list[int]:
     """The labels' columns, chosen among the `free` ones."""
     free = [i for i in free if i not in table.image_columns]
     if not free:
@@ -30,7 +30,7 @@ def infer(table: Table, free: list[int]) -> tuple[list[int], list[Doubt]]:
     named = [i for i in free if LABEL_NAME.fullmatch(table.names[i])]
     group = [i for i in free if _ONE_HOT_NAME.fullmatch(table.names[i])]
     if len(group) > 1 and {*named} <= {*group} and _is_one_hot([table.sample[i] for i in group]):
-        return group, []
+        return group
     if table.ends_with_labels and free[-1] == table.width - 1:
         last = free[-1]
         if last in table.nominal:
@@ -40,28 +40,20 @@ def infer(table: Table, free: list[int]) -> tuple[list[int], list[Doubt]]:
             return _taken(table, [last], nominal if len(nominal) == 1 else [])
     if len(named) > 1:
         raise _undecided(table, free, [[i] for i in named])
-    # In the middle of a table, these two are as often features: a ticket's class, say.
+    # Before the last column, these two are as often features: a ticket's class, say.
     vague = named and table.names[named[0]].lower() in ("class", "category")
-    if named and not (vague and named[0] in free[1:-1]):
-        return named, []
+    if named and not (vague and named[0] in free[:-1]):
+        return named
 
     taken, rivals = _weigh(table, free, named)
     others = [rival.columns for rival in rivals if not {*rival.columns} <= {*taken.columns}]
     return _taken(table, taken.columns, others)
 
 
-def _taken(
-    table: Table, labels: list[int], rivals: list[list[int]]
-) -> tuple[list[int], list[Doubt]]:
-    if not rivals:
-        return labels, []
-    others = " or ".join(_describe(table, rival) for rival in rivals)
-    message = (
-        f"{table.name}: the labels were read from {_describe(table, labels)}, but they "
-        f"could be in {others}. Set {SETTING}."
-    )
-    titles = tuple(_title(table, columns) for columns in (labels, *rivals))
-    return labels, [Doubt("label", titles, "label_column", message)]
+def _taken(table: Table, labels: list[int], rivals: list[list[int]]) -> list[int]:
+    if rivals:
+        raise _several(table, [labels, *rivals])
+    return labels
 
 
 @dataclass(frozen=True)
@@ -110,8 +102,8 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
     words = sorted({*words} - {*logical}) or logical
     names = {table.names[i].lower(): i for i in free}
     y = [names["y"]] if "y" in names and "x" not in names else []
-    stems = Counter(stem(table.names[i]) for i in free)
-    odd = [i for i in free if stems[stem(table.names[i])] == 1 and len(stems) == 2 < len(free)]
+    stems = Counter(_stem(table.names[i]) for i in free)
+    odd = [i for i in free if stems[_stem(table.names[i])] == 1 and len(stems) == 2 < len(free)]
     runs = _one_hot_run(table, free), _one_hot_run(table, free[::-1])
 
     whole = table.whole(sorted({*named, *words, *y, *odd, *runs[0], *runs[1]}))
@@ -134,10 +126,14 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
     if y and not named and candidate(y).repeats:
         return candidate(y), []
     if named:
+        if named[0] == free[0]:  # where labels usually are, so a rival must stand out
+            ends = [last] if last.stands_out or (words == last.columns and last.repeats) else []
         return candidate(named), ends
     if len(words) > 1:
         raise _undecided(table, free, [[i] for i in words])
     if words:
+        if words[0] == free[-1]:  # where labels usually are, so a count is no rival
+            ends = [end for end in ends if len(end.counts) <= 10]
         return candidate(words), ends
     if odd and (candidate(odd).repeats or not ends):
         return candidate(odd), []
@@ -219,8 +215,13 @@ def _describe(table: Table, columns: list[int]) -> str:
     return f"the one-hot columns {[i + 1 for i in columns]}"
 
 
-def _title(table: Table, columns: list[int]) -> str:
-    return " … ".join(table.title(i) for i in sorted({columns[0], columns[-1]}))
+def _several(table: Table, candidates: list[list[int]]) -> DataError:
+    names = listing((_describe(table, columns) for columns in candidates), 2 * _MOST_LISTED)
+    keys = [table.key(i) for i in candidates[0]]
+    return DataError(
+        f"{table.name} has several columns that could be labels: {names}. Set {SETTING}, as in "
+        f"label_column = {in_toml(keys if keys[1:] else keys[0])}."
+    )
 
 
 def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> DataError:
@@ -229,10 +230,8 @@ def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> Dat
     # With more, as among an image's pixels, a list tells nothing.
     others = _repeating(table, rest) if 0 < len(rest) <= _MOST_LISTED else []
     candidates = [*likeliest, *([i] for i in others)]
-    names = listing((_describe(table, columns) for columns in candidates), 2 * _MOST_LISTED)
     if len(candidates) > 1:
-        problem = f"has several columns that could be labels: {names}"
-    else:
-        problem = 'has no labels that can be told: no column is named "label", "class" or "target"'
-        problem += f". They may be in {names}" if names else ""
+        return _several(table, candidates)
+    problem = 'has no labels that can be told: no column is named "label", "class" or "target"'
+    problem += f". They may be in {_describe(table, candidates[0])}" if candidates else ""
     return DataError(f"{table.name} {problem}. Set {SETTING}.")

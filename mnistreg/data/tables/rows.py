@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Numbers
-from mnistreg.data import gaps, labels
-from mnistreg.data.cells import NO_LABEL, NO_NUMBER, NO_WORD, as_number, as_text
+from mnistreg.data import gaps, labels, leaks
+from mnistreg.data.cells import NO_LABEL, NO_NUMBER, as_number, as_text
 from mnistreg.data.dataset import DataError, Doubt
 from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import Stored, quoted, side_named
@@ -22,7 +22,8 @@ class Reading(NamedTuple):
     found: Values  # with the labels among its words
     faults: list[Fault]
     doubts: list[Doubt]
-    left_out: list[str]  # those rows' labels
+    left_out: list[str]  # the labels of the rows with gaps
+    sums: list[int]  # the rows that were left out for holding the others' sums
 
 
 def read(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
@@ -33,20 +34,24 @@ def read(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
     numeric = [] if pictures else list(compress(roles.features, np.logical_not(coded)))
     words += [] if roles.split is None else [roles.split]
     found, faults = values.read(table, numeric, words, roles.labels + pictures)
-    texts = found.words[label] = _label_texts(roles, found)
+    found.words[label] = _label_texts(roles, found)
+    sums = found.rows[leaks.rows_of_sums(found.numbers)].tolist()
+    found = found.take(~np.isin(found.rows, sums))
+    texts = found.words[label]
 
     handles_gaps = options.missing in ("drop", "fill")
-    no_label = NO_WORD if options.missing == "drop" else NO_LABEL
-    if handles_gaps and not table.holds_words(label):
+    no_label = table.gap_marks(label) if options.missing == "drop" else NO_LABEL
+    if handles_gaps and not table.holds_words(label) and label not in table.nominal:
         no_label = NO_NUMBER
     names = {text: labels.whole_number(labels.renamed(text, options.renames)) for text in {*texts}}
     labelled = np.array([names[text].lower() not in no_label for text in texts])
     if not labelled.any():
         raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty.")
     if not handles_gaps:
-        for at in np.flatnonzero(~labelled)[:1]:
+        is_unwanted = np.isin(texts, [text for text in names if text and not names[text]])
+        for at in np.flatnonzero(~labelled & ~is_unwanted)[:1]:
             faults.append(in_cell(table, found.rows[at], label, texts[at], is_gap=True))
-        return Reading(found, faults, [], [])
+        return Reading(found.take(~is_unwanted), faults, [], texts[is_unwanted].tolist(), sums)
 
     kept = labelled & found.complete if options.missing == "drop" else labelled
     if not kept.any():
@@ -57,7 +62,7 @@ def read(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
     before, after = (Counter(names[text] for text in texts[some]) for some in (labelled, kept))
     doubts = gaps.imbalance(table.name, before, after)
     faults = [fault for fault in faults if not fault.is_gap]
-    return Reading(found.take(kept), faults, doubts, texts[~kept].tolist())
+    return Reading(found.take(kept), faults, doubts, texts[~kept].tolist(), sums)
 
 
 def split(roles: Roles, column: int, found: Values, has_test: bool) -> tuple[list[Values], int]:

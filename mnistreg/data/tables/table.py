@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import are_words, as_text, is_number
+from mnistreg.data.cells import NO_LABEL, NO_WORD, are_words, as_text, is_number
 from mnistreg.data.parts import quoted
 
 LABEL_NAME = re.compile(
@@ -94,6 +94,18 @@ class Table:
     def describe(self, column: int) -> str:
         name = self.names[column]
         return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
+
+    def key(self, column: int) -> str | int:
+        """Return what names a column in the settings."""
+        name = self.names[column]
+        return name if name and len(self.places[name.casefold()]) == 1 else column + 1
+
+    def declares(self, column: int) -> bool:
+        """Tell whether the file says what a column's values are, so that "NA" is one of them."""
+        return self.typed or column in self.nominal
+
+    def gap_marks(self, column: int) -> frozenset[str]:
+        return NO_LABEL if self.declares(column) else NO_WORD
 
     def holds_words(self, column: int) -> bool:
         return are_words(self.sample[column])

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mnistreg.data.cells import NO_WORD, is_number, is_numeric
+from mnistreg.data.cells import is_numeric
 from mnistreg.data.dataset import DataError
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
@@ -29,8 +29,6 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     start = ([line for line in first_lines if line[0] != "#"] or first_lines)[:_DIALECT_ROWS]
     quote = options.quote or '"'
     separator = options.separator or _separator(start, quote)
-    if not options.quote and "'" in "".join(start) and _needs_apostrophes(start, separator):
-        quote = '"' if any('"' in line for _, line in lines(path, options.encoding)) else "'"
     dialect = {"delimiter": separator, "quotechar": quote}
     _check_size(path, separator)
     layout = grid.survey(str(path), _rows(path, lines(path, options.encoding), dialect), options)
@@ -47,14 +45,6 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     return Table(str(path), layout.heading, layout.width, blocks, separator != ",")
 
 
-def _parse(start: list[str], **dialect: Any) -> tuple[list[list[str]], int]:
-    """The rows that have the usual width, and the number of the others."""
-    rows = list(csv.reader(start, skipinitialspace=True, **dialect))
-    width = grid.usual_width(rows)
-    usual = [row for row in rows if len(row) == width]
-    return usual, len(rows) - len(usual)
-
-
 def _separator(start: list[str], quote: str) -> str:
     """The one that leaves the fewest odd rows, and then the most numbers."""
     marks = [mark for mark in "\t;|, " if any(mark in line for line in start)]
@@ -62,29 +52,16 @@ def _separator(start: list[str], quote: str) -> str:
         return [*marks, " "][0]
     odd, numbers = {}, {}
     for mark in marks:
-        rows, odd[mark] = _parse(start, delimiter=mark, quotechar=quote)
+        rows = list(csv.reader(start, skipinitialspace=True, delimiter=mark, quotechar=quote))
+        width = grid.usual_width(rows)
+        odd[mark] = sum(len(row) != width for row in rows)
+        rows = [row for row in rows if len(row) == width]
         numbers[mark] = sum(is_numeric(cell.strip()) for row in rows for cell in row)
     best = min((mark for mark in marks if mark != " "), key=lambda m: (odd[m], -numbers[m]))
     # Spaces also pad cells and part words, so they must do plainly better.
     if " " in marks and odd[" "] <= odd[best]:
         return " " if numbers[" "] > numbers[best] or 2 * odd[best] > len(start) else best
     return best
-
-
-def _needs_apostrophes(start: list[str], separator: str) -> bool:
-    """Whether the standard reading fails: it cuts cells in two, or leaves names in quotes."""
-    rows, odd = _parse(start, delimiter=separator)
-    try:
-        _, quoted_odd = _parse(start, delimiter=separator, quotechar="'", strict=True)
-    except csv.Error:
-        return False
-    top, *body = rows or [[]]
-    in_names = any(cell[:1] == "'" for cell in top) and not any(map(is_number, top))
-    columns = (
-        {cell[0] for cell in column if cell.lower() not in NO_WORD}
-        for column in zip(*body, strict=True)
-    )
-    return quoted_odd < odd or in_names or {"'"} in columns
 
 
 def _rows(

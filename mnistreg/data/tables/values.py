@@ -1,23 +1,18 @@
 """Reads the cells of chosen columns: numbers as numbers, and the rest as they are."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import NO_WORD, SWAP_MARKS, as_number, as_text, is_number
+from mnistreg.data.cells import SWAP_MARKS, as_number, as_text, is_number
 from mnistreg.data.limits import check_values
 from mnistreg.data.opening import reading
 from mnistreg.data.pixels import narrowest
 from mnistreg.data.tables.faults import Fault, in_cell
 from mnistreg.data.tables.table import RowBlock, Table
-
-
-def _as_word(cell: object) -> str:
-    text = as_text(cell)
-    return "" if text.lower() in NO_WORD else text
 
 
 @dataclass(frozen=True)
@@ -34,6 +29,10 @@ class Values:
         cells = {i: column[chosen] for i, column in self.cells.items()}
         return Values(self.rows[chosen], self.numbers[chosen], words, cells)
 
+    def respell(self, column: int, spellings: Mapping[str, str]) -> None:
+        if spellings:
+            self.words[column] = np.array([spellings.get(w, w) for w in self.words[column]], object)
+
     @property
     def complete(self) -> Numbers:
         known = [column != "" for column in self.words.values()]
@@ -46,6 +45,7 @@ def read(
     """With each column's first gap, and its first cell that is no number though it should be."""
     decimal_comma = has_decimal_comma(table, numeric)
     checked, kept = [*numeric, *words], [*words, *others]
+    gap_marks = np.array([table.gap_marks(i) for i in words], object)
     row_blocks, cell_blocks = [], []
     faults: dict[tuple[int, bool], Fault] = {}
     numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
@@ -53,7 +53,8 @@ def read(
     with reading(table.name):
         for rows, raw, cells in blocks or table.blocks(numeric, kept):
             check_values(table.name, numbers.size + raw.size, "has at least")
-            parsed, texts = _numbers(raw), np.frompyfunc(_as_word, 1, 1)(cells[:, : len(words)])
+            parsed = _numbers(raw)
+            texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_marks)
             gaps = np.hstack([np.isnan(parsed), texts == ""])
             for is_gap, marks in (False, np.isinf(parsed)), (True, gaps):
                 for k in np.flatnonzero(marks.any(axis=0)):
@@ -69,6 +70,11 @@ def read(
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
     word_columns = {i: columns.pop(i) for i in words}
     return Values(np.concatenate(row_blocks), numbers, word_columns, columns), [*faults.values()]
+
+
+def _as_word(cell: object, gap_marks: frozenset[str]) -> str:
+    text = as_text(cell)
+    return "" if text.lower() in gap_marks else text
 
 
 def has_decimal_comma(table: Table, numeric: Sequence[int]) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from mnistreg import Run, Settings
+from mnistreg.arrays import Ints
 from mnistreg.studies.baseline import commonest_class
 from mnistreg.studies.predictions import Model, right_answers
 from mnistreg.studies.results import LastIterate
@@ -39,7 +40,8 @@ class Ending:
     run_id: str
     seed: int
     tracked: bool
-    right: Right  # on the run's own test examples
+    right: Right
+    rows: slice | Ints  # the run's own test examples
     distance: float  # NaN without an optimum, like the gap
     gap: float
     diverged: bool
@@ -80,16 +82,16 @@ def measure(study: Keys | None, results: Results, runner: Runner) -> Measured:
     of_optima = {problem: next(answers) for problem in results.optima}
     endings, optima = [], {}
     for ((plan, seed), end), right in zip(ends.items(), answers, strict=True):
-        n, distance, gap = plan.settings.n_test(data), math.nan, math.nan
+        rows, distance, gap = plan.settings.test_rows(data), math.nan, math.nan
         diverged, problem = math.isnan(end.train_loss), optimum_key(plan.settings)
         if optimum := results.optima.get(problem):
-            optima[plan.id] = of_optima[problem][:n]
+            optima[plan.id] = of_optima[problem][rows]
             if not diverged:
                 error = np.column_stack([end.weights - optimum.weights, end.bias - optimum.bias])
                 distance, gap = float(np.linalg.norm(error)), end.train_loss - optimum.objective
         tracked = (plan, seed) not in repeats
         bound = optimum.distance_bound if optimum else math.nan
-        results_of_run = right[:n], distance, gap, diverged, bound, end.test_loss
+        results_of_run = right, rows, distance, gap, diverged, bound, end.test_loss
         endings.append(Ending(plan.id, seed, tracked, *results_of_run))
     first_optimum = next(iter(of_optima.values()), None)
     return Measured(endings, optima, first_optimum, data.test_y == commonest_class(data))

@@ -28,7 +28,9 @@ def tabulate(study: Measured, tables: ResultTables) -> Frames:
         seed=[ending.seed for ending in study.endings],
         tracked=[ending.tracked for ending in study.endings],
         status=["diverged" if ending.diverged else "ok" for ending in study.endings],
-        test_accuracy=[np.nan if one.diverged else one.right.mean() for one in study.endings],
+        test_accuracy=[
+            np.nan if one.diverged else one.right[one.rows].mean() for one in study.endings
+        ],
         distance=[ending.distance for ending in study.endings],
         distance_bound=[ending.distance_bound for ending in study.endings],
         gap=[ending.gap for ending in study.endings],
@@ -54,12 +56,13 @@ def tabulate(study: Measured, tables: ResultTables) -> Frames:
 
 
 def _comparisons(runs: pd.DataFrame, endings: list[Ending]) -> Iterator[dict[str, Any]]:
-    """On the test examples that all settings of an experiment share."""
+    """Each experiment's settings are compared on the smallest of their test sets."""
     sound = runs.groupby(list(_SETTING)).filter(lambda seeds: (seeds["status"] == "ok").all())
     for experiment, members in sound.groupby("experiment", sort=False):
-        n = members["test_size"].min()
+        sizes = members["test_size"].sort_values()
+        n, rows = sizes.iloc[0], endings[sizes.index[0]].rows
         right = {
-            name: np.array([endings[place].right[:n] for place in seeds.index])
+            name: np.array([endings[place].right[rows] for place in seeds.index])
             for name, seeds in members.groupby("name", sort=False)
         }
         best = max(right, key=lambda name: right[name].mean())

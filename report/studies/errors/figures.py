@@ -4,7 +4,7 @@ import numpy as np
 
 from ...figures.analysis import Analysis
 from ...figures.figure_text import names
-from ...figures.pictures import example
+from ...figures.pictures import examples
 from ...figures.shapes import COLOURS, GREY, Chart, Matrix, tint
 
 _MOST_WITH_COUNTS = 20  # classes
@@ -13,9 +13,8 @@ _MOST_WITH_COUNTS = 20  # classes
 def mistakes(analysis: Analysis) -> Chart:
     results, tables, words = analysis.results, analysis.tables, analysis.words
     rows = tables.rows("mistakes")
-    pictures = [example(results, results.data.raw.test_x[row.example]) for row in rows]
     labels = [words.text("legends", "mistake", **row._asdict()) for row in rows]
-    return Chart(tiles=list(zip(pictures, labels, strict=True)))
+    return examples(analysis, results.data.raw.test_x[[row.example for row in rows]], labels)
 
 
 def confusion(analysis: Analysis) -> Chart:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mnistreg.arrays import Floats, Ints
 from mnistreg.studies.predictions import predictions
 
@@ -13,22 +15,26 @@ from ...runs.runner import Runner
 class Measured:
     run_id: str  # empty for the optimum
     class_names: tuple[str, ...]
+    examples: Ints  # their places in the test set
     truth: Ints
     guess: Ints
     confidence: Floats
 
 
 def measure(_: None, results: Results, runner: Runner) -> Measured | None:
-    data = results.data
+    data, examples = results.data, np.arange(len(results.data.test_y))
     sound = [plan for plan in results.planned if results.runs[plan.id].status == "ok"]
     if results.optima:
         optimum = next(iter(results.optima.values()))
-        run_id, n = "", len(data.test_y)
+        run_id, rows = "", examples
         weights, bias = optimum.weights / optimum.pixel_scale, optimum.bias
     elif sound:
         run, settings = results.runs[sound[0].id], sound[0].settings
-        run_id, n = sound[0].id, settings.n_test(data)
+        run_id, rows = sound[0].id, examples[settings.test_rows(data)]
         weights, bias = run.weights / settings.scale(data), run.bias
     else:
         return None
-    return Measured(run_id, data.class_names, data.test_y[:n], *predictions(data, n, weights, bias))
+    guess, confidence = predictions(data, weights, bias)
+    return Measured(
+        run_id, data.class_names, rows, data.test_y[rows], guess[rows], confidence[rows]
+    )

@@ -26,7 +26,7 @@ def tabulate(study: Measured | None, tables: ResultTables) -> Frames:
         "run": tables.frames["summary"].set_index("id")["name"].get(study.run_id, ""),
     }
     mistakes = {
-        "example": worst,
+        "example": study.examples[worst],
         "label": called[truth[worst]],
         "prediction": called[guess[worst]],
         "probability": study.confidence[worst],

@@ -34,8 +34,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     """A finding that rests on nothing keeps its id, so that chapters can always refer to it."""
     rows, (setup,) = reached(tables), tables.rows("scaling_setup")
     yield (target := _target(tables.frames["scaling"], rows, setup))
-    if setup.last_batch == "keep":  # what scaling leaves of its noise is lost in a constant step's
-        yield from last_batch.of_study("scaling", setup, tables.frames["scaling"]["batch_size"])
+    yield from last_batch.of_study("scaling", setup, tables.frames["scaling"]["batch_size"])
     for found in _from_searches(tables, rows, setup.train_size) if len(rows) else ():
         yield replace(found, verdict=NOTHING) if target.verdict == "trivial" else found
 

@@ -97,7 +97,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         if found.steps
     }
     seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
-    commonest = float(np.bincount(data.train_y[:total]).max() / total)
+    commonest = float(np.bincount(data.train_y[study.problem(data).train_rows(data)]).max() / total)
     setup = problem.l2, problem.scale(data), n, held, target, attainable, commonest
     return Measured(study, *setup, searches, seconds)
 

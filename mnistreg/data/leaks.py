@@ -1,0 +1,80 @@
+"""Finds what would give the labels away, or is no example: counters, copies, rows of sums."""
+
+import numpy as np
+
+from mnistreg.arrays import Ints, Numbers
+
+_FEWEST_ROWS = 10  # in which a pattern is more than chance
+_SAMPLE = 200  # rows of each class
+_SLIPS = 0.02  # of a class's rows, in which a copy of the labels may differ from them
+_ROUNDING = 0.002  # of a sum, in its standard deviations
+
+
+def counters(x: Numbers) -> list[int]:
+    """Return the columns that number the rows: in equal steps, or in any order with few gaps."""
+    n, found = len(x), []
+    if n < _FEWEST_ROWS:
+        return []
+    span = x.max(axis=0).astype(float) - x.min(axis=0)
+    is_dense = (n - 1 <= span) & (span < 2 * n) & (n >= 3 * _FEWEST_ROWS)
+    for i in np.flatnonzero(is_dense | _is_monotonic(x[:_FEWEST_ROWS])).tolist():
+        column = x[:, i].astype(float)
+        is_regular = not np.diff(column, 2).any() or (is_dense[i] and len(np.unique(column)) == n)
+        if is_regular and (column == column.round()).all():
+            found.append(i)
+    return found
+
+
+def sorted_with_the_classes(x: Numbers, y: Ints) -> list[int]:
+    """Return the columns that tell the class by a row's place, as a number or a time can."""
+    n_classes = len(np.unique(y))
+    if len(y) < _FEWEST_ROWS * n_classes:
+        return []
+    likely = np.flatnonzero(_is_monotonic(x[:_FEWEST_ROWS]))
+    columns = sorted({*likely[_is_monotonic(x[:, likely])].tolist(), *counters(x)})
+    return [i for i in columns if np.count_nonzero(np.diff(y[x[:, i].argsort()])) < n_classes]
+
+
+def label_copies(x: Numbers, y: Ints) -> list[int]:
+    """Return the columns that have one value in each class, if they tell all classes apart."""
+    classes = [np.flatnonzero(y == label) for label in np.unique(y)]
+    evidence = sum((len(rows) - 1) * np.log2(len(y) / len(rows)) for rows in classes)  # in bits
+    if evidence < np.log2(100 * x.shape[1]):  # one of so many columns could fit by chance
+        return []
+    columns, typical = np.arange(x.shape[1]), np.empty((len(classes), x.shape[1]))
+    for label, rows in enumerate(classes):
+        block = x[np.ix_(rows[:: -(-len(rows) // _SAMPLE)], columns)]
+        typical[label, columns] = median = np.sort(block, axis=0)[len(block) // 2]
+        slips = np.mean((block != median) & ~np.isnan(block), axis=0)
+        columns = columns[(slips <= _SLIPS) & ~np.isnan(median)]
+    values = {i: len(set(typical[:, i])) for i in columns.tolist()}
+    if len({tuple(row) for row in typical[:, columns]}) < len(classes):
+        return []
+    return [i for i in values if values[i] == len(classes)] or [i for i in values if values[i] > 1]
+
+
+def rows_of_sums(x: Numbers) -> list[int]:
+    """Return the rows that hold the sums of all others, or near the end of all above them."""
+    n = len(x)
+    if n < _FEWEST_ROWS or not x.size:
+        return []
+    x = np.nan_to_num(x[:, :: -(-x.shape[1] // 50)], posinf=0)  # fifty columns tell as much as all
+    greatest = int(np.bincount(x.argmax(axis=0)).argmax())  # wherever it was sorted to
+    found = [row for row in range(n - 3, n) if _is_sum(x[row], x[:row])]
+    return found or [row for row in {0, greatest} if _is_sum(x[row], np.delete(x, row, axis=0))]
+
+
+def _is_sum(row: Numbers, others: Numbers) -> bool:
+    """Most columns must add up, and two at least. One beyond the others' range counts twice."""
+    is_telling = (row != 0) & (np.count_nonzero(others, axis=0) >= _FEWEST_ROWS / 2)
+    with np.errstate(over="ignore"):
+        slack = np.nan_to_num(_ROUNDING * others.std(axis=0, dtype=float), posinf=0)
+    adds_up = is_telling & (
+        abs(row - others.sum(axis=0, dtype=float)) <= slack * len(others) ** 0.5
+    )
+    is_beyond = adds_up & (row > others.max(axis=0))
+    return bool(2 * adds_up.sum() >= is_telling.sum() and adds_up.sum() + is_beyond.sum() >= 2)
+
+
+def _is_monotonic(x: Numbers) -> Numbers:
+    return np.asarray((x[1:] > x[:-1]).all(axis=0) | (x[1:] < x[:-1]).all(axis=0))
