@@ -1,7 +1,9 @@
 """Writes small data files, and checks what is read from them."""
 
 import gzip
+import re
 import struct
+import tomllib
 
 import numpy as np
 import pytest
@@ -87,3 +89,11 @@ def assert_refused(source, *phrases, **settings):
         load(source, **settings)
     for phrase in phrases:
         assert phrase in str(caught.value)
+
+
+def with_the_suggested_line(source, **settings):
+    """The data that is read once the first setting in its refusal has been pasted."""
+    with pytest.raises(DataError) as caught:
+        load(source, **settings)
+    line = re.search(r'\w+ = (\[.*?]|\{.*?}|".*?"|\d+)', str(caught.value))[0]
+    return load(source, **settings | tomllib.loads(line))

@@ -94,7 +94,7 @@ def right(accuracy, n=10_000):
     return np.arange(n) < round(accuracy * n)
 
 
-def course(*made, commonest=0.1, optimum=None, test_size=10_000, **frames):
+def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **frames):
     """All findings that these runs and these tables of studies give, by their ids."""
     made = made or [run()]
     summary = pd.DataFrame([row for row, _, _ in made], columns=RunRow._fields)
@@ -103,7 +103,16 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, **frames):
     given |= {name: pd.DataFrame(frame) for name, frame in frames.items()}
     tables = ResultTables(given, {row["id"]: series for row, series, _ in made})
     endings = [
-        Ending(row["id"], row["seed"], True, answers, row["distance"], 0.1, row["status"] != "ok")
+        Ending(
+            row["id"],
+            row["seed"],
+            True,
+            answers,
+            slice(None),
+            row["distance"],
+            0.1,
+            row["status"] != "ok",
+        )
         for row, _, answers in made
     ]
     of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
@@ -112,6 +121,7 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, **frames):
     tables.add(STUDIES["arrival"].tabulate(None, tables))
 
     found = [*runs.optima(tables), *runs.each_run(tables), *setups.each_part(tables)]
+    found += setups.samples(tables, data) if data else []
     found += experiments.each_experiment(tables, commonest)
     for name, study in STUDIES.items():
         if study.always or name in frames:

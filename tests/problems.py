@@ -24,12 +24,12 @@ def blobs(n=60, n_test=40, features=16, classes=3, kind="bytes", seed=0, noise=7
 
 
 def scaled(data, settings):
-    n, m, scale = settings.n_train(data), settings.n_test(data), settings.scale(data)
+    train, test, scale = settings.train_rows(data), settings.test_rows(data), settings.scale(data)
     return (
-        data.train_x[:n].astype(float) / scale,
-        data.train_y[:n],
-        data.test_x[:m].astype(float) / scale,
-        data.test_y[:m],
+        data.train_x[train].astype(float) / scale,
+        data.train_y[train],
+        data.test_x[test].astype(float) / scale,
+        data.test_y[test],
     )
 
 

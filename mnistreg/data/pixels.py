@@ -102,7 +102,8 @@ def guess_shape(rows: Numbers, are_pixels: bool | None) -> ArrayShape | None:
         return side, side
     if side < _LEAST_GUESSED_SIDE or not (rows.dtype == np.uint8 or high <= 1):
         return None
-    return (side, side) if high > 127 or _is_smooth(rows, side) else None
+    reaches_white = high > 127 if rows.dtype == np.uint8 else high == 1
+    return (side, side) if reaches_white or _is_smooth(rows, side) else None
 
 
 def _is_smooth(rows: Numbers, side: int) -> bool:

@@ -22,6 +22,8 @@ from mnistreg.settings import Settings
 Iterates: TypeAlias = Iterator[Floats]
 SizedIterates: TypeAlias = Iterator[tuple[Floats, float]]  # each with the step size that was chosen
 
+_VERY_SHORT = 0.25  # of a whole batch
+
 
 class Batches:
     """A run's batches, each with its step size."""
@@ -49,12 +51,14 @@ class Batches:
             first, stop = stop, stop + self.per_epoch
             shares = settings.shares(n, first, stop)
             for place, step_size in enumerate(settings.step_sizes(n, first, stop)):
-                self.share = shares[place]
+                batch, self.share = order[place * size : (place + 1) * size], shares[place]
                 if self._gradient.is_used_for_batches:
                     self._gradient.share = self.share
-                else:  # the rule makes its own gradients, so only its step can be scaled
+                else:  # the rule makes its own gradients, and may carry their noise on
                     step_size *= self.share
-                yield order[place * size : (place + 1) * size], step_size
+                    if self.share < _VERY_SHORT:
+                        batch = np.append(batch, order[: size - len(batch)])
+                yield batch, step_size
 
 
 class Gradient:

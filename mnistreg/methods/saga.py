@@ -12,10 +12,10 @@ def saga(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
     table, mean = np.zeros((gradient.n, len(theta))), np.zeros_like(theta)
     for batch, step_size in batches:
         x, residuals = gradient.inputs(batch), gradient.residuals(theta, batch)
-        change = residuals - table[batch]
-        theta = theta - step_size * (change.T @ x / len(batch) + mean + gradient.l2 * theta)
+        correction = mean - table[batch].T @ x / len(batch)
+        theta = theta - step_size * (gradient(theta, batch) + batches.share * correction)
         _, once = np.unique(batch, return_index=True)  # an example may be drawn twice
-        mean = mean + change[once].T @ x[once] / gradient.n
+        mean = mean + (residuals - table[batch])[once].T @ x[once] / gradient.n
         table[batch] = residuals
         yield theta
 

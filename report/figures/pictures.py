@@ -29,7 +29,7 @@ def _png(pixels: Numbers) -> bytes:
 
 def examples(analysis: Analysis, rows: Numbers, labels: Sequence[str]) -> Chart:
     """Draw raw examples. No other function does, so no template can show them unasked."""
-    if analysis.results.data.image_shape and not analysis.results.data.shows_examples:
+    if not analysis.results.data.shows_examples:
         return Chart(remark=analysis.words.text("legends", "private"))
     pictures = [_example(analysis.results, row) for row in rows]
     return Chart(tiles=list(zip(pictures, labels, strict=True)))

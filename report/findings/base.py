@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Finding:
     subject: str
     verdict: str
     evidence: dict[str, Any]
-    is_warning: bool = False  # it stands in the terminal and at the top of the page
+    alarm: Literal["", "warning"] = ""  # a warning stands in the terminal and atop the page
 
     @property
     def id(self) -> str:
@@ -52,7 +52,7 @@ def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Fin
 
 
 def warning(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
-    return replace(finding(kind, subject, verdict, **evidence), is_warning=True)
+    return replace(finding(kind, subject, verdict, **evidence), alarm="warning")
 
 
 def sampling_error(accuracy: float, n: int) -> float:

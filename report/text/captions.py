@@ -88,6 +88,8 @@ class Captions:
         def label(match: re.Match[str]) -> str:
             if (anchor := match[1]) not in self.labels:
                 name, place = self._references[anchor]
+                if name in ("figure:samples", "figure:mistakes"):  # `show_examples` decides
+                    return self._words.markdown("phrases", "private_figure")
                 raise InputError(f"{place}: the report has no {name!r} to refer to.")
             text = formats.in_markdown(self.labels[anchor])
             return f"[{text}](#{anchor})" if linked else str(text)

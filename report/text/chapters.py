@@ -126,6 +126,6 @@ def _warnings(analysis: Analysis) -> list[str]:
     lines = [
         analysis.words.markdown(found.kind, found.verdict, **found.evidence)
         for found in analysis.findings.values()
-        if found.is_warning
+        if found.alarm
     ]
     return ['<div class="warnings" role="note">', *lines, "</div>"] if lines else []

@@ -88,7 +88,7 @@ def test_the_optimum(mnist, mnist_optimum, l2, objective, norm_w, norm_b, right)
 )
 def test_methods_and_schedules(mnist, mnist_optimum, keys, steps, distance, right, test_loss):
     usual = {"batch_size": 100, "step_size": 0.3, "epochs": 3, "sampling": "in-order"}
-    settings = Settings(**usual | keys)
+    settings = Settings(**usual | {"last_batch": "keep"} | keys)
     run = train(mnist, settings, mnist_optimum)
     assert (run.step[-1], run.epoch[-1]) == (steps, settings.epochs)
     assert run.test_accuracy[-1] == right / 10_000

@@ -27,12 +27,13 @@ def test_a_confident_mistake_is_not_clipped():
     assert model.loss(W, np.zeros(2), x, np.array([1]), 0) == 1000
 
 
-def test_a_short_last_batch_is_averaged_over_its_own_size(rng):
+@pytest.mark.parametrize(("keys", "share"), [({}, 0.5), ({"last_batch": "keep"}, 1)])
+def test_a_short_last_batch_counts_for_its_share(rng, keys, share):
     X, y = rng.normal(size=(5, 2)), np.array([0, 1, 0, 1, 1])
-    run = Settings(batch_size=2, step_size=0.5, l2=0, sampling="in-order")
+    run = Settings(batch_size=2, step_size=0.5, l2=0, sampling="in-order", **keys)
     *_, (W, b), (last, _) = iterates = list(model.descend(X, y, 2, run))
     assert len(iterates) == 1 + 3
-    np.testing.assert_allclose(last, W - 0.5 * model.gradient(W, b, X[4:], y[4:], 0)[0])
+    np.testing.assert_allclose(last, W - 0.5 * share * model.gradient(W, b, X[4:], y[4:], 0)[0])
     assert run.batching(5).examples(np.arange(4)).tolist() == [0, 2, 4, 5]
 
 

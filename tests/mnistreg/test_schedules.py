@@ -1,6 +1,7 @@
 """Warm-up, and a batch whose size changes."""
 
 from itertools import count, pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,26 +30,27 @@ def test_warm_up_takes_its_share_of_the_steps_rounded_up(warmup, rising):
     cut=st.floats(0, 1),
 )
 def test_batches_epochs_and_examples_follow_the_definition(first, final, epochs, last_batch, cut):
-    lengths, step_sizes, passes, starts = [], [], [0], set()
+    lengths, shares, passes, starts = [], [], [0], set()
     for epoch in range(epochs):
         size = round(first * (final / first) ** (epoch / max(1, epochs - 1)))
         own = [size] * (60 // size) + [60 % size] * (60 % size > 0 and last_batch != "drop")
         starts.add(len(lengths))
         lengths += own
-        step_sizes += [length / size if last_batch == "scale" else 1 for length in own]
+        shares += [length / size if last_batch == "scale" else 1 for length in own]
         passes += [*(epoch + np.cumsum(own[:-1]) / 60), epoch + 1]
 
     sizes = {"batch_size": first, "final_batch_size": final}
     settings = Settings(**sizes, step_size=1, epochs=epochs, last_batch=last_batch)
-    batches, steps = Batches(settings, 60), np.arange(len(lengths) + 1)
-    assert [(len(batch), size) for batch, size in batches] == [
-        *zip(lengths, step_sizes, strict=True)
+    gradient = SimpleNamespace(n=60, is_used_for_batches=True)
+    batches, steps = Batches(settings, gradient), np.arange(len(lengths) + 1)
+    assert [(len(batch), gradient.share, step_size) for batch, step_size in batches] == [
+        (length, share, 1) for length, share in zip(lengths, shares, strict=True)
     ]
     assert (len(batches), batches.epoch_starts) == (len(lengths), starts)
     assert settings.batching(60).examples(steps).tolist() == [0, *np.cumsum(lengths)]
     assert settings.batching(60).epochs(steps) == pytest.approx(passes)
     pieces = pairwise([0, int(cut * len(lengths)), len(lengths)])
-    assert [size for piece in pieces for size in settings.step_sizes(60, *piece)] == step_sizes
+    assert [share for piece in pieces for share in settings.shares(60, *piece)] == shares
 
 
 @pytest.mark.parametrize(("method", "passes"), [("sgd", 1), ("svrg", 2), ("line-search", 2)])

@@ -62,6 +62,11 @@ CORRECTED[SECOND] = {
         "greatest_halving",
     },  # some are uneven
 }
+# The first release's scaling study had another validation set, so only its names are compared.
+OTHER_EXAMPLES = {
+    FIRST: re.compile("scal|target|budget|critical|regimes|best_step"),
+    SECOND: re.compile("^$"),
+}
 CORRECTED_COLUMNS = {"data/convergence.csv": {"verdict", "halving"}}  # as the finding `arrival`
 # The rate is measured down to a multiple of the distance bound, so these move with that bound.
 FOLLOW_THE_BOUND = {"descent_rate": {"first", "last", "measured_rate", "speed"}}
@@ -105,31 +110,37 @@ class Released(Folder):
         for name in edited:
             mark_as_edited(self.path / "templates" / name)
 
-    def build_pages(self):
+    def build_pages(self, *flags):
         """Without the slow PDF, and keeping the drawings for the next test."""
         self.write("report.toml", self.config.read_text("utf-8").replace("pdf = true", ""))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Store, "drop_unused", lambda _: None)
-            self.build("--strict")
+            self.build("--strict", *flags)
 
-    def assert_anchors_are_kept(self):
+    def assert_anchors_are_kept(self, but=frozenset()):
         for page in ("index.html", "zh/index.html"):
-            assert set(self.gave["anchors"]) <= set(re.findall(r' id="([^"]+)"', self.read(page)))
+            assert set(self.gave["anchors"]) - but <= set(
+                re.findall(r' id="([^"]+)"', self.read(page))
+            )
 
 
 @pytest.fixture(scope="module", params=RELEASES)
 def built(request, tmp_path_factory):
     """With every template edited, so that none of the product's own takes its place.
 
-    The releases' studies kept a short last batch. Told to do so, they must give the same again.
+    The releases kept a short last batch. Told to do so, they must give the same again.
     """
     if request.param == SECOND:
         need_a_chinese_font()  # for its PDF
     folder = Released(request.param, tmp_path_factory.mktemp("release") / "course")
     folder.restore(edited=templates_of(folder.release))
-    folder.build(
-        "--strict", *(f"--set=studies.{one}.last_batch=keep" for one in STUDIES[request.param])
-    )
+    experiments = tomllib.loads(folder.config.read_text("utf-8"))["experiments"]
+    tables = [
+        f'experiments."{name}"' for name, keys in experiments.items() if "last_batch" not in keys
+    ]
+    tables += [f"studies.{name}" for name in STUDIES[request.param]]
+    kept = (f"--set={table}.last_batch=keep" for table in tables)
+    folder.build("--strict", "--set=data.show_examples=true", *kept)
     return folder
 
 
@@ -137,6 +148,8 @@ def test_tables_keep_their_files_columns_and_values(built):
     for name, gave in built.gave["tables"].items():
         frame = pd.read_csv(built.output / name)
         assert list(frame)[: len(gave["columns"])] == gave["columns"], name
+        if OTHER_EXAMPLES[built.release].search(name):
+            continue
         if "id" in frame:  # the recommended run comes after all that the release had
             recommended = frame["id"].str.startswith("recommended-")
             assert not recommended[: gave["length"]].any()
@@ -165,7 +178,7 @@ def test_findings_keep_their_ids_verdicts_and_evidence(built):
     found, corrected = built.findings(), CORRECTED[built.release]
     for name, (verdict, evidence) in built.gave["findings"].items():
         assert name in found
-        if UNREPEATABLE.search(name):
+        if UNREPEATABLE.search(name) or OTHER_EXAMPLES[built.release].search(name):
             continue
         assert set(evidence) <= set(found[name]["evidence"]), name
         gave = {"verdict": verdict, **evidence}
@@ -211,14 +224,14 @@ def test_edited_templates_mix_with_new_ones(copied, half):
         for path in templates
         if (names.index(path.name) + (path.parent.name == "zh")) % 2 == half
     )
-    copied.build_pages()
+    copied.build_pages("--set=data.show_examples=true")
     copied.assert_anchors_are_kept()
 
 
 def test_the_folder_builds_as_it_was_stored(copied):
     copied.restore()
     copied.build_pages()
-    copied.assert_anchors_are_kept()
+    copied.assert_anchors_are_kept(but={"figure-samples", "figure-mistakes"})
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])  # as git may check them out on Windows

@@ -16,7 +16,7 @@ def grid(sizes, extra=""):
 
 def test_a_new_python_in_an_ascii_terminal_gives_the_same_bytes(folder):
     top = 'languages = ["en", "zh"]\nchapters = ["summary", "sgd"]'
-    folder.settings(grid([32, 128], 'name = "批量"'), top=top)
+    folder.settings(grid([10, 32], 'name = "批量"'), top=top)
     folder.build()
     first = folder.site()
     for name in ("stamps", "figures"):  # so that every page and figure is really made again

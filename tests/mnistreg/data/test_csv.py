@@ -8,7 +8,7 @@ from datafiles import assert_holds, assert_refused, csv_rows, csv_text, examples
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnistreg.data import DataError, DataWarning, load
+from mnistreg.data import DataError, load
 from mnistreg.data.split import stratified_split
 
 DATA = X, Y, TEST_X, TEST_Y = examples()
@@ -124,7 +124,7 @@ def test_labels_that_look_alike_are_one_class(save):
 
 
 def test_a_table_of_measurements(save):
-    rows = [["5.1", "3.5", str(i), "-0.2", kind] for i, kind in enumerate(["iris", "rose"] * 7)]
+    rows = [["5.1", "3.5", str(i * i), "-0.2", kind] for i, kind in enumerate(["iris", "rose"] * 7)]
     for header in ([], [["length", "width", "age", "tilt", "species"]]):
         data = load(save(header + rows))
         assert (data.image_shape, data.class_names) == (None, ("iris", "rose"))
@@ -146,22 +146,23 @@ def test_pixel_names_make_small_images(save):
 def test_label_column_settles_a_doubt(save, rows, setting, phrase):
     path = save(rows)
     assert_refused(path, "train.csv", phrase, "label_column")
-    assert_holds(load(path, test=path, label_column=setting), X, Y, X, Y)
+    assert load(path, label_column=setting).fingerprint == load(X, Y).fingerprint
 
 
 def test_labels_last_are_noticed_in_a_file_sorted_by_class(save):
     x, _, _, _ = examples((3,), train=2400)
     x[:, 0] = np.arange(2400) % 100 == 0  # a corner pixel
     rows = csv_rows(x, np.arange(2400) // 1200)[1:]
-    with pytest.warns(DataWarning, match="read from column 4, but they could be in column 1"):
-        assert load(save(label_last(rows))).test_y.mean() == pytest.approx(0.5, abs=0.01)
+    assert_refused(
+        save(label_last(rows)), "could be labels: column 4, column 1", "label_column = 4"
+    )
     assert load(save(rows)).class_names == ("0", "1")
 
 
 @pytest.mark.parametrize("setting", [None, 65, -1])
 def test_labels_last_without_a_header(save, setting):
     path = save(label_last(ROWS[1:]))
-    assert_holds(load(path, test=path, label_column=setting), X, Y, X, Y)
+    assert load(path, label_column=setting).fingerprint == load(X, Y).fingerprint
 
 
 def test_black_and_white_pixels_are_not_taken_for_labels(save):
@@ -250,21 +251,23 @@ def test_refusals(save, content, phrases):
 def test_fractions_are_not_cut_to_bytes(save):
     """Before NumPy 2.3, `loadtxt` made 2 of 2.5."""
     path = save("a,b,label\n" + "2.5,200,0\n3,7.75,1\n")
-    assert load(path, test=path).train_x.tolist() == [[2.5, 200], [3, 7.75]]
+    assert load(path, test=path).raw.train_x.tolist() == [[2.5, 200], [3, 7.75]]
 
 
 def test_a_very_long_cell(save):
     notes = ["note", *['"' + "a b, " * 40_000 + '"'] * 3]
     path = save([[*row, note] for row, note in zip(ROWS, notes, strict=False)])
-    assert_holds(load(path, test=path, drop_columns="note"), X[:3], Y[:3], X[:3], Y[:3])
+    test = save(csv_rows(TEST_X, TEST_Y), "test.csv")
+    assert_holds(load(path, test=test, drop_columns="note"), X[:3], Y[:3], TEST_X, TEST_Y)
 
 
 def test_many_batches(tmp_path):
-    x, y, _, _ = examples((28, 28), train=500)
+    x, y, test_x, test_y = examples((28, 28), train=500)
     x = x.astype(np.float64)
     x[-1, 0, 0] = 0.1
     path = write_csv(tmp_path / "big.csv", x, y)
-    assert_holds(load(path, test=path), x, y, x, y)
+    test = write_csv(tmp_path / "test.csv", test_x, test_y)
+    assert_holds(load(path, test=test), x, y, test_x.astype(float), test_y)
     x[-1, 0, 0] = np.nan
     assert_refused(write_csv(path, x, y), "row 501, column 2")
 
@@ -282,4 +285,4 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, at, cut, patch):
 def test_a_very_wide_table(tmp_path):
     x, y, _, _ = examples((170_000,), classes=2, train=8, test=0)
     data = load(write_csv(tmp_path / "wide.csv", x, y))
-    np.testing.assert_array_equal(data.train_x, x[stratified_split(y, 1)[0]])
+    np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(8), 1)[0]])

@@ -82,13 +82,14 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("write", FORMS.values(), ids=FORMS)
-def test_forms_and_their_limit(tmp_path, monkeypatch, write):
-    train, test = by_class(X, Y), by_class(TEST_X, TEST_Y)
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_and_their_limit(tmp_path, monkeypatch, form):
+    train, test, write = by_class(X, Y), by_class(TEST_X, TEST_Y), FORMS[form]
     source = write(tmp_path / "a", *train)
     data = load(source, test=write(tmp_path / "b", *test))
     assert_holds(data, *train, *test)
-    assert (data.class_names, data.image_shape) == (("0", "1", "2"), (8, 8))
+    shape = None if form in ("libsvm", "sparse") else (8, 8)
+    assert (data.class_names, data.image_shape) == (("0", "1", "2"), shape)
     monkeypatch.setattr(limits, "MAX_VALUES", X.size - 1)
     assert_refused(source, "the limit is 575")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from datafiles import assert_refused
 
-from mnistreg.data import DataWarning, load
+from mnistreg.data import load
 
 X = np.random.default_rng(0).normal(30, 5, (42, 2)).round(2)
 KINDS = np.array(["bowl", "cup"])[np.arange(42) % 2]
@@ -37,8 +37,7 @@ def test_units(save, title, units, missing):
 
 def test_names_that_are_numbers(save):
     path = save("450,460,kind\n")
-    with pytest.warns(DataWarning, match="header_rows = 1"):
-        assert load(path).doubts[0].kind == "header"
+    assert_refused(path, "'kind'", "header_rows = 1")
     assert_clean(load(path, header_rows=1), ("450", "460"))
     assert load(path, header_rows=0).class_names == ("bowl", "cup", "kind")
     assert_refused(
@@ -53,15 +52,15 @@ def test_names_that_are_numbers(save):
 @pytest.mark.parametrize("top", ["cup,1.5,\n", "cup,,\nbowl,2.5,\n", "Pots,,\ncup,1.5,\n"])
 def test_first_examples_that_end_in_gaps(save, top, label, header_rows):
     path = save(top, "{kind},{a},{b}")
-    data = load(path, test=path, label_column=label, header_rows=header_rows, missing="fill")
-    assert len(data.train_y) == 42 + top.count("cup") + top.count("bowl")
+    data = load(path, label_column=label, header_rows=header_rows, missing="fill")
+    assert len(data.train_y) + len(data.test_y) == 42 + top.count("cup") + top.count("bowl")
 
 
 @pytest.mark.parametrize("top", ["", "length,mass,kind\n", "Length,Mass,Kind\ncm,g,\n"])
 def test_a_test_file_with_a_shorter_heading_loses_no_example(save, tmp_path, top):
-    test = save(top).rename(tmp_path / "test.csv")
+    test = save(top, "{b},{a},{kind}").rename(tmp_path / "test.csv")
     data = load(save("length,mass,kind\ncm,g,\n"), test=test, header_rows=2)
-    assert data.test_x.tolist() == data.train_x.tolist() == X.tolist()
+    assert data.test_x[:, ::-1].tolist() == data.train_x.tolist() == X.tolist()
 
 
 def test_the_names_that_r_gives_to_copied_rows(save):

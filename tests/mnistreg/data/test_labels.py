@@ -1,4 +1,4 @@
-"""Labels that are spelt in several ways, and examples that are repeated."""
+"""Labels that are spelt in several ways."""
 
 import re
 import tomllib
@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from datafiles import assert_refused
 
-from mnistreg.data import DataError, DataWarning, load
+from mnistreg.data import DataError, load
 from mnistreg.data.coding import Coding
 
 RNG = np.random.default_rng(0)
@@ -20,7 +20,7 @@ def labelled(*names):
 
 
 def test_the_refusal_of_a_test_files_spelling_holds_its_mend():
-    train, test = labelled("high", "low"), labelled("high.", "LOW")
+    train, test = labelled("high", "low"), labelled("high.", "LOW").assign(a=0.5)
     with pytest.raises(DataError) as caught:
         load(train, test=test)
     settings = tomllib.loads(re.search(r"rename_labels = \{.*\}", str(caught.value))[0])
@@ -44,7 +44,8 @@ def test_the_refusal_of_a_test_files_spelling_holds_its_mend():
 def test_renaming(written, renames, names, as_arrays):
     table = labelled(*written)
     source = (X, table.label.to_numpy()) if as_arrays else table
-    data = load(source, test=source, rename_labels=renames)
+    test = (-X, source[1]) if as_arrays else table.assign(a=0.5)
+    data = load(source, test=test, rename_labels=renames)
     for y in (data.train_y, data.test_y):
         assert Coding.of(data).labels(y).tolist() == names * 21
 
@@ -58,21 +59,9 @@ def test_renaming_a_label_that_is_not_there():
     [("-1 +1", "-1 1", "-1 1"), ("-1 +1 -1 1", "-1 +1", "-1 1"), ("-1 +1", "-1 +1", "-1 +1")],
 )
 def test_a_plus_sign_makes_no_class(tmp_path, train, test, names):
-    for name, labels in ("train", train), ("test", test):
-        rows = zip(np.resize(labels.split(), 42), X, strict=True)
+    for name, labels, x in ("train", train, X), ("test", test, -X):
+        rows = zip(np.resize(labels.split(), 42), x, strict=True)
         (tmp_path / name).write_text("".join(f"{y} 1:{a} 2:{b}\n" for y, (a, b) in rows))
     data = load(tmp_path / "train", test=tmp_path / "test")
     assert data.class_names == tuple(names.split())
     assert data.train_y.tolist() == data.test_y.tolist() == Y.tolist()
-
-
-def test_held_out_copies_are_said():
-    with pytest.warns(DataWarning, match="29 of the 30 that were held out are copies"):
-        (doubt,) = load(np.tile(X, (5, 1)), [1, *np.tile(Y, 5)[1:]]).doubts
-    assert (doubt.kind, doubt.counts) == ("repeats", ((29, 30),))
-
-
-def test_a_few_repeats_and_repeats_by_chance_are_not():
-    assert not load(np.r_[X, X[:2]], np.r_[Y, Y[:2]]).doubts
-    answers = RNG.integers(0, 2, (500, 4))
-    assert not load(answers[:, :3], answers[:, 3]).doubts

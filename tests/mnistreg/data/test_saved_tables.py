@@ -10,7 +10,7 @@ from datafiles import assert_refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mnistreg.data import DataWarning, files, load
+from mnistreg.data import files, load
 
 WORDS = ["matt", "high gloss", "a, b", "a;b", "Bill's", "'Til Dawn'", 'w 5"', "釉", "x|y", "C#"]
 RNG = np.random.default_rng(0)
@@ -117,8 +117,7 @@ def test_the_last_attribute_is_the_label(tmp_path):
         to_arff(table, path := tmp_path / "a.arff")
         assert ("label_column", "kind") in load(path).notes
     to_arff(numbered, path)
-    with pytest.warns(DataWarning, match=r"read from .*'kind'.* could be in .*'glaze'"):
-        load(path)
+    assert_refused(path, "could be labels", "'kind'", "'glaze'")
     to_arff(POTS.rename(columns={"kind": "class"}).iloc[:, ::-1], path)
     assert ("label_column", "class") in load(path).notes
 

@@ -90,10 +90,10 @@ def test_unreadable_file(tmp_path, monkeypatch):
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.integers(0, 5), max_size=60), st.integers(0, 70), st.integers(0, 3))
-def test_split_is_a_sorted_partition_that_keeps_every_class(labels, count, seed):
+@given(st.lists(st.integers(0, 5), max_size=60), st.integers(0, 70))
+def test_split_is_a_sorted_partition_that_keeps_every_class(labels, count):
     labels = np.array(labels, np.int64)
-    kept, held = stratified_split(labels, count, seed)
+    kept, held = stratified_split(labels, np.arange(len(labels)), count)
     assert sorted([*kept, *held]) == list(range(len(labels)))
     assert (list(kept), list(held)) == (sorted(kept), sorted(held))
     assert set(labels[kept]) == set(labels)
@@ -102,10 +102,9 @@ def test_split_is_a_sorted_partition_that_keeps_every_class(labels, count, seed)
 
 def test_split_is_proportional_and_seeded():
     labels = np.repeat([0, 1, 2], [700, 70, 7])
-    held = stratified_split(labels, 111)[1]
+    held = stratified_split(labels, np.arange(777), 111)[1]
     assert np.bincount(labels[held]).tolist() == [100, 10, 1]
-    assert np.array_equal(held, stratified_split(labels, 111, seed=0)[1])
-    assert not np.array_equal(held, stratified_split(labels, 111, seed=1)[1])
+    assert np.array_equal(held, stratified_split(labels, np.arange(777), 111)[1])
 
 
 def test_class_limit(tmp_path):

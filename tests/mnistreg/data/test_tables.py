@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from datafiles import assert_refused
 
-from mnistreg.data import DataError, DataWarning, load
+from mnistreg.data import DataError, load
 
 N = 60
 RNG = np.random.default_rng(0)
@@ -32,14 +32,7 @@ def save(tmp_path):
 
 
 def is_clean(data):
-    return data.fingerprint == CLEAN.fingerprint and not data.doubts
-
-
-def doubt_of(path, **settings):
-    with pytest.warns(DataWarning) as caught:
-        (doubt,) = load(path, **settings).doubts
-    assert doubt.setting in str(caught[0].message)
-    return doubt.kind, doubt.rivals
+    return data.fingerprint == CLEAN.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -52,8 +45,7 @@ def doubt_of(path, **settings):
 )
 def test_first_and_last_could_both_be_labels(save, first, last):
     path = save(first, A, B, last)
-    kind, rivals = doubt_of(path)
-    assert (kind, set(rivals)) == ("label", {"#1", "#4"})
+    assert_refused(path, "could be labels", "column 1", "column 4", "label_column = ")
     assert load(path, label_column=-1, drop_columns=1).fingerprint == load(X, last).fingerprint
 
 
@@ -67,7 +59,7 @@ def test_the_only_likely_column_is_the_label(save, columns):
 
 
 def test_neither_a_rounded_measurement_nor_a_corner_pixel_is_a_rival(save):
-    assert not load(save(np.arange(N) % 7 / 10, B, Y)).doubts
+    assert load(save(np.arange(N) % 7 / 10, B, Y)).n_classes == 3
     pixels = RNG.integers(0, 5, (64, N))
     pixels[-1] = np.r_[1:5, np.zeros(N - 4)]
     assert load(save(Y, *pixels)).n_classes == 3
@@ -75,7 +67,7 @@ def test_neither_a_rounded_measurement_nor_a_corner_pixel_is_a_rival(save):
 
 def test_a_table_as_wide_as_a_tiny_image_is_no_image(save):
     path = save(Y, *RNG.normal(size=(15, N)), np.arange(N) // 56)
-    assert doubt_of(path) == ("label", ("#1", "#17"))
+    assert_refused(path, "could be labels: column 1, column 17")
 
 
 def test_where_no_column_is_likelier_it_stops(save):
@@ -126,7 +118,8 @@ def test_a_refusal_lists_every_fault_and_its_settings_mend_them(save):
     columns = {"skip": A, "who": names, "a": A, "typo": typos, "late": B, "b": B, "label": Y}
     path = save(**columns | {"a": [*A[:-1], None]})
     test = save(
-        **columns | {"who": [f"Mr {i}" for i in range(N)], "late": [*B[1:], "x"]}, name="test.csv"
+        **columns | {"who": [f"Mr {i}" for i in range(N)], "late": [*B[1:], "x"], "a": -A},
+        name="test.csv",
     )
     with pytest.raises(DataError) as caught:
         load(path, test=test, drop_columns="skip")
@@ -161,10 +154,6 @@ def test_text_that_is_no_category(save, text):
     assert_refused(save(note=text, a=A, label=Y), "'note'", "drop_columns", "one_hot_columns")
 
 
-def test_a_copy_of_the_labels_is_no_silent_feature(save):
-    assert doubt_of(save(a=A, species=WORDS, target=Y)) == ("copy", ("species",))
-
-
 @pytest.mark.parametrize("name", ["PassengerId", "patient_id", "ID", "编号"])
 def test_a_named_id_is_left_out(save, name):
     path = save(**{name: RNG.permutation(N) + 500}, a=A, b=B, label=Y)
@@ -172,9 +161,9 @@ def test_a_named_id_is_left_out(save, name):
     assert load(path, keep_columns=name).feature_names == (name, "a", "b")
 
 
-def test_an_unnamed_id_is_in_doubt(save):
+def test_an_unnamed_id_is_refused(save):
     path = save(RNG.integers(10**6, 10**7, N), WORDS, A, B)
-    assert doubt_of(path) == ("id", ("#1",))
+    assert_refused(path, "drop_columns = [1]", "keep_columns = [1]")
     assert is_clean(load(path, drop_columns=[1]))
     assert load(path, keep_columns=[1]).n_features == 3
 
@@ -227,7 +216,7 @@ def test_layouts_under_any_suffix(tmp_path, monkeypatch, top, row):
     monkeypatch.setattr("mnistreg.data.tables.grid.BLOCK_CELLS", 63)  # cuts a cell of two lines
     rows = [row.format(i=i + 1, a=A[i], b=B[i], y=Y[i], word=WORDS[i]) for i in range(N)]
     (tmp_path / "a.tra").write_text(top + "\n".join(rows))
-    data = load(tmp_path / "a.tra")
+    data = load(tmp_path / "a.tra", quote="'" if "'" in row else None)
     assert is_clean(data)
     assert data.class_names[0] in ("0", "rose", "rose, wild", "rose wild")
 
@@ -241,19 +230,6 @@ def test_logicals_and_typeset_minus_signs_are_numbers(save):
 def test_values_from_minus_one_to_one_can_be_images(save):
     pixels = RNG.normal(size=(256, N)).clip(-1, 1)
     assert load(save(Y * 1.0, *pixels, style={"sep": " "})).image_shape == (16, 16)
-
-
-@pytest.mark.parametrize("slip", ["SETOSA", "setosa.", "setsoa"])
-def test_a_slip_in_a_label(save, slip):
-    path = save(a=A, label=[slip, *WORDS[1:]])
-    assert doubt_of(path) == ("spelling", (slip, "setosa"))
-    assert load(path, class_names=["a", "b", "c", "d"]).n_classes == 4
-
-
-@pytest.mark.parametrize(("word", "kind"), [("Total", "totals"), ("20–29", "spelling")])
-def test_an_odd_category(save, word, kind):
-    path = save(age=[*np.resize(["20-29", "30-39"], N - 1), word], a=A, label=Y)
-    assert doubt_of(path)[0] == kind
 
 
 @pytest.mark.parametrize("header", [True, False])

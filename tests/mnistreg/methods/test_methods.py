@@ -92,7 +92,8 @@ def test_against_pytorch(method, batch_size):
         x, y, theirs = stored["x"], stored["y"], stored[f"{method}-{batch_size}"]
     kind = {"schedule": method} if method == "cosine" else {"method": method}
     run = Settings(**kind, batch_size=batch_size, step_size=0.05, epochs=9, sampling="in-order")
-    ours = iterates(Dataset(x, y, x, y, ("a", "b", "c")), replace(run, pixel_scale=255))
+    run = replace(run, pixel_scale=255, last_batch="keep")  # as PyTorch does
+    ours = iterates(Dataset(x, y, x, y, ("a", "b", "c")), run)
     np.testing.assert_allclose(ours[:, :, :3], theirs, atol=1e-11)
 
 

@@ -169,7 +169,7 @@ def test_other_budgets_and_penalties_on_mnist(mnist, l2, epochs, h, by_the_rule,
 def wine():
     """All 178 rows."""
     x, y = load_wine(return_X_y=True)
-    return load(x, y, test=(x, y), standardise=True)
+    return load(x, y, test=(x + 1, y), standardise=True)
 
 
 def test_on_wine_the_two_estimates_lie_far_apart(wine):

@@ -113,7 +113,15 @@ def test_validation_is_the_tail_unless_the_data_is_sorted():
     split = design.validation_split(Dataset(x, mixed, -x, mixed, tuple("abc")), 60, 6)
     assert (split.test_x.ravel().tolist(), split.train_x.max()) == ([54, 55, 56, 57, 58, 59], 53)
     split = design.validation_split(Dataset(x, ordered, -x, ordered, tuple("abc")), 60, 6)
-    assert split.test_x.ravel().tolist() == [18, 19, 38, 39, 58, 59]
+    assert np.bincount(split.test_y).tolist() == [2, 2, 2]
+    assert sorted([*split.train_x.ravel(), *split.test_x.ravel()]) == list(range(60))
+
+
+def test_validation_has_no_copy_of_a_training_row(rng):
+    x, y = np.tile(rng.normal(size=(30, 5)), (3, 1)), np.arange(90) % 2
+    split = design.validation_split(Dataset(x, y, -x, y, ("a", "b")), 90, 15)
+    assert len(split.test_y) == 15
+    assert not np.isin(split.test_x, split.train_x).any()
 
 
 @pytest.mark.parametrize("true", [8, 150, 2000])

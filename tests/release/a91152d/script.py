@@ -25,7 +25,9 @@ arrays = load(x[:200], y[:200], test=(x[200:], y[200:]))
 assert (arrays.class_names, len(arrays.test_y)) == (("fern", "moss", "reed"), 28)
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
-    doubted = load(x, ["Fern", *y[1:]])
+    doubted = load(
+        frame.assign(mass=frame.mass.where(frame.species != "fern")), **keys, missing="drop"
+    )
 assert [one.category for one in caught] == [DataWarning] * len(doubted.doubts) == [DataWarning]
 
 optimum = solve(data, l2=0.01)

@@ -36,6 +36,7 @@ settings = Settings(
     sampling="replacement",
     schedule="inverse-sqrt",
     seed=3,
+    last_batch="keep",
     pixel_scale=200,
     train_size=250,
     test_size=100,

@@ -99,7 +99,7 @@ def test_clean_dry_deletes_nothing_here_or_there(folder, tmp_path, monkeypatch):
 
 def test_init_beside_a_gitignore_says_what_to_add(tmp_path):
     (tmp_path / ".gitignore").write_text("/output\n")
-    assert ".gitignore:\n    .cache/\nEdit" in command("init", tmp_path).out
+    assert ".gitignore:\n    /.cache/\nEdit" in command("init", tmp_path).out
     assert (tmp_path / ".gitignore").read_text() == "/output\n"
     assert command("init", tmp_path / "new").out.startswith("Edit ")
 

@@ -205,14 +205,90 @@ def test_a_site_near_the_limit_of_pages_is_published_with_a_warning(
     assert f"{word} GitHub Pages' limit" in said.err if word else said.err == ""
 
 
-def test_a_clone_of_a_new_report_builds_without_the_original_data(folder, tmp_path):
+def on_branch(remote):
+    return git(remote, "ls-tree", "-r", "--name-only", "gh-pages").split()
+
+
+@pytest.mark.usefixtures("two_pages")
+def test_hidden_files_and_links_that_lead_out_stay_at_home(folder, remote):
+    for name in ("output/.env", "output/notes/.ssh/key", "output/notes/a.txt", "private/b.txt"):
+        folder.write(name, "text")
+    links = {
+        "b.txt": "../private/b.txt",
+        "folder": "../private",
+        "env.txt": ".env",
+        "gone": "nowhere",
+        "notes/up": "..",
+        "same.txt": "notes/a.txt",
+    }
+    for name, target in links.items():
+        (folder.output / name).symlink_to(target)
+    said = folder.run("publish")
+    assert on_branch(remote) == [
+        ".nojekyll",
+        "explore.html",
+        "index.html",
+        "notes/a.txt",
+        "same.txt",
+    ]
+    assert "elsewhere: .env, b.txt, env.txt, folder, gone, notes/.ssh, notes/up\n" in said.out
+
+
+@pytest.mark.usefixtures("two_pages")
+@pytest.mark.parametrize("name", ["blog.html", ".well-known/security.txt"])
+def test_a_file_that_was_copied_in_is_not_lost_from_another_clone(folder, remote, name):
+    put_on_branch(folder, [name], "Mine")
+    assert "copy them into" in refusal(folder)
+    folder.write(f"output/{name}", "theirs")
+    folder.write("output/poster.pdf", "mine")
+    assert folder.run("publish").status == 0
+    folder.write("output/poster.pdf", "mine, edited")
+    assert "1 changed: poster.pdf" in folder.run("publish").out
+    assert name in on_branch(remote)
+
+    shutil.rmtree(folder.output)  # as in a clone
+    before = tips(remote)
+    assert f"{name}, poster.pdf" in refusal(folder)
+    assert tips(remote) == before
+    assert "2 removed" in folder.run("publish", "--replace").out
+
+
+def commit_all(path):
+    for line in ("init -b main", "add .", "commit -m Start"):
+        git(path, *line.split())
+    return git(path, "ls-files").splitlines()
+
+
+def test_data_is_committed_only_on_purpose(folder, tmp_path, guide):
     mine, clone = tmp_path / "mine", tmp_path / "far/clone"
     assert "Copied the data" in command("init", mine, "--data", folder.path / "data.npz").out
-    for line in ("init -b main", "add .", "commit -m Start"):
-        git(mine, *line.split())
+    (mine / "templates/static/output").mkdir(parents=True)
+    for name in ("templates/static/output/plot.txt", "output/index.html", ".cache/a"):
+        (mine / name).parent.mkdir(exist_ok=True)
+        (mine / name).touch()
+    committed = commit_all(mine)
+    assert "templates/static/output/plot.txt" in committed
+    assert {name.split("/")[0] for name in committed} == {".gitignore", "report.toml", "templates"}
+
+    git(mine, *re.search(r"git (add --force \S+)`", guide)[1].split())
+    git(mine, "commit", "-m", "Data")
     git(tmp_path, "clone", mine, clone)
     shutil.rmtree(folder.path)
     shutil.rmtree(mine)
     said = command("report", "--config", clone, "--strict", "--set", "chapters=['summary']")
     assert said.status == 0, said.err
     assert "300 training examples" in (clone / "output/index.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("ignored", [None, "*.log"])
+@pytest.mark.parametrize("name", ["here/survey [2026].npz", "elsewhere/a.npz"])
+def test_data_is_ignored_wherever_it_lies(folder, tmp_path, ignored, name):
+    here, data = tmp_path / "here", tmp_path / name
+    for parent in {here, data.parent}:
+        parent.mkdir()
+    shutil.copy(folder.path / "data.npz", data)
+    if ignored:
+        (here / ".gitignore").write_text(ignored)
+        (here / "a.log").touch()
+    assert command("init", here, "--data", data).status == 0
+    assert not [name for name in commit_all(here) if name.endswith((".npz", ".log"))]

@@ -1,5 +1,7 @@
+import errno
 import re
 import tomllib
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -105,5 +107,25 @@ def test_init_copies_what_it_reads_and_no_more(folder, tmp_path, monkeypatch):
     assert [path.read_text() for path in (folder.path / "b").rglob("*.*")] == ["mine"]
 
     monkeypatch.setattr(copying, "MAX_BYTES", 10)
-    assert "stays where it is" in command("init", tmp_path / "c", *flags).err
+    assert "reads it where it is" in command("init", tmp_path / "c", *flags).out
     assert read(tmp_path / "c/report.toml").data.source.startswith("../")
+
+
+def test_data_on_two_drives_is_copied_from_both():
+    paths = [PureWindowsPath(path) for path in (r"C:\a\t.csv", r"D:\t.csv", r"c:\a\b\u.csv")]
+    places = [path.as_posix() for path in copying.below_data(paths)]
+    assert places == ["data/1/t.csv", "data/2/t.csv", "data/1/b/u.csv"]
+
+
+def test_init_on_a_full_disk_leaves_nothing(folder, tmp_path, monkeypatch):
+    def copy_half(original, path):
+        path.write_bytes(b"half")
+        if path.suffix == ".npz":
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    line = "init", tmp_path / "new/mine", "--data", folder.path / "data.npz"
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.copyfile", copy_half)
+        assert "Free some space" in command(*line).err
+    assert not (tmp_path / "new").exists()
+    assert command(*line).status == 0

@@ -37,7 +37,7 @@ method = ["sgd", "momentum", "adam", "averaged", "svrg", "saga"]
 [experiments.twins]
 runs = [
   { batch_size = "full", step_size = 0.3, epochs = 30 },
-  { batch_size = 299, step_size = 0.3, epochs = 30, sampling = "replacement" },
+  { batch_size = 299, step_size = 0.3, epochs = 30, sampling = "replacement", last_batch = "keep" },
   { batch_size = 50, step_size = 1e4, epochs = 300, method = "momentum" },
 ]
 [experiments.free]
@@ -209,7 +209,7 @@ def test_the_answer_marks_the_recommended_batch_size(report, gallery):
 def test_without_equal_work_the_answer_shows_the_cost_of_the_target(folder, mnist):
     coarse = np.s_[:, 5:25:2, 5:25:2]
     x, y = mnist.train_x[:3000].reshape(-1, 28, 28)[coarse], mnist.train_y[:3000]
-    np.savez(folder.path / "data.npz", x_train=x, y_train=y, x_test=x[:100], y_test=y[:100])
+    np.savez(folder.path / "data.npz", x_train=x, y_train=y, x_test=255 - x[:100], y_test=y[:100])
     study = "[studies.scaling]\nseeds = 2\nbatch_sizes = [1, 8, 64, 512, 'full']"
     folder.settings(ONE_RUN + study)
     report = Computed(folder)
@@ -251,7 +251,7 @@ def test_a_tables_weights_go_by_name_and_by_effect(folder, rng, standardise):
 
 
 def test_pictures_show_the_raw_images_of_standardised_data(folder):
-    folder.settings(ONE_RUN, data='source = "data.npz"\nstandardise = true')
+    folder.settings(ONE_RUN, data='source = "data.npz"\nstandardise = true\nshow_examples = true')
     data = blobs(300, 400)
     png, _ = Computed(folder).gallery().chart("samples", None).tiles[0]
     first, (low, high) = data.train_x[data.train_y == 0][0], data.value_range

@@ -52,7 +52,7 @@ def test_its_figures_and_claims(article):
 
 
 def test_the_same_settings_on_other_data_replicate_nothing(folder):
-    folder.settings(re.sub("title = .*", "", ARTICLE), top="")
+    folder.settings(re.sub("(title|only_for) = .*", "", ARTICLE), top="")
     folder.build()
     assert "here these runs replicate nothing" in folder.text()
     assert folder.headings()[1:5] == [

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -68,6 +69,7 @@ def argued(
 
 
 # How to make a case, and the verdicts that it must give. RUN stands for the first run's id.
+SORTED = np.arange(100_000) // 50_000
 CASES = {
     "one good run": (
         course,
@@ -88,8 +90,14 @@ CASES = {
         },
     ),
     "step sizes that were written down for another penalty": (
-        lambda: course(run(step_size_for="l2 = 0.1"), run("Bo", step_size=1.0, epochs=20)),
-        {"step_sizes:main:stochastic": "other problem", "setup:main:stochastic": "unequal work"},
+        lambda: course(
+            run(step_size_for="l2 = 0.1", tuned=True), run("Bo", step_size=1.0, epochs=20)
+        ),
+        {"step_sizes:main:stochastic": "retuned", "setup:main:stochastic": "unequal work"},
+    ),
+    "a part of a sorted file": (
+        lambda: course(data=SimpleNamespace(train_y=SORTED, test_y=SORTED)),
+        {"sample:train": "train", "sample:test": "test"},
     ),
     "tuned step sizes": (
         lambda: course(run(tuned=True), run("Bo", tuned=True)),

@@ -7,8 +7,8 @@ TABLE = pd.DataFrame(RNG.normal(np.eye(3)[Y] * 3), columns=["alcohol", "hue", "p
 WINE = TABLE.assign(proline=1000 + 300 * TABLE.proline, label=Y)
 BOTH = 'languages = ["en", "zh"]\nchapters = ["method"]'
 RUN = "[experiments.main]\nbatch_size = 8\nepochs = 5\n"
-KINDS = {"doubt", "scales", "small_test", "borrowed", "no_better", "hardly_moves", "bouncing"}
-KINDS |= {"imbalance", "repeats"}
+KINDS = {"scales", "small_test", "borrowed", "no_better", "hardly_moves", "bouncing"}
+KINDS |= {"imbalance"}
 
 
 def build(folder, table, runs, data="", **style):
@@ -20,13 +20,13 @@ def build(folder, table, runs, data="", **style):
 
 
 def test_unlike_scales_and_their_mend(folder):
-    said, found = build(folder, WINE, RUN + "step_size = 1e-3")
+    said, found = build(folder, WINE, RUN + "step_size = 1e-3", "standardise = false")
     assert {"scales", "no_better", "hardly_moves"} >= set(found) >= {"scales", "no_better"}
     assert found["scales"]["evidence"]["greatest"] == "proline"
     assert "standardise = true" in said.err
     for page in (folder.text(), folder.text("zh/index.html")):
         assert "“proline”" in page and "standardise = true" not in page
-    said, found = build(folder, WINE, RUN + "step_size = 0.1", "standardise = true")
+    said, found = build(folder, WINE, RUN + "step_size = 0.1")
     assert not found and not said.err
     assert "3 features: “alcohol”, “hue” and “proline”." in folder.text()
     assert "are standardised" in folder.text()
@@ -64,17 +64,17 @@ def test_published_settings_on_other_data(folder):
     assert "“article” has settings that were published for other data" in said.err
 
 
-def test_what_dropping_and_repeats_do_is_said_but_is_no_doubt(folder):
+def test_what_dropping_does_is_said(folder):
     table = pd.concat(
         [TABLE.assign(hue=TABLE.hue.mask((Y == 1) & (TABLE.alcohol > -1)), label=Y)] * 3
     )
     said, found = build(folder, table, RUN + "step_size = 0.1", 'missing = "drop"')
     lost = table.hue.isna().sum()
-    assert set(found) == {"imbalance", "repeats"}
+    assert set(found) == {"imbalance"}
     assert f"“1” lost {lost} of its 840 rows, “0” lost 0 of its 840, " in folder.text()
     assert f"“1”的 840 行中舍去了 {lost} 行" in folder.text("zh/index.html")
-    assert "test examples are copies of training examples" in folder.text()
-    assert 'missing = "fill"' in said.err and "Remove the repeats" in said.err
+    assert "are copies of others, and each copy stays on its original’s side" in folder.text()
+    assert 'missing = "fill"' in said.err
     assert folder.run("report", "--strict").status == 0
 
 
@@ -86,12 +86,3 @@ def test_filling_and_renaming_are_said(folder):
     for phrase in ("1 row has no label", "280 missing numbers", "420 missing words", "“2 → two”"):
         assert phrase in folder.text()
     assert "有 280 个数值缺失" in folder.text("zh/index.html")
-
-
-def test_a_doubt_is_on_the_page_and_fails_strict(folder):
-    table = TABLE.assign(alcohol=RNG.integers(1, 3, len(Y)), label=Y)
-    said, _ = build(folder, table, RUN + "step_size = 0.1", header=False)
-    for text in (said.err, folder.text(), folder.text("zh/index.html")):
-        assert all(phrase in text for phrase in ("“#1”", "“#4”"))
-        assert ("label_column" in text) == (text == said.err)
-    assert folder.run("report", "--strict").status == 1

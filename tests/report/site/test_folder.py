@@ -96,3 +96,12 @@ def test_a_manifest_cannot_reach_outside_the_site(site, tmp_path):
 def test_a_file_that_windows_holds_open_is_named():
     error = PermissionError(errno.EACCES, "Access is denied", "staging/3", None, "summary.csv")
     assert explain(error).startswith("summary.csv: Access is denied. Close any program")
+
+
+@pytest.mark.parametrize("content", [b"picture", b"another picture"])
+def test_a_file_renamed_by_case_alone_is_kept(site, content):
+    site.write([("static/Plot.png", b"picture")])
+    (site.folder / "static/plot.png").symlink_to("Plot.png")  # as on a disk that ignores case
+    site.write([("static/plot.png", content)])
+    assert contents(site) == {"static/plot.png": content, **MINE}
+    assert site.made() == ["static/plot.png"]
