@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mnistreg.arrays import Floats
 from mnistreg.data import Dataset, copies
 from mnistreg.data.split import fair_sample, holding_order, is_in_proportion
 from mnistreg.settings import Settings
@@ -11,6 +12,7 @@ from mnistreg.studies.results import Curvature
 
 RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long, until a run has settled
 SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most affordable
+_FEW_FEATURES = 100  # with more, steps that suit every single example take too long to settle
 
 
 def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:
@@ -33,17 +35,20 @@ def default_target(attainable: float, n_classes: int) -> float:
     return max(0.01, round(attainable - max(0.01, margin), 2))
 
 
-def default_pairs(curvature: Curvature, n: int) -> list[tuple[int, float]]:
-    """Six batch and step sizes, three with one ratio, all small enough for the theory to hold."""
+def default_pairs(curvature: Curvature, n: int, features: Floats) -> list[tuple[int, float]]:
+    """Return six batch and step sizes, three with one ratio, all small enough for the theory.
+
+    `features` are some rows, as the model sees them.
+    """
     longest = 0.3 / curvature.largest
-    ratio = _one_digit(min(0.04 / max(curvature.loss_trace, 1e-300), longest / 10))
-
-    def even(size: float) -> int:
-        """The nearest size below it whose short last batch adds next to no noise, even if kept."""
-        return next(b for b in range(max(1, int(size)), 0, -1) if b * _inverse_size(b, n) < 1.02)
-
-    large = even(_one_digit(max(1, min(longest / ratio, n / 4, 1000))))
-    middle = even(round(math.sqrt(large)))
+    ratio = min(0.04 / max(curvature.loss_trace, 1e-300), longest / 10)
+    if features.shape[1] <= _FEW_FEATURES:
+        # Where classes separate well, the curvature at the optimum is far less than a single
+        # example's can be, which is its squared length.
+        ratio = min(ratio, 0.1 / (1 + np.mean(np.sum(features**2, axis=1))))
+    ratio = _one_digit(ratio)
+    large = int(_one_digit(max(1, min(longest / ratio, n / 4, 1000))))
+    middle = round(math.sqrt(large))
     pairs = [(1, 1), (middle, 1), (large, 1), (large, 1 / 2), (1, 2), (middle, 3)]
     return list(dict.fromkeys((size, float(f"{size * ratio * by:.6g}")) for size, by in pairs))
 

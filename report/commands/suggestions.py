@@ -30,7 +30,6 @@ _CANCELLING = 2  # times as many for the methods that cancel noise, which pay of
 _METHOD_EPOCHS, _METHOD_EXAMPLES = 200, 2_000_000
 _GROWTH = 8  # of a batch that grows, over the run
 _LBFGS_STEPS = 200
-_FEW = 100  # features; with more, steps that small would take too long to settle
 _LISTS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "image_shape"
 
 _TABLES = """
@@ -79,7 +78,7 @@ batch_sizes = {sizes}
 {fewer_seeds}
 # The distance at which SGD with a constant step settles, predicted and measured.
 [studies.noise_floor]
-{pairs}"""
+"""
 
 
 def settings_for(
@@ -107,8 +106,11 @@ def settings_for(
     keys |= placed.keys
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {in_toml(value)}" for key, value in keys.items()]
-    tables = _tables(data, keys.get("standardise") is True)
-    return "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, tables]), data, placed
+    return (
+        "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, _tables(data)]),
+        data,
+        placed,
+    )
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -176,7 +178,7 @@ def _with_flags(message: str) -> str:
     return message
 
 
-def _tables(data: Dataset, standardised: bool) -> str:
+def _tables(data: Dataset) -> str:
     n = len(data.train_y)
     affordable = _round(_WORK / (n * data.n_features * data.n_classes))  # epochs
     full_epochs = min(_STEPS, affordable)
@@ -204,22 +206,7 @@ def _tables(data: Dataset, standardised: bool) -> str:
         budgets=[1, 3, 10] if full_epochs < _STEPS else [1, 3, 10, 30],
         sizes=in_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
         fewer_seeds="seeds = 2\n" if full_epochs < _STEPS else "",
-        pairs=_pairs(data.n_features, n) if standardised and data.n_features <= _FEW else "",
     )
-
-
-def _pairs(features: int, n: int) -> str:
-    """Steps that are small beside one example's curvature, which is at most its squared length.
-
-    The default goes by the curvature at the optimum, which is far less where classes separate well.
-    """
-    ratio = float(f"{0.1 / (features + 1):.1g}")
-    lines = [
-        f"  {{ batch_size = {size}, step_size = {size * ratio * times:.6g} }},\n"
-        for size, times in ((1, 1), (4, 1), (16, 1), (16, 0.5), (1, 2), (4, 3))
-        if 3 * size <= n or size == 1
-    ]
-    return f"pairs = [\n{''.join(lines)}]\n"
 
 
 def _powers(base: int, largest: float) -> list[int]:

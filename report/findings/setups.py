@@ -17,14 +17,19 @@ def each_part(tables: ResultTables) -> Iterator[Finding]:
     for runs in tables.by_experiment().values():
         for key, members in parts(runs):
             yield _setup(key, members, is_first=runs == first)
-            written = [run for run in members if not (run.tuned or _has_natural_step(run))]
-            if chosen_for := list(dict.fromkeys(filter(None, (r.step_size_for for r in members)))):
-                yield finding("step_sizes", key, "retuned", chosen_for=chosen_for)
-            elif written:
-                count, are_all = len({r.group for r in written}), not any(r.tuned for r in members)
-                yield finding(
-                    "step_sizes", key, "written", count=count, are_all=are_all, chosen_for=[]
-                )
+            yield from _step_sizes(key, members)
+
+
+def _step_sizes(key: str, runs: list[RunRow]) -> Iterator[Finding]:
+    """Say where the step sizes come from, unless a table's stars tell it all."""
+    chosen_for = list(dict.fromkeys(run.step_size_for for run in runs if run.step_size_for))
+    written = {run.group for run in runs if not (run.tuned or _has_natural_step(run))}
+    are_all = not any(run.tuned for run in runs)
+    evidence = {"chosen_for": chosen_for, "count": len(written), "are_all": are_all}
+    if chosen_for or written:
+        yield finding("step_sizes", key, "retuned" if chosen_for else "written", **evidence)
+    elif len(runs) == 1 and runs[0].tuned:
+        yield finding("step_sizes", key, "tuned", **evidence)
 
 
 def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:

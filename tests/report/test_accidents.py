@@ -60,3 +60,11 @@ def test_wine_is_standardised_unless_a_scale_is_set(folder, more, is_standardise
     assert report.results.data.standardised == is_standardised != ("scales" in report.findings)
     if is_standardised:
         assert report.tables["optimum"].test_accuracy[0] >= 0.96
+
+
+def test_the_default_pairs_suit_a_table_whose_classes_separate_well(folder):
+    x, y = load_wine(return_X_y=True)
+    np.savez(folder.path / "data.npz", x=x, y=y)
+    folder.settings(ONE_RUN + "[studies.noise_floor]")
+    floors = Computed(folder).tables["noise_floor"].query("sampling == 'replacement'")
+    assert floors.measured.tolist() == pytest.approx(floors.predicted.tolist(), rel=0.15)

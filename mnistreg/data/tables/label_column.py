@@ -45,7 +45,7 @@ def infer(table: Table, free: list[int]) -> list[int]:
     if named and not (vague and named[0] in free[:-1]):
         return named
 
-    taken, rivals = _weigh(table, free, named)
+    taken, *rivals = _weigh(table, free, named)
     others = [rival.columns for rival in rivals if not {*rival.columns} <= {*taken.columns}]
     return _taken(table, taken.columns, others)
 
@@ -94,8 +94,8 @@ class _Candidate:
         return self.balanced and not self.like_the_rest
 
 
-def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate, list[_Candidate]]:
-    """The likeliest labels and their rivals, by the strongest clue that the table has."""
+def _weigh(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
+    """Return the likeliest labels and then their rivals, by the strongest clue that the table has."""
     words = [i for i in free if table.holds_words(i) and not _all_differ(table.sample[i])]
     free = sorted({*words, *(i for i in free if not table.holds_words(i))}) or free
     logical = [i for i in words if {cell.lower() for cell in table.sample[i]} <= {*LOGICAL, ""}]
@@ -124,19 +124,19 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
         if end.like_classes and end.columns[0] not in logical and (end.stands_out or not image)
     ]
     if y and not named and candidate(y).repeats:
-        return candidate(y), []
+        return [candidate(y)]
     if named:
         if named[0] == free[0]:  # where labels usually are, so a rival must stand out
             ends = [last] if last.stands_out or (words == last.columns and last.repeats) else []
-        return candidate(named), ends
+        return [candidate(named), *ends]
     if len(words) > 1:
         raise _undecided(table, free, [[i] for i in words])
     if words:
         if words[0] == free[-1]:  # where labels usually are, so a count is no rival
             ends = [end for end in ends if len(end.counts) <= 10]
-        return candidate(words), ends
+        return [candidate(words), *ends]
     if odd and (candidate(odd).repeats or not ends):
-        return candidate(odd), []
+        return [candidate(odd)]
     if table.has_names and len(free) > 1:
         raise _undecided(table, free, [end.columns for end in ends])
     if table.header is None and free[0] > 0 and counts_up(table.sample[0]) and not last.balanced:
@@ -147,24 +147,19 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> tuple[_Candidate,
     return _choose_an_end(first, last, image)
 
 
-def _choose_an_end(
-    first: _Candidate, last: _Candidate, image: bool
-) -> tuple[_Candidate, list[_Candidate]]:
+def _choose_an_end(first: _Candidate, last: _Candidate, image: bool) -> list[_Candidate]:
     """Without names, labels come first (as in MNIST's files) or last (as in UCI's)."""
     if last.like_classes and not (first.repeats and first.whole):
         # Row numbers or measurements are no rival, but a few values that recur are.
         recurs = first.whole and 2 <= len(first.counts) <= first.counts.total() / 2
-        return last, [first] if recurs else []
-    if last.stands_out and not (first.balanced and len(first.counts) <= len(last.counts)):
-        return last, [first]
-    if len(last.columns) > 1 and first.like_the_rest:
-        return last, [first]
-    if image and first.stands_out and not last.stands_out:
-        return first, []
-    if image and first.balanced and last.like_the_rest and not last.balanced:
-        return first, []  # the last is a corner pixel
+        return [last, first] if recurs else [last]
+    if last.stands_out or (len(last.columns) > 1 and first.like_the_rest):
+        return [last, first]
+    is_corner_pixel = first.balanced and last.like_the_rest and not last.balanced
+    if image and (first.stands_out or is_corner_pixel):
+        return [first]
     few = len(last.counts) <= (100 if last.like_classes else 10)
-    return first, [] if first.repeats and not (last.repeats and few) else [last]
+    return [first] if first.repeats and not (last.repeats and few) else [first, last]
 
 
 def _counted(cells: list[str]) -> Counter[str]:

@@ -67,6 +67,8 @@ def _in_place_of_decay(experiment: str, rows: pd.DataFrame) -> Iterator[Finding]
             decaying=pair["name_decaying"],
             distance=pair["distance"],
             decaying_distance=pair["distance_decaying"],
+            step_size=pair["step_size"],
+            decaying_step_size=pair["step_size_decaying"],
             steps=pair["steps"],
             decaying_steps=pair["steps_decaying"],
         )

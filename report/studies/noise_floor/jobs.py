@@ -45,6 +45,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     job = Job("noise floor: the Hessian", f"{module}:curvature", Curvature, {"optimum": optimum})
     curvature = runner.one(_CURVATURE, job)
     pairs = [(pair.batch_size, pair.step_size) for pair in study.pairs or ()]
+    some = results.data.train_x[:: -(-n // 500)].astype(float) / optimum.pixel_scale
     samplings: tuple[Sampling, ...] = "replacement", "reshuffle"
     plans = [
         Settings(
@@ -55,7 +56,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
             **vars(optimum.problem),
             seed=2 * size,
         )  # shared random numbers would make batch sizes agree too well
-        for size, step in pairs or design.default_pairs(curvature, n)
+        for size, step in pairs or design.default_pairs(curvature, n, some)
         for sampling in samplings
     ]
     jobs = {

@@ -173,7 +173,7 @@ def test_the_default_pairs_settle_where_predicted_on_other_data():
     data = blobs(403, classes=3, kind="float64")
     optimum = solve(data, 0.01)
     curvature = floor.curvature(data, optimum)
-    pairs = design.default_pairs(curvature, 403)
+    pairs = design.default_pairs(curvature, 403, data.train_x / data.largest_value)
     assert len(pairs) >= 5
     for size, step in pairs:
         settings = Settings(batch_size=size, step_size=step, l2=0.01, sampling="replacement")

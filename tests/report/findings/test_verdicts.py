@@ -95,6 +95,7 @@ CASES = {
         ),
         {"step_sizes:main:stochastic": "retuned", "setup:main:stochastic": "unequal work"},
     ),
+    "one tuned run": (lambda: course(run(tuned=True)), {"step_sizes:main:stochastic": "tuned"}),
     "a part of a sorted file": (
         lambda: course(data=SimpleNamespace(train_y=SORTED, test_y=SORTED)),
         {"sample:train": "train", "sample:test": "test"},
