@@ -106,11 +106,8 @@ def settings_for(
     keys |= placed.keys
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {in_toml(value)}" for key, value in keys.items()]
-    return (
-        "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, _tables(data)]),
-        data,
-        placed,
-    )
+    text = "\n".join([shipped.partition("\n[data]")[0], "[data]", *lines, _tables(data)])
+    return text, data, placed
 
 
 def _setting(text: str) -> tuple[str, Any]:

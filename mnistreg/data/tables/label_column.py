@@ -95,7 +95,7 @@ class _Candidate:
 
 
 def _weigh(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
-    """Return the likeliest labels and then their rivals, by the strongest clue that the table has."""
+    """Return the likeliest labels and then their rivals, by the table's strongest clue."""
     words = [i for i in free if table.holds_words(i) and not _all_differ(table.sample[i])]
     free = sorted({*words, *(i for i in free if not table.holds_words(i))}) or free
     logical = [i for i in words if {cell.lower() for cell in table.sample[i]} <= {*LOGICAL, ""}]
