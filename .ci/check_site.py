@@ -33,7 +33,7 @@ assert evidence["recommendation"]["batch_size"] == 100
 assert {"reason": "curvature", "crossing": "near", "rule": "holds"}.items() <= verdicts.items()
 assert pd.read_csv(site / "data/advice.csv").trials.max() <= 30
 assert 100 < evidence["critical_batch"]["critical"] < 200
-assert set(evidence["best_accuracy:main"]["behind"]) >= {"batch 1", "batch 10"}
+assert set(evidence["best_accuracy:main"]["behind"]) >= {"batch 10", "batch 100"}
 
 page = (site / "index.html").read_text(encoding="utf-8")
 assert 'class="warnings"' not in page
