@@ -85,7 +85,7 @@ def article() -> Figures:
 def main() -> Figures:
     """The main experiment, tracked at every step."""
     data = dataset()
-    return race(data, _grid([0.003, 0.03, 0.3, 1, 1]), solve(data), [Torch(data, 255)])
+    return race(data, _grid([2**-7, 2**-4, 0.25, 1, 1]), solve(data), [Torch(data, 255)])
 
 
 def fashion() -> Figures:
