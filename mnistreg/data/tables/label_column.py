@@ -153,12 +153,14 @@ def _choose_an_end(first: _Candidate, last: _Candidate, image: bool) -> list[_Ca
         # Row numbers or measurements are no rival, but a few values that recur are.
         recurs = first.whole and 2 <= len(first.counts) <= first.counts.total() / 2
         return [last, first] if recurs else [last]
-    if last.stands_out or (len(last.columns) > 1 and first.like_the_rest):
+    few = len(last.counts) <= (100 if last.like_classes else 10)
+    if last.stands_out and (few or not first.balanced):
+        return [last, first]
+    if len(last.columns) > 1 and first.like_the_rest:
         return [last, first]
     is_corner_pixel = first.balanced and last.like_the_rest and not last.balanced
     if image and (first.stands_out or is_corner_pixel):
         return [first]
-    few = len(last.counts) <= (100 if last.like_classes else 10)
     return [first] if first.repeats and not (last.repeats and few) else [first, last]
 
 
