@@ -62,9 +62,10 @@ CORRECTED[SECOND] = {
         "greatest_halving",
     },  # some are uneven
 }
-# The first release's scaling study had another validation set, so only its names are compared.
+# The first release's scaling study had another validation set, and its noise floor other default
+# pairs, so only their names are compared.
 OTHER_EXAMPLES = {
-    FIRST: re.compile("scal|target|budget|critical|regimes|best_step"),
+    FIRST: re.compile("scal|target|budget|critical|regimes|best_step|floor"),
     SECOND: re.compile("^$"),
 }
 CORRECTED_COLUMNS = {"data/convergence.csv": {"verdict", "halving"}}  # as the finding `arrival`

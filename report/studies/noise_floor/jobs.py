@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from mnistreg import Optimum, Run, Settings
+from mnistreg import Dataset, Optimum, Run, Settings
 from mnistreg.method_traits import traits_of
 from mnistreg.studies import design
 from mnistreg.studies.results import Curvature, Floor
@@ -32,7 +32,7 @@ class Measured:
 def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
     problem = study.problem(costs.data)
     ratios = [pair.step_size / pair.batch_size for pair in study.pairs or ()] or _LIKELY_RATIOS
-    examples = [design.settling_examples(ratio, problem.l2) for ratio in ratios]
+    examples = [design.settling_examples(costs.data, ratio, problem.l2) for ratio in ratios]
     return {
         _CURVATURE: _LIKELY_PASSES * costs.full_pass(problem.n_train(costs.data)) / 2,
         _TITLE: (examples[0] + sum(examples)) * costs.example,  # twice each, and on two cores
@@ -69,13 +69,13 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         )
         for s in [replace(plans[0], schedule="linear"), *plans]
     }
-    floors = runner.all(_TITLE, jobs, {s: _examples(s) for s in jobs})
+    floors = runner.all(_TITLE, jobs, {s: _examples(s, results.data) for s in jobs})
     return Measured(optimum, curvature, floors, _descent(results, optimum, curvature, runner))
 
 
-def _examples(run: Settings) -> float:
+def _examples(run: Settings, data: Dataset) -> float:
     """A decaying run first settles."""
-    settling = design.settling_examples(run.step_size / int(run.batch_size), run.l2)
+    settling = design.settling_examples(data, run.step_size / int(run.batch_size), run.l2)
     return settling if run.schedule == "constant" else 2 * settling
 
 
