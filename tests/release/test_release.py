@@ -62,10 +62,9 @@ CORRECTED[SECOND] = {
         "greatest_halving",
     },  # some are uneven
 }
-# The first release's scaling study had another validation set, and its noise floor other default
-# pairs, so only their names are compared.
+# The first release's scaling study had another validation set, so only its names are compared.
 OTHER_EXAMPLES = {
-    FIRST: re.compile("scal|target|budget|critical|regimes|best_step|floor"),
+    FIRST: re.compile("scal|target|budget|critical|regimes|best_step"),
     SECOND: re.compile("^$"),
 }
 CORRECTED_COLUMNS = {"data/convergence.csv": {"verdict", "halving"}}  # as the finding `arrival`
@@ -129,7 +128,8 @@ class Released(Folder):
 def built(request, tmp_path_factory):
     """With every template edited, so that none of the product's own takes its place.
 
-    The releases kept a short last batch. Told to do so, they must give the same again.
+    The releases kept a short last batch, and the first chose other pairs for the noise floor.
+    Told to do the same, they must give the same again.
     """
     if request.param == SECOND:
         need_a_chinese_font()  # for its PDF
@@ -140,7 +140,11 @@ def built(request, tmp_path_factory):
         f'experiments."{name}"' for name, keys in experiments.items() if "last_batch" not in keys
     ]
     tables += [f"studies.{name}" for name in STUDIES[request.param]]
-    kept = (f"--set={table}.last_batch=keep" for table in tables)
+    kept = [f"--set={table}.last_batch=keep" for table in tables]
+    if request.param == FIRST:
+        floors = folder.gave["tables"]["data/noise_floor.csv"]["rows"][::2]
+        pairs = (f"{{ batch_size = {size}, step_size = {step} }}" for size, step, *_ in floors)
+        kept.append(f"--set=studies.noise_floor.pairs=[{', '.join(pairs)}]")
     folder.build("--strict", "--set=data.show_examples=true", *kept)
     return folder
 
