@@ -11,7 +11,7 @@ from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
 
 RELAXATIONS = 3  # of the slowest direction, each 1 / (step l2) steps long, until a run has settled
-SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most affordable
+_SETTLING_EXAMPLES = 500_000, 30_000_000  # the fewest that average well, and the most affordable
 _AVERAGED = 500  # relaxations times weights, which measure a floor to within about 4%
 _FEW_FEATURES = 100  # with more, steps that suit every single example take too long to settle
 
@@ -54,13 +54,15 @@ def default_pairs(curvature: Curvature, n: int, features: Floats) -> list[tuple[
     return list(dict.fromkeys((size, float(f"{size * ratio * by:.6g}")) for size, by in pairs))
 
 
-def relaxations(data: Dataset) -> float:
-    """Return how many a run should last. The distance of few weights is noisy, so they get more."""
-    return max(RELAXATIONS, _AVERAGED / ((data.n_features + 1) * data.n_classes))
+def settling_steps(data: Dataset, batch_size: int, step_size: float, l2: float) -> float:
+    """Return how many steps SGD takes to reach its noise floor and to measure it.
 
-
-def settling_examples(data: Dataset, step_per_example: float, l2: float) -> float:
-    return float(np.clip(relaxations(data) / (step_per_example * l2), *SETTLING_EXAMPLES))
+    A model with few weights runs for longer, because its distance to the optimum varies more.
+    """
+    weights = (data.n_features + 1) * data.n_classes
+    relaxations = max(RELAXATIONS, _AVERAGED / weights)
+    fewest, most = (examples / batch_size for examples in _SETTLING_EXAMPLES)
+    return float(np.clip(relaxations / (step_size * l2), fewest, most))
 
 
 def predicted_floor(curvature: Curvature, settings: Settings, n: int) -> float:

@@ -22,7 +22,7 @@ from mnistreg.optimum.newton import Operator, conjugate_gradients
 from mnistreg.optimum.preconditioner import Preconditioner
 from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
-from mnistreg.studies.design import RELAXATIONS, SETTLING_EXAMPLES, relaxations
+from mnistreg.studies.design import RELAXATIONS, settling_steps
 from mnistreg.studies.results import Curvature, Floor
 from mnistreg.tracking.paths import distance_paths
 from mnistreg.valid import Sampling
@@ -128,13 +128,13 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
     """
     f = Objective(data, settings)
     star, batch = f.pack(optimum.weights, optimum.bias), settings.batch(f.n)
-    relaxation = 1 / (settings.step_size * f.l2)  # in steps
+    needed = RELAXATIONS / (settings.step_size * f.l2)
     joined = 1
     if batch < f.n < _FEW:
         settings, joined = _Joined(**vars(settings)), _JOINED
     per_draw = joined * settings.steps_per_epoch(f.n)
-    allowed = min(SETTLING_EXAMPLES[1] / batch, _MOST_DRAWS * per_draw, MAX_STEPS)
-    steps = min(max(relaxations(data) * relaxation, SETTLING_EXAMPLES[0] / batch), allowed)
+    wanted = settling_steps(data, batch, settings.step_size, f.l2)
+    steps = min(wanted, _MOST_DRAWS * per_draw, MAX_STEPS)
     settings = replace(settings, epochs=joined * math.ceil(steps / per_draw))
     total = settings.n_steps(f.n)
     # Random steps, not evenly spaced ones: the ends of epochs would flatter reshuffling.
@@ -150,4 +150,4 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
         decaying = Pack(f, [replace(settings, seed=settings.seed + 1)], constant.thetas())
         [path], marks = distance_paths(decaying, marks, star), marks + total
         measured = float(path[-1])
-    return Floor(measured, spread, total >= RELAXATIONS * relaxation, total, marks, path)
+    return Floor(measured, spread, needed <= total, total, marks, path)

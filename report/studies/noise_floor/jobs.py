@@ -32,7 +32,8 @@ class Measured:
 def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
     problem = study.problem(costs.data)
     ratios = [pair.step_size / pair.batch_size for pair in study.pairs or ()] or _LIKELY_RATIOS
-    examples = [design.settling_examples(costs.data, ratio, problem.l2) for ratio in ratios]
+    # A run sees as many examples as batch 1 takes steps at the same ratio.
+    examples = [design.settling_steps(costs.data, 1, ratio, problem.l2) for ratio in ratios]
     return {
         _CURVATURE: _LIKELY_PASSES * costs.full_pass(problem.n_train(costs.data)) / 2,
         _TITLE: (examples[0] + sum(examples)) * costs.example,  # twice each, and on two cores
@@ -75,7 +76,8 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
 
 def _examples(run: Settings, data: Dataset) -> float:
     """A decaying run first settles."""
-    settling = design.settling_examples(data, run.step_size / int(run.batch_size), run.l2)
+    size = int(run.batch_size)
+    settling = size * design.settling_steps(data, size, run.step_size, run.l2)
     return settling if run.schedule == "constant" else 2 * settling
 
 
