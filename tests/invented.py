@@ -1,15 +1,16 @@
-"""Tables of made-up results, whose right verdicts are known."""
+"""These functions make up tables of results, whose right verdicts are known."""
 
 from itertools import count
 
 import numpy as np
 import pandas as pd
 
-from report.findings import experiments, runs, setups
+from report.findings import endings, experiments, runs
+from report.runs.endings import Ending, Endings
 from report.studies import STUDIES
-from report.studies.comparison.jobs import Ending, Measured
 from report.studies.recommendation import recommend
 from report.tables import OptimumRow, ResultTables, RunRow
+from report.tables.endings import tabulate
 
 N = 1000  # training examples
 OPTIMUM = {
@@ -51,15 +52,9 @@ SETTINGS = {
     "recommended": False,
     "distance_to": "optimum",
 }
-STUDY = {
-    "l2": 0.001,
-    "pixel_scale": 1.0,
-    "train_size": N,
-    "method": "sgd",
-    "momentum": None,
-    "average_from": None,
-    "last_batch": "scale",
-}
+PROBLEM = {"l2": 0.001, "pixel_scale": 1.0, "train_size": N}
+METHOD = {"method": "sgd", "momentum": None, "average_from": None, "last_batch": "scale"}
+STUDY = PROBLEM | METHOD
 T = np.linspace(0, 1, 201)  # how far along a run is
 ZIGZAG = np.arange(len(T)) % 2
 _ids = count()
@@ -74,7 +69,7 @@ def falling(to=1.0):
 
 
 def run(name="Ada", accuracy=None, distance=None, shift=0, **settings):
-    """`shift` moves the test examples that it gets right, so that two runs can disagree."""
+    """Make up a run. `shift` moves the test examples that it gets right, so runs can disagree."""
     accuracy = rising() if accuracy is None else accuracy
     distance = falling() if distance is None else distance
     row = SETTINGS | settings | {"id": f"run{next(_ids)}", "name": name, "group": name}
@@ -85,7 +80,7 @@ def run(name="Ada", accuracy=None, distance=None, shift=0, **settings):
         "examples": T * row["epochs"] * N,
         "seconds": T * row["train_seconds"],
         "test_accuracy": accuracy,
-        **dict.fromkeys(("distance", "distance_w", "distance_b"), distance),
+        "distance": distance,
     }
     return row, pd.DataFrame(series), np.roll(right(accuracy[-1], row["test_size"]), shift)
 
@@ -95,43 +90,36 @@ def right(accuracy, n=10_000):
 
 
 def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **frames):
-    """All findings that these runs and these tables of studies give, by their ids."""
+    """Return all findings that these runs and these tables of studies give, by their ids."""
     made = made or [run()]
     summary = pd.DataFrame([row for row, _, _ in made], columns=RunRow._fields)
     optima = pd.DataFrame([OPTIMUM | (optimum or {})], columns=OptimumRow._fields)
     given = {"summary": summary, "optimum": optima}
     given |= {name: pd.DataFrame(frame) for name, frame in frames.items()}
     tables = ResultTables(given, {row["id"]: series for row, series, _ in made})
-    endings = [
-        Ending(
-            row["id"],
-            row["seed"],
-            True,
-            answers,
-            slice(None),
-            row["distance"],
-            0.1,
-            row["status"] != "ok",
-        )
-        for row, _, answers in made
-    ]
+    ends = [_ending(row, answers) for row, _, answers in made]
     of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
-    measured = Measured(endings, of_optima, right(0.9, test_size), right(commonest, test_size))
-    tables.add(STUDIES["comparison"].tabulate(measured, tables))
+    measured = Endings(ends, of_optima, right(0.9, test_size), right(commonest, test_size))
+    tables.add(tabulate(measured, tables))
     tables.add(STUDIES["arrival"].tabulate(None, tables))
 
-    found = [*runs.optima(tables), *runs.each_run(tables), *setups.each_part(tables)]
-    found += setups.samples(tables, data) if data else []
-    found += experiments.each_experiment(tables, commonest)
+    found = [*runs.optima(tables), *runs.each_run(tables), *runs.each_part(tables)]
+    found += runs.samples(tables, data) if data else []
+    found += [*experiments.each_experiment(tables, commonest), *endings.find(tables)]
     for name, study in STUDIES.items():
-        if study.always or name in frames:
+        if name in frames or not study.keys:
             found += study.find(tables)
-    by_id = {one.id: one for one in found}
-    return by_id | {one.id: one for one in recommend(tables, by_id)}
+    return {one.id: one for one in [*found, *recommend(tables)]}
+
+
+def _ending(row, answers):
+    unknown = dict.fromkeys(("gap", "distance_bound", "test_loss"), np.nan)
+    result = {"distance": row["distance"], "diverged": row["status"] != "ok"}
+    return Ending(row["id"], row["seed"], True, answers, slice(None), **result, **unknown)
 
 
 def scaling(steps, step_sizes=None, noise=100.0, target=0.9, commonest=0.1):
-    """`steps` has a number, or one for each seed, by batch size."""
+    """Make up the scaling study. `steps` has a number, or one for each seed, by batch size."""
     rows = [
         {
             "batch_size": size,
@@ -161,7 +149,7 @@ def limits(start, optimum):
 
 
 def equal_work(distances, seconds=lambda size: 1.0, step_sizes=None, apart=N, **setup):
-    """The final distance, or one for each seed, by batch size.
+    """Make up equal work. `distances` has the final one, or one for each seed, by batch size.
 
     At one ratio, the batch sizes from `apart` on are twice as far away as the others.
     """
@@ -188,10 +176,13 @@ def equal_work(distances, seconds=lambda size: 1.0, step_sizes=None, apart=N, **
 
 
 def advice(sizes, rule=(50, 200), distance=0.2, **others):
-    """The advised sizes by method, for the first of 10, 30 and 100 epochs. Twice as much fails."""
+    """Make up the advice. `sizes` lists, by method, the advised ones for 10, 30 and 100 epochs.
+
+    Twice the advised size ends twice as far away.
+    """
     rows = [
-        STUDY
-        | {"method": method, "epochs": epochs, "batch_size": size, "step_size": 1.0}
+        METHOD
+        | {"method": method, "epochs": epochs, "batch_size": size, "step_size": 1.0, "trials": 2}
         | {
             "distance": distance,
             "least_distance": distance,
@@ -211,30 +202,32 @@ def advice(sizes, rule=(50, 200), distance=0.2, **others):
     return {
         "advice": rows,
         "advice_trials": [trial | {"best": True} for trial in trials],
-        "advice_setup": [STUDY | {"start": 10.0, "distance_bound": 1e-10}],
+        "advice_setup": [PROBLEM | {"start": 10.0, "distance_bound": 1e-10}],
     }
 
 
 def noise_floor(
     drawn=(1.0, 1.0), shuffled=0.5, decayed=0.1, steps=(0.1, 1.0), descent=None, settled=True
 ):
-    """Two pairs whose predicted floor is 1, and a descent that should halve in 69 steps."""
+    """Make up two pairs whose predicted floor is 1, and a descent that should halve in 69 steps."""
     rows = [
         {"batch_size": size, "step_size": step, "sampling": sampling, "measured": measured}
         for size, step, floor in zip((10, 100), steps, drawn, strict=True)
         for sampling, measured in (("replacement", floor), ("reshuffle", shuffled))
     ]
     alike = {"predicted": 1.0, "spread": 0.01, "steps": 500, "settled": settled}
+    hessian = dict.fromkeys(("smallest", "largest", "noise_trace", "noise_trace_error"), 1.0)
+    theory = {"distance_bound": 1e-10, "step_size": 1.0, "predicted_rate": 0.99}
     return {
         "noise_floor": [row | alike for row in rows],
         "noise_floor_paths": [{"schedule": "linear", "distance": decayed}],
-        "curvature": [STUDY | {"distance_bound": 1e-10, "step_size": 1.0, "predicted_rate": 0.99}],
+        "curvature": [STUDY | hessian | theory],
         "descent_rate": {"distance": 0.99 ** np.arange(200) if descent is None else descent},
     }
 
 
 def confusion(*counts):
-    """Of the mistakes, beside 100 right answers."""
+    """Make up mistakes with these counts, beside 100 right answers."""
     return [
         {"true_class": 0, "predicted_class": place, "count": n, "label": "a", "prediction": "b"}
         for place, n in enumerate([100, *counts])
@@ -250,7 +243,7 @@ def replication(*verdicts):
 
 
 def article(small=None, full=None, middle=None, helped=(0.9, 0.9), seconds=1.0):
-    """Its five runs, with a jumpy batch of 1. `helped` is the accuracy at a smaller step."""
+    """Make up the five runs, with a jumpy batch 1. `helped` has accuracies at a smaller step."""
     jumpy = rising(0.8, 0.02) - 0.03 * ZIGZAG
     curves = [jumpy if small is None else small, jumpy, middle, middle, full]
     made = [

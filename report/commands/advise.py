@@ -1,8 +1,6 @@
-"""The command `advise`: the study `advice` for one budget and method, told in the terminal."""
+"""The command `advise` runs the study `advice` for one budget and method, and prints the answer."""
 
-import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from mnistreg import Settings
 from mnistreg.data.parts import in_toml
@@ -17,7 +15,7 @@ from ..config.problem import PROBLEM_KEYS
 from ..config.reading import read
 from ..config.schema import Config
 from ..findings.base import finding
-from ..findings.reason import reason
+from ..findings.batch_choice import reason
 from ..runs import executors
 from ..runs.experiments import Results
 from ..runs.result_cache import Cache
@@ -39,7 +37,11 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     data = data_config.load(project.folder, config.data, config.has_pixel_scale())
     terminal.say(describe(data))
     problem, doubts = keys.problem(data), [doubt.message for doubt in data.doubts]
-    for line in (*doubts, *_unheeded(project.overrides), *_other_problems(config, problem)):
+    for line in (
+        *doubts,
+        *_ignored_overrides(project.overrides),
+        *_other_problems(config, problem),
+    ):
         terminal.complain(line)
     if problem.train_size == 1:
         raise InputError("With one training example, there is only one batch size.")
@@ -51,17 +53,15 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     tables = ResultTables({}, {})
     tables.add(advice.STUDY.tabulate(measured, tables))
     words = Words(Templates(project), "en")
-    if not (rows := advice.findings.sound_rows(tables)):
-        [row], [setup] = tables.rows("advice"), tables.rows("advice_setup")
-        evidence = {"nearest_distance": row.least_distance, "start": setup.start, "epochs": epochs}
-        is_nan = math.isnan(row.least_distance)
-        found = finding("recommendation", "", "no progress", **evidence, all_diverged=is_nan)
+    [row] = advice.findings.advice_rows(tables)
+    answer = advice.findings.answer(tables, row)
+    if not answer.choice.is_made:
+        found = finding("recommendation", "", "no progress", **answer.evidence())
         raise InputError(found.with_mend(words))
 
-    choice = advice.findings.choice(tables, rows[0])
-    why = reason(choice)
-    terminal.say(f"\nWith l2 = {choice['l2']:g}, after {choice['trials']} trials:")
-    terminal.say(words.text("recommendation", "from advice", **choice))
+    why = reason(answer)
+    terminal.say(f"\nWith l2 = {row.l2:g}, after {row.trials} trials:")
+    terminal.say(words.text("recommendation", "from advice", **answer.evidence()))
     terminal.say(words.text(why.kind, why.verdict, **why.evidence))
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
     line = _line(measured.advice[0].settings, Problem(**in_file.given()).problem(data))
@@ -69,7 +69,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
 
 
 def _keys(project: Project, config: Config, epochs: int, method: str) -> advice.keys.Keys:
-    """Those of [studies.advice] hold, so that the answer is the report's."""
+    """Take all other keys from `[studies.advice]`, so that the answer is the report's."""
     if not VALID["method"].accepts(method):
         raise InputError(f"--method must be {VALID['method'].wanted}, not {method!r}.")
     if refusal := no_choice_of_batch(method):
@@ -85,7 +85,7 @@ def _keys(project: Project, config: Config, epochs: int, method: str) -> advice.
     return keys
 
 
-def _unheeded(overrides: Sequence[str]) -> Iterator[str]:
+def _ignored_overrides(overrides: Sequence[str]) -> Iterator[str]:
     for override in map(Override.parse, overrides):
         match override.names:
             case ("studies", "advice", "epochs" | "method" as flag, *_):
@@ -97,7 +97,7 @@ def _unheeded(overrides: Sequence[str]) -> Iterator[str]:
 
 
 def _other_problems(config: Config, problem: Problem) -> Iterator[str]:
-    """An older file has its problem in its experiments, which this command does not go by."""
+    """Warn if the first experiment sets a problem of its own, as the advice is for `[problem]`."""
     grids = [lists for first in [*config.experiments.values()][:1] for lists, _ in first.lists()]
     for key in PROBLEM_KEYS:
         own = {value for lists in grids for value in lists.get(key, ())}
@@ -110,9 +110,9 @@ def _other_problems(config: Config, problem: Problem) -> Iterator[str]:
 
 
 def _line(settings: Settings, in_file: Problem) -> str:
-    """With all that a run would not get from the defaults or from the file's [problem]."""
+    """Write a run as TOML, with each key that it would not get from a default or `[problem]`."""
     names = "batch_size", "step_size", "epochs", "schedule"
-    keys: dict[str, Any] = {name: getattr(settings, name) for name in names}
+    keys: dict[str, object] = {name: getattr(settings, name) for name in names}
     if settings.batch_size == settings.train_size:
         keys["batch_size"] = "full"
     if settings.method != DEFAULT_METHOD:

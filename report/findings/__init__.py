@@ -1,4 +1,4 @@
-"""The claims that the report makes of its experiments. Each study has findings of its own."""
+"""This package makes the report's claims about the experiments. Each study makes its own."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from mnistreg import Dataset
 from mnistreg.studies.baseline import commonest_accuracy
 
 from ..tables import ResultTables
-from . import experiments, last_batch, runs, setups, warnings
+from . import endings, experiments, runs, warnings
 from .base import Finding
 
 __all__ = ["Finding", "of_experiments"]
@@ -15,10 +15,11 @@ __all__ = ["Finding", "of_experiments"]
 def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from warnings.of_data(data)
     yield from warnings.of_runs(tables, data)
-    yield from last_batch.of_runs(tables)
+    yield from warnings.of_last_batches(tables)
     yield from runs.optima(tables)
     yield from experiments.each_experiment(tables, commonest_accuracy(data))
     yield from runs.each_run(tables)
-    yield from setups.each_part(tables)
-    yield from setups.samples(tables, data)
+    yield from runs.each_part(tables)
+    yield from runs.samples(tables, data)
     yield from warnings.of_tuned_runs(tables, data)
+    yield from endings.find(tables)

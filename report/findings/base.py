@@ -1,33 +1,39 @@
-"""What a finding is."""
+"""This module defines a finding, and the thresholds that many findings share."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ..wording.words import Words
 
+# Evidence holds only what JSON can hold. It is for sentences, chapters and figures to show.
+Value: TypeAlias = bool | int | float | str | Sequence["Value"] | Mapping[str, "Value"] | None
+Evidence: TypeAlias = dict[str, Value]
+
 TIE = "too close to call"  # the evidence cannot decide
 EQUAL = "equally good"  # the evidence shows that no difference matters
-NOTHING = "shows nothing"  # what it would rest on is missing
+NOTHING = "shows nothing"  # the measurements that the finding needs are missing
+
 Z = 1.96  # standard errors in a 95% interval
-LEVEL = 0.05  # of significance, for all the comparisons of a contest together
-FACTOR = 1.25  # costs nearer than this are as good as equal
-POINTS = 0.005  # and so are accuracies nearer than this
-CLEAR_LEAD = 0.05  # in accuracy; if it is not significant, the examples are too few
-TIMEABLE = 0.05  # seconds; shorter times are mostly the clock's noise
+SIGNIFICANCE = 0.05  # for all the comparisons of a contest together
+COST_FACTOR = 1.25  # costs within this factor count as equal
+HALF_POINT = 0.005  # accuracies that differ by less count as equal
+CLEAR_LEAD = 0.05  # if such a lead in accuracy is not significant, the examples are too few
+SHORTEST_TIME = 0.05  # seconds; shorter times are mostly the clock's noise
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A claim as data. `findings.toml` has its sentence under `[kind]`, keyed by the verdict."""
+    """A Finding is a claim as data. The templates have a sentence for each kind and verdict."""
 
     kind: str
     subject: str
     verdict: str
     evidence: dict[str, Any]
-    alarm: Literal["", "warning"] = ""  # a warning stands in the terminal and atop the page
+    alarm: Literal["", "warning"] = ""  # a warning is shown in the terminal and atop the page
 
     @property
     def id(self) -> str:
@@ -35,26 +41,30 @@ class Finding:
 
     @property
     def key(self) -> str:
-        """Of its brief form and of its mend, where it has those."""
+        """Return the key under which the templates have its brief sentence and its fix."""
         return f"{self.kind}: {self.verdict}"
 
     def with_mend(self, words: Words) -> str:
-        """Its sentence as the author needs it. The report has the first part alone."""
+        """Return its sentence, followed by what the author can do about it, if anything."""
         parts = [words.text(self.kind, self.verdict, **self.evidence)]
         if self.key in words["mends"]:
             parts.append(words.text("mends", self.key, **self.evidence).strip())
         return words["lists"]["line_break"].join(parts)
 
 
-def finding(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
+def finding(kind: str, subject: object, verdict: str, /, **evidence: Value | np.generic) -> Finding:
+    """Make a finding, with Python's own numbers in place of NumPy's."""
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in evidence.items()}
     return Finding(kind, str(subject), verdict, plain)
 
 
-def warning(kind: str, subject: object, verdict: str, /, **evidence: Any) -> Finding:
+def warning(kind: str, subject: object, verdict: str, /, **evidence: Value | np.generic) -> Finding:
     return replace(finding(kind, subject, verdict, **evidence), alarm="warning")
 
 
 def sampling_error(accuracy: float, n: int) -> float:
-    """Half the 95% interval of an accuracy on n examples. Wilson's, which is not 0 at 100%."""
+    """Return half the width of Wilson's 95% interval for an accuracy on n examples.
+
+    Unlike the usual interval, Wilson's does not shrink to nothing at an accuracy of 100%.
+    """
     return Z * math.sqrt(accuracy * (1 - accuracy) / n + (Z / (2 * n)) ** 2) / (1 + Z * Z / n)

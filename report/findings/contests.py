@@ -1,25 +1,30 @@
-"""Who is best among several settings, and whether the evidence can tell."""
+"""This module ranks several settings, and says whether the evidence shows a winner."""
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
 from mnistreg.studies import significance
 
-from .base import EQUAL, FACTOR, LEVEL, TIE
+from .base import COST_FACTOR, EQUAL, NOTHING, SHORTEST_TIME, SIGNIFICANCE, TIE, Evidence
 
-_ALIKE_SECONDS = 0.01  # which of two shorter times is the less changes from build to build
+Name = TypeVar("Name", bound=str | int)  # of a setting, or its batch size
+
+# Against the best, another entry is shown to be worse, is shown to be as good, or neither.
+Standing = Literal["behind", "level", "open"]
+
+_ALIKE_SECONDS = 0.01  # the order of two shorter times changes from build to build
 _APART = 2  # a factor between all seeds of two settings, which a test on three seeds can miss
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One setting's values over its seeds."""
+class Entry(Generic[Name]):
+    """An Entry holds one setting's value under each of its seeds."""
 
-    name: Any
+    name: Name
     values: tuple[float, ...]
 
     @property
@@ -28,70 +33,88 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Of one entry against the best: shown to be worse, shown to be as good, or neither."""
+class Contest(Generic[Name]):
+    """A Contest holds the entries from the best to the worst, and the verdict on them."""
 
-    place: Literal["behind", "level", "open"]
-    margin: float  # a lead smaller than this would not have counted
+    verdict: str  # "none", "only", "winner", EQUAL, TIE or NOTHING
+    ranked: list[Entry[Name]]
+    rivals: list[Entry[Name]]  # the others that are not shown to be behind the best
 
+    @property
+    def tied(self) -> list[Name]:
+        """Return the names of the best and of its rivals."""
+        return [entry.name for entry in self.ranked[:1] + self.rivals]
 
-Judge = Callable[[Entry, Entry, float], Standing]  # the best, another, and the p to get below
+    def evidence(self) -> Evidence:
+        if not self.ranked:
+            return {}
+        best, *others = self.ranked
+        if not others:
+            return {"best": best.name, "value": best.mean}
+        behind = [entry for entry in others if entry.name not in self.tied]
+        return {
+            "best": best.name,
+            "value": best.mean,
+            "second": others[0].name,
+            "second_value": others[0].mean,
+            "last": others[-1].name,
+            "last_value": others[-1].mean,
+            "tied": self.tied,
+            "tied_value": (self.rivals or [best])[-1].mean,
+            "rivals": [entry.name for entry in self.rivals],
+            "rival_values": [entry.mean for entry in self.rivals],
+            "behind": [entry.name for entry in behind],
+            "behind_values": [entry.mean for entry in behind],
+        }
 
 
 def contest(
-    entries: Iterable[Entry], judge: Judge, *, highest: bool = False
-) -> tuple[str, dict[str, Any]]:
-    """The verdict ("none", "only", "winner", `EQUAL` or `TIE`), and its evidence.
+    entries: Iterable[Entry[Name]],
+    judge: Callable[[Entry[Name], Entry[Name], float], Standing],
+    *,
+    highest_wins: bool = False,
+) -> Contest[Name]:
+    """Rank the entries, and call `judge` with the best, each other one, and the p to get below.
 
-    Each is judged against the best alone. So a steady one can be shown to be behind, while one with
-    a worse mean and scattered seeds remains a rival.
+    Each is judged against the best alone. So a steady entry can be shown to be behind, while one
+    with a worse mean and scattered seeds remains a rival.
     """
-    ranked = sorted(entries, key=lambda entry: entry.mean, reverse=highest)
-    if not ranked:
-        return "none", {}
-    best, *others = ranked
-    evidence = {"best": best.name, "value": best.mean, "seeds": len(best.values)}
-    if not others:
-        return "only", {**evidence, "spread": max(best.values) - min(best.values)}
+    ranked = sorted(entries, key=lambda entry: entry.mean, reverse=highest_wins)
+    if len(ranked) < 2:
+        return Contest("only" if ranked else "none", ranked, [])
     # The best was picked after the fact, so every pair counts as a comparison (Bonferroni).
-    standings = [judge(best, other, LEVEL / math.comb(len(ranked), 2)) for other in others]
-    places = [(other, standing.place) for other, standing in zip(others, standings, strict=True)]
-    rivals = [other for other, place in places if place != "behind"]
-    behind = [other for other, place in places if place == "behind"]
-    verdict = TIE if any(place == "open" for _, place in places) else EQUAL
-    margins = [one.margin for one in standings if one.place != "behind"] or [standings[0].margin]
-    return verdict if rivals else "winner", {
-        **evidence,
-        "second": others[0].name,
-        "second_value": others[0].mean,
-        "margin": max(margins),
-        "tied": [entry.name for entry in (best, *rivals)],
-        "tied_value": (rivals or [best])[-1].mean,
-        "rivals": [entry.name for entry in rivals],
-        "rival_values": [entry.mean for entry in rivals],
-        "behind": [entry.name for entry in behind],
-        "behind_values": [entry.mean for entry in behind],
-        "last": others[-1].name,
-        "last_value": others[-1].mean,
-    }
+    threshold = SIGNIFICANCE / math.comb(len(ranked), 2)
+    best, *others = ranked
+    standings = {other.name: judge(best, other, threshold) for other in others}
+    rivals = [other for other in others if standings[other.name] != "behind"]
+    if not rivals:
+        return Contest("winner", ranked, [])
+    return Contest(TIE if "open" in standings.values() else EQUAL, ranked, rivals)
 
 
-def by_cost(name: str) -> Judge:
-    return by_ratio(least=_ALIKE_SECONDS) if name.endswith("seconds") else by_ratio()
+def ratio_contest(
+    entries: Iterable[Entry[Name]], factor: float = COST_FACTOR, least: float = 1e-12
+) -> Contest[Name]:
+    """Find the lowest cost or distance. Values within `factor`, or below `least`, are equal."""
 
-
-def by_ratio(factor: float = FACTOR, least: float = 1e-12) -> Judge:
-    """For costs and distances. Values below `least` are all alike."""
-
-    def judge(best: Entry, other: Entry, level: float) -> Standing:
+    def judge(best: Entry[Name], other: Entry[Name], threshold: float) -> Standing:
         ours, theirs = (np.log(np.maximum(entry.values, least)).tolist() for entry in (best, other))
-        margin = (factor - 1) * max(best.mean, least)
-        if other.mean > max(best.mean, least) + margin:
+        if other.mean > factor * max(best.mean, least):
             is_far_apart = min(other.values) > _APART * max(best.values)
-            shown = is_far_apart or significance.over_seeds(ours, theirs) < level
-            return Standing("behind" if shown else "open", margin)
+            is_shown = is_far_apart or significance.over_seeds(ours, theirs) < threshold
+            return "behind" if is_shown else "open"
         # Means that agree show nothing if single seeds are far apart.
-        steady = max(ours + theirs) - min(ours + theirs) <= 2 * math.log(factor)
-        return Standing("level" if steady else "open", margin)
+        is_steady = max(ours + theirs) - min(ours + theirs) <= 2 * math.log(factor)
+        return "level" if is_steady else "open"
 
-    return judge
+    return contest(entries, judge)
+
+
+def cost_contest(entries: Iterable[Entry[Name]], cost: str) -> Contest[Name]:
+    """Find the lowest value of the column `cost`, which counts steps, examples or seconds."""
+    if not cost.endswith("seconds"):
+        return ratio_contest(entries)
+    result = ratio_contest(entries, least=_ALIKE_SECONDS)
+    if len(result.ranked) > 1 and result.ranked[-1].mean < SHORTEST_TIME:
+        return Contest(NOTHING, result.ranked, result.rivals)
+    return result

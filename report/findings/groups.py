@@ -1,4 +1,4 @@
-"""Runs that differ only in their seed are one group, and are judged together."""
+"""This module sorts runs into groups. Runs that differ only in their seed are judged together."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ Groups = dict[str, list[RunRow]]  # the runs of each group, by its name
 
 
 def sound_groups(runs: Iterable[RunRow]) -> Groups:
-    """Of one experiment. A group that diverges under any seed is left out."""
+    """Group the runs of one experiment, and leave out each group that diverged under any seed."""
     groups: Groups = {}
     for run in runs:
         groups.setdefault(run.group, []).append(run)
@@ -17,7 +17,7 @@ def sound_groups(runs: Iterable[RunRow]) -> Groups:
 
 
 def compared_groups(tables: ResultTables, runs: list[RunRow]) -> Groups:
-    """The sound groups, less those that diverged under a seed that was not tracked."""
+    """Return the groups that diverged under no seed, counting the untracked seeds too."""
     endings = tables.frames["endings"]
     diverged = set(endings.loc[endings["status"] != "ok", "id"])
     groups = sound_groups(runs).items()
@@ -25,13 +25,13 @@ def compared_groups(tables: ResultTables, runs: list[RunRow]) -> Groups:
 
 
 def part_key(runs: list[RunRow]) -> str:
-    """The subject of the findings about these runs of one experiment."""
+    """Return the subject of the findings about these runs, such as "main:stochastic"."""
     full = [run.full_batch for run in runs]
     return f"{runs[0].experiment}:{'full' if all(full) else 'all' if any(full) else 'stochastic'}"
 
 
 def parts(runs: list[RunRow]) -> Iterable[tuple[str, list[RunRow]]]:
-    """An experiment's full batches, its other runs, and if it has both, all; each with its key."""
+    """Return an experiment's full-batch runs, its other runs, and all, each with its `part_key`."""
     full = [run for run in runs if run.full_batch]
     stochastic = [run for run in runs if not run.full_batch]
     return {part_key(members): members for members in (full, stochastic, runs) if members}.items()
@@ -42,30 +42,30 @@ def runs_of(groups: Groups) -> list[RunRow]:
 
 
 def of_first_groups(runs: list[RunRow], count: int) -> list[RunRow]:
-    """All seeds of the first so many groups."""
+    """Return all seeds of the first `count` groups."""
     groups = list(dict.fromkeys(run.group for run in runs))[:count]
     return [run for run in runs if run.group in groups]
 
 
 def distinct_names(runs: list[RunRow], every: list[RunRow]) -> list[str]:
-    """Seeds share a name. Where there are several experiments, the name says which."""
+    """Name each group of `runs` once, with its experiment if `every` run is not of the same one."""
     if len({run.experiment for run in every}) == 1:
         return list(dict.fromkeys(run.group for run in runs))
     return list(dict.fromkeys(f"{run.experiment_title}: {run.group}" for run in runs))
 
 
 def batch_sizes(runs: Iterable[RunRow]) -> set[int | str]:
-    """Full batches count as one, whatever their training sets."""
+    """Return the runs' batch sizes. Full batches count as one, whatever their training sets."""
     return {"full" if run.full_batch else run.batch_size for run in runs}
 
 
 def with_one_batch_size(runs: Iterable[RunRow]) -> list[RunRow]:
-    """A batch that grows tells nothing of the size that it starts with."""
+    """Leave out the runs whose batch changes, as they tell nothing about their first size."""
     return [run for run in runs if run.has_one_batch_size]
 
 
 def shared_optimum(tables: ResultTables, runs: Iterable[RunRow]) -> OptimumRow | None:
-    """The row of the optimum that all these runs are measured against, or None."""
+    """Return the optimum that all these runs are measured against, or None if they differ."""
     problems = {(run.l2, run.pixel_scale, run.train_size) for run in runs}
     for row in tables.optima():
         if problems == {(row.l2, row.pixel_scale, row.train_size)}:
@@ -74,21 +74,21 @@ def shared_optimum(tables: ResultTables, runs: Iterable[RunRow]) -> OptimumRow |
 
 
 @dataclass(frozen=True)
-class Milestone:
-    """Where a setting is after some work."""
+class Progress:
+    """Progress says where a setting is after some work."""
 
     steps: int
     distances: tuple[float, ...]  # under each seed
 
 
 def least_work(tables: ResultTables, runs: Iterable[RunRow]) -> tuple[int, bool]:
-    """The examples that every run gets to see, and whether that is all for each."""
+    """Return how many examples the shortest run sees, and whether all see that many."""
     totals = [int(tables.series[run.id]["examples"].iloc[-1]) for run in runs]
     return min(totals), min(totals) == max(totals)
 
 
-def after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> Milestone:
-    """Where that is the setting's end, its untracked seeds count too, as they do in its table."""
+def progress_after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> Progress:
+    """Return where a setting is after so many examples. At its end, untracked seeds count too."""
     rows = []
     for run in seeds:
         series = tables.series[run.id]
@@ -97,4 +97,4 @@ def after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> Milestone
     if steps == seeds[0].steps:
         endings = tables.frames["endings"]
         distances = endings.loc[endings["id"].isin([run.id for run in seeds]), "distance"].tolist()
-    return Milestone(steps, tuple(distances))
+    return Progress(steps, tuple(distances))

@@ -1,4 +1,4 @@
-"""Where a distance is heading: the one fit of a line through its logarithms."""
+"""This module measures a run's curves: where its distance is heading, and how its accuracy dips."""
 
 import math
 from collections.abc import Sequence
@@ -6,20 +6,25 @@ from dataclasses import astuple, dataclass
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from mnistreg.arrays import Floats, Numbers
 
 from ..tables import ResultTables, RunRow
+from .base import HALF_POINT, TIE
+
+ARRIVED = 1e-6  # a run at this distance has reached the optimum
+NEAR = 0.5  # of the distance at the start; further out, a rate says little about the end
 
 _FLAT = 0.05  # a distance that changes by less than this share is level
 _SURE = 4  # unless it moves by so many times its swings
-_MANY_EPOCHS = 32  # so that their ends show a trend, which the swings within each would hide
-NEAR = 0.5  # of the distance at the start; further out, a rate says little about the end
+_MANY_EPOCHS = 32  # from so many on, only epochs' ends count, since swings within hide a trend
+_MORE_JITTER = 2  # the factor by which one setting's jitter must exceed another's
 
 
 @dataclass(frozen=True)
 class Trend:
-    """All in the natural logarithm of the distance."""
+    """A Trend is a straight line through the natural logarithms of some distances."""
 
     slope: float  # for each step or epoch
     rise: float  # from the first point to the last
@@ -27,24 +32,24 @@ class Trend:
 
     @classmethod
     def fit(cls, times: Numbers, distances: Floats) -> Self:
-        """`times` are steps or epochs."""
+        """Fit the line by least squares. `times` are steps or epochs."""
         logs = np.log(np.maximum(distances, 1e-300))
         slope = float(np.polyfit(times, logs, 1)[0])
         return cls(slope, slope * float(np.ptp(times)), float(np.ptp(logs - slope * times)))
 
     @property
     def change(self) -> float:
-        """The share by which the distance moves."""
+        """Return the share by which the distance moves from the first point to the last."""
         return abs(math.expm1(min(self.rise, 700)))
 
     @property
     def halving(self) -> float:
-        """The steps or epochs in which the distance halves."""
+        """Return the steps or epochs in which the distance halves."""
         return math.log(2) / -self.slope if self.slope < 0 else math.inf
 
     @property
     def verdict(self) -> Literal["level", "wanders", "closing", "receding"]:
-        """A rise or a fall counts only if it is larger than the swings around it."""
+        """Name the direction. A rise or a fall counts only if it exceeds the swings around it."""
         is_slow_but_sure = self.change >= _FLAT / 10 and abs(self.rise) > _SURE * self.swings
         if self.change < _FLAT and self.swings < 2 * _FLAT and not is_slow_but_sure:
             return "level"
@@ -54,7 +59,7 @@ class Trend:
 
 
 def final_trend(tables: ResultTables, seeds: Sequence[RunRow]) -> Trend:
-    """Of the last quarter. Seeds share their mean, or chance would give them unlike verdicts."""
+    """Return the last quarter's trend, averaged over the seeds so that they get one verdict."""
     fits = []
     for run in seeds:
         distances = tables.series[run.id]["distance"].to_numpy()
@@ -70,17 +75,68 @@ def last_quarter(distances: Floats) -> Floats:
 
 
 def count_above(distances: Floats, least: float) -> int:
-    """How many distances there are before the first that is down to `least`, within rounding."""
+    """Count the distances before the first that is down to `least`, within rounding."""
     return int(np.logical_and.accumulate(distances > least + 1e-12).sum())
 
 
-def final_rate(distances: Floats, bound: float) -> tuple[Trend, int, int] | None:
-    """Of a full batch, with the first and last step that it is measured on; None if they are few.
+def final_rate(distances: Floats, bound: float) -> tuple[Trend, int] | None:
+    """Return a full-batch run's final trend, and the last step of it; or None if it is too short.
 
-    They are the last fifth of those at which the distance is well above the optimum's `bound`.
+    The trend is over the last fifth of the steps that are well above `bound`, the optimum's
+    precision.
     """
     last = count_above(distances, 100 * bound) - 1
     if last < 5:
         return None
     first = last - last // 5
-    return Trend.fit(np.arange(first, last + 1), distances[first : last + 1]), first, last
+    return Trend.fit(np.arange(first, last + 1), distances[first : last + 1]), last
+
+
+@dataclass(frozen=True)
+class Steadiness:
+    """Steadiness says how far a run's accuracy falls below its best so far.
+
+    A dip is a fall of more than half a point. The test set's sampling error is no measure for that,
+    because every step is scored on the same examples.
+    """
+
+    peak: float
+    peak_step: int
+    deepest: float  # fall
+    last_dip: int  # its step, or 0
+    dip_share: float  # of the steps
+    dips_late: bool  # this and the rest are for the second half of the run
+    late_shortfall: float  # the mean fall
+    jitter: float  # the mean of the falls that are made good again, so a slow decline has none
+    deepest_jitter: float
+
+    @classmethod
+    def of(cls, series: pd.DataFrame) -> Self:
+        accuracy = series["test_accuracy"].to_numpy()
+        best_so_far, half = np.maximum.accumulate(accuracy), (len(accuracy) + 1) // 2
+        best_to_come = np.maximum.accumulate(accuracy[::-1])[::-1]
+        shortfall = best_so_far - accuracy
+        dips = shortfall > HALF_POINT + 1e-12
+        jitter = (np.minimum(best_so_far, best_to_come) - accuracy)[half:]
+        return cls(
+            peak=best_so_far[-1],
+            peak_step=int(accuracy.argmax()),
+            deepest=shortfall.max(),
+            last_dip=int(np.flatnonzero(dips).max(initial=0)),
+            dip_share=dips.mean(),
+            dips_late=bool(dips[half:].any()),
+            late_shortfall=shortfall[half:].mean(),
+            jitter=jitter.mean(),
+            deepest_jitter=jitter.max(),
+        )
+
+
+def more_jitter(first: Sequence[float], second: Sequence[float], test_size: int) -> str:
+    """Compare two settings' jitter under each seed. Return "first", "second", "alike" or `TIE`."""
+    less, more = sorted((first, second), key=np.mean)
+    within_an_example = np.mean(more) - np.mean(less) < min(1 / test_size, HALF_POINT / 5)
+    if within_an_example or np.mean(more) <= _MORE_JITTER * np.mean(less):
+        return "alike"
+    if min(more) <= max(less):
+        return TIE
+    return "first" if more is first else "second"

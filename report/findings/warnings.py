@@ -1,10 +1,10 @@
-"""What would make a report mislead: what a setting did to the data, and runs that learn nothing.
+"""These findings warn of data and runs that would make a report mislead.
 
-Each fault is one warning, however many runs share it. `mends.toml` names the mends.
+Each fault gives one warning, however many runs share it. The templates also have a fix for each.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,24 +14,26 @@ from mnistreg.method_traits import traits_of
 
 from ..config.grouping import is_published
 from ..tables import OptimumRow, ResultTables, RunRow
-from .base import Finding, finding, sampling_error, warning
+from ..tables.rows import StudySetup
+from .base import Evidence, Finding, finding, sampling_error, warning
 from .groups import distinct_names, parts
-from .runs import ARRIVED
-from .trends import last_quarter
+from .trends import ARRIVED, last_quarter
 
 _UNLIKE = 100  # the ratio of two features' standard deviations
 _FEWEST_TESTS = 100  # below this, one example is worth more than a point
-_HARDLY = 0.1  # of the fall in the loss that was to be had
+_HARDLY = 0.1  # of the fall in the loss from the start to the optimum
 _HARDLY_WITHOUT_OPTIMUM = 0.01  # of the loss at the start
 _SWING = 0.05  # of accuracy
-_BEND = 1e-4  # of the distance
+_BEND = 1e-4  # the least zigzag that counts, as a share of the distance
 _FEWEST_BENDS = 6
 _ROUNDING = 1e-9
+_VERY_SHORT = 4  # the examples of a very short last batch weigh so many times as much as others
+_NOISY = 0.15  # of the noise that an epoch's other batches have together
 
 
 def of_data(data: Dataset) -> Iterator[Finding]:
     for place, doubt in enumerate(data.doubts, 1):
-        losses = [
+        losses: list[Evidence] = [
             {"name": name, "lost": lost, "had": had}
             for name, (lost, had) in zip(doubt.rivals, doubt.counts, strict=True)
         ]
@@ -60,7 +62,7 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     if borrowed := [run for run in every if run.borrowed]:
         titles = list(dict.fromkeys(run.experiment_title for run in borrowed))
         yield warning("borrowed", "", "published", experiments=titles, count=len(borrowed))
-    # A publication's runs are what they are: there is nothing in them to mend.
+    # A publication's runs must stay as they are, so there is nothing in them to fix.
     own = [run for run in every if run.status == "ok" and not is_published(run)]
 
     commonest = np.bincount(data.train_y).argmax()
@@ -71,7 +73,7 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
 
     optima = tables.optima()
     is_hopeless = bool(optima) and all(map(is_no_better, optima))
-    # Near its start a run's accuracy swings on next to nothing, and a lower step is no mend.
+    # Near the start, tiny moves make the accuracy swing, and a smaller step would not fix that.
     stuck = [run for run in own if _hardly_moves(run, data)]
     untuned = [run for run in own if not (run.tuned or _hardly_moves(run, data))]
     swinging = [run for run in untuned if _swings(run, tables)]
@@ -98,7 +100,7 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
 
 
 def of_tuned_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
-    """A tuned step that does not settle is a result and no mistake, so its chapter tells of it."""
+    """Name the tuned runs that do not settle. That is a result for their chapter, not a warning."""
     for runs in tables.by_experiment().values():
         tuned = [run for run in runs if run.tuned and run.status == "ok"]
         moving = [run for run in tuned if not _hardly_moves(run, data)]
@@ -111,7 +113,7 @@ def of_tuned_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
 
 
 def _hardly_moves(run: RunRow, data: Dataset) -> bool:
-    """A loss that rose has moved, and one that cannot fall far is not to blame."""
+    """Tell whether the loss fell by only a little of what was possible. A rise counts as a move."""
     start = math.log(data.n_classes)
     if run.distance_to != "optimum":
         return bool(0 <= start - run.train_loss < _HARDLY_WITHOUT_OPTIMUM * start)
@@ -120,7 +122,7 @@ def _hardly_moves(run: RunRow, data: Dataset) -> bool:
 
 
 def _bounces(run: RunRow, tables: ResultTables, data: Dataset) -> bool:
-    """It ends worse than it began, or in its last quarter the accuracy swings both down and up."""
+    """Tell whether the loss ends above its start, or the accuracy swings in the last quarter."""
     if run.distance_to == "optimum" and run.train_loss > math.log(data.n_classes) + _ROUNDING:
         return True
     accuracy = tables.series[run.id]["test_accuracy"].to_numpy()
@@ -132,7 +134,7 @@ def _bounces(run: RunRow, tables: ResultTables, data: Dataset) -> bool:
 
 
 def _swings(run: RunRow, tables: ResultTables) -> bool:
-    """With exact gradients, its distance ends in a zigzag that does not die down."""
+    """Tell whether a full-batch run's distance ends in a zigzag that does not die down."""
     if traits_of(run.method).sizes_steps:  # it zigzags, but its loss falls at every step
         return False
     if not run.full_batch or run.distance_to != "optimum" or run.distance < ARRIVED:
@@ -143,3 +145,50 @@ def _swings(run: RunRow, tables: ResultTables) -> bool:
     alternates = np.mean(bends[1:] * bends[:-1] < 0) > 0.9
     first, last = np.abs(bends[:2]).max(), np.abs(bends[-2:]).max()
     return bool(alternates and last > max(first / 2, _BEND * run.distance))
+
+
+def of_last_batches(tables: ResultTables) -> Iterator[Finding]:
+    """Warn of the runs in which `last_batch = "keep"` lets a very short batch add much noise."""
+    runs, cases = [], []
+    for run in tables.runs():
+        if _keeps_noise(run) and not is_published(run):
+            own = [(size, run.train_size) for size in run.batch_sizes]
+            if bad := [case for case in own if _is_very_short(*case) and _is_noisy(*case)]:
+                runs.append(run)
+                cases += bad
+    if runs:
+        names, ids = distinct_names(runs, tables.runs()), [run.id for run in runs]
+        yield warning("last_batch", "", "runs", runs=names, ids=ids, **_shortest_last_batch(cases))
+
+
+def of_study(name: str, setup: StudySetup, batch_sizes: Iterable[int]) -> Iterator[Finding]:
+    """Warn of each very short last batch in a study, where a little noise can turn the choice."""
+    if sizes := sorted({int(size) for size in batch_sizes if is_handicapped(setup, size)}):
+        worst = _shortest_last_batch((size, setup.train_size) for size in sizes)
+        yield warning("last_batch", name, "study", study=name, sizes=sizes, **worst)
+
+
+def is_handicapped(setup: StudySetup, batch_size: int) -> bool:
+    """Tell whether, in a study, that batch size takes a whole step on a very short last batch."""
+    return _keeps_noise(setup) and _is_very_short(batch_size, setup.train_size)
+
+
+def _keeps_noise(settings: RunRow | StudySetup) -> bool:
+    return settings.last_batch == "keep" and not traits_of(settings.method).cancels_noise
+
+
+def _is_very_short(batch_size: int, n: int) -> bool:
+    return 0 < _VERY_SHORT * (n % batch_size) <= batch_size
+
+
+def _is_noisy(batch_size: int, n: int) -> bool:
+    """Tell whether the last batch adds much noise. A batch's variance goes as 1 / its size."""
+    whole, rest = divmod(n, batch_size)
+    of_last, of_others = 1 / rest, whole / batch_size
+    return of_last >= _NOISY * of_others
+
+
+def _shortest_last_batch(cases: Iterable[tuple[int, int]]) -> Evidence:
+    """Describe the worst of these cases. Each is a batch size and a number of training examples."""
+    weight, size, rest = max((size / (n % size), size, n % size) for size, n in cases)
+    return {"batch_size": size, "rest": rest, "weight": weight}

@@ -1,24 +1,22 @@
-"""The files under `data/`."""
+"""This module writes the tables, series and findings under `data/`."""
 
 import io
 import json
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mnistreg.results import SERIES
 
+from ..findings.base import Value
 from ..tables import RunRow
 from ..wording.formats import in_spreadsheet
 from .edition import Edition, Files
 
 _SERIES = [name for name, series in SERIES.items() if series.saved]
-_PIECE = 10_000  # steps
+_PIECE = 10_000  # steps that are formatted at a time
 _WHOLE = "steps", "examples", "diverged_at", "final_batch_size"
-# Programs may read by position, so these stand after all the columns of the last release.
-_NEWER = "warmup", "final_batch_size", "options", "test_loss", "test_loss_low", "test_loss_high"
 
 
 def write(edition: Edition) -> Files:
@@ -47,22 +45,21 @@ def write(edition: Edition) -> Files:
 
 
 def chosen_steps_file(run: RunRow) -> str:
-    """Nothing, for a run whose step sizes follow from its settings."""
+    """Return the path of a run's step sizes, or "" if they follow from its settings."""
     return f"data/step_sizes/{run.id}.csv" if run.may_choose_steps else ""
 
 
 def _table(frame: pd.DataFrame) -> bytes:
-    frame = frame[sorted(frame.columns, key=lambda name: name in _NEWER)]
     frame = frame.astype({name: "Int64" for name in _WHOLE if name in frame})
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         frame[name] = frame[name].map(in_spreadsheet)
     text = frame.to_csv(index=False, lineterminator="\n")
-    # Spreadsheets need the mark to read UTF-8. It then precedes a column that programs can spare.
+    # Spreadsheets need a byte-order mark to read UTF-8. Plain ASCII does without, to suit programs.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _series(frame: pd.DataFrame, names: list[str]) -> bytes:
-    """Formatted in pieces by `%`, which is several times faster than `to_csv`."""
+    """Format these columns as CSV with `%`, which is several times faster than `to_csv`."""
     columns, file = [frame[name].to_numpy() for name in names], io.BytesIO()
     line = b",".join(b"%d" if SERIES[name].axis == "x" else b"%.12g" for name in names) + b"\n"
     file.write(",".join(names).encode() + b"\n")
@@ -72,7 +69,8 @@ def _series(frame: pd.DataFrame, names: list[str]) -> bytes:
     return file.getvalue()
 
 
-def _valid_json(value: Any) -> Any:
+def _valid_json(value: Value) -> Value:
+    """Replace NaN and infinity, which JSON lacks, by None."""
     if isinstance(value, dict):
         return {key: _valid_json(item) for key, item in value.items()}
     if isinstance(value, list):

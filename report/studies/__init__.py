@@ -1,7 +1,7 @@
-"""The studies: all that is measured beyond the experiments' own runs. One folder has one study."""
+"""This package measures what goes beyond the experiments' own runs, and analyses all results."""
 
 from collections.abc import Mapping
-from itertools import chain
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,21 @@ from ..config.planning import PlannedRun, run_id
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.palette import Palette
-from ..runs import experiments
+from ..runs import endings, experiments
 from ..runs.costs import Costs
 from ..runs.experiments import Results
 from ..runs.forecast import Part
 from ..runs.runner import Runner
+from ..tables import endings as ending_tables
 from ..tables.runs import tabulate
 from ..wording.words import Words
-from . import advice, arrival, comparison, equal_work, errors, noise_floor, replication, scaling
+from . import advice, arrival, equal_work, errors, noise_floor, replication, scaling
 from .answer_figure import answer
-from .keys import StudyKeys
+from .keys import ComparisonKeys, StudyKeys
 from .recommendation import recommend
 from .study import Study
 
 STUDIES: dict[str, Study[Any, Any]] = {
-    "comparison": comparison.STUDY,
     "arrival": arrival.STUDY,
     "replication": replication.STUDY,
     "errors": errors.STUDY,
@@ -36,13 +36,20 @@ STUDIES: dict[str, Study[Any, Any]] = {
     "advice": advice.STUDY,
 }
 
-SCHEMA = with_studies({name: study.keys for name, study in STUDIES.items() if study.keys})
+_KEYS = {name: study.keys for name, study in STUDIES.items() if study.keys}
+SCHEMA = with_studies({"comparison": ComparisonKeys, **_KEYS})
 FIGURES = {name: make for study in STUDIES.values() for name, make in study.figures.items()}
 FIGURES["answer"] = answer
 
 
+@dataclass(frozen=True)
+class Measurements:
+    endings: endings.Endings
+    studies: dict[str, Any]  # what each study that is switched on has measured, by its name
+
+
 def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKeys], list[str]]:
-    """The completed keys of each study that has a table, and what is wrong with them."""
+    """Return the completed keys of each table under `[studies]`, and what is wrong with them."""
     completed, mistakes = {}, list[str]()
     for name, given in config.studies:
         if given is None:
@@ -57,27 +64,31 @@ def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKe
 
 
 def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Dataset) -> list[Part]:
-    """All that a build computes at length: for the experiments, and for the studies."""
+    """List all the long computations of a build, each with its expected time."""
     costs = Costs(data)
     found = list(experiments.parts(planned, costs))
     for name, given in keys.items():
-        expected = STUDIES[name].expected(given, planned, costs)
-        found += [Part(stage, given, seconds) for stage, seconds in expected.items()]
+        if isinstance(given, ComparisonKeys):
+            found.append(endings.part(planned, given.seeds, costs))
+        else:
+            expected = STUDIES[name].expected(given, costs)
+            found += [Part(stage, given, seconds) for stage, seconds in expected.items()]
     return found
 
 
-def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> dict[str, Any]:
-    """What each study that is switched on has measured, by its name."""
-    return {
-        name: study.measure(keys.get(name), results, runner)
-        for name, study in STUDIES.items()
-        if study.always or name in keys
-    }
+def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> Measurements:
+    comparison = keys.get("comparison")
+    seeds = comparison.seeds if isinstance(comparison, ComparisonKeys) else 1
+    ends = endings.measure(results, seeds, runner)
+    chosen = {name: study for name, study in STUDIES.items() if name in keys or not study.keys}
+    studies = {name: one.measure(keys.get(name), results, runner) for name, one in chosen.items()}
+    return Measurements(ends, studies)
 
 
-def with_recommended_run(results: Results, measured: dict[str, Any], runner: Runner) -> Results:
-    """If equal work recommends a setting, its run under the first seed is tracked too."""
-    settings = equal_work.recommended(measured["equal_work"]) if "equal_work" in measured else None
+def with_recommended_run(results: Results, measured: Measurements, runner: Runner) -> Results:
+    """Add a tracked run of the setting that equal work recommends, if it recommends one."""
+    study = measured.studies.get("equal_work")
+    settings = equal_work.recommended(study) if study else None
     if settings is None:
         return results
     name = "recommended"
@@ -88,16 +99,16 @@ def with_recommended_run(results: Results, measured: dict[str, Any], runner: Run
     return results.with_run(run, runner)
 
 
-def analyse(results: Results, measured: dict[str, Any], words: Words) -> Analysis:
-    """The tables and findings of the experiments and of the studies, in one language."""
+def analyse(results: Results, measured: Measurements, words: Words) -> Analysis:
+    """Make the tables and findings of the experiments and of the studies, in one language."""
     tables = tabulate(results, words)
-    for name, measures in measured.items():
-        tables.add(STUDIES[name].tabulate(measures, tables))
+    tables.add(ending_tables.tabulate(measured.endings, tables))
     found = list(findings.of_experiments(tables, results.data))
-    for name in measured:
-        found += STUDIES[name].find(tables)
-    by_id = {one.id: one for one in found}
-    answers = {one.id: one for one in recommend(tables, by_id)}
-    sizes = [STUDIES[name].coloured_batch_sizes(measures) for name, measures in measured.items()]
-    palette = Palette(tables.tracked(), chain(*sizes))
-    return Analysis(results, tables, answers | by_id, words, palette)
+    sizes = list[int]()
+    for name, measures in measured.studies.items():
+        study = STUDIES[name]
+        tables.add(study.tabulate(measures, tables))
+        found += study.find(tables)
+        sizes += study.coloured_batch_sizes(measures)
+    by_id = {one.id: one for one in [*recommend(tables), *found]}
+    return Analysis(results, tables, by_id, words, Palette(tables.tracked(), sizes))

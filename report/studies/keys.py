@@ -1,4 +1,4 @@
-"""The keys that several studies share."""
+"""This module defines the keys that several tables under `[studies]` share."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import InstanceOf
+from pydantic import Field, InstanceOf
 
 from mnistreg import Dataset, Settings
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
@@ -20,26 +20,32 @@ from ..config.problem import PROBLEM_KEYS, ProblemTable
 
 
 def resolved_sizes(batch_sizes: Iterable[Batch], n: int) -> list[int]:
-    """As numbers, from the smallest."""
+    """Return the distinct batch sizes for n examples as numbers, from the smallest."""
     return sorted({n if size == "full" else min(size, n) for size in batch_sizes})
 
 
 class StudyKeys(TomlTable):
     def completed(self, problem: ProblemTable, folder: Path) -> Self:
-        """With what they take from outside their own table."""
+        """Return a copy that also has what these keys take from `[problem]` and from rule files."""
         return self
 
     def mistakes(self, table: str, data: Dataset) -> Iterable[str]:
-        """What is wrong with the completed keys of that table, given the data."""
+        """Yield what is wrong with the completed keys, for these data. Each names the `table`."""
         return ()
 
     def typical_runs(self) -> list[Settings]:
-        """They need the same kernels as the study."""
+        """Return some runs that need the same compiled kernels as the study."""
         return []
 
 
+class ComparisonKeys(StudyKeys):
+    """These keys ask for further seeds of the first experiment, which `runs/endings.py` runs."""
+
+    seeds: Annotated[Count, Field(le=100)] = key("the number of seeds, from 1 to 100", 6)
+
+
 class ProblemKeys(StudyKeys):
-    """Of a study that trains on a problem."""
+    """These are the keys of a study that trains on a problem."""
 
     l2: Positive | None = key(POSITIVE)
     pixel_scale: Positive | None = key(POSITIVE)
@@ -47,7 +53,7 @@ class ProblemKeys(StudyKeys):
     last_batch: LastBatch = key(VALID["last_batch"].wanted, "scale")
 
     def completed(self, problem: ProblemTable, folder: Path) -> Self:
-        return self.model_copy(update=problem.given() | self._given(PROBLEM_KEYS))
+        return self.model_copy(update=problem.given() | self._set_keys(PROBLEM_KEYS))
 
     def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
         if self.l2 == 0:
@@ -57,9 +63,9 @@ class ProblemKeys(StudyKeys):
             )
 
     def problem(self, data: Dataset) -> Problem:
-        return Problem(**self._given(PROBLEM_KEYS)).problem(data)
+        return Problem(**self._set_keys(PROBLEM_KEYS)).problem(data)
 
-    def _given(self, names: Iterable[str]) -> dict[str, Any]:
+    def _set_keys(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
@@ -67,7 +73,7 @@ Method = Annotated[Text, accepted_by(VALID["method"])] | InstanceOf[RuleFile]
 
 
 class TuningKeys(ProblemKeys):
-    """Of a study that tunes the step size of some methods."""
+    """These are the keys of a study that tunes the step size of some methods."""
 
     momentum: Annotated[float, accepted_by(VALID["momentum"])] | None = key(
         VALID["momentum"].wanted
@@ -80,15 +86,15 @@ class TuningKeys(ProblemKeys):
     def methods(self) -> list[str | RuleFile]: ...
 
     def settings(self, **others: Any) -> Settings:
-        """Of a trial, but for its step size, which the search sets."""
-        own = {"method": self.methods()[0], **self._given(["last_batch", *METHOD_OPTIONS])}
+        """Return the settings of a trial. Its step size is a placeholder, for the search to set."""
+        own = {"method": self.methods()[0], **self._set_keys(["last_batch", *METHOD_OPTIONS])}
         return Settings(step_size=1.0, **own | others)
 
     def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
         yield from super().mistakes(table, data)
         for refusal in filter(None, map(no_choice_of_batch, self.methods())):
             yield f"{table}.method: {refusal}"
-        for option in self._given(METHOD_OPTIONS):
+        for option in self._set_keys(METHOD_OPTIONS):
             if not any(trial.reads(option) for trial in self.typical_runs()):
                 yield unread_option(table, option)
 
@@ -98,7 +104,7 @@ class TuningKeys(ProblemKeys):
 
 
 class MethodKeys(TuningKeys):
-    """Of such a study with one method."""
+    """These are the keys of a study that tunes the step size of one method."""
 
     method: Method = key(VALID["method"].wanted, DEFAULT_METHOD)
 
@@ -108,9 +114,3 @@ class MethodKeys(TuningKeys):
     def completed(self, problem: ProblemTable, folder: Path) -> Self:
         method = with_rule_read(self.method, folder)
         return super().completed(problem, folder).model_copy(update={"method": method})
-
-
-def stepping(trial: Settings) -> dict[str, Any]:
-    """The columns of a study's tables that say how it steps."""
-    options = {one: getattr(trial, one) if trial.reads(one) else None for one in METHOD_OPTIONS}
-    return {"method": trial.method_name, **options, "last_batch": trial.last_batch}

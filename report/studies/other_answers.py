@@ -1,60 +1,75 @@
-"""What the other studies say beside the recommendation: for its own case, and for other cases."""
+"""These findings set the other studies beside the recommendation, and advise for other cases."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
-import pandas as pd
-
-from mnistreg.method_traits import METHOD_OPTIONS
-
-from ..findings.base import Finding, finding
+from ..findings.base import Evidence, Finding, finding
+from ..findings.batch_choice import Answer
 from ..tables import ResultTables
-from .advice.findings import sound_rows
+from ..tables.rows import StudySetup
+from .advice.findings import AdviceRow, sound_rows
 from .problems import problems_of_studies
 
-CONFIRMING = "same", "other sizes"  # verdicts of `advice_route`
-
 _AGREES = 3  # the factor within which another study's batch size confirms the choice
-_WORSE = 2  # times the distance of the answer, from which another case is told to end further away
+_WORSE = 2  # another case is said to end further away from so many times the answer's distance
 _GRID = 2  # the factor between the batch sizes that the advice tries
 
 
-def nearest_budget(rows: list[Any], method: str, epochs: int) -> Any:
+def nearest_budget(rows: list[AdviceRow], method: str, epochs: int) -> AdviceRow:
     own = [row for row in rows if row.method == method]
     return min(own, key=lambda row: abs(math.log(row.epochs / epochs)))
 
 
-def other_answers(tables: ResultTables, answer: dict[str, Any]) -> Iterator[Finding]:
-    """`answer` is the evidence of a recommendation from equal work or from the advice."""
-    problem_of, rows = problems_of_studies(tables), sound_rows(tables)
-    problem = problem_of[answer["source"]]
-    if answer["critical"]:
-        (setup,) = tables.rows("scaling_setup")
-        yield _against_scaling(answer, problem_of["scaling"] == problem and _alike(setup, answer))
-    if rows and problem_of["advice"] == problem:
-        if cases := _other_cases(rows, answer):
-            yield finding("other_cases", "", "some", cases=cases, train_size=answer["train_size"])
-        same = [row for row in rows if _alike(row, answer) and row.epochs == answer["epochs"]]
-        if same and answer["source"] != "advice":
-            yield _against_advice(answer, same[0])
+def other_answers(
+    tables: ResultTables, answer: Answer, critical: float | None
+) -> Iterator[Finding]:
+    """Compare the answer with the `critical` batch size, if there is one, and with the advice."""
+    if critical:
+        yield _against_scaling(tables, answer, critical)
+    if cases := _other_cases(_advice_on_its_problem(tables, answer), answer):
+        yield finding("other_cases", "", "some", cases=cases, train_size=answer.setup.train_size)
+    if row := _advice_for_its_case(tables, answer):
+        yield _against_advice(answer, row)
 
 
-def _alike(row: Any, answer: dict[str, Any]) -> bool:
-    """Only with one method can two studies confirm each other."""
-    pairs = ((getattr(row, key), answer[key]) for key in ("method", *METHOD_OPTIONS))
-    return all(one == other or (pd.isna(one) and pd.isna(other)) for one, other in pairs)
+def confirming_size(tables: ResultTables, answer: Answer) -> int | None:
+    """Return the advised batch size for the answer's own case, if it confirms the answer."""
+    row = _advice_for_its_case(tables, answer)
+    if row and _against_advice(answer, row).verdict in ("same", "other sizes"):
+        return row.batch_size
+    return None
+
+
+def _advice_on_its_problem(tables: ResultTables, answer: Answer) -> list[AdviceRow]:
+    problem_of = problems_of_studies(tables)
+    return sound_rows(tables) if problem_of.get("advice") == problem_of[answer.source] else []
+
+
+def _advice_for_its_case(tables: ResultTables, answer: Answer) -> AdviceRow | None:
+    """Return the advice for the problem, method and budget of an answer from equal work."""
+    if answer.source == "equal_work":
+        for row in _advice_on_its_problem(tables, answer):
+            if _method(row) == _method(answer.setup) and row.epochs == answer.setup.epochs:
+                return row
+    return None
+
+
+def _method(setup: StudySetup) -> tuple[str, float | None, float | None]:
+    """Return the method with its options. Two studies confirm each other only if these agree."""
+    return setup.method, setup.momentum, setup.average_from
 
 
 def _factor(one: float, other: float) -> float:
     return max(one / other, other / one)
 
 
-def _against_scaling(answer: dict[str, Any], is_alike: bool) -> Finding:
-    size, critical = answer["batch_size"], answer["critical"]
-    if not is_alike:
+def _against_scaling(tables: ResultTables, answer: Answer, critical: float) -> Finding:
+    (setup,), problem_of = tables.records("scaling_setup", StudySetup), problems_of_studies(tables)
+    is_same_problem = problem_of["scaling"] == problem_of[answer.source]
+    size, larger = answer.choice.chosen.batch_size, answer.choice.larger
+    if not is_same_problem or _method(setup) != _method(answer.setup):
         verdict = "unlike"
-    elif size / _AGREES <= critical <= max(size * _AGREES, answer["larger"] or 0):
+    elif size / _AGREES <= critical <= max(size * _AGREES, larger.batch_size if larger else 0):
         verdict = "agree"
     else:
         verdict = "differ"
@@ -62,13 +77,14 @@ def _against_scaling(answer: dict[str, Any], is_alike: bool) -> Finding:
     return finding("routes", "", verdict, batch_size=size, critical=critical, factor=factor)
 
 
-def _against_advice(answer: dict[str, Any], row: Any) -> Finding:
-    size, advised = answer["batch_size"], row.batch_size
+def _against_advice(answer: Answer, row: AdviceRow) -> Finding:
+    setup, choice = answer.setup, answer.choice
+    size, advised = choice.chosen.batch_size, row.batch_size
     if advised == size:
         verdict = "same"
-    elif (answer["schedule"], answer["last_batch"]) != ("linear", row.last_batch):
+    elif (setup.schedule, setup.last_batch) != (row.schedule, row.last_batch):
         verdict = "unlike"
-    elif size / _GRID < advised < (answer["larger"] or math.inf):
+    elif size / _GRID < advised < (choice.larger.batch_size if choice.larger else math.inf):
         verdict = "other sizes"
     else:
         verdict = "chance"
@@ -79,17 +95,18 @@ def _against_advice(answer: dict[str, Any], row: Any) -> Finding:
         batch_size=size,
         advised=advised,
         factor=_factor(size, advised),
-        nearest_distance=answer["nearest_distance"],
+        nearest_distance=choice.nearest.distance,
         least_distance=row.least_distance,
         epochs=row.epochs,
-        seeds=answer["seeds"],
-        train_size=answer["train_size"],
+        seeds=setup.seeds,
+        train_size=setup.train_size,
     )
 
 
-def _other_cases(rows: list[Any], answer: dict[str, Any]) -> list[dict[str, Any]]:
-    """The least other budget, and each other method. The answer's own method is None."""
-    method, epochs = answer["method"], answer["epochs"]
+def _other_cases(rows: list[AdviceRow], answer: Answer) -> list[Evidence]:
+    """Describe the advice for the least other budget, and for each other method."""
+    method, epochs = answer.setup.method, answer.setup.epochs
+    far = _WORSE * answer.choice.chosen.distance
     chosen = [row for row in rows if row.method == method and row.epochs != epochs][:1]
     others = dict.fromkeys(row.method for row in rows if row.method != method)
     chosen += [nearest_budget(rows, other, epochs) for other in others]
@@ -97,7 +114,7 @@ def _other_cases(rows: list[Any], answer: dict[str, Any]) -> list[dict[str, Any]
         {
             "method": None if row.method == method else row.method,
             **{key: getattr(row, key) for key in ("epochs", "batch_size", "step_size", "distance")},
-            "is_much_worse": row.epochs >= epochs and row.distance > _WORSE * answer["distance"],
+            "is_much_worse": row.epochs >= epochs and row.distance > far,
         }
         for row in chosen
     ]

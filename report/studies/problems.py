@@ -1,12 +1,11 @@
-"""Whether all that the report compares is on the problem of its answer."""
+"""This finding says whether all that the report compares is on the problem of its answer."""
 
 import math
-from typing import Any
 
 from ..config.grouping import first_experiment, is_published
 from ..config.keys import key_path
 from ..config.problem import PROBLEM_KEYS
-from ..findings.base import Finding, finding, warning
+from ..findings.base import Evidence, Finding, finding, warning
 from ..tables import ResultTables
 
 _SETUPS = {
@@ -18,7 +17,7 @@ _SETUPS = {
 
 
 def problems(tables: ResultTables, source: str) -> Finding:
-    """`source` is the study that the answer rests on, or "runs".
+    """Compare all problems. `source` is the study that the answer rests on, or "runs".
 
     A run that replicates a published figure must have that figure's problem, so it does not count.
     """
@@ -37,18 +36,19 @@ def problems(tables: ResultTables, source: str) -> Finding:
         return warning(
             "problems", "", "mixed", **answered, keys=list(differences), differences=differences
         )
-    return finding("problems", "", "one", **answered, keys=[], differences={})
+    return finding("problems", "", "one", **answered)
 
 
-def _uses(key: str, places: list[tuple[str, dict[str, Any]]]) -> list[dict[str, Any]]:
-    """Each value that a key has, with the tables of report.toml that have it."""
+def _uses(key: str, places: list[tuple[str, dict[str, float]]]) -> list[Evidence]:
+    """List each value that a key has, with the tables of report.toml that have it."""
     tables: dict[float, list[str]] = {}
     for place, problem in places:
         tables.setdefault(problem[key], []).append(place)
     return [{"value": value, "places": sorted(set(its))} for value, its in tables.items()]
 
 
-def problems_of_studies(tables: ResultTables) -> dict[str, dict[str, Any]]:
+def problems_of_studies(tables: ResultTables) -> dict[str, dict[str, float]]:
+    """Return each study's problem by its name. Validation examples count as training examples."""
     found = {}
     for name, table in _SETUPS.items():
         for setup in tables.rows(table):
@@ -57,5 +57,5 @@ def problems_of_studies(tables: ResultTables) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _problem(row: Any) -> dict[str, Any]:
+def _problem(row: object) -> dict[str, float]:
     return {key: getattr(row, key) for key in PROBLEM_KEYS}

@@ -1,95 +1,93 @@
-"""The report's answer: one batch size and step size, from the best evidence that there is."""
+"""This module recommends one batch size and step size, from the best evidence that there is."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
-from typing import Any
 
 from ..config.grouping import by_experiment, first_experiment, is_published
 from ..config.problem import PROBLEM_KEYS
-from ..findings.base import Finding, finding
-from ..findings.batch_choice import Candidate, choose
+from ..findings.base import Finding, Value, finding
+from ..findings.batch_choice import Answer, Candidate, choose, reason
 from ..findings.groups import (
-    after,
     batch_sizes,
     compared_groups,
     least_work,
+    progress_after,
     shared_optimum,
     with_one_batch_size,
 )
-from ..findings.reason import reason
 from ..tables import ResultTables, RunRow
-from .advice.findings import choice, sound_rows
-from .other_answers import CONFIRMING, nearest_budget, other_answers
+from .advice import findings as advice
+from .equal_work import findings as equal_work
+from .other_answers import confirming_size, nearest_budget, other_answers
 from .problems import problems
-from .scaling.findings import best_step_sizes, reached
+from .scaling import findings as scaling
 
-_AT_EQUAL_WORK = {"middle": "recommended", "smallest": "smallest", "largest": "largest"}
 _USUAL_EPOCHS = 10
 
 
-def recommend(tables: ResultTables, findings: dict[str, Finding]) -> Iterator[Finding]:
-    """The recommendation, why, whether the report is on its problem, and what else would do."""
-    answer, beside = _recommendation(tables, findings), {}
-    if answer.verdict in (*_AT_EQUAL_WORK.values(), "from advice"):
-        found = [reason(answer.evidence), *other_answers(tables, answer.evidence)]
-        beside = {one.id: one for one in found}
-    route = beside.get("advice_route")
-    advised = route.evidence["advised"] if route and route.verdict in CONFIRMING else None
-    yield replace(answer, evidence=answer.evidence | {"advised": advised})
-    yield problems(tables, answer.evidence["source"])
-    yield from beside.values()
+def recommend(tables: ResultTables) -> Iterator[Finding]:
+    """Yield the recommendation, whether the report is on its problem, why, and what else to use."""
+    at_equal_work = equal_work.answer(tables) if "equal_work" in tables.frames else None
+    critical = scaling.critical_batch_size(tables)
+    if at_equal_work and at_equal_work.choice.is_made:
+        yield from _from_search(tables, at_equal_work, critical)
+    elif rows := advice.sound_rows(tables):
+        usual = nearest_budget(rows, rows[0].method, _USUAL_EPOCHS)
+        yield from _from_search(tables, advice.answer(tables, usual), critical)
+    elif critical:
+        yield _from_scaling(tables, critical)
+        yield problems(tables, "scaling")
+    elif at_equal_work and at_equal_work.choice.verdict == "no progress":
+        yield _recommendation("equal_work", "no progress", **at_equal_work.evidence())
+        yield problems(tables, "equal_work")
+    else:
+        yield _from_runs(tables)
+        yield problems(tables, "runs")
 
 
-def _answer(source: str, verdict: str, /, **evidence: Any) -> Finding:
-    """`source` is the study that it rests on, or "runs"."""
+def _recommendation(source: str, verdict: str, /, **evidence: Value) -> Finding:
+    """Make the finding. `source` is the study that it rests on, or "runs"."""
     return finding("recommendation", "", verdict, **evidence, source=source)
 
 
-def _recommendation(tables: ResultTables, findings: dict[str, Finding]) -> Finding:
-    equal_work, fit = findings.get("equal_work"), findings.get("critical_batch")
-    scaling: dict[str, Any] = {"critical": None, "target": None}
-    if fit and fit.verdict == "fitted":
-        target = findings["target"].evidence["target"]
-        scaling = {"critical": fit.evidence["critical"], "target": target}
-    if equal_work and equal_work.verdict in _AT_EQUAL_WORK:
-        return _answer(
-            "equal_work", _AT_EQUAL_WORK[equal_work.verdict], **equal_work.evidence, **scaling
-        )
-    if rows := sound_rows(tables):
-        usual = nearest_budget(rows, rows[0].method, _USUAL_EPOCHS)
-        return _answer("advice", "from advice", **choice(tables, usual), **scaling)
-    if scaling["critical"]:
-        return _from_scaling(tables, scaling)
-    if equal_work and equal_work.verdict == "no progress":
-        return _answer("equal_work", "no progress", **equal_work.evidence)
-    return _from_runs(tables)
+def _from_search(tables: ResultTables, answer: Answer, critical: float | None) -> Iterator[Finding]:
+    if answer.source == "advice":
+        verdict = "from advice"
+    else:
+        verdict = "recommended" if answer.choice.verdict == "middle" else answer.choice.verdict
+    advised = confirming_size(tables, answer)
+    yield _recommendation(answer.source, verdict, **answer.evidence(), advised=advised)
+    yield problems(tables, answer.source)
+    yield reason(answer)
+    yield from other_answers(tables, answer, critical)
 
 
-def _from_scaling(tables: ResultTables, scaling: dict[str, Any]) -> Finding:
-    """The largest batch size below the critical one, which wastes less than half of its work."""
-    rows = reached(tables)
-    size = rows.loc[rows["batch_size"] <= scaling["critical"], "batch_size"].max()
+def _from_scaling(tables: ResultTables, critical: float) -> Finding:
+    """Recommend the largest batch below the critical one, which wastes under half of its work."""
+    rows = scaling.reached(tables)
+    size = rows.loc[rows["batch_size"] <= critical, "batch_size"].max()
     steps = rows.groupby("batch_size")["steps"].mean()
-    (setup,) = tables.rows("scaling_setup")
-    return _answer(
+    (setup,) = tables.records("scaling_setup", scaling.ScalingSetup)
+    return _recommendation(
         "scaling",
         "from scaling",
         method=setup.method,
         momentum=setup.momentum,
         batch_size=size,
-        step_size=best_step_sizes(rows)[size],
+        step_size=scaling.best_step_sizes(rows)[size],
         steps=steps[size],
         fewest_steps=steps.min(),
-        **scaling,
+        critical=critical,
+        target=setup.target,
     )
 
 
 def _contenders(runs: list[RunRow]) -> list[RunRow]:
-    """The first experiment. If that has one batch size, also the runs that are like it.
+    """Return the first experiment's runs and, if they have one batch size, the runs like them.
 
-    If other batch sizes are found only among unlike runs, those count, and prove not comparable.
+    If only unlike runs have other batch sizes, return those too: the verdict then says why they
+    cannot be compared.
     """
     first = with_one_batch_size(first_experiment(runs))
     if len(batch_sizes(first)) != 1:
@@ -102,40 +100,37 @@ def _contenders(runs: list[RunRow]) -> list[RunRow]:
 
 
 def _from_runs(tables: ResultTables) -> Finding:
-    """Where the shortest run ends."""
+    """Compare the runs after as many examples as the shortest has seen."""
     if not (planned := _contenders(tables.runs())):
-        return _answer("runs", "no fixed size")
+        return _recommendation("runs", "no fixed size")
     settings = [
         seeds
         for members in by_experiment(planned).values()
         for seeds in compared_groups(tables, members).values()
     ]
     if not (runs := list(chain(*settings))):
-        return _answer("runs", "diverged", title=planned[0].experiment_title)
+        return _recommendation("runs", "diverged", title=planned[0].experiment_title)
     if len(batch_sizes(runs)) == 1:
-        return _answer("runs", "one size" if len(batch_sizes(planned)) == 1 else "one left")
+        return _recommendation("runs", "one size" if len(batch_sizes(planned)) == 1 else "one left")
     optimum = shared_optimum(tables, runs)
     if optimum is None or len({run.method for run in runs}) > 1:
-        return _answer("runs", "not comparable", has_penalty=any(run.l2 for run in runs))
+        return _recommendation("runs", "not comparable", has_penalty=any(run.l2 for run in runs))
 
     examples, is_equal = least_work(tables, runs)
     candidates = {}  # by the id of the setting's first run
     for seeds in settings:
-        run, there = seeds[0], after(examples, tables, seeds)
+        run, there = seeds[0], progress_after(examples, tables, seeds)
         candidates[run.id] = Candidate(run.batch_size, run.step_size, there.steps, there.distances)
     furthest_first = sorted(candidates, key=lambda run_id: -candidates[run_id].distance)
     nearest = {candidates[run_id].batch_size: run_id for run_id in furthest_first}
     start = tables.series[runs[0].id]["distance"].iloc[0]
-    verdict, evidence = choose(
-        [candidates[one] for one in nearest.values()], start, optimum.distance_bound
-    )
-    chosen = nearest.get(evidence.get("batch_size", 0))
-    best = next((run for run in runs if run.id == chosen), runs[0])
-    return _answer(
+    choice = choose([candidates[one] for one in nearest.values()], start, optimum.distance_bound)
+    [best] = (run for run in runs if run.id == nearest[choice.chosen.batch_size])
+    return _recommendation(
         "runs",
-        "no progress" if verdict == "no progress" else "from runs",
-        **evidence,
-        id=chosen,
+        "from runs" if choice.is_made else "no progress",
+        **choice.evidence(),
+        id=best.id if choice.is_made else None,
         schedule=best.schedule,
         warmup=best.warmup,
         distances={run_id: candidate.distance for run_id, candidate in candidates.items()},

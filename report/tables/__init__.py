@@ -1,6 +1,66 @@
-"""Results as tables. Nothing here computes a result or judges one."""
+"""This package turns results into pandas tables, which findings, figures and templates read.
 
-from .collection import Frames, ResultTables
+Nothing here computes a result or judges one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import NoneType
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import pandas as pd
+
+from ..config.grouping import by_experiment
 from .rows import OptimumRow, RunRow
 
 __all__ = ["Frames", "OptimumRow", "ResultTables", "RunRow"]
+
+Record = TypeVar("Record")
+Frames = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class ResultTables:
+    frames: Frames  # each is written to data/NAME.csv
+    series: Mapping[str, pd.DataFrame]  # by the run's id; made at each look-up, so keep none
+
+    def rows(self, name: str) -> list[Any]:
+        """Return the rows of a table, with its columns as attributes. A missing table has none."""
+        return list(self.frames[name].itertuples(index=False)) if name in self.frames else []
+
+    def records(self, name: str, kind: type[Record]) -> list[Record]:
+        """Return the rows of a table as instances of a dataclass. A missing table has none."""
+        return as_records(self.frames[name], kind) if name in self.frames else []
+
+    def add(self, frames: Frames) -> None:
+        """Add those of the tables that have any rows."""
+        self.frames.update({name: frame for name, frame in frames.items() if len(frame)})
+
+    def runs(self) -> list[RunRow]:
+        """Return the experiments' runs."""
+        return [run for run in self._runs if not run.recommended]
+
+    def tracked(self) -> list[RunRow]:
+        """Return the experiments' runs, and the recommended one."""
+        return list(self._runs)
+
+    @cached_property
+    def _runs(self) -> tuple[RunRow, ...]:
+        """Make the rows once: nearly every finding asks for them, and pandas is slow at that."""
+        return tuple(RunRow(*row) for row in self.rows("summary"))
+
+    def optima(self) -> list[OptimumRow]:
+        return [OptimumRow(*row) for row in self.rows("optimum")]
+
+    def by_experiment(self) -> dict[str, list[RunRow]]:
+        return by_experiment(self.runs())
+
+
+def as_records(frame: pd.DataFrame, kind: type[Record]) -> list[Record]:
+    """Fill each field of a dataclass from its column. An optional field gets None for NaN."""
+    columns = {}
+    for name, annotation in get_type_hints(kind).items():
+        is_optional = NoneType in get_args(annotation)
+        columns[name] = [None if is_optional and pd.isna(one) else one for one in frame[name]]
+    return [kind(**{name: its[row] for name, its in columns.items()}) for row in range(len(frame))]

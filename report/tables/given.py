@@ -1,4 +1,4 @@
-"""The rows that a template gives to a table or a figure, as a data frame."""
+"""This module makes a data frame of the rows that a template gives to a table or a figure."""
 
 import json
 from collections.abc import Iterable
@@ -8,7 +8,10 @@ import pandas as pd
 
 
 def as_frame(rows: Any, wanted: Iterable[Any] = ()) -> pd.DataFrame:
-    """Of runs, dictionaries or a frame. It must have the `wanted` columns; an option can be one."""
+    """Make a frame of runs, dictionaries or another frame, and check for the `wanted` columns.
+
+    An option of a user's rule gets a column of its own if it is wanted.
+    """
     frame = pd.DataFrame(rows)
     levels = [name for name in frame.index.names if name and name not in frame]
     frame = frame.reset_index(levels).reset_index(drop=True)  # as after groupby or pivot
@@ -23,7 +26,7 @@ def as_frame(rows: Any, wanted: Iterable[Any] = ()) -> pd.DataFrame:
 
 
 def options_in(cell: object) -> dict[str, Any]:
-    """Of the column `options`, which in a user's own table may hold anything."""
+    """Parse a cell of the column `options`, which in a user's own table may hold anything."""
     try:
         options = json.loads(str(cell))
     except ValueError:

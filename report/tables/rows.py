@@ -1,6 +1,7 @@
-"""A run and an optimum, as findings, figures and templates see them."""
+"""These records are the rows of the tables that several stages read."""
 
 import math
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from mnistreg.batching import batching
@@ -9,59 +10,60 @@ from mnistreg.valid import LastBatch, Sampling, Schedule
 
 
 class RunRow(NamedTuple):
-    """A row of `summary.csv`, where a number that does not apply is NaN.
+    """A RunRow is a row of `summary.csv`. A number that does not apply is NaN."""
 
-    New columns go at the end, for programs that read them by position.
-    """
-
+    # Which run it is
     id: str
     experiment: str
+    experiment_title: str
     name: str
     group: str  # the name without the seed
+    recommended: bool
+    publication: str
+    borrowed: bool
+    # Its problem
     l2: float
     pixel_scale: float
     train_size: int
     test_size: int
+    # Its other settings
+    method: str
+    momentum: float
+    average_from: float
+    options: str  # as JSON, or empty
     batch_size: int
-    step_size: float
-    epochs: int
+    full_batch: bool
+    final_batch_size: float
+    last_batch: LastBatch
     sampling: Sampling
-    schedule: Schedule
     seed: int
-    published_accuracy: float
-    steps: int
+    epochs: int
+    schedule: Schedule
+    warmup: float
+    step_size: float
+    tuned: bool
+    least_tried: float
+    greatest_tried: float
+    step_size_for: str
+    # Its results
     status: Literal["ok", "diverged"]
     diverged_at: float
+    steps: int
     test_accuracy: float
+    published_accuracy: float
     train_loss: float
+    test_loss: float
+    gap: float
+    gap_error: float
     distance: float
     distance_to: Literal["optimum", "last-iterate"]
     train_seconds: float
     tracking_seconds: float
-    full_batch: bool
-    publication: str
-    series: str  # its file, from data/
-    method: str
-    momentum: float
-    average_from: float
-    gap: float
-    gap_error: float
-    tuned: bool
-    least_tried: float
-    greatest_tried: float
-    experiment_title: str
-    borrowed: bool
-    last_batch: LastBatch
-    step_size_for: str
-    recommended: bool
-    warmup: float
-    final_batch_size: float
-    options: str  # as JSON, or empty
-    test_loss: float
+    series: str  # the path of its file, from data/
 
     @property
     def is_constant(self) -> bool:
-        """Whether all its steps have one size."""
+        """Tell whether all its steps have one size."""
         is_scheduled = self.schedule != "constant" or self.warmup > 0
         return not is_scheduled and not traits_of(self.method).sizes_steps
 
@@ -79,24 +81,50 @@ class RunRow(NamedTuple):
 
     @property
     def batch_sizes(self) -> list[int]:
-        """In the order of its epochs."""
+        """Return the batch sizes that it goes through, in their order."""
         final = self.batch_size if self.has_one_batch_size else int(self.final_batch_size)
         stages = batching(self.train_size, self.batch_size, final, self.epochs, False).stages
         return [stage.batch_size for stage in stages]
 
 
 class OptimumRow(NamedTuple):
-    """A row of `optimum.csv`."""
+    """An OptimumRow is a row of `optimum.csv`."""
 
     l2: float
     pixel_scale: float
     train_size: int
+    test_size: int
     objective: float
+    test_accuracy: float
+    test_loss: float
+    certified: bool
     gradient_norm: float
     distance_bound: float
-    test_accuracy: float
-    seconds: float
     passes: int
-    certified: bool
-    test_size: int
-    test_loss: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class StudySetup:
+    """A StudySetup holds the problem and the method of a study that compares batch sizes."""
+
+    l2: float
+    pixel_scale: float
+    train_size: int
+    method: str
+    momentum: float | None  # None if the method does not read it, like `average_from`
+    average_from: float | None
+    last_batch: LastBatch
+
+
+@dataclass(frozen=True)
+class SearchSetup(StudySetup):
+    """A SearchSetup describes a search in which every batch size gets the same epochs."""
+
+    epochs: int
+    schedule: Schedule
+    seeds: int
+    start: float  # the distance to the optimum before the first step
+    distance_bound: float  # the optimum's precision
+    step_limit_start: float | None  # the largest stable step size, if the method has a known one
+    step_limit_optimum: float | None

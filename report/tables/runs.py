@@ -1,4 +1,4 @@
-"""The tables of the experiments: their runs, series, optima and witnesses."""
+"""This module tabulates the experiments' runs, series, optima and witnesses."""
 
 import json
 from typing import Any
@@ -17,8 +17,7 @@ from ..runs.experiments import Results
 from ..support.lazy import Lazy
 from ..wording.run_names import names
 from ..wording.words import Words
-from .collection import ResultTables
-from .rows import OptimumRow, RunRow
+from . import OptimumRow, ResultTables, RunRow
 
 
 def tabulate(results: Results, words: Words) -> ResultTables:
@@ -53,8 +52,8 @@ def _series(run: Run) -> pd.DataFrame:
 def _objective(run_id: str, run: Run) -> pd.DataFrame:
     steps = run.objective_steps
     measured = {name: run.series(name) for name, series in SERIES.items() if not series.every_step}
-    where = {"id": run_id, "step": steps, "examples": run.examples[steps]}
-    return pd.DataFrame(where | measured | {"epoch": run.batching.epochs(steps)})
+    where = {"step": steps, "epoch": run.batching.epochs(steps), "examples": run.examples[steps]}
+    return pd.DataFrame({"id": run_id, **where, **measured})
 
 
 def _tuning(planned: list[PlannedRun]) -> pd.DataFrame:
@@ -68,9 +67,9 @@ def _tuning(planned: list[PlannedRun]) -> pd.DataFrame:
 
 
 def _summary(results: Results, words: Words) -> pd.DataFrame:
-    called = names(results.planned, words)
+    run_names = names(results.planned, words)
     return pd.DataFrame(
-        _run_row(results, plan, *called[plan.id], words) for plan in results.planned
+        _run_row(results, plan, *run_names[plan.id], words) for plan in results.planned
     )
 
 

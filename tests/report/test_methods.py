@@ -121,7 +121,7 @@ def test_a_tuned_step_and_the_objective_are_in_the_tables(folder):
     assert run.least_tried < run.step_size < run.greatest_tried
     best = tried.loc[tried.loc[tried["id"] == run.id, "objective"].idxmin()]
     assert (best["step_size"], best["objective"]) == (run.step_size, run.train_loss)
-    assert list(objective)[:5] == ["id", "step", "examples", "objective", "gap"]
+    assert set(objective) == {"id", "step", "epoch", "examples", "objective", "gap", "test_loss"}
     assert objective["gap"].notna().tolist() == [True] * 11 + [False] * 11
     assert objective["gap"][10] == run.gap
     folder.settings(auto + "l2 = 0.01\n")

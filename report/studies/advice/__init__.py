@@ -1,4 +1,4 @@
-"""The batch size and step size for each of some budgets and methods."""
+"""This study finds the batch size and step size for each of some budgets and methods."""
 
 from ..study import Study
 from . import figures, findings, jobs, keys, tables

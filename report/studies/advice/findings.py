@@ -1,77 +1,90 @@
-"""Whether the rule predicts the advice, and how the advice moves with the budget and the method."""
+"""These findings say whether the rule predicts the advice, and how the advice moves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import pandas as pd
 
 from mnistreg.method_traits import traits_of
 
 from ...findings.base import NOTHING, Finding, finding
-from ...findings.batch_choice import Candidate, choose, gets_far
-from ...tables import ResultTables
+from ...findings.batch_choice import Answer, Candidate, choose, gets_far
+from ...tables import ResultTables, as_records
+from ...tables.rows import SearchSetup
 
 _HOLDS = 2  # the factor between neighbouring batch sizes, within which the rule cannot be faulted
 _STILL_FAR = 1 / 3  # of the distance at the start
 
 
-def sound_rows(tables: ResultTables) -> list[Any]:
-    """Of the table `advice`, those where some batch size gets far enough to choose by."""
-    return [
-        row
-        for setup in tables.rows("advice_setup")
-        for row in tables.rows("advice")
-        if gets_far(row.least_distance, setup.start) and setup.train_size > 1
-    ]
+@dataclass(frozen=True)
+class AdviceRow(SearchSetup):
+    """An AdviceRow is a row of the table `advice`, with the set-up of its search."""
+
+    batch_size: int
+    step_size: float
+    distance: float
+    least_distance: float  # of any trial; NaN if all diverged
+    rule_start: float  # the batch size that the rule predicts from the curvature at the start
+    rule_optimum: float
+    trials: int
 
 
-def advised_sizes(tables: ResultTables, case: dict[str, Any]) -> pd.DataFrame:
-    """For a method and a budget, each batch size that was tried, at its best step size."""
+def advice_rows(tables: ResultTables) -> list[AdviceRow]:
+    if "advice" not in tables.frames:
+        return []
+    rows = tables.frames["advice"].merge(tables.frames["advice_setup"], how="cross")
+    return as_records(rows.assign(schedule="linear", seeds=1), AdviceRow)
+
+
+def sound_rows(tables: ResultTables) -> list[AdviceRow]:
+    """Return the rows of the advice in which some batch size gets far enough to choose by."""
+    rows = advice_rows(tables)
+    return [row for row in rows if gets_far(row.least_distance, row.start) and row.train_size > 1]
+
+
+def advised_sizes(tables: ResultTables, case: Mapping[str, object]) -> pd.DataFrame:
+    """Return the best trial of each batch size, for the `method` and `epochs` of `case`."""
     trials = tables.frames["advice_trials"]
     is_of_case = (trials["method"] == case["method"]) & (trials["epochs"] == case["epochs"])
     best: pd.DataFrame = trials[is_of_case & trials["best"]]
     return best
 
 
-def choice(tables: ResultTables, row: Any) -> dict[str, Any]:
-    """For one of the `sound_rows`, evidence like that of the finding `equal_work`."""
-    (setup,) = tables.rows("advice_setup")
-    case = {key: None if pd.isna(value) else value for key, value in row._asdict().items()}
-    best = advised_sizes(tables, case).to_dict("records")
+def answer(tables: ResultTables, row: AdviceRow) -> Answer:
     candidates = [
         Candidate(one["batch_size"], one["step_size"], one["steps"], (one["distance"],))
-        for one in best
+        for one in advised_sizes(tables, vars(row)).to_dict("records")
     ]
-    _, evidence = choose(candidates, setup.start, setup.distance_bound)
-    return {**setup._asdict(), **case, **evidence}
+    return Answer("advice", row, choose(candidates, row.start, row.distance_bound))
 
 
-def predicted(row: Any, n: int) -> tuple[float, float]:
-    """The rule's range, within the batch sizes that there are."""
+def predicted(row: AdviceRow, n: int) -> tuple[float, float]:
+    """Return the range of batch sizes that the rule predicts, clipped to lie from 1 to n."""
     low, high = sorted(min(max(size, 1), n) for size in (row.rule_start, row.rule_optimum))
     return low, high
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
-    (setup,) = tables.rows("advice_setup")
-    sound, methods = sound_rows(tables), tables.frames["advice"]["method"].unique()
+    usable, methods = sound_rows(tables), tables.frames["advice"]["method"].unique()
     if any(traits_of(method).is_plain for method in methods):
-        yield _rule([row for row in sound if traits_of(row.method).is_plain], setup.train_size)
+        yield _rule([row for row in usable if traits_of(row.method).is_plain])
     else:
         yield finding("rule", "", "no SGD")
-    by_method = {method: [row for row in sound if row.method == method] for method in methods}
+    by_method = {method: [row for row in usable if row.method == method] for method in methods}
     for method, rows in by_method.items():
-        yield _trend(method, rows, setup)
+        yield _trend(method, rows)
         if method != methods[0]:
             yield from _gain(rows, by_method[methods[0]])
 
 
-def _rule(rows: list[Any], n: int) -> Finding:
+def _rule(rows: list[AdviceRow]) -> Finding:
+    """Say whether plain SGD's advice lies in or near the rule's range, for every budget."""
     if not rows:
         return finding("rule", "", "no progress")
+    n = rows[0].train_size
 
-    def miss(row: Any) -> float:
+    def miss(row: AdviceRow) -> float:
         low, high = predicted(row, n)
         return float(max(1, low / row.batch_size, row.batch_size / high))
 
@@ -90,11 +103,11 @@ def _rule(rows: list[Any], n: int) -> Finding:
         budgets=len(rows),
         missed=missed,
         width=max(top / bottom for bottom, top in ranges),
-        train_size=n,
     )
 
 
-def _trend(method: str, rows: list[Any], setup: Any) -> Finding:
+def _trend(method: str, rows: list[AdviceRow]) -> Finding:
+    """Say how one method's batch size moves as the budget grows."""
     if not rows:
         return finding("advice", method, NOTHING, method=method)
     sizes = [row.batch_size for row in rows]
@@ -113,12 +126,12 @@ def _trend(method: str, rows: list[Any], setup: Any) -> Finding:
         method=method,
         epochs=[row.epochs for row in rows],
         sizes=sizes,
-        starts_far=sizes[0] > min(sizes) and rows[0].least_distance > _STILL_FAR * setup.start,
+        starts_far=sizes[0] > min(sizes) and rows[0].least_distance > _STILL_FAR * rows[0].start,
     )
 
 
-def _gain(rows: list[Any], of_first: list[Any]) -> Iterator[Finding]:
-    """A method's batch sizes against those of the study's first method, budget by budget."""
+def _gain(rows: list[AdviceRow], of_first: list[AdviceRow]) -> Iterator[Finding]:
+    """Compare a method's batch sizes with those of the study's first method, budget by budget."""
     theirs = {row.epochs: row.batch_size for row in of_first}
     factors = [row.batch_size / theirs[row.epochs] for row in rows if row.epochs in theirs]
     if not factors:

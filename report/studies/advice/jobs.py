@@ -1,20 +1,19 @@
-"""A search of batch sizes for each method and budget."""
+"""This module runs a search of batch sizes for each method and budget."""
 
 from dataclasses import dataclass
 
 from mnistreg import Advice, Optimum
 from mnistreg.studies.results import AdviceTrials, Sharpness
 
-from ...config.planning import PlannedRun
 from ...runs.costs import Costs
 from ...runs.experiments import Results
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from .. import step_limit
+from ..study import measure_sharpness
 from .keys import Keys
 
 _TITLE = "Advice"
-_TRIALS = 10  # what those of a search are worth, as some share a pass
+_TRIALS = 10  # the expected cost of a search, in runs
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,13 @@ class Measured:
     advice: list[Advice]
 
 
-def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
+def expected(study: Keys, costs: Costs) -> dict[str, float]:
     return {_TITLE: sum(costs.trials(run, _TRIALS) for run in study.searches(costs.data))}
 
 
 def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     optimum = results.optimum(study.problem(results.data), runner)
-    sharpness, searches = step_limit.measure(optimum, runner), study.searches(results.data)
+    sharpness, searches = measure_sharpness(optimum, runner), study.searches(results.data)
     jobs = {
         run: Job(
             f"advice: {run.method_name}, {run.epochs} epoch{'s' if run.epochs > 1 else ''}",

@@ -1,4 +1,4 @@
-"""The keys of `[studies.advice]`."""
+"""This module defines the keys of `[studies.advice]`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +35,7 @@ class Keys(TuningKeys):
         return super().completed(problem, folder).model_copy(update={"method": methods})
 
     def searches(self, data: Dataset) -> list[Settings]:
-        """Their batch size and step size mean nothing."""
+        """Return the settings of each search. Their batch size and step size are placeholders."""
         common = {"batch_size": 1, "schedule": "linear", **vars(self.problem(data))}
         return [
             self.settings(method=method, epochs=epochs, **common).resolved(data)

@@ -1,16 +1,14 @@
-"""The tables of the advice. docs/output.md lists their columns."""
+"""This module tabulates the advice. docs/output.md lists the columns."""
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from mnistreg import Advice
 
 from ...tables import Frames, ResultTables
-from .. import step_limit
-from ..keys import stepping
+from ..study import limit_columns, method_columns
 from .jobs import Measured
 
 
@@ -23,7 +21,7 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
         "start": optimum.norm,
         "distance_bound": optimum.distance_bound,
     }
-    rows = [_row(one) | step_limit.columns(study.sharpness, one.settings) for one in study.advice]
+    rows = [_row(one) | limit_columns(study.sharpness, one.settings) for one in study.advice]
     trials = pd.concat([_trials(one, optimum.train_size) for one in study.advice])
     return {
         "advice": pd.DataFrame(rows).replace(math.inf, math.nan),
@@ -32,9 +30,9 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
     }
 
 
-def _row(advice: Advice) -> dict[str, Any]:
+def _row(advice: Advice) -> dict[str, object]:
     return {
-        "method": advice.settings.method_name,
+        **method_columns(advice.settings),
         "epochs": advice.settings.epochs,
         "batch_size": advice.batch_size,
         "step_size": advice.step_size,
@@ -43,7 +41,6 @@ def _row(advice: Advice) -> dict[str, Any]:
         "rule_start": advice.rule.start,
         "rule_optimum": advice.rule.optimum,
         "trials": advice.trials,
-        **stepping(advice.settings),
     }
 
 

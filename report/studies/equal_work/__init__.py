@@ -1,4 +1,4 @@
-"""The fair comparison: every batch size gets the same epochs, and its own best step size."""
+"""This study gives every batch size the same epochs, and its own best step size."""
 
 from dataclasses import replace
 
@@ -20,11 +20,11 @@ STUDY = Study(
 
 
 def recommended(study: jobs.Measured) -> Settings | None:
-    """What the finding `equal_work` chooses. Its run is needed before the report has its tables."""
+    """Return the chosen setting, whose run is needed before the report has its tables."""
     own = ResultTables({}, {})
     own.add(tables.tabulate(study, own))
-    choice = next(findings.find(own)).evidence
-    for settings in study.trials:
-        if settings.batch_size == choice.get("batch_size"):
-            return replace(settings, step_size=choice["step_size"])
-    return None
+    choice = findings.answer(own).choice
+    if not choice.is_made:
+        return None
+    [settings] = (run for run in study.trials if run.batch_size == choice.chosen.batch_size)
+    return replace(settings, step_size=choice.chosen.step_size)

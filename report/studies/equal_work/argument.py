@@ -1,9 +1,9 @@
-"""The three steps of the argument for a best batch size, each tested on the runs at equal work."""
+"""These findings test the three steps of the rule for the best batch size, at equal work."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,31 +11,39 @@ import pandas as pd
 from mnistreg.studies.batch_rule import Estimates, batch_limits
 
 from ...findings.base import Finding, finding
-from ...findings.batch_choice import Candidate
+from ...findings.batch_choice import Candidate, Choice
 from ...tables import ResultTables
+from ...tables.rows import SearchSetup
 
 _ALIKE = 1.15  # the mean factor between two curves of distance that coincide
 _GRID = 2  # the factor between the step sizes that are tried
 _ABOUT = 4  # the factor within which the longest step meets the limit: a decay soon shortens it
 
 
-def steps(
-    tables: ResultTables, tried: list[Candidate], choice: dict[str, Any]
-) -> Iterator[Finding]:
-    (setup,) = tables.rows("equal_work_setup")
+@dataclass(frozen=True)
+class RuleSetup(SearchSetup):
+    """A RuleSetup is the set-up of equal work with a method whose step limits are known."""
+
+    step_limit_start: float
+    step_limit_optimum: float
+    step_per_example: float  # the smallest batch's best step size / batch size
+
+
+def steps(tables: ResultTables, tried: list[Candidate], choice: Choice) -> Iterator[Finding]:
+    (setup,) = tables.records("equal_work_setup", RuleSetup)
     yield _one_ratio(tables.frames["one_ratio"], setup)
     yield (growth := _step_growth(tried, setup))
     if growth.verdict != "flat":
         yield _crossing(tried, choice, setup)
 
 
-def _one_ratio(paths: pd.DataFrame, setup: Any) -> Finding:
-    """Up to which batch size the runs that share step size / batch size take one course."""
+def _one_ratio(paths: pd.DataFrame, setup: RuleSetup) -> Finding:
+    """Say up to which batch size the runs that share step size / batch size take one course."""
     floor = 2 * setup.distance_bound
-    (smallest, first), *others = paths.groupby("batch_size")
-    factors = {}
-    for size, path in others:
-        later = path[1:]  # all have one start
+    smallest, *others = sorted(set(paths["batch_size"].tolist()))
+    first, factors = paths[paths["batch_size"] == smallest], {}
+    for size in others:
+        later = paths[paths["batch_size"] == size][1:]  # all have one start
         there = np.interp(later["epoch"], first["epoch"], np.log(first["distance"].clip(floor)))
         gaps = np.log(later["distance"].clip(floor).to_numpy()) - there
         factors[size] = math.exp(np.abs(gaps).mean())
@@ -52,8 +60,8 @@ def _one_ratio(paths: pd.DataFrame, setup: Any) -> Finding:
     )
 
 
-def _step_growth(tried: list[Candidate], setup: Any) -> Finding:
-    """How long the best step size gets, against where the curvature should stop it."""
+def _step_growth(tried: list[Candidate], setup: RuleSetup) -> Finding:
+    """Compare the longest of the best step sizes with the limit that the curvature sets."""
     first, last = tried[0], tried[-1]
     top = max(tried, key=lambda one: one.step_size)
     low, high = sorted([setup.step_limit_start, setup.step_limit_optimum])
@@ -83,18 +91,18 @@ def _step_growth(tried: list[Candidate], setup: Any) -> Finding:
     )
 
 
-def _crossing(tried: list[Candidate], choice: dict[str, Any], setup: Any) -> Finding:
-    """Whether the batch size at which proportion meets the limit is the measured one."""
+def _crossing(tried: list[Candidate], choice: Choice, setup: RuleSetup) -> Finding:
+    """Compare the chosen batch size with the one at which a proportional step meets the limit."""
     limits = Estimates(setup.step_limit_start, setup.step_limit_optimum)
     low, high = sorted(batch_limits(limits, setup.step_per_example))
-    size, larger = choice["batch_size"], choice["larger"]
+    size, larger = choice.chosen.batch_size, choice.larger.batch_size if choice.larger else None
     if size > _GRID * high:
         verdict, factor = "beyond", size / high
     elif larger and larger < low:
         verdict, factor = "short", low / size
     else:
         verdict, factor = "near", max(1, size / high, low / size)
-    half = choice["step_size"] / size / _GRID  # of the chosen step size per example
+    half = choice.chosen.step_size / size / _GRID  # of the chosen step size per example
     later = [one for one in tried if one.batch_size > size]
     lagging = next((one for one in later if one.step_size <= half * one.batch_size), None)
     return finding(
@@ -107,7 +115,7 @@ def _crossing(tried: list[Candidate], choice: dict[str, Any], setup: Any) -> Fin
         batch_size=size,
         larger=larger,
         is_on_map=low <= tried[-1].batch_size and high >= tried[0].batch_size,
-        lagging=lagging and lagging.batch_size,
-        lagging_steps=lagging and lagging.steps,
+        lagging=lagging.batch_size if lagging else None,
+        lagging_steps=lagging.steps if lagging else None,
         train_size=setup.train_size,
     )

@@ -1,4 +1,4 @@
-"""A search of step sizes for each batch size."""
+"""This module runs a search of step sizes for each batch size."""
 
 from dataclasses import dataclass, replace
 
@@ -7,16 +7,18 @@ from mnistreg.method_traits import traits_of
 from mnistreg.studies.batch_rule import step_limits
 from mnistreg.studies.results import DistancePath, EqualWorkTrials, Sharpness
 
-from ...config.planning import PlannedRun
 from ...runs.costs import Costs
 from ...runs.experiments import RECOMMENDED, Results, timing
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from .. import step_limit
+from ..study import measure_sharpness
 from .keys import Keys
 
 _TITLE = "Equal work"
-_FIRST_TRIALS, _FURTHER_TRIALS = 6, 2.7  # what those of a seed are worth, as some share a pass
+_FIRST_TRIALS, _FURTHER_TRIALS = (
+    6,
+    2.7,
+)  # the expected cost of the first and a further seed, in runs
 _HOPELESS = 16  # times the limit; a run with a longer step would only swamp the figure
 
 
@@ -24,7 +26,7 @@ _HOPELESS = 16  # times the limit; a run with a longer step would only swamp the
 class Measured:
     keys: Keys
     optimum: Optimum
-    trials: dict[Settings, EqualWorkTrials]  # the settings' own step size means nothing
+    trials: dict[Settings, EqualWorkTrials]  # the settings' own step size is a placeholder
     seconds: dict[Settings, float]  # of the run with the best step size, by itself
     sharpness: Sharpness
     at_one_ratio: dict[Settings, DistancePath]  # with the smallest batch's step size per example
@@ -33,7 +35,7 @@ class Measured:
         return self.keys.sizes(self.optimum.train_size)
 
 
-def expected(study: Keys, _: list[PlannedRun], costs: Costs) -> dict[str, float]:
+def expected(study: Keys, costs: Costs) -> dict[str, float]:
     searches = study.searches(costs.data)
     trials = {run: _FIRST_TRIALS + _FURTHER_TRIALS * (seeds - 1) for run, seeds in searches.items()}
     likely_choice = [*searches][len(searches) // 3]
@@ -60,7 +62,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         for run, found in trials.items()
     }
     seconds = {run: timed.seconds for run, timed in runner.all("Times", timings).items()}
-    sharpness = step_limit.measure(optimum, runner)
+    sharpness = measure_sharpness(optimum, runner)
     paths = runner.all("One ratio", _at_one_ratio(trials, optimum, sharpness))
     return Measured(study, optimum, trials, seconds, sharpness, paths)
 
@@ -68,6 +70,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
 def _at_one_ratio(
     trials: dict[Settings, EqualWorkTrials], optimum: Optimum, sharpness: Sharpness
 ) -> dict[Settings, Job[DistancePath]]:
+    """Return a job for each batch size, with the smallest batch's best step size per example."""
     smallest, found = next(iter(trials.items()))
     if not traits_of(smallest.method).stable_below:
         return {}

@@ -1,4 +1,4 @@
-"""The keys of `[studies.equal_work]`."""
+"""This module defines the keys of `[studies.equal_work]`."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,10 @@ class Keys(MethodKeys):
     seeds: Count = key("the number of seeds, 1 or more", 3)
 
     def sizes(self, n: int) -> list[int]:
-        """As given. Or else the full batch and powers of ten, or of less if those are too few."""
+        """Return the listed batch sizes, or else the full batch and the powers of 10, 4 or 2.
+
+        The base is the largest that gives enough sizes for n examples.
+        """
         if self.batch_sizes:
             return resolved_sizes(self.batch_sizes, n)
         for base in (10, 4, 2):
@@ -30,7 +33,7 @@ class Keys(MethodKeys):
         return [*sizes, n]
 
     def searches(self, data: Dataset) -> dict[Settings, int]:
-        """The seeds for each batch size. A full batch draws no random numbers."""
+        """Return each search's settings with its number of seeds. A full batch needs only one."""
         problem = self.problem(data)
         n, common = problem.n_train(data), {"epochs": self.epochs, "schedule": self.schedule}
         return {

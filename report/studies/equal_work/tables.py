@@ -1,4 +1,4 @@
-"""The tables of the equal-work study. docs/output.md lists their columns."""
+"""This module tabulates the equal-work study. docs/output.md lists the columns."""
 
 import numpy as np
 import pandas as pd
@@ -7,9 +7,8 @@ from mnistreg import Settings
 from mnistreg.studies.results import EqualWorkTrials
 
 from ...tables import Frames, ResultTables
-from .. import step_limit
-from ..keys import stepping
-from ..seeds import over_seeds
+from ...tables.endings import over_seeds
+from ..study import limit_columns, method_columns
 from .jobs import Measured
 
 
@@ -22,16 +21,16 @@ def tabulate(study: Measured, _: ResultTables) -> Frames:
     best["train_seconds"] = best["batch_size"].map(seconds)
     setup = {
         "l2": optimum.l2,
+        "pixel_scale": optimum.pixel_scale,
         "train_size": n,
+        **method_columns(smallest),
         "epochs": study.keys.epochs,
         "schedule": study.keys.schedule,
         "seeds": study.keys.seeds,
         "start": next(iter(study.trials.values())).paths[0, 0],
         "distance_bound": optimum.distance_bound,
         "optimum_accuracy": optimum.test_accuracy,
-        "pixel_scale": optimum.pixel_scale,
-        **stepping(smallest),
-        **step_limit.columns(study.sharpness, smallest),
+        **limit_columns(study.sharpness, smallest),
         "step_per_example": best["step_size"].iloc[0] / best["batch_size"].iloc[0],
     }
     return {
@@ -59,21 +58,21 @@ def _runs(settings: Settings, trials: EqualWorkTrials, n: int) -> pd.DataFrame:
             "batch_size": settings.batch_size,
             "step_size": trials.step_size,
             "seed": trials.seed,
-            "status": np.where(np.isnan(distance), "diverged", "ok"),
-            "distance": distance,
-            "gap": trials.gap,
-            "test_accuracy": trials.test_accuracy,
-            "train_seconds": trials.train_seconds,
             "steps": settings.n_steps(n),
-            "unstable": trials.unstable,
             "best": trials.step_size == trials.best_step_size,
+            "status": np.where(np.isnan(distance), "diverged", "ok"),
+            "unstable": trials.unstable,
+            "test_accuracy": trials.test_accuracy,
             "test_loss": trials.test_loss,
+            "gap": trials.gap,
+            "distance": distance,
+            "train_seconds": trials.train_seconds,
         }
     )
 
 
 def _paths(settings: Settings, trials: EqualWorkTrials) -> pd.DataFrame:
-    """Under the first seed."""
+    """Return the distances along each trial's way, under the first seed."""
     first, steps = trials.seed == 0, trials.path_steps
     return pd.DataFrame(
         {

@@ -1,17 +1,173 @@
-"""Where SGD with a constant step settles, and the rate of gradient descent."""
+"""This study measures where SGD with a constant step settles, and the rate of gradient descent."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from mnistreg import Dataset, Optimum, Run, Settings
+from mnistreg.method_traits import traits_of
+from mnistreg.studies import design
+from mnistreg.studies.results import Curvature, Floor
+from mnistreg.valid import Sampling
+
+from ...config.keys import COUNT, MAX_RUNS, POSITIVE, Count, Positive, TomlTable, key
+from ...runs.costs import Costs
+from ...runs.experiments import Results, optimum_key, training
+from ...runs.jobs import Job
+from ...runs.runner import Runner
+from ...tables import Frames, ResultTables
+from ..keys import ProblemKeys
 from ..study import Study
-from . import figures, findings, jobs, keys, tables
+from . import figures, findings
 
-STUDY = Study(
-    keys.Keys,
-    jobs.measure,
-    tables.tabulate,
-    findings.find,
-    {
-        "noise_floor": figures.noise_floor,
-        "settling": figures.settling,
-        "descent_rate": figures.descent_rate,
-    },
-    expected=jobs.expected,
-)
+_TITLE, _CURVATURE = "Noise floor", "Curvature"
+_LIKELY_PASSES = 200  # for the curvature
+_LIKELY_RATIOS = [0.0015] * 6  # of step size to batch size, in the default pairs
+_FEWEST_STEPS = 100  # of an experiment's descent, if its rate is to be measured
+_OWN_STEPS = 300  # of the descent that the study runs if no experiment has one
+
+
+class BatchAndStep(TomlTable):
+    batch_size: Count = Field(description=COUNT)
+    step_size: Positive = Field(description=POSITIVE)
+
+
+class Keys(ProblemKeys):
+    pairs: Annotated[list[BatchAndStep], Field(min_length=1)] | None = key(
+        "a list such as [{ batch_size = 10, step_size = 0.03 }]"
+    )
+
+    def mistakes(self, table: str, data: Dataset) -> Iterator[str]:
+        yield from super().mistakes(table, data)
+        n, pairs = self.problem(data).n_train(data), self.pairs or []
+        if max((pair.batch_size for pair in pairs), default=1) >= n:
+            yield (
+                f"{table} needs batches of fewer than all {n:,} training examples, "
+                "because a full batch has no noise. Lower the batch_size in its pairs."
+            )
+        if 2 * len(pairs) > MAX_RUNS:
+            yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer pairs."
+
+
+@dataclass(frozen=True)
+class Measured:
+    optimum: Optimum
+    curvature: Curvature
+    floors: dict[Settings, Floor]
+    descent: tuple[Settings, Run]
+
+
+def expected(study: Keys, costs: Costs) -> dict[str, float]:
+    problem = study.problem(costs.data)
+    ratios = [pair.step_size / pair.batch_size for pair in study.pairs or ()] or _LIKELY_RATIOS
+    # A run sees as many examples as batch 1 takes steps at the same ratio.
+    examples = [design.settling_steps(costs.data, 1, ratio, problem.l2) for ratio in ratios]
+    return {
+        _CURVATURE: _LIKELY_PASSES * costs.full_pass(problem.n_train(costs.data)) / 2,
+        _TITLE: (examples[0] + sum(examples)) * costs.example,  # two runs each, on two cores
+    }
+
+
+def measure(study: Keys, results: Results, runner: Runner) -> Measured:
+    optimum = results.optimum(study.problem(results.data), runner)
+    module, n = "mnistreg.studies.floor", optimum.train_size
+    job = Job("noise floor: the Hessian", f"{module}:curvature", Curvature, {"optimum": optimum})
+    curvature = runner.one(_CURVATURE, job)
+    pairs = [(pair.batch_size, pair.step_size) for pair in study.pairs or ()]
+    sample = results.data.train_x[:: -(-n // 500)].astype(float) / optimum.pixel_scale
+    samplings: tuple[Sampling, ...] = "replacement", "reshuffle"
+    plans = [
+        Settings(
+            batch_size=size,
+            step_size=step,
+            sampling=sampling,
+            last_batch=study.last_batch,
+            **vars(optimum.problem),
+            seed=2 * size,  # shared random numbers would make batch sizes agree too well
+        )
+        for size, step in pairs or design.default_pairs(curvature, n, sample)
+        for sampling in samplings
+    ]
+    jobs = {
+        s: Job(
+            f"noise floor: batch {s.batch_size}, {s.schedule} step {s.step_size:g}, {s.sampling}",
+            f"{module}:settle",
+            Floor,
+            {"optimum": optimum, "settings": s},
+            alone=False,
+        )
+        for s in [replace(plans[0], schedule="linear"), *plans]
+    }
+    floors = runner.all(_TITLE, jobs, {s: _examples(s, results.data) for s in jobs})
+    return Measured(optimum, curvature, floors, _descent(results, optimum, curvature, runner))
+
+
+def _examples(run: Settings, data: Dataset) -> float:
+    """Return the examples that a run sees. A decaying run first settles, and so takes double."""
+    size = int(run.batch_size)
+    settling = size * design.settling_steps(data, size, run.step_size, run.l2)
+    return settling if run.schedule == "constant" else 2 * settling
+
+
+def _descent(
+    results: Results, optimum: Optimum, curvature: Curvature, runner: Runner
+) -> tuple[Settings, Run]:
+    """Return the longest stable gradient descent among the experiments' runs, or else run one."""
+    n = optimum.train_size
+    descents = [
+        (s, run_id)
+        for s, run_id in ((plan.settings, plan.id) for plan in results.planned)
+        if optimum_key(s) == optimum.problem
+        and traits_of(s.method).is_plain
+        and s.is_full_batch(n)
+        and s.is_constant
+        and s.epochs >= _FEWEST_STEPS
+        and s.step_size * curvature.largest < 2
+        and results.runs[run_id].status == "ok"
+    ]
+    if descents:
+        longest, run_id = max(descents, key=lambda one: one[0].epochs * one[0].step_size)
+        return longest, results.runs[run_id]
+    step = float(f"{1 / curvature.largest:.2g}")
+    own = Settings(batch_size=n, step_size=step, epochs=_OWN_STEPS, **vars(optimum.problem))
+    return own, runner.one("Rate", training("noise floor", own, optimum))
+
+
+def tabulate(study: Measured, _: ResultTables) -> Frames:
+    rows, paths, n = [], [], study.optimum.train_size
+    for s, floor in study.floors.items():
+        pair = {"batch_size": s.batch_size, "step_size": s.step_size, "sampling": s.sampling}
+        if s.schedule == "constant":
+            predicted = design.predicted_floor(study.curvature, s, n)
+            measured = {key: getattr(floor, key) for key in ("measured", "spread", "steps")}
+            rows.append({**pair, "predicted": predicted, **measured, "settled": floor.settled})
+        path = {"schedule": s.schedule, "step": floor.path_steps, "distance": floor.path_distances}
+        paths.append(pd.DataFrame(pair | path))
+    settings, run = study.descent
+    curvature = {
+        "l2": study.optimum.l2,
+        "pixel_scale": study.optimum.pixel_scale,
+        "train_size": n,
+        "last_batch": next(iter(study.floors)).last_batch,
+        "distance_bound": study.optimum.distance_bound,
+        **vars(study.curvature),
+        "step_size": settings.step_size,
+        "predicted_rate": design.predicted_rate(study.curvature, settings.step_size),
+    }
+    return {
+        "noise_floor": pd.DataFrame(rows),
+        "noise_floor_paths": pd.concat(paths, ignore_index=True),
+        "curvature": pd.DataFrame([curvature]),
+        "descent_rate": pd.DataFrame({"step": run.step, "distance": run.distance}),
+    }
+
+
+_FIGURES = {
+    "noise_floor": figures.noise_floor,
+    "settling": figures.settling,
+    "descent_rate": figures.descent_rate,
+}
+STUDY = Study(Keys, measure, tabulate, findings.find, _FIGURES, expected)

@@ -1,18 +1,33 @@
-"""Findings of the noise-floor study."""
+"""These findings test the theory of the noise floor, and the rate of gradient descent."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...findings.base import FACTOR, TIE, Finding, finding
+from ...findings.base import COST_FACTOR, TIE, Finding, finding
 from ...findings.trends import NEAR, final_rate
 from ...tables import ResultTables
 
-AGREES = 0.15
+_AGREES = 0.15  # the share by which two floors may differ
 _FAR_TOO_FAST = 10  # times the predicted rate
 _PAIR = ["batch_size", "step_size"]
+
+
+@dataclass(frozen=True)
+class RateTheory:
+    """RateTheory holds the columns of the table `curvature` that the chapter quotes."""
+
+    l2: float
+    last_batch: str
+    smallest: float  # eigenvalue of the Hessian
+    largest: float
+    noise_trace: float
+    noise_trace_error: float
+    step_size: float
+    predicted_rate: float  # the factor by which a step shrinks the distance
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
@@ -20,7 +35,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     drawn, shuffled = (rows[rows["sampling"] == kind] for kind in ("replacement", "reshuffle"))
     ratios = (drawn["measured"] / drawn["predicted"]).dropna()
     errors = (ratios - 1).abs()
-    within = int((errors <= AGREES).sum())
+    within = int((errors <= _AGREES).sum())
     verdict = "agrees" if within == len(drawn) else "deviates"
     if errors.empty:
         verdict = "diverged"
@@ -34,7 +49,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         within=within,
         worst=errors.max(),
         factor=max(ratios.max(), 1 / ratios.clip(lower=1e-300).min()),
-        tolerance=AGREES,
+        tolerance=_AGREES,
         unsettled=(~drawn["settled"]).sum(),
         unsettled_sizes=sorted({size for size, _ in drawn.index[~drawn["settled"]]}),
         diverged=len(drawn) - len(errors),
@@ -47,6 +62,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 
 def _decay(paths: pd.DataFrame, drawn: pd.DataFrame) -> Iterator[Finding]:
+    """Say whether a decaying step size takes the first pair below its floor."""
     decayed, first = paths.loc[paths["schedule"] != "constant", "distance"].iloc[-1], drawn.iloc[0]
     if np.isfinite([decayed, first["measured"]]).all():
         gap, margin = first["measured"] - decayed, max(first["spread"], 0.05 * first["measured"])
@@ -61,29 +77,32 @@ def _decay(paths: pd.DataFrame, drawn: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _shared_ratio(drawn: pd.DataFrame) -> Finding:
-    """Every shared ratio is tested. The evidence is one that fails, or else the commonest."""
+    """Test if pairs with one ratio share a floor. Report a ratio that fails, or the commonest."""
     ratios = (drawn["step_size"] / drawn["batch_size"]).map("{:.6g}".format)
     found = []
     for ratio, count in ratios.value_counts().items():
         same = drawn[ratios == ratio]
         floors = same["measured"].dropna()
         if count > 1 and len(floors):
-            is_shared = len(floors) == count and floors.max() <= floors.min() * (1 + AGREES)
-            evidence = {
-                "ratio": float(str(ratio)),
-                "sizes": same["batch_size"][floors.index].tolist(),
-                "diverged": same["batch_size"].drop(floors.index).tolist(),
-                "low": floors.min(),
-                "high": floors.max(),
-            }
+            is_shared = len(floors) == count and floors.max() <= floors.min() * (1 + _AGREES)
             found.append(
-                finding("floor_ratio", "", "shared" if is_shared else "not shared", **evidence)
+                finding(
+                    "floor_ratio",
+                    "",
+                    "shared" if is_shared else "not shared",
+                    ratio=float(str(ratio)),
+                    sizes=same["batch_size"][floors.index].tolist(),
+                    diverged=same["batch_size"].drop(floors.index).tolist(),
+                    low=floors.min(),
+                    high=floors.max(),
+                )
             )
     refuting = [one for one in found if one.verdict != "shared"]
     return (refuting or found or [finding("floor_ratio", "", "untested")])[0]
 
 
 def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
+    """Say whether reshuffling lowers the floor, against batches drawn with replacement."""
     gap = (drawn["measured"] - shuffled["measured"]).dropna()
     margin = np.maximum(drawn["spread"], shuffled["spread"])[gap.index]
     lower, higher = int((gap > margin).sum()), int((gap < -margin).sum())
@@ -102,15 +121,16 @@ def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
 
 
 def _rate(tables: ResultTables) -> Finding:
-    (hessian,) = tables.rows("curvature")
+    """Compare gradient descent's final rate with the one that the Hessian predicts."""
+    (theory,) = tables.records("curvature", RateTheory)
     distance = tables.frames["descent_rate"]["distance"].to_numpy()
-    rate, evidence = final_rate(distance, hessian.distance_bound), hessian._asdict()
-    if rate is None or not 0 < hessian.predicted_rate < 1:
-        return finding("descent_rate", "", "unmeasured", **evidence)
-    trend, first, last = rate
-    predicted_slope = math.log(hessian.predicted_rate)
+    rate = final_rate(distance, tables.frames["curvature"]["distance_bound"][0])
+    if rate is None or not 0 < theory.predicted_rate < 1:
+        return finding("descent_rate", "", "unmeasured", **asdict(theory))
+    trend, last = rate
+    predicted_slope = math.log(theory.predicted_rate)
     speed = trend.slope / predicted_slope
-    if 1 / FACTOR <= speed <= FACTOR:
+    if 1 / COST_FACTOR <= speed <= COST_FACTOR:
         verdict = "agrees"
     elif distance[last] > NEAR * distance[0] or speed > _FAR_TOO_FAST:
         verdict = "too early"
@@ -120,12 +140,9 @@ def _rate(tables: ResultTables) -> Finding:
         "descent_rate",
         "",
         verdict,
-        **evidence,
-        measured_rate=math.exp(trend.slope),
-        first=first,
+        **asdict(theory),
         last=last,
         speed=speed,
-        tenfold=math.log(0.1) / predicted_slope,
         halving=trend.halving,
         predicted_halving=math.log(0.5) / predicted_slope,
         start=distance[0],

@@ -1,88 +1,128 @@
-"""Findings of the scaling study."""
+"""These findings say how the cost of reaching the target depends on the batch size."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from mnistreg.studies import critical
 
-from ...findings import last_batch
-from ...findings.base import CLEAR_LEAD, NOTHING, TIMEABLE, Finding, finding, sampling_error
-from ...findings.contests import Entry, by_cost, contest
+from ...findings import warnings
+from ...findings.base import CLEAR_LEAD, NOTHING, Finding, finding, sampling_error
+from ...findings.contests import Entry, cost_contest
 from ...tables import ResultTables
+from ...tables.rows import StudySetup
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
 _FEWEST_STEPS = 3  # a target that takes fewer measures the first gradient, not the descent
 _WIDEST = 16  # the ratio of an interval's ends, beyond which it spans all three regimes
 
 
+@dataclass(frozen=True)
+class ScalingSetup(StudySetup):
+    """A ScalingSetup adds the target. Its `train_size` leaves out the validation examples."""
+
+    validation_size: int
+    target: float
+    attainable: float | None  # the optimum's validation accuracy, if the target follows from it
+    commonest: float  # the share of the commonest class
+
+    @property
+    def is_trivial(self) -> bool:
+        """Tell whether always naming the commonest class could reach the target by chance."""
+        return self.target <= self.commonest + sampling_error(self.commonest, self.validation_size)
+
+
 def reached(tables: ResultTables) -> pd.DataFrame:
-    """The batch sizes that reach the target under every seed. Others would look too good."""
+    """Return the searches of the batch sizes that reach the target under every seed.
+
+    The others would look too good, because only their lucky seeds have results.
+    """
     return tables.frames["scaling"].groupby("batch_size").filter(lambda r: r["steps"].notna().all())
 
 
 def best_step_sizes(rows: pd.DataFrame) -> "pd.Series[float]":
-    """For each batch size, the median over its seeds."""
+    """Return each batch size's best step size, as the median over its seeds."""
     return rows.groupby("batch_size")["step_size"].quantile(0.5, interpolation="lower")
 
 
+def critical_batch_size(tables: ResultTables) -> float | None:
+    """Return the critical batch size, or None if the report has no study that pins it down."""
+    for setup in tables.records("scaling_setup", ScalingSetup):
+        verdict, fit = _fit(reached(tables))
+        if fit and verdict == "fitted" and not setup.is_trivial:
+            return fit.critical
+    return None
+
+
 def find(tables: ResultTables) -> Iterator[Finding]:
-    """A finding that rests on nothing keeps its id, so that chapters can always refer to it."""
-    rows, (setup,) = reached(tables), tables.rows("scaling_setup")
-    yield (target := _target(tables.frames["scaling"], rows, setup))
-    yield from last_batch.of_study("scaling", setup, tables.frames["scaling"]["batch_size"])
+    """Yield the findings. Under a trivial target they keep their ids, for chapters to refer to."""
+    (setup,) = tables.records("scaling_setup", ScalingSetup)
+    every, rows = tables.frames["scaling"], reached(tables)
+    yield _target(every, rows, setup)
+    yield from warnings.of_study("scaling", setup, every["batch_size"])
     for found in _from_searches(tables, rows, setup.train_size) if len(rows) else ():
-        yield replace(found, verdict=NOTHING) if target.verdict == "trivial" else found
+        yield replace(found, verdict=NOTHING) if setup.is_trivial else found
 
 
 def _from_searches(tables: ResultTables, rows: pd.DataFrame, n: int) -> Iterator[Finding]:
+    sizes = sorted(set(rows["batch_size"].tolist()))
     for cost in ("steps", "examples", "train_seconds"):
-        entries = [Entry(size, tuple(seeds[cost])) for size, seeds in rows.groupby("batch_size")]
-        verdict, evidence = contest(entries, by_cost(cost))
-        evidence.get("tied", []).sort()
-        if cost == "train_seconds" and evidence.get("last_value", math.inf) < TIMEABLE:
-            verdict = NOTHING
-        yield finding("budget", cost, verdict, cost=cost, **evidence, train_size=n)
-    if rows["batch_size"].nunique() > 1:
+        entries = [Entry(size, tuple(rows[cost][rows["batch_size"] == size])) for size in sizes]
+        result = cost_contest(entries, cost)
+        evidence = result.evidence() | {"tied": sorted(result.tied)}
+        yield finding("budget", cost, result.verdict, cost=cost, **evidence, train_size=n)
+    if len(sizes) > 1:
         yield _step_sizes(rows, n)
-    yield (fit := _critical_batch(rows))
-    if fit.evidence.get("low") and math.isfinite(fit.evidence["high"]):
-        fitted, sizes = fit.evidence["critical"], rows["batch_size"].unique().tolist()
-        for found in (_regimes(sizes, fitted, n), _noise_scale(noise_scales(tables), fitted)):
-            yield found if fit.verdict == "fitted" else replace(found, verdict=NOTHING)
+    verdict, fit = _fit(rows)
+    if fit is None:
+        yield finding("critical_batch", "", verdict, count=len(sizes))
+        return
+    evidence = {"critical": fit.critical, "low": fit.low, "high": fit.high}
+    yield finding("critical_batch", "", verdict, **evidence, fewest_steps=fit.fewest_steps)
+    if fit.low and math.isfinite(fit.high):
+        for found in _regimes(sizes, fit.critical, n), _noise_scale(tables, fit.critical):
+            yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
 
 
-def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: Any) -> Finding:
+def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Finding:
     missed = sorted({*every["batch_size"].tolist()} - {*rows["batch_size"].tolist()})
-    if setup.target <= setup.commonest + sampling_error(setup.commonest, setup.validation_size):
+    if setup.is_trivial:
         verdict = "trivial"
     elif rows.empty:
         verdict = "none"
     else:
         verdict = "some" if missed else "all"
-    seeds = every["seed"].nunique()
-    too_few = verdict == "trivial" and setup.target >= setup.commonest + CLEAR_LEAD
-    evidence = {"missed": missed, "seeds": seeds, "too_few": too_few}
-    return finding("target", "", verdict, **evidence, **setup._asdict())
+    return finding(
+        "target",
+        "",
+        verdict,
+        missed=missed,
+        target=setup.target,
+        attainable=setup.attainable,
+        commonest=setup.commonest,
+        too_few=setup.is_trivial and setup.target >= setup.commonest + CLEAR_LEAD,
+        l2=setup.l2,
+        train_size=setup.train_size,
+        validation_size=setup.validation_size,
+        method=setup.method,
+        momentum=setup.momentum,
+        seeds=every["seed"].nunique(),
+    )
 
 
-def _critical_batch(rows: pd.DataFrame) -> Finding:
+def _fit(rows: pd.DataFrame) -> tuple[str, critical.Fit | None]:
+    """Fit the critical batch size, and return the verdict on that fit with it."""
     sizes = rows["batch_size"]
     fit = critical.fit(sizes.to_numpy(), rows["steps"].to_numpy())
     if fit is None:
-        return finding("critical_batch", "", "too few", count=sizes.nunique())
-    steps = rows.groupby("batch_size")["steps"].mean()
-    if steps.min() < _FEWEST_STEPS:
-        verdict = "too easy"
-    elif sizes.min() <= fit.critical <= sizes.max() and fit.high <= _WIDEST * fit.low:
-        verdict = "fitted"
-    else:
-        verdict = "unbounded"
-    return finding("critical_batch", "", verdict, **vars(fit), least_measured=steps.min())
+        return "too few", None
+    if rows.groupby("batch_size")["steps"].mean().min() < _FEWEST_STEPS:
+        return "too easy", fit
+    is_pinned = sizes.min() <= fit.critical <= sizes.max() and fit.high <= _WIDEST * fit.low
+    return "fitted" if is_pinned else "unbounded", fit
 
 
 def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
@@ -97,7 +137,7 @@ def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
 
 
 def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
-    """The search's grid has factors of two, so a factor of two is no difference."""
+    """Say how the best step size moves. A factor of two is the search's grid, and no difference."""
     # After one step from zero, every step size predicts the same classes.
     long_enough = rows.groupby("batch_size").filter(lambda r: r["steps"].mean() >= _FEWEST_STEPS)
     measured = long_enough["batch_size"].nunique() > 1
@@ -132,7 +172,7 @@ def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
 
 
 def noise_scales(tables: ResultTables) -> pd.DataFrame:
-    """Each measurement's logarithm, and how far along its run it was taken, in percent."""
+    """Return each noise scale's logarithm, and how far along its run it was taken, in percent."""
     rows = tables.frames["noise_scale"]
     rows = rows[rows["batch_size"].isin(reached(tables)["batch_size"])]
     runs = rows.groupby(["batch_size", "seed"])["step"]
@@ -140,8 +180,12 @@ def noise_scales(tables: ResultTables) -> pd.DataFrame:
     return rows.assign(progress=progress, log=np.log(rows["noise_scale"].clip(lower=1e-300)))
 
 
-def _noise_scale(rows: pd.DataFrame, fitted: float) -> Finding:
-    """All batch sizes count alike: choosing one by the fit would put the answer into the test."""
+def _noise_scale(tables: ResultTables, fitted: float) -> Finding:
+    """Say whether the noise scale predicts the critical batch size.
+
+    All batch sizes count alike: choosing one by the fit would put the answer into the test.
+    """
+    rows = noise_scales(tables)
     by_size = np.exp(rows.groupby("batch_size")["log"].mean())
     by_progress = np.exp(rows.groupby("progress")["log"].mean().to_numpy())
     value = math.exp(np.log(by_size).mean())
@@ -152,7 +196,6 @@ def _noise_scale(rows: pd.DataFrame, fitted: float) -> Finding:
         "",
         verdict,
         value=value,
-        critical=fitted,
         factor=factor,
         first=by_progress[0],
         last=by_progress[-1],

@@ -635,8 +635,8 @@ def test_the_fit_and_the_rate_are_those_that_were_put_in():
     found = course(**scaling(by_the_model(150)))
     assert found["critical_batch"].evidence["critical"] == pytest.approx(150, rel=1e-3)
     assert found["regimes"].evidence["diminishing"] == [64, 256]
-    rate = methods(10 * 0.5 ** (20 * T))["arrival:main:linear"].evidence["least_halving"]
-    assert rate == pytest.approx(0.5)
+    rate = methods(10 * 0.5 ** (20 * T))["arrival:main:linear"].evidence["rates"]
+    assert rate == [{"halving": 0.5, "names": ["Bo"]}]
 
 
 def test_one_that_is_shown_to_be_behind_is_no_rival_although_a_worse_one_is():

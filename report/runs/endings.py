@@ -1,13 +1,15 @@
-"""Further seeds for the first experiment, and which test examples each last iterate gets right."""
+"""This module measures how each run ends, and repeats the first experiment under further seeds.
+
+The repeats are not tracked: only their last iterates are measured. `[studies.comparison]` sets the
+number of seeds.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from mnistreg import Run, Settings
 from mnistreg.arrays import Ints
@@ -15,27 +17,22 @@ from mnistreg.studies.baseline import commonest_class
 from mnistreg.studies.predictions import Model, right_answers
 from mnistreg.studies.results import LastIterate
 
-from ...config.grouping import first_experiment
-from ...config.keys import Count, key
-from ...config.planning import PlannedRun
-from ...runs.costs import Costs
-from ...runs.experiments import Results, optimum_key
-from ...runs.jobs import Job
-from ...runs.runner import Runner
-from ..keys import StudyKeys
+from ..config.grouping import first_experiment
+from ..config.planning import PlannedRun
+from .costs import Costs
+from .experiments import Results, optimum_key
+from .forecast import Part
+from .jobs import Job
+from .runner import Runner
 
-Right = NDArray[np.bool_]  # for each test example
+Right = NDArray[np.bool_]  # whether a model gets each test example right
 
 _TITLE = "Seeds"
 
 
-class Keys(StudyKeys):
-    seeds: Annotated[Count, Field(le=100)] = key("the number of seeds, from 1 to 100", 6)
-
-
 @dataclass(frozen=True)
 class Ending:
-    """Of an experiment's run, or of its repeat under another seed."""
+    """An Ending describes the last iterate of a run, or of its repeat under another seed."""
 
     run_id: str
     seed: int
@@ -45,25 +42,28 @@ class Ending:
     distance: float  # NaN without an optimum, like the gap
     gap: float
     diverged: bool
-    distance_bound: float = math.nan  # the optimum's
-    test_loss: float = math.nan
+    distance_bound: float  # the optimum's precision
+    test_loss: float
 
 
 @dataclass(frozen=True)
-class Measured:
+class Endings:
+    """Endings holds every ending, and the answers of the models that they are compared with."""
+
     endings: list[Ending]
     optima: dict[str, Right]  # by the run's id, on its test examples
     first_optimum: Right | None
     commonest: Right  # of always naming the commonest class
 
 
-def expected(study: Keys, planned: list[PlannedRun], costs: Costs) -> dict[str, float]:
-    return {_TITLE: sum(costs.trials(run, 1) for _, run in _repeats(planned, study.seeds))}
+def part(planned: list[PlannedRun], seeds: int, costs: Costs) -> Part:
+    """Return the time that the repeats are expected to take."""
+    return Part(_TITLE, seeds, sum(costs.trials(run, 1) for _, run in _repeats(planned, seeds)))
 
 
-def measure(study: Keys | None, results: Results, runner: Runner) -> Measured:
+def measure(results: Results, seeds: int, runner: Runner) -> Endings:
     data, jobs = results.data, {}
-    for plan, settings in _repeats(results.planned, study.seeds if study else 1):
+    for plan, settings in _repeats(results.planned, seeds):
         label = f"the end of {plan.experiment}: batch {settings.batch_size}, seed {settings.seed}"
         function, arguments = "mnistreg.studies.repeats:last_iterate", {"settings": settings}
         alone = settings.has_own_rule
@@ -94,7 +94,7 @@ def measure(study: Keys | None, results: Results, runner: Runner) -> Measured:
         results_of_run = right, rows, distance, gap, diverged, bound, end.test_loss
         endings.append(Ending(plan.id, seed, tracked, *results_of_run))
     first_optimum = next(iter(of_optima.values()), None)
-    return Measured(endings, optima, first_optimum, data.test_y == commonest_class(data))
+    return Endings(endings, optima, first_optimum, data.test_y == commonest_class(data))
 
 
 def _end(run: Run) -> LastIterate:
@@ -104,7 +104,7 @@ def _end(run: Run) -> LastIterate:
 
 
 def _repeats(planned: list[PlannedRun], seeds: int) -> Iterator[tuple[PlannedRun, Settings]]:
-    """What brings each random setting of the first experiment up to so many seeds."""
+    """Yield the runs that bring each random setting of the first experiment up to so many seeds."""
     families: dict[Settings, list[PlannedRun]] = {}
     for plan in first_experiment(planned):
         settings = plan.settings

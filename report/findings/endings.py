@@ -1,0 +1,151 @@
+"""These findings say how the settings of an experiment end, over all their seeds."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy.special import ndtri
+
+from ..tables import ResultTables, RunRow
+from ..tables.endings import Baseline, Comparison
+from .base import CLEAR_LEAD, HALF_POINT, SIGNIFICANCE, Finding, finding
+from .contests import Entry, Standing, contest
+from .groups import Groups, compared_groups, distinct_names, parts, runs_of, shared_optimum
+from .trends import ARRIVED, final_trend
+
+_NEARLY_AS_GOOD = 0.02  # in accuracy
+_STILL_FAR = 0.1  # as a share of the distance at the start
+
+
+def find(tables: ResultTables) -> Iterator[Finding]:
+    groups, comparisons = tables.frames["groups"], tables.records("comparisons", Comparison)
+    for name, runs in tables.by_experiment().items():
+        settings = groups[groups["experiment"] == name]
+        tests = [test for test in comparisons if test.experiment == name]
+        yield _best_accuracy(name, tests, settings.set_index("name"))
+        yield from _ranges(tables, runs, settings)
+        if shared_optimum(tables, runs) and (settings["status"] == "ok").all():
+            yield from _lag(name, settings, tables.series[runs[0].id]["distance"].iloc[0])
+    yield from map(_learning, tables.records("baseline", Baseline))
+
+
+def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFrame) -> Finding:
+    """Say which setting ends with the highest accuracy, by paired tests against the best."""
+    if not tests:
+        return finding("best_accuracy", experiment, "none")
+    by_name = {test.second: test for test in tests}
+    result = contest(
+        [Entry(test.second, (test.test_accuracy,)) for test in tests],
+        lambda _, other, threshold: _standing(by_name[other.name], threshold),
+        highest_wins=True,
+    )
+    best, *rival_names = result.tied
+    rivals = settings.loc[rival_names]
+    is_always_lower = (
+        (rivals["seeds"] > 1)
+        & (rivals["test_size"] == settings["test_size"][best])
+        & (rivals["test_accuracy_high"] < settings["test_accuracy_low"][best])
+    )
+    return finding(
+        "best_accuracy",
+        experiment,
+        result.verdict,
+        **result.evidence(),
+        seeds=max(test.seeds for test in tests),
+        spread=by_name[best].spread,
+        test_size=tests[0].test_size,
+        shortened=tests[0].test_size < settings["test_size"].max(),
+        always_lower=rivals.index[is_always_lower].tolist(),
+    )
+
+
+def _standing(test: Comparison, threshold: float) -> Standing:
+    """Call a setting level if it is less than half a point behind, with 95% confidence."""
+    if test.p < threshold:
+        return "behind"
+    at_worst = abs(test.difference) - float(ndtri(SIGNIFICANCE)) * test.standard_error
+    return "level" if at_worst < HALF_POINT else "open"
+
+
+def _learning(test: Baseline) -> Finding:
+    """Say whether the optimum beats always naming the commonest class."""
+    to_be_gained = round(test.test_size * (1 - test.commonest_accuracy))
+    p_if_faultless = 2 * 0.5**to_be_gained
+    if test.difference > 0 and test.p < SIGNIFICANCE:
+        verdict = "learns"
+    elif test.difference >= CLEAR_LEAD or p_if_faultless >= SIGNIFICANCE:
+        verdict = "too few"
+    else:
+        verdict = "nothing"
+    return finding(
+        "learning",
+        "",
+        verdict,
+        optimum_accuracy=test.optimum_accuracy,
+        commonest_accuracy=test.commonest_accuracy,
+        test_size=test.test_size,
+        p=test.p,
+    )
+
+
+def _ranges(tables: ResultTables, runs: list[RunRow], settings: pd.DataFrame) -> Iterator[Finding]:
+    """Give the range of the final accuracies and distances in each part of an experiment."""
+    for key, members in parts(runs):
+        groups = compared_groups(tables, members)
+        if left_out := [run for run in members if run.group not in groups]:
+            yield finding("left_out", key, "diverged", names=distinct_names(left_out, runs))
+        if groups:
+            rows = settings[settings["name"].isin(groups)]
+            yield _accuracies(key, rows)
+            yield _distances(key, rows, tables, groups)
+
+
+def _lag(name: str, rows: pd.DataFrame, start: float) -> Iterator[Finding]:
+    """Say so if every setting has nearly the optimum's accuracy, and is still far from it."""
+    shortfall = (rows["optimum_accuracy"] - rows["test_accuracy"]).abs().max()
+    share = rows["distance"].min() / start if start else 0
+    if shortfall <= _NEARLY_AS_GOOD and _STILL_FAR <= share < 1:
+        evidence = {"shortfall": shortfall, "share": share, "count": len(rows)}
+        title = rows["experiment_title"].iloc[0]
+        yield finding("lag", name, "accuracy first", title=title, **evidence)
+
+
+def _accuracies(subject: str, rows: pd.DataFrame) -> Finding:
+    optima = rows["optimum_accuracy"]
+    return finding(
+        "final_accuracy",
+        subject,
+        "one" if len(rows) == 1 else "several",
+        low=rows["test_accuracy"].min(),
+        high=rows["test_accuracy"].max(),
+        steps=rows["steps"].max(),
+        seeds=rows["seeds"].max(),
+        optimum=optima.iloc[0] if optima.notna().all() and optima.nunique() == 1 else None,
+    )
+
+
+def _distances(subject: str, rows: pd.DataFrame, tables: ResultTables, groups: Groups) -> Finding:
+    runs = runs_of(groups)
+    if all(run.l2 == 0 for run in runs):
+        return finding("final_distance", subject, "no optimum")
+    if shared_optimum(tables, runs) is None:
+        return finding("final_distance", subject, "different problems")
+    trends = {name: _trend(tables, seeds) for name, seeds in groups.items()}
+    kinds = set(trends.values())
+    return finding(
+        "final_distance",
+        subject,
+        kinds.pop() if len(kinds) == 1 else "mixed",
+        count=len(rows),
+        start=tables.series[runs[0].id]["distance"].iloc[0],
+        low=rows["distance"].min(),
+        high=rows["distance"].max(),
+        bound=2 * rows["distance_bound"].max(),
+        closing=[name for name, trend in trends.items() if trend == "closing"],
+        arrived=[name for name, trend in trends.items() if trend == "arrived"],
+    )
+
+
+def _trend(tables: ResultTables, seeds: list[RunRow]) -> str:
+    if all(run.distance < ARRIVED for run in seeds):
+        return "arrived"
+    return "closing" if final_trend(tables, seeds).verdict == "closing" else "stalled"
