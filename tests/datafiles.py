@@ -1,4 +1,4 @@
-"""Writes small data files, and checks what is read from them."""
+"""These helpers write small data files, and check what is read from them."""
 
 import gzip
 import re
@@ -32,7 +32,7 @@ def idx_bytes(array):
 
 
 def write_idx(path, array):
-    """Gzips the file if its name ends in .gz."""
+    """Write an IDX file, gzipped if its name ends in .gz."""
     content = idx_bytes(array)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(
@@ -53,7 +53,7 @@ def write_npz(path, train_x, train_y, test_x, test_y):
 
 
 def csv_rows(x, y):
-    """Kaggle's form as rows of cells: a header, then the label and the pixels of each example."""
+    """Return rows of cells in Kaggle's form: a header, then each example's label and pixels."""
     flat = np.reshape(x, (len(x), -1)).tolist()
     header = ["label", *(f"pixel{i}" for i in range(len(flat[0])))]
     return [header, *([str(label), *map(str, row)] for label, row in zip(y, flat, strict=True))]
@@ -69,7 +69,7 @@ def write_csv(path, x, y):
 
 
 def examples(shape=(8, 8), classes=3, train=21, test=6):
-    """Seeded (train_x, train_y, test_x, test_y) with pixels from 0 to 255."""
+    """Return seeded (train_x, train_y, test_x, test_y) with pixels from 0 to 255."""
     x = np.random.default_rng(0).integers(0, 256, (train + test, *shape), np.uint8)
     x.flat[0] = 255
     y = (np.arange(train + test) % classes).astype(np.uint8)
@@ -92,7 +92,7 @@ def assert_refused(source, *phrases, **settings):
 
 
 def with_the_suggested_line(source, **settings):
-    """The data that is read once the first setting in its refusal has been pasted."""
+    """Load the source with the first setting that its refusal suggests."""
     with pytest.raises(DataError) as caught:
         load(source, **settings)
     line = re.search(r'\w+ = (\[.*?]|\{.*?}|".*?"|\d+)', str(caught.value))[0]

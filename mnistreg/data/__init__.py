@@ -1,10 +1,11 @@
-"""Data sets: the bundled MNIST, and users' own files, folders, data frames and arrays.
+"""This package reads data sets: MNIST, and users' own files, folders, data frames and arrays.
 
-`sources` picks a reader from `formats`, which finds the examples and the labels. `assemble` then
-checks them and brings them into one form, the same for every reader.
+`sources` picks a reader, which finds the examples and the labels. `assemble` then checks them and
+makes a `Dataset`, in the same way for every reader.
 """
 
-from mnistreg.data.dataset import DataError, Dataset, DataWarning, Doubt
+from mnistreg.data.dataset import Dataset, Doubt
+from mnistreg.data.parts import DataError, DataWarning
 from mnistreg.data.sources import files, load
 
 __all__ = ["DataError", "DataWarning", "Dataset", "Doubt", "files", "load"]

@@ -1,4 +1,4 @@
-"""Checks what a reader found and makes a Dataset of it, in the same way for every form."""
+"""This module checks what a reader found and makes a `Dataset`, alike for every format."""
 
 import math
 import re
@@ -7,14 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data import copies, gaps, labels, leaks, pixels
-from mnistreg.data.dataset import DataError, Dataset, Origin
-from mnistreg.data.limits import check_values
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import RawSplit, in_toml, listing, quoted, times
+from mnistreg.data import copies, labels, leaks, pixels
+from mnistreg.data.dataset import Dataset, Origin
+from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
+from mnistreg.data.parts import DataError, check_values, dimensions, in_toml, listing, quoted
 from mnistreg.data.split import stratified_split
 
-# Of a given test set: so few copies of training rows do not matter, and so many are no slip.
+# Copies of training rows stay in a test set up to the first share, and are refused above the last.
 _FEW_COPIES, _MANY_COPIES = 0.005, 0.2
 
 
@@ -23,25 +22,28 @@ def assemble(
     options: ReadOptions,
     image_shape: Sequence[int] | None,
     class_names: Sequence[str] | None,
-    transposed: bool,
 ) -> Dataset:
-    """`parts` is the training set, then the test set if there is one.
+    """Make a Dataset from `parts`, which are the training set and any test set.
 
     Shapes are checked first and labels next, so most refusals come before any pixel is read.
     """
     train = parts[0]
-    images = [part.images for part in parts]
-    _check_shapes(parts)
+    images = [part.x for part in parts]
+    for part in parts:
+        _check_shapes(part.x, part.y)
+    if len(parts) == 2:
+        pixels.check_same_shape(*images)
+    check_values(" with ".join(x.name for x in images), sum(math.prod(x.shape) for x in images))
     layout = pixels.choose_layout(images, image_shape)
     ys, names = labels.encode(parts, options.renames)
     class_labels = None
     if class_names is not None:
-        names = labels.name_classes(train.labels.name, names, class_names)
+        names = labels.name_classes(train.y.name, names, class_names)
     else:
-        labels.refuse_slips(train, names, ys[0], options.renames)
-        if train.given_labels is not None and not options.renames:
+        labels.refuse_typos(train, names, ys[0], options.renames)
+        if train.original_labels is not None and not options.renames:
             firsts = np.unique(ys[0], return_index=True)[1]
-            class_labels = np.array(train.given_labels[firsts].tolist())
+            class_labels = np.array(train.original_labels[firsts].tolist())
     xs = [pixels.read_rows(array, layout, options.missing == "fill") for array in images]
     if len(parts) == 2:
         pixels.check_same_scale(images, xs)
@@ -53,13 +55,13 @@ def assemble(
     if image_shape is None and len(layout) == 1:
         shape = pixels.guess_shape(xs[0], train.are_pixels)
         if shape:
-            notes.append(("guessed_shape", times(shape)))
+            notes.append(("guessed_shape", dimensions(shape)))
     if not shape and xs[0].shape[1] > 1:
         _refuse_leaks(train, xs[0], ys[0])
 
     originals = copies.originals(xs, ys)
     if len(parts) == 2:
-        is_new = _new_rows(parts, originals[len(ys[0]) :] >= len(ys[0]))
+        is_new = _usable_test_rows(parts, originals[len(ys[0]) :] >= len(ys[0]))
         if not is_new.all():
             xs[1], ys[1] = xs[1][is_new], ys[1][is_new]
             notes.append(("copied_test_rows", str(np.sum(~is_new))))
@@ -67,7 +69,7 @@ def assemble(
         kept, held = stratified_split(ys[0], originals, max(1, round(len(ys[0]) / 7)))
         if not len(held):
             raise DataError(
-                f"{train.labels.name} has only one example of each class, or copies of it, so "
+                f"{train.y.name} has only one example of each class, or copies of it, so "
                 "none can be held out for testing. Add examples, or set test under [data]."
                 + train.label_hint
             )
@@ -77,10 +79,10 @@ def assemble(
             notes.append(("copies_kept_together", str(copied)))
     fills = None
     if options.missing == "fill":
-        fills = gaps.means(xs[0])
+        fills = pixels.column_means(xs[0])
         if count := sum(int(np.isnan(x).sum()) for x in xs):
             notes.append(("filled_numbers", str(count)))
-        xs = [gaps.filled(x, fills) for x in xs]
+        xs = [pixels.fill_gaps(x, fills) for x in xs]
         xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
     feature_names = None
     if train.features and not shape:
@@ -93,7 +95,6 @@ def assemble(
         class_names=names,
         image_shape=shape,
         notes=tuple(notes),
-        transposed=transposed,
         feature_names=feature_names,
         doubts=train.doubts,
         origin=Origin(train.features, layout, class_labels, fills),
@@ -109,29 +110,31 @@ def _refuse_leaks(train: RawSplit, x: Numbers, y: Ints) -> None:
         ("is the label in another form", leaks.label_copies),
         ("follows the order of the rows, and so do the classes", leaks.sorted_with_the_classes),
     ):
-        found = list(dict.fromkeys(names[i] for i in find(x, y) if names[i] not in train.asked))
+        found = dict.fromkeys(names[i] for i in find(x, y) if names[i] not in train.kept_columns)
         if not found:
             continue
         fix = "Remove it from the features, or else give a table and name it in keep_columns."
         if features:
             keys = [int(name[1:]) if re.fullmatch(r"#\d+", name) else name for name in found]
+            drop = in_toml([*train.dropped_columns, *keys])
             fix = (
-                f"Under [data], set drop_columns = {in_toml([*train.dropped, *keys])}, or name it "
-                f"in keep_columns if it is known before the label is.{train.label_hint}"
+                f"Under [data], set drop_columns = {drop}, or name it in keep_columns if it is "
+                f"known before the label is.{train.label_hint}"
             )
         raise DataError(
-            f"{train.images.name}: the feature in column {listing(map(quoted, found))} {problem}, "
+            f"{train.x.name}: the feature in column {listing(map(quoted, found))} {problem}, "
             f"so the accuracy would mean nothing. {fix}"
         )
 
 
-def _new_rows(parts: Sequence[RawSplit], is_new: Numbers) -> Numbers:
-    """Return which test rows to use, of which those that are not new copy training rows."""
-    test, copied = parts[1].images, np.sum(~is_new)
+def _usable_test_rows(parts: Sequence[RawSplit], is_new: Numbers) -> Numbers:
+    """Return which test rows to use. `is_new` is false for those that copy a training row."""
+    test, copied = parts[1].x, np.sum(~is_new)
     if copied > max(2, _MANY_COPIES * len(is_new)) or not is_new.any():
         fix = "remove test"
         if split := dict(parts[0].notes).get("split_column"):
-            fix = f"set drop_columns = {in_toml([*parts[0].dropped, split])} and no split_column"
+            drop = in_toml([*parts[0].dropped_columns, split])
+            fix = f"set drop_columns = {drop} and no split_column"
         raise DataError(
             f"{test.place(int(is_new.argmin()))} is a copy of a training row, as are {copied:,} of "
             f"the {len(is_new):,} test rows, so they test nothing. Give other examples, or {fix} "
@@ -140,27 +143,20 @@ def _new_rows(parts: Sequence[RawSplit], is_new: Numbers) -> Numbers:
     return np.asarray(is_new | (copied <= _FEW_COPIES * len(is_new)))
 
 
-def _check_shapes(parts: Sequence[RawSplit]) -> None:
-    for part in parts:
-        x, y = part.images, part.labels
-        for array in (x, y):
-            if not array.shape or min(array.shape) < 1:
-                raise DataError(
-                    f"{array.name} holds no examples: its shape is {array.shape}. "
-                    "Save it again with one entry for each example."
-                )
-        if len(x.shape) == 1:
+def _check_shapes(x: LazyArray, y: LazyArray) -> None:
+    for array in (x, y):
+        if not array.shape or min(array.shape) < 1:
             raise DataError(
-                f"{x.name} holds a plain list of {x.shape[0]:,} values, as labels do. Check that "
-                "images and labels are not swapped, and save the images with a row for each."
+                f"{array.name} holds no examples: its shape is {array.shape}. "
+                "Save it again with one entry for each example."
             )
-        if x.shape[0] != y.shape[0]:
-            raise DataError(
-                f"{x.name} has {x.shape[0]:,} images, but {y.name} has {y.shape[0]:,} labels. "
-                "Give one label for each image, from the same data set."
-            )
-    images = [part.images for part in parts]
-    if len(images) == 2:
-        pixels.check_same_shape(*images)
-    names = " with ".join(array.name for array in images)
-    check_values(names, sum(math.prod(array.shape) for array in images))
+    if len(x.shape) == 1:
+        raise DataError(
+            f"{x.name} holds a plain list of {x.shape[0]:,} values, as labels do. Check that "
+            "images and labels are not swapped, and save the images with a row for each."
+        )
+    if x.shape[0] != y.shape[0]:
+        raise DataError(
+            f"{x.name} has {x.shape[0]:,} images, but {y.name} has {y.shape[0]:,} labels. "
+            "Give one label for each image, from the same data set."
+        )

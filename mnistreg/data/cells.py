@@ -1,4 +1,4 @@
-"""What a single cell or label means: a number, a gap or a word."""
+"""This module decides what the text of one cell or label means: a number, a gap or a word."""
 
 import math
 import re
@@ -8,14 +8,19 @@ from collections import Counter
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 GROUPED = re.compile(r"[-+]?\d{1,3}([.,' \xa0\u202f]\d{3})+([.,]\d+)?")  # as in 1,234.5
 LOGICAL = {"true": 1.0, "false": 0.0}
-# In lower case. Among words, "-" and "null" may be meant.
-NO_WORD = frozenset(["", "nan", "na", "n/a", "#n/a", "<na>", "?"])
-NO_LABEL = frozenset(["", "nan", "<na>", "?"])  # "NA" can be a class
-NO_NUMBER = NO_WORD | {"null", "-"}
-SWAP_MARKS = str.maketrans(",.", ".,")
+# These texts, in lower case, mean that a value is missing. "-" and "null" can be categories.
+MISSING_WORD = frozenset(["", "nan", "na", "n/a", "#n/a", "<na>", "?"])
+MISSING_LABEL = frozenset(["", "nan", "<na>", "?"])  # "NA" can be a class
+MISSING_NUMBER = MISSING_WORD | {"null", "-"}
+MISSING_OR_INFINITE = MISSING_NUMBER | {"inf", "-inf"}
+SWAP_POINT_AND_COMMA = str.maketrans(",.", ".,")
 TOTAL = re.compile(r"(?i)((grand|sub)[- ]?)?(totals?|sum|average):?|[合总小]计|总和|平均值?")
+_SPLIT_NAME = re.compile(
+    r"(?i)(?P<train>train(ing)?|训练集?)"
+    r"|(?P<test>(public|private)?[-_ ]?test(ing)?|测试集?)"
+    r"|(?P<validation>val(id(ation)?)?|dev|验证集?)"
+)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
-_TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
 
 
 def is_number(text: str) -> bool:
@@ -23,21 +28,21 @@ def is_number(text: str) -> bool:
 
 
 def is_numeric(text: str) -> bool:
-    """Whether a cell belongs in a column of numbers, even if it will be refused there."""
+    """Tell whether a cell belongs in a column of numbers, even if it will be refused there."""
     if is_number(text.replace(",", ".").replace("−", "-")) or GROUPED.fullmatch(text):
         return True
-    return text.lower() in NO_NUMBER | {"inf", "-inf"}
+    return text.lower() in MISSING_OR_INFINITE
 
 
 def are_words(cells: list[str]) -> bool:
-    """Whether half of the filled cells, or more, are no numbers."""
-    counts = Counter(cell for cell in cells if cell.lower() not in NO_NUMBER)
+    """Tell whether at least half of the filled cells are not numbers."""
+    counts = Counter(cell for cell in cells if cell.lower() not in MISSING_NUMBER)
     words = sum(count for cell, count in counts.items() if not is_numeric(cell))
     return words > 0 and 2 * words >= counts.total()
 
 
 def as_text(cell: object) -> str:
-    """Any cell as text, in one form: words that look alike on a page must be equal."""
+    """Return any cell as normalised text, so that words that look alike on a page are equal."""
     if cell is None:
         return ""
     if isinstance(cell, float) and cell.is_integer():
@@ -50,14 +55,9 @@ def as_text(cell: object) -> str:
     return unicodedata.normalize("NFC", " ".join(_COLOUR_CODE.sub("", text).split()))
 
 
-def plain_spelling(word: str) -> str:
-    """Return the form that a word shares with its variants in case, dashes and a closing point."""
-    return unicodedata.normalize("NFKC", word).translate(_TYPESET).casefold().rstrip(".。")
-
-
 def as_number(text: str) -> float:
-    """NaN for a gap, and infinity for what is no finite number."""
-    if text.lower() in NO_NUMBER:
+    """Return the cell's number: NaN if it is missing, and infinity if it is not a number."""
+    if text.lower() in MISSING_NUMBER:
         return math.nan
     try:
         return float(text.replace("−", "-"))
@@ -66,4 +66,11 @@ def as_number(text: str) -> float:
 
 
 def counts_up(texts: list[str]) -> bool:
+    """Tell whether the texts are 0, 1, 2, … or 1, 2, 3, …"""
     return any(all(text == str(n) for n, text in enumerate(texts, start)) for start in (0, 1))
+
+
+def split_named(word: str) -> str | None:
+    """Return "train", "test" or "validation" if a cell or a folder's name means one of them."""
+    match = _SPLIT_NAME.fullmatch(word)
+    return match.lastgroup if match else None

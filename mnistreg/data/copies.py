@@ -1,4 +1,7 @@
-"""Tells rows that were copied from rows that agree by chance, as a table of categories has them."""
+"""This module tells copied rows from rows that are equal by chance, as rows of categories are.
+
+A row's twins are the other rows with the same features.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,12 +10,12 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
 
-_UNLIKELY = 0.1  # twins that chance would give a row, for each that it has
-_CONFLICTS = 0.2  # the share of twins in another class, from which none is taken for a copy
+_UNLIKELY = 0.1  # twins are chance if chance would give a row this share of their number
+_CONFLICTS = 0.2  # if this share of all twins differ in class, no row counts as a copy
 
 
 def originals(xs: Sequence[Numbers], ys: Sequence[Ints]) -> Ints:
-    """Return for each row of these parts the first row that it is a copy of, or else itself."""
+    """Return for each row the index of the first row that it copies, or else its own index."""
     firsts, labels = _first_equal(chain(*xs)), np.concatenate(ys)
     itself = np.arange(len(firsts))
     is_twin = firsts != itself
@@ -31,12 +34,12 @@ def _first_equal(rows: Iterable[Numbers]) -> Ints:
 
 
 def _twins(firsts: Ints) -> Ints:
-    """Count the other rows that are equal to each."""
+    """Count each row's twins, given the index of the first row that equals each."""
     return np.bincount(firsts)[firsts] - 1
 
 
 def _twins_by_halves(x: Numbers, twins: Ints) -> Floats:
-    """Estimate each row's twins by chance, from the other rows that share one half of it."""
+    """Estimate how many twins chance gives each row, from the rows that share half of it."""
     halves = np.array_split(np.flatnonzero(x.min(axis=0) != x.max(axis=0)), 2)
     left, right = (_twins(_first_equal(x.take(half, axis=1))) - twins for half in halves)
     return np.asarray(left * right / len(x))

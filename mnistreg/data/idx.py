@@ -1,52 +1,184 @@
-"""Reads IDX files: two zero bytes, a type, a dimension count, the sizes, the values."""
+"""This module reads data sets like MNIST, whose images and labels are in files of their own.
+
+Files are paired by their names. Each is an .npz archive of one array, or an IDX file: two zero
+bytes, a type, the number of dimensions, the sizes, and the values.
+"""
 
 import io
 import math
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from mnistreg.arrays import Numbers
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import check_values
+from mnistreg.data import numpy_arrays
 from mnistreg.data.opening import unpacked
-from mnistreg.data.parts import Stored, times
+from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
+from mnistreg.data.parts import DataError, check_size, check_values, listing, reading
 
+FilePair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
+
+_START = r"(?i)(.*?)(train|t10k|test)(?:ing)?[-_. ]?(image|img|label)s?"
+_IDX_END = (
+    r"([-_.]idx\d?)?([-_.](u?byte|short|int|float|double)\d*)?( ?\(\d+\))?(\.idx|\.bin)?(\.gz)*"
+)
+_DEPTH = 3  # folders are searched this deep, as in data/MNIST/raw/<a folder named like the file>/
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _BLOCK = 1 << 20
-_TRUSTED_BYTES = 1 << 26  # a header that asks for more memory must first be shown to be true
+_TRUSTED_BYTES = 1 << 26  # if a header promises more, the file's size is checked before reading
 
 
-def stored(copies: Sequence[Path]) -> Stored:
-    """One array, of which there may be several copies, such as a packed and an unpacked one."""
+@dataclass(frozen=True)
+class PairedFiles:
+    """A PairedFiles finds and reads the data sets whose files are of one type."""
+
+    ending: str  # a pattern for what follows "train-images" in a file's name
+    example: str  # such an ending, for messages; {} stands for the number of dimensions
+    open_array: Callable[[Sequence[Path]], LazyArray]
+    holds_one_array: Callable[[Path], bool] = Path.is_file
+
+    def is_named(self, path: Path) -> bool:
+        return bool(re.fullmatch(_START + self.ending, path.name))
+
+    def recognises(self, path: Path) -> bool:
+        if path.is_dir():
+            return any(map(self.is_named, _walk(path)))
+        return self.is_named(path) and self.holds_one_array(path)
+
+    def files(self, paths: list[Path]) -> list[Path]:
+        return [file for images, labels in self._pairs(*paths) for file in images + labels]
+
+    def read(self, paths: list[Path], options: ReadOptions) -> list[RawSplit]:
+        return [RawSplit(self.open_array(x), self.open_array(y)) for x, y in self._pairs(*paths)]
+
+    def _pairs(self, source: Path, test: Path | None = None) -> list[FilePair]:
+        pairs = self._find(source, "train")
+        if test:
+            with reading(test):
+                pairs["test"] = self._find(test, "test")["test"]
+        return list(pairs.values())
+
+    def _find(self, source: Path, required: str) -> dict[str, FilePair]:
+        """Return the "train" and "test" files in a folder, or of the data set of one file."""
+        folder = source if source.is_dir() else _home(source)
+        nearby = [path for path in _walk(folder) if re.match(_START, path.name)]
+        members = _one_data_set(source, folder, list(filter(self.is_named, nearby)))
+        home, prefix = _data_set(members[0])
+        pairs = {}
+        for part in ("train", "test"):
+            images = [path for path in members if _contents(path) == (part, "images")]
+            labels = [path for path in members if _contents(path) == (part, "labels")]
+            if images and labels:
+                pairs[part] = images, labels
+            elif images or labels or part == required:
+                role, rank = ("labels", 1) if images else ("images", 3)
+                start = "t10k" if part == "test" else part
+                raise DataError(
+                    f"{home} has {listing(path.name for path in members)}, but no {part} {role}. "
+                    f"Add that file, named like {prefix}{start}-{role}{self.example.format(rank)}."
+                )
+        # A seventh must not be held out while users think that their test set is in use.
+        tests = [p for p in nearby if _data_set(p) == (home, prefix) and "test" in _contents(p)]
+        if tests and "test" not in pairs:
+            raise DataError(
+                f"{tests[0]} looks like test data, but is not named like an IDX file. Unpack or "
+                f"rename it (as in {prefix}t10k-images-idx3-ubyte.gz), or move it away."
+            )
+        return pairs
+
+
+def _one_data_set(source: Path, folder: Path, files: list[Path]) -> list[Path]:
+    """Return those of the folder's `files` that belong to the data set that `source` means."""
+    sets: dict[tuple[Path, str], list[Path]] = {}
+    for path in files:
+        sets.setdefault(_data_set(path), []).append(path)
+    if source != folder:
+        found = [sets[key] for key in sets if key == _data_set(source)]
+    else:
+        found = [sets[key] for key in sets if key[0] == folder] or list(sets.values())
+    if not found:
+        raise nothing_found(folder)
+    if len(found) > 1:
+        examples = [min(one, key=lambda p: _contents(p) != ("train", "images")) for one in found]
+        raise DataError(
+            f"{folder} holds several data sets: "
+            f"{listing((path.relative_to(folder).as_posix() for path in examples), 30)}. "
+            "Set source under [data] to one of these files, and the rest of its set is found."
+        )
+    return found[0]
+
+
+def _data_set(path: Path) -> tuple[Path, str]:
+    """Return what the files of one data set share: their folder, and their names' prefix."""
+    prefix, _, _ = re.findall(_START, path.name.lower())[0]
+    return _home(path), prefix
+
+
+def _contents(path: Path) -> tuple[str, str]:
+    """Return what a file's name says that it holds, such as ("test", "labels")."""
+    _, part, role = re.findall(_START, path.name.lower())[0]
+    return "train" if part == "train" else "test", "labels" if role == "label" else "images"
+
+
+def _walk(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            yield path
+        elif depth:
+            with suppress(PermissionError):  # such as lost+found
+                yield from _walk(path, depth - 1)
+
+
+def _home(path: Path) -> Path:
+    """Return the folder of a file's data set, above any that only wraps the file or its pair."""
+    wrapped = IDX.is_named(path.parent) or path.parent.name.lower() in ("train", "test")
+    return path.parent.parent if wrapped else path.parent
+
+
+def nothing_found(folder: Path) -> DataError:
+    names = [path.relative_to(folder).as_posix() for path in _walk(folder)]
+    readable = re.compile(r"(?i)\.(npz|parquet|xlsx|arff|data|[ct]sv(\.gz)?)$")
+    if usable := list(filter(readable.search, names)):
+        return DataError(
+            f"{folder} holds no IDX files, but it holds {listing(usable)}. Set source under "
+            "[data] to the file of training examples, and test to a labelled test file, if any."
+        )
+    return DataError(
+        f"{folder} holds no IDX files named like train-images-idx3-ubyte.gz; it holds "
+        f"{listing(names) or 'nothing'}. Unpack any archive, or set source under [data] to "
+        "a file, a folder of IDX files, or a folder with a folder of images for each class."
+    )
+
+
+def _open_idx(copies: Sequence[Path]) -> LazyArray:
+    """Open one array, of which there may be several copies, such as a packed and a plain one."""
     first, *others = copies
     with unpacked(first) as stream:
         _, shape = _header(first, stream)
 
     def read() -> Numbers:
-        array = _classes_only(first, read_idx(first))
+        array = read_idx(first)
         for other in others:
-            if not np.array_equal(array, _classes_only(other, read_idx(other)), equal_nan=True):
+            if not np.array_equal(array, read_idx(other), equal_nan=True):
                 raise DataError(
                     f"{first} and {other} should be copies of one file, but they differ. "
                     "Remove the one that is out of date."
                 )
         return array
 
-    return Stored(str(first), shape[:1] if _has_qmnist_labels(first, shape) else shape, read)
+    return LazyArray(str(first), shape[:1] if _has_qmnist_labels(first, shape) else shape, read)
 
 
 def _has_qmnist_labels(path: Path, shape: tuple[int, ...]) -> bool:
-    """QMNIST follows each class with seven facts about the digit's origin."""
+    """Tell whether these are QMNIST's labels, in which seven more columns follow the class."""
     return bool(re.match(r"(?i)(qmnist|xnist).*label", path.name)) and shape[1:] == (8,)
-
-
-def _classes_only(path: Path, array: Numbers) -> Numbers:
-    return array[:, 0] if _has_qmnist_labels(path, array.shape) else array
 
 
 def read_idx(path: Path) -> Numbers:
@@ -58,14 +190,15 @@ def read_idx(path: Path) -> Numbers:
                 found = path.stat().st_size - start
             else:
                 found = sum(map(len, _blocks(stream, size + 1)))
-            _check_size(path, shape, start + size, start + found)
+            check_size(str(path), shape, start + size, start + found)
             stream.seek(start)
         content = bytearray()
         for block in _blocks(stream, size + 1):
             content += block
-        _check_size(path, shape, start + size, start + len(content))
+        check_size(str(path), shape, start + size, start + len(content))
         stream.read(1)  # raises if gzip's closing checksum is cut off
-        return np.frombuffer(content, dtype).reshape(shape)
+        array = np.frombuffer(content, dtype).reshape(shape)
+        return array[:, 0] if _has_qmnist_labels(path, shape) else array
 
 
 def _header(path: Path, stream: io.BufferedIOBase) -> tuple[np.dtype, tuple[int, ...]]:
@@ -88,21 +221,12 @@ def _header(path: Path, stream: io.BufferedIOBase) -> tuple[np.dtype, tuple[int,
 
 
 def _blocks(stream: io.BufferedIOBase, most: int) -> Iterator[bytes]:
-    """Up to `most` bytes. A truncated gzip file just ends, so that its size can be reported."""
+    """Yield up to `most` bytes. A truncated gzip file just ends, so its size can be reported."""
     with suppress(EOFError):
         while most and (block := stream.read1(min(most, _BLOCK))):
             most -= len(block)
             yield block
 
 
-def _check_size(path: Path, shape: tuple[int, ...], promised: int, found: int) -> None:
-    promise = f"its header promises {promised:,} bytes ({times(shape)} values)"
-    if found < promised:
-        raise DataError(
-            f"{path} is truncated: {promise}, but it holds {found:,}. Download or save it again."
-        )
-    if found > promised:
-        raise DataError(
-            f"{path} is too long: {promise}, but it holds more. "
-            "Download it again, or correct the type and sizes in its header."
-        )
+IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_idx)
+NPZ = PairedFiles(r"\.npz", ".npz", numpy_arrays.only_array, numpy_arrays.holds_one_array)  # KMNIST

@@ -1,6 +1,7 @@
-"""Turns labels, as the user wrote them, into class names and indices."""
+"""This module turns labels, as the user wrote them, into class names and indices."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -9,34 +10,36 @@ from difflib import get_close_matches
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.cells import (
-    NO_LABEL,
-    NO_NUMBER,
-    NO_WORD,
-    TOTAL,
-    as_text,
-    is_number,
-    plain_spelling,
+from mnistreg.data import cells
+from mnistreg.data.cells import as_text, is_number
+from mnistreg.data.options import LazyArray, RawSplit
+from mnistreg.data.parts import (
+    MAX_CLASSES,
+    MAX_VALUES,
+    DataError,
+    dimensions,
+    in_toml,
+    listing,
+    quoted,
+    reading,
 )
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import MAX_CLASSES, MAX_VALUES, check_classes
-from mnistreg.data.opening import reading
-from mnistreg.data.parts import RawSplit, Stored, in_toml, listing, quoted, times
+
+_TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
 
 
 def encode(
     parts: Sequence[RawSplit], renames: Mapping[str, str]
 ) -> tuple[list[Ints], tuple[str, ...]]:
-    """Each part's labels as indices into the training set's class names."""
+    """Return each set's labels as indices, and the class names of the training set."""
     written = [_distinct(part) for part in parts]
-    spellings = parts[0].left_out.union(*(texts for texts, _ in written))
-    _check_renames(parts[0].labels.name, spellings, renames)
+    spellings = parts[0].dropped_labels.union(*(texts for texts, _ in written))
+    _check_renames(parts[0].y.name, spellings, renames)
     columns = [
-        (_checked(part, [renamed(text, renames) for text in texts], codes), codes)
+        (_checked_names(part, [renamed(text, renames) for text in texts], codes), codes)
         for part, (texts, codes) in zip(parts, written, strict=True)
     ]
     every = {text for texts, _ in columns for text in texts}
-    unsigned = {f"+{text}": text for text in every if is_number(text)}  # where both occur
+    unsigned = {f"+{text}": text for text in every if is_number(text)}  # "+1" joins a class "1"
     columns = [([unsigned.get(text, text) for text in texts], codes) for texts, codes in columns]
     train = parts[0]
     names = sorted(set(columns[0][0]), key=lambda name: (name.casefold().strip("'"), name))
@@ -44,7 +47,7 @@ def encode(
         names.sort(key=Decimal)
     if len(names) < 2:
         raise DataError(
-            f"{train.labels.name} has only one class: every label is {quoted(names[0])}. "
+            f"{train.y.name} has only one class: every label is {quoted(names[0])}. "
             f"Give examples of two classes or more.{train.label_hint}"
         )
     index = {name: i for i, name in enumerate(names)}
@@ -54,9 +57,9 @@ def encode(
         if labels.min() < 0:
             row = int(labels.argmin())
             raise DataError(
-                f"{part.labels.place(row)} has the class {quoted(texts[codes[row]])}, which the "
-                f"training set lacks: {train.labels.name} has {listing(map(quoted, names))}. "
-                f"If it is only spelt otherwise, set rename_labels = {_respelt(texts, names)} "
+                f"{part.y.place(row)} has the class {quoted(texts[codes[row]])}, which the "
+                f"training set lacks: {train.y.name} has {listing(map(quoted, names))}. "
+                f"If it is only spelt otherwise, set rename_labels = {_respellings(texts, names)} "
                 "under [data]. If not, add training examples of it, or remove its test examples."
             )
         encoded.append(labels)
@@ -64,12 +67,12 @@ def encode(
 
 
 def renamed(label: str, renames: Mapping[str, str]) -> str:
-    """Applies the `rename_labels` setting."""
+    """Apply the `rename_labels` setting to one label."""
     return renames.get(label, renames.get(whole_number(label), label))
 
 
 def whole_number(text: str) -> str:
-    """3 for 3.0, 3.000e+00 or +3. Other text stays as it is."""
+    """Return 3 for 3.0, 3.000e+00 or +3, and any other text as it is."""
     is_whole = is_number(text) and Decimal(text) == Decimal(text).to_integral()
     return str(int(Decimal(text))) if is_whole and re.search(r"[+.]", text) else text
 
@@ -82,15 +85,15 @@ def _check_renames(source: str, labels: frozenset[str], renames: Mapping[str, st
         )
 
 
-def _respelt(labels: list[str], names: list[str]) -> str:
-    """A value for `rename_labels`, with a name to be filled in where none is alike."""
-    alike = {_plain(name): name for name in names}
+def _respellings(labels: list[str], names: list[str]) -> str:
+    """Return a value for `rename_labels`, with … wherever no class has a similar name."""
+    alike = {_comparable(name): name for name in names}
     unknown = sorted({*labels} - {*names})[:62]
-    return in_toml({label: alike.get(_plain(label), "…") for label in unknown})
+    return in_toml({label: alike.get(_comparable(label), "…") for label in unknown})
 
 
 def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
-    """Applies the `class_names` setting."""
+    """Return the `class_names` setting, after checking it against the classes found."""
     names = tuple(map(str, names))
     if len(names) != len(found):
         problem = f"has {len(names)} names"
@@ -110,10 +113,10 @@ def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> t
 
 
 def variants(counts: Counter[str]) -> dict[str, str]:
-    """Return the words that are another spelling of a commoner one, each with that one."""
+    """Map each word that is another spelling of a commoner word to that word."""
     found, commoner = {}, dict[str | Decimal, str]()
     for word, count in counts.most_common():
-        meant = commoner.setdefault(_plain(word), word)
+        meant = commoner.setdefault(_comparable(word), word)
         # Letters have both "a" and "A", genotypes "AA" and "Aa", and versions 1.1 and 1.10.
         may_differ = len(word) <= 2 or is_number(word)
         if meant != word and (not may_differ or 4 * count <= counts[meant]):
@@ -121,15 +124,15 @@ def variants(counts: Counter[str]) -> dict[str, str]:
     return found
 
 
-def refuse_slips(part: RawSplit, names: Sequence[str], y: Ints, renames: Mapping[str, str]) -> None:
-    """Refuse the classes that are probably a slip for another, a gap, or a row of totals."""
+def refuse_typos(part: RawSplit, names: Sequence[str], y: Ints, renames: Mapping[str, str]) -> None:
+    """Refuse the classes that are probably a typo for another, a gap, or a row of totals."""
     counts = Counter(dict(zip(names, np.bincount(y).tolist(), strict=True)))
     common = [name for name in names if counts[name] >= 5]
     fractions = [name for name in names if is_number(name) and float(name) % 1]
     meant = variants(counts)
     for name, count in counts.items():
-        is_gap = name.lower() in NO_WORD and not part.declares_labels
-        is_total = TOTAL.fullmatch(name) and (count == 1 or re.match("(?i)sub|小", name))
+        is_gap = name.lower() in cells.MISSING_WORD and not part.declares_labels
+        is_total = cells.TOTAL.fullmatch(name) and (count == 1 or re.match("(?i)sub|小", name))
         is_mean = count == 1 and fractions == [name]
         if (is_gap or is_total or is_mean) and 2 * count < max(counts.values()):
             meant[name] = ""
@@ -137,38 +140,47 @@ def refuse_slips(part: RawSplit, names: Sequence[str], y: Ints, renames: Mapping
             similar = get_close_matches(name, common, cutoff=0.75)
             if similar := similar or [other for other in common if other in name and other[2:]]:
                 meant[name] = similar[0]
-    if not (slips := {name: meant[name] for name in meant if name not in renames.values()}):
+    if not (fixes := {name: meant[name] for name in meant if name not in renames.values()}):
         return
     lines = [
-        f"{part.labels.place(int(np.argmax(y == names.index(name))))} has the label "
+        f"{part.y.place(int(np.argmax(y == names.index(name))))} has the label "
         f"{quoted(name)} ({counts[name]:,} of the rows), which looks like "
-        + (f"a slip for {quoted(other)}." if other else "a gap or a summary, and no class.")
-        for name, other in slips.items()
+        + (f"a typo for {quoted(other)}." if other else "a gap or a summary, and no class.")
+        for name, other in fixes.items()
     ]
     raise DataError(
         "\n".join(lines[:20])
-        + f"\nUnder [data], set rename_labels = {in_toml({**renames, **slips})}"
+        + f"\nUnder [data], set rename_labels = {in_toml({**renames, **fixes})}"
         '. In a table, "" leaves a row out. To keep a label as a class, rename it to itself.'
         + part.label_hint
     )
 
 
-def _plain(word: str) -> str | Decimal:
+def plain_spelling(word: str) -> str:
+    """Return a word without differences of case, dashes, quotes or a final full stop."""
+    return unicodedata.normalize("NFKC", word).translate(_TYPESET).casefold().rstrip(".。")
+
+
+def _comparable(word: str) -> str | Decimal:
     plain = plain_spelling(word)
     return Decimal(plain) if is_number(plain) else plain
 
 
 def _distinct(part: RawSplit) -> tuple[list[str], Ints]:
-    """The different labels as text, and each example's index into them."""
-    values, codes = np.unique(from_one_hot(part.labels), return_inverse=True)
-    check_classes(part.labels.name, len(values), part.label_hint)
-    with reading(part.labels.name):
+    """Return the different labels as text, and each example's index into them."""
+    values, codes = np.unique(from_one_hot(part.y), return_inverse=True)
+    if len(values) > MAX_CLASSES:
+        raise DataError(
+            f"{part.y.name} has at least {len(values):,} different labels, and the limit is "
+            f"{MAX_CLASSES:,} classes. Merge or remove classes.{part.label_hint}"
+        )
+    with reading(part.y.name):
         texts = [as_text(v.decode() if isinstance(v, bytes) else str(v)) for v in values]
     return texts, codes
 
 
-def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
-    """The labels as names of classes, unless one is a gap or a slip."""
+def _checked_names(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
+    """Return the labels as class names. Refuse a missing one, or a stray word among numbers."""
     counts = np.bincount(codes)
     words = {text for text in texts if not is_number(text)}
     # "NA" can be a class among words or codes such as "01", but not among plain numbers.
@@ -176,17 +188,17 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
     numeric &= not (part.declares_labels and words <= {"NA", "N/A"})
     for i, text in enumerate(texts):
         alone = counts[i] == 1 and counts.max() > 2
-        if text.lower() in (NO_NUMBER | {"inf", "-inf"} if numeric else NO_LABEL):
+        if text.lower() in (cells.MISSING_OR_INFINITE if numeric else cells.MISSING_LABEL):
             problem = f"has no label ({quoted(text) if text else 'an empty cell'})"
-            mend = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
+            fix = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
         elif alone and numeric and text in words:
-            problem = f"has the label {quoted(text)}, which looks like a slip or a summary"
-            mend = "in the file or by rename_labels under [data], or remove it"
+            problem = f"has the label {quoted(text)}, which looks like a typo or a summary"
+            fix = "in the file or by rename_labels under [data], or remove it"
         else:
             continue
         raise DataError(
-            f"{part.labels.place(int(np.argmax(codes == i)))} {problem}. "
-            f"Give the row the label of a class, {mend}.{part.label_hint}"
+            f"{part.y.place(int(np.argmax(codes == i)))} {problem}. "
+            f"Give the row the label of a class, {fix}.{part.label_hint}"
         )
     # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
     if not words and all(whole_number(text).lstrip("-").isdigit() for text in texts):
@@ -194,8 +206,8 @@ def _checked(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
     return texts
 
 
-def from_one_hot(labels: Stored) -> Numbers:
-    """One label an example, from an array of shape N, N×1 or, if one-hot, N×classes."""
+def from_one_hot(labels: LazyArray) -> Numbers:
+    """Return one label an example, from an array of shape N, N×1 or, if one-hot, N×classes."""
     count, *rest = labels.shape
     if all(size == 1 for size in rest):
         return labels.read().reshape(count)
@@ -208,5 +220,5 @@ def from_one_hot(labels: Stored) -> Numbers:
         where = labels.place(int(one_hot.argmin()))
     raise DataError(
         f"{where} has several labels for one image, or none: the labels have the shape "
-        f"{times(labels.shape)} and are not one-hot. Save exactly one label for each image."
+        f"{dimensions(labels.shape)} and are not one-hot. Save exactly one label for each image."
     )

@@ -1,13 +1,13 @@
-"""Finds what would give the labels away, or is no example: counters, copies, rows of sums."""
+"""This module finds columns that give the labels away, and rows of sums that are no examples."""
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 
-_FEWEST_ROWS = 10  # in which a pattern is more than chance
-_SAMPLE = 200  # rows of each class
-_SLIPS = 0.02  # of a class's rows, in which a copy of the labels may differ from them
-_ROUNDING = 0.002  # of a sum, in its standard deviations
+_FEWEST_ROWS = 10  # in fewer rows, a pattern could be chance
+_SAMPLE = 200  # this many rows of each class are compared
+_MISMATCHES = 0.02  # a copy of the labels may differ from them in this share of a class's rows
+_ROUNDING = 0.002  # each term of a sum may be off by this many standard deviations
 
 
 def counters(x: Numbers) -> list[int]:
@@ -26,7 +26,7 @@ def counters(x: Numbers) -> list[int]:
 
 
 def sorted_with_the_classes(x: Numbers, y: Ints) -> list[int]:
-    """Return the columns that tell the class by a row's place, as a number or a time can."""
+    """Return the counters and monotonic columns along which the classes come one by one."""
     n_classes = len(np.unique(y))
     if len(y) < _FEWEST_ROWS * n_classes:
         return []
@@ -45,8 +45,8 @@ def label_copies(x: Numbers, y: Ints) -> list[int]:
     for label, rows in enumerate(classes):
         block = x[np.ix_(rows[:: -(-len(rows) // _SAMPLE)], columns)]
         typical[label, columns] = median = np.sort(block, axis=0)[len(block) // 2]
-        slips = np.mean((block != median) & ~np.isnan(block), axis=0)
-        columns = columns[(slips <= _SLIPS) & ~np.isnan(median)]
+        mismatches = np.mean((block != median) & ~np.isnan(block), axis=0)
+        columns = columns[(mismatches <= _MISMATCHES) & ~np.isnan(median)]
     values = {i: len(set(typical[:, i])) for i in columns.tolist()}
     if len({tuple(row) for row in typical[:, columns]}) < len(classes):
         return []
@@ -54,26 +54,29 @@ def label_copies(x: Numbers, y: Ints) -> list[int]:
 
 
 def rows_of_sums(x: Numbers) -> list[int]:
-    """Return the rows that hold the sums of all others, or near the end of all above them."""
+    """Return the rows that sum all other rows or, among the last three, all rows above them."""
     n = len(x)
     if n < _FEWEST_ROWS or not x.size:
         return []
-    x = np.nan_to_num(x[:, :: -(-x.shape[1] // 50)], posinf=0)  # fifty columns tell as much as all
-    greatest = int(np.bincount(x.argmax(axis=0)).argmax())  # wherever it was sorted to
+    x = np.nan_to_num(x[:, :: -(-x.shape[1] // 50)], posinf=0)  # fifty columns are enough
+    greatest = int(np.bincount(x.argmax(axis=0)).argmax())  # sorting may have moved the sums
     found = [row for row in range(n - 3, n) if _is_sum(x[row], x[:row])]
     return found or [row for row in {0, greatest} if _is_sum(x[row], np.delete(x, row, axis=0))]
 
 
 def _is_sum(row: Numbers, others: Numbers) -> bool:
-    """Most columns must add up, and two at least. One beyond the others' range counts twice."""
-    is_telling = (row != 0) & (np.count_nonzero(others, axis=0) >= _FEWEST_ROWS / 2)
+    """Tell whether `row` is the sum of `others` in at least half of its non-zero columns.
+
+    That takes two such columns, or one whose sum exceeds all the values that it adds up.
+    """
+    is_evidence = (row != 0) & (np.count_nonzero(others, axis=0) >= _FEWEST_ROWS / 2)
     with np.errstate(over="ignore"):
         slack = np.nan_to_num(_ROUNDING * others.std(axis=0, dtype=float), posinf=0)
-    adds_up = is_telling & (
+    adds_up = is_evidence & (
         abs(row - others.sum(axis=0, dtype=float)) <= slack * len(others) ** 0.5
     )
-    is_beyond = adds_up & (row > others.max(axis=0))
-    return bool(2 * adds_up.sum() >= is_telling.sum() and adds_up.sum() + is_beyond.sum() >= 2)
+    is_above_all = adds_up & (row > others.max(axis=0))
+    return bool(2 * adds_up.sum() >= is_evidence.sum() and adds_up.sum() + is_above_all.sum() >= 2)
 
 
 def _is_monotonic(x: Numbers) -> Numbers:

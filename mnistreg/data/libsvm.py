@@ -1,23 +1,39 @@
-"""Reads LIBSVM's sparse text: on each line a label, then `index:value` for what is not zero."""
+"""This module reads LIBSVM's text: each line is a label, then `index:value` for non-zeros."""
 
 import math
 import re
 from array import array
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from mnistreg.arrays import Numbers
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import check_values
+from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.opening import lines, unpacked
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import RawSplit, Stored, quoted
+from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
+from mnistreg.data.parts import DataError, check_values, quoted
 from mnistreg.data.pixels import narrowest
 
 _EXAMPLE = re.compile(rb"\s*[-+.,\w]+(\s+qid:\d+)?(\s+\d+:[-+.\deE]+)+\s*(#.*)?")
+
+
+class _SparseRows(NamedTuple):
+    labels: LazyArray
+    counts: list[int]  # each example's number of entries
+    indices: Ints
+    values: Numbers
+
+    def dense(self, first_index: int, width: int) -> LazyArray:
+        shape = len(self.counts), width
+
+        def read() -> Numbers:
+            values = narrowest(self.values)
+            x = np.zeros(shape, values.dtype)
+            x[np.repeat(np.arange(len(x)), self.counts), self.indices - first_index] = values
+            return x
+
+        return LazyArray(self.labels.name, shape, read, self.labels.rows)
 
 
 def is_libsvm(path: Path) -> bool:
@@ -31,28 +47,17 @@ def is_libsvm(path: Path) -> bool:
     return bool(tested) and all(_EXAMPLE.fullmatch(b" ".join(cells)) for cells in tested)
 
 
-@dataclass
-class _Entries:
-    path: Path
-    labels: list[str] = field(default_factory=list)
-    rows: list[int] = field(default_factory=list)
-    counts: list[int] = field(default_factory=list)  # of entries in each example
-    indices: "array[int]" = field(default_factory=lambda: array("q"))
-    values: "array[float]" = field(default_factory=lambda: array("d"))
+def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
+    """Read the training set and any test set. Both get the width of the wider."""
+    sets = [_parse(path, options.encoding) for path in paths]
+    first = min(int(one.indices.min(initial=1)) for one in sets)  # scikit-learn counts from 0
+    width = max(int(one.indices.max(initial=1)) for one in sets) + 1 - first
+    return [RawSplit(one.dense(first, width), one.labels, are_pixels=False) for one in sets]
 
 
-def read(source: Path, test: Path | None, options: ReadOptions) -> list[RawSplit]:
-    """The training set, and the test set if there is one. Both get the width of the wider."""
-    sets = [_parse(path, options.encoding) for path in (source, test) if path]
-    indices = [np.asarray(entries.indices) for entries in sets]
-    # scikit-learn counts from 0.
-    first = min(int(found.min(initial=1)) for found in indices)
-    width = max(int(found.max(initial=1)) for found in indices) + 1 - first
-    return [_part(entries, first, width) for entries in sets]
-
-
-def _parse(path: Path, encoding: str | None) -> _Entries:
-    entries, width = _Entries(path), 1
+def _parse(path: Path, encoding: str | None) -> _SparseRows:
+    labels, rows, counts, width = [], [], [], 1
+    indices, values = array("q"), array("d")
     for number, line in lines(path, encoding):
         cells = [cell for cell in line.partition("#")[0].split() if not cell.startswith("qid:")]
         if not cells:
@@ -64,14 +69,15 @@ def _parse(path: Path, encoding: str | None) -> _Entries:
                 f"{path}, row {number} has several labels, or none, or an index twice. "
                 "Give it one label, and each index once."
             )
-        entries.labels.append(label)
-        entries.rows.append(number)
+        labels.append(label)
+        rows.append(number)
         width = max([width, *row])
-        check_values(str(path), len(entries.rows) * width, "has, with its zeros, at least")
-        entries.counts.append(len(row))
-        entries.indices.extend(row)
-        entries.values.extend(row.values())
-    return entries
+        check_values(str(path), len(rows) * width, "has, with its zeros, at least")
+        counts.append(len(row))
+        indices.extend(row)
+        values.extend(row.values())
+    y = LazyArray(str(path), (len(rows),), lambda: np.array(labels), np.array(rows))
+    return _SparseRows(y, counts, np.asarray(indices), np.asarray(values))
 
 
 def _entry(where: str, pair: str) -> tuple[int, float]:
@@ -85,17 +91,3 @@ def _entry(where: str, pair: str) -> tuple[int, float]:
         f"{where} holds {quoted(pair)}, where LIBSVM has an index and a finite value, as in "
         "3:0.5. Correct it, or remove the row."
     )
-
-
-def _part(entries: _Entries, first: int, width: int) -> RawSplit:
-    name, rows = str(entries.path), np.array(entries.rows)
-
-    def dense() -> Numbers:
-        values = narrowest(np.asarray(entries.values))
-        x = np.zeros((len(rows), width), values.dtype)
-        examples = np.repeat(np.arange(len(rows)), entries.counts)
-        x[examples, np.asarray(entries.indices) - first] = values
-        return x
-
-    labels = Stored(name, rows.shape, lambda: np.array(entries.labels), rows)
-    return RawSplit(Stored(name, (len(rows), width), dense, rows), labels, are_pixels=False)

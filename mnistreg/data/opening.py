@@ -1,4 +1,4 @@
-"""Opens files, and turns whatever goes wrong with them into a DataError."""
+"""This module opens files, unpacks them, and says what a file is if it cannot be read."""
 
 import bz2
 import gzip
@@ -10,17 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mnistreg.data.dataset import DataError
-from mnistreg.extras import MissingExtraError
+from mnistreg.data.parts import DOWNLOAD_AGAIN, DataError, reading
 
 NumberedLine = tuple[int, str]  # its number from 1, and its text
 
 LONGEST_ROW = 1 << 24
 _MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold
-_INVISIBLE = "\ufeff\x1a\n"  # a byte-order mark, and the end-of-file mark of DOS
-_DOWNLOAD = "Download or save it again."
-_IMPOSTORS = {
-    rb"\Z": f"is empty (0 bytes). {_DOWNLOAD}",
+_INVISIBLE = "\ufeff\x1a\n"  # a byte-order mark, and DOS's end-of-file character
+# The keys of these dictionaries are patterns for a file's first bytes.
+_BAD_DOWNLOADS = {
+    rb"\Z": f"is empty (0 bytes). {DOWNLOAD_AGAIN}",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|!--|html|head|body|\?xml)": (
         "is a web page, not data: the download failed. Download the file itself again."
     ),
@@ -28,17 +27,17 @@ _IMPOSTORS = {
     rb"\x1f\x8b": "was compressed twice. Unpack it once with gunzip.",
 }
 _CONTROL = rb"[\x01-\x08\x0e-\x19]|\x00\x00"
-_WIDE_TEXT = rb"\xff\xfe|(\x00\x00)?\xfe\xff|\x00?([\t-~]\x00){4}"  # UTF-16 and UTF-32 have those
+_WIDE_TEXT = rb"\xff\xfe|(\x00\x00)?\xfe\xff|\x00?([\t-~]\x00){4}"  # UTF-16 or UTF-32
 _BINARY = (
     "is a binary file in a form that is not read. Save it in one that is: CSV or other text, "
     "ARFF, LIBSVM, .xlsx, Parquet, .npz, IDX, or folders of images."
 )
-_PACKINGS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_NO_TEXT = {
+_NOT_TEXT = {
     rb"PK\x03\x04": "is a zip archive. Unpack it; if it is a spreadsheet, save it as .xlsx or CSV.",
     rb"\xd0\xcf\x11\xe0": "is in an old Office format. Save it as .xlsx or CSV.",
     rb"PAR1\x15": "is a Parquet file. Give it a name that ends in .parquet.",
@@ -50,39 +49,19 @@ _NO_TEXT = {
 
 
 @contextmanager
-def reading(name: object) -> Iterator[None]:
-    """Blames `name` for any failure inside."""
-    try:
-        yield
-    except (DataError, MissingExtraError):
-        raise
-    except FileNotFoundError as error:
-        raise DataError(f"{name} does not exist. Correct the path under [data].") from error
-    except UnicodeDecodeError as error:
-        raise DataError(f"{name} holds text that is not UTF-8. Save it as UTF-8.") from error
-    except MemoryError as error:
-        raise DataError(f"{name} does not fit in memory. Use fewer or smaller images.") from error
-    except Exception as error:
-        # gzip, zipfile and NumPy raise a dozen undocumented types on damaged bytes.
-        if isinstance(error, OSError) and error.strerror:
-            raise DataError(
-                f"{name} cannot be read: {error.strerror}. Check its path and permissions."
-            ) from error
-        raise DataError(f"{name} is damaged or truncated ({error}). {_DOWNLOAD}") from error
-
-
-@contextmanager
 def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """The file's content. Browsers unpack downloads and keep the name, so `.gz` says nothing."""
+    """Open a file, decompressed if its first bytes say so: browsers unpack but keep `.gz`."""
     with reading(path), path.open("rb") as file:
-        openers = [opener for magic, opener in _PACKINGS.items() if re.match(magic, file.peek(10))]
+        openers = [
+            opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, file.peek(10))
+        ]
         with openers[0](file) if openers else file as stream:
-            _refuse(path, stream.peek(256), _IMPOSTORS)
+            _refuse(path, stream.peek(256), _BAD_DOWNLOADS)
             yield stream
 
 
 def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
-    """The lines of a text file that are not blank."""
+    """Yield the lines of a text file that are not blank, each with its number."""
     wrong = (
         f"{path} is not {encoding or 'UTF-8'} text. Set encoding under [data] to the one it was "
         'saved in: "utf-16" for Excel\'s "Unicode Text", "gbk" on Chinese Windows, "cp1252" on '
@@ -90,7 +69,7 @@ def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
     )
     with unpacked(path) as stream:
         start = stream.peek(1024)[:1024]
-        _refuse(path, start, _NO_TEXT)
+        _refuse(path, start, _NOT_TEXT)
         if re.search(_CONTROL, start) and not re.match(_WIDE_TEXT, start):
             wrong = f"{path} {_BINARY}"
         try:

@@ -1,77 +1,83 @@
-"""What each reader hands over, before it is checked and becomes a Dataset."""
+"""This module holds the readers' errors and limits, and helps to word their messages."""
 
 import json
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.dataset import Doubt, Feature
+from mnistreg.extras import MissingExtraError
 
-_SIDES = {
-    "train": r"train(ing)?|训练集?",
-    "test": r"(public|private)?[-_ ]?test(ing)?|测试集?",
-    "validation": r"val(id(ation)?)?|dev|验证集?",
-}
+MAX_VALUES = 2_000_000_000
+MAX_CLASSES = 1_000
+DOWNLOAD_AGAIN = "Download or save it again."
 
 
-@dataclass(frozen=True)
-class Stored:
-    """An array whose shape is known, so that it can be refused before it takes memory."""
-
-    name: str  # for messages
-    shape: tuple[int, ...]
-    read: Callable[[], Numbers]
-    rows: Ints | None = None  # each example's row in a text file
-
-    def place(self, index: int) -> str:
-        return f"{self.name}, row {index + 1 if self.rows is None else self.rows[index]}"
+class DataError(ValueError):
+    """The data cannot be used. The message names the file, the cause and the fix."""
 
 
-@dataclass(frozen=True)
-class RawSplit:
-    """The training set or the test set."""
-
-    images: Stored
-    labels: Stored
-    are_pixels: bool | None = None  # what the columns' names or the source's form say, if anything
-    label_hint: str = ""  # ends a message whose cause may be the choice of label column
-    notes: tuple[tuple[str, str], ...] = ()
-    doubts: tuple[Doubt, ...] = ()
-    features: tuple[Feature, ...] | None = None  # a table's columns
-    asked: frozenset[str] = frozenset()  # those that the settings name as features
-    dropped: tuple[str | int, ...] = ()  # the columns that the settings leave out
-    declares_labels: bool = False  # so "NA" is a class like any other
-    left_out: frozenset[str] = frozenset()  # the labels of rows that `missing` removed
-    given_labels: Numbers | None = None  # as the user gave them, if they were values in memory
+class DataWarning(UserWarning):
+    """A setting has changed the data in a way that may mislead. The message names the fix."""
 
 
-def side_named(word: str) -> str | None:
-    """Which of train, test and validation a cell or a folder's name says, if any."""
-    for side, pattern in _SIDES.items():
-        if re.fullmatch(pattern, word, re.IGNORECASE):
-            return side
-    return None
+def check_values(name: str, count: int, verb: str = "has") -> None:
+    """Refuse the data called `name` if `count` values are more than the limit."""
+    if count > MAX_VALUES:
+        raise DataError(
+            f"{name} {verb} {count:,} values, and the limit is {MAX_VALUES:,}. "
+            "Use fewer or smaller examples."
+        )
+
+
+def check_size(name: str, shape: tuple[int, ...], promised: int, found: int) -> None:
+    """Refuse a stored array that has more or fewer bytes than its header promises."""
+    promise = f"its header promises {promised:,} bytes ({dimensions(shape)} values)"
+    if found < promised:
+        raise DataError(f"{name} is truncated: {promise}, but it holds {found:,}. {DOWNLOAD_AGAIN}")
+    if found > promised:
+        raise DataError(
+            f"{name} is too long: {promise}, but it holds more. "
+            "Download it again, or correct the type and sizes in its header."
+        )
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Turn any failure inside the block into a DataError that names `name`."""
+    try:
+        yield
+    except (DataError, MissingExtraError):
+        raise
+    except UnicodeDecodeError as error:
+        raise DataError(f"{name} holds text that is not UTF-8. Save it as UTF-8.") from error
+    except MemoryError as error:
+        raise DataError(f"{name} does not fit in memory. Use fewer or smaller images.") from error
+    except Exception as error:
+        # gzip, zipfile and NumPy raise a dozen undocumented types on damaged bytes.
+        if isinstance(error, OSError) and error.strerror:
+            raise DataError(
+                f"{name} cannot be read: {error.strerror}. Check its path and permissions."
+            ) from error
+        raise DataError(f"{name} is damaged or truncated ({error}). {DOWNLOAD_AGAIN}") from error
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
-    """Items for a message, cut short where there are many."""
+    """Join items with commas for a message, and only count those beyond `most`."""
     texts = [str(item) for item in items]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
 
 
 def quoted(text: str) -> str:
-    """A user's text for a message."""
+    """Quote a user's text for a message, and shorten it if it is long."""
     return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
-def times(shape: Iterable[int]) -> str:
+def dimensions(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape))
 
 
 def in_toml(value: object) -> str:
-    """A setting's value, to be pasted."""
+    """Write a value in TOML, so that users can paste it into their settings."""
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{in_toml(k)} = {in_toml(v)}" for k, v in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)

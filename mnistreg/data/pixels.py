@@ -1,4 +1,4 @@
-"""Brings pixel values into one form, whatever type and layout they were stored in."""
+"""This module turns examples of any type and layout into rows, and finds their image shape."""
 
 import math
 from collections.abc import Sequence
@@ -6,30 +6,30 @@ from contextlib import suppress
 
 import numpy as np
 
-from mnistreg.arrays import Numbers
-from mnistreg.data.dataset import DataError
-from mnistreg.data.parts import Stored, times
+from mnistreg.arrays import Floats, Numbers
+from mnistreg.data.options import LazyArray
+from mnistreg.data.parts import DataError, dimensions
 
 ArrayShape = tuple[int, ...]
 
 _CHANNELS = (1, 3, 4)
 _BLOCK = 1 << 20
 _LEAST_GUESSED_SIDE = 8
-_SMOOTH = 0.2  # a difference of correlations
-_MEND = "Put a finite number there or remove that example"
+_SMOOTH = 0.2  # in images, neighbouring pixels correlate this much more than distant ones
+_FIX = "Put a finite number there or remove that example"
 
 
 def narrowest(values: Numbers) -> Numbers:
-    """The same values as uint8, float32 or float64: the first that holds them exactly."""
-    if values.dtype != np.uint8:
-        flat = values.reshape(-1)
-        blocks = [flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK)]
-        with np.errstate(invalid="ignore", over="ignore"):
-            for dtype in (np.uint8, np.float32):
-                if all(_holds(dtype, block) for block in blocks):
-                    return values.astype(dtype, copy=False)
-            return values.astype(np.float64, copy=False)
-    return values
+    """Return the values as uint8, float32 or float64: the first type that holds them exactly."""
+    if values.dtype == np.uint8:
+        return values
+    flat = values.reshape(-1)
+    blocks = [flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        for dtype in (np.uint8, np.float32):
+            if all(_holds(dtype, block) for block in blocks):
+                return values.astype(dtype, copy=False)
+        return values.astype(np.float64, copy=False)
 
 
 def _holds(dtype: type, values: Numbers) -> bool:
@@ -37,8 +37,8 @@ def _holds(dtype: type, values: Numbers) -> bool:
     return bool(same.all() or (dtype == np.float32 and np.isnan(values[~same]).all()))
 
 
-def read_rows(images: Stored, layout: ArrayShape, keeps_gaps: bool) -> Numbers:
-    """A row of finite values or gaps for each example, with any colour channels last."""
+def read_rows(images: LazyArray, layout: ArrayShape, keeps_gaps: bool) -> Numbers:
+    """Return one row an example, with colour channels last. Refuse what is not finite."""
     array = images.read()
     if array.dtype == object:
         with suppress(TypeError, ValueError):
@@ -55,14 +55,27 @@ def read_rows(images: Stored, layout: ArrayShape, keeps_gaps: bool) -> Numbers:
         finite = np.isfinite(rows.min(axis=1)) & np.isfinite(rows.max(axis=1))
         for row in np.flatnonzero(~finite).tolist():
             if np.isinf(rows[row]).any():
-                raise DataError(f"{images.place(row)} holds infinity. {_MEND}.")
+                raise DataError(f"{images.place(row)} holds infinity. {_FIX}.")
             if not keeps_gaps:
-                raise DataError(f'{images.place(row)} holds NaN. {_MEND}, or set missing = "fill".')
+                raise DataError(f'{images.place(row)} holds NaN. {_FIX}, or set missing = "fill".')
     return rows
 
 
-def choose_layout(images: Sequence[Stored], setting: Sequence[int] | None) -> ArrayShape:
-    """How the values of one example are stored."""
+def column_means(rows: Numbers) -> Floats:
+    """Return each column's mean without its gaps, or 0 if the column has only gaps."""
+    known = ~np.isnan(rows)
+    found = rows.sum(axis=0, dtype=np.float64, where=known) / known.sum(axis=0).clip(1)
+    # Rounding in a long sum must not give a constant column a second value.
+    return np.asarray(np.fmin(np.fmax(found, np.fmin.reduce(rows)), np.fmax.reduce(rows)))
+
+
+def fill_gaps(rows: Numbers, fills: Floats) -> Numbers:
+    gaps = np.isnan(rows)
+    return narrowest(np.where(gaps, fills, rows)) if gaps.any() else rows
+
+
+def choose_layout(images: Sequence[LazyArray], setting: Sequence[int] | None) -> ArrayShape:
+    """Return the shape in which one example is stored, given the `image_shape` setting."""
     layout = max((array.shape[1:] for array in images), key=len)
     if not setting or tuple(setting) == image_shape(layout):
         return layout
@@ -82,7 +95,7 @@ def choose_layout(images: Sequence[Stored], setting: Sequence[int] | None) -> Ar
 
 
 def image_shape(layout: ArrayShape) -> ArrayShape | None:
-    """(height, width) or (height, width, channels), if the layout is that of a picture."""
+    """Return (height, width) or (height, width, channels) if the layout is an image's."""
     if _channels_first(layout):
         layout = (*layout[1:], layout[0])
     if len(layout) == 3 and layout[2] in _CHANNELS:
@@ -91,7 +104,7 @@ def image_shape(layout: ArrayShape) -> ArrayShape | None:
 
 
 def guess_shape(rows: Numbers, are_pixels: bool | None) -> ArrayShape | None:
-    """Return a square if more than the width speaks for it: many tables have 16 or 64 columns."""
+    """Guess whether flat rows are square images. A square width alone is not enough."""
     side = math.isqrt(rows.shape[1])
     if side < 2 or side**2 != rows.shape[1] or are_pixels is False:
         return None
@@ -116,11 +129,11 @@ def _is_smooth(rows: Numbers, side: int) -> bool:
     return bool(below - far > _SMOOTH * itself)
 
 
-def check_same_shape(train: Stored, test: Stored) -> None:
+def check_same_shape(train: LazyArray, test: LazyArray) -> None:
     a, b = ([size for size in array.shape[1:] if size != 1] for array in (train, test))
     if math.prod(a) != math.prod(b) or (a != b and min(len(a), len(b)) > 1):
         sizes = [
-            f"{math.prod(shape):,} values" + (f" ({times(shape)})" if len(shape) > 1 else "")
+            f"{math.prod(shape):,} values" + (f" ({dimensions(shape)})" if len(shape) > 1 else "")
             for shape in (a, b)
         ]
         raise DataError(
@@ -129,8 +142,8 @@ def check_same_shape(train: Stored, test: Stored) -> None:
         )
 
 
-def check_same_scale(images: Sequence[Stored], rows: Sequence[Numbers]) -> None:
-    """Scaling only one of the two sets to 0..1 is a common slip that nothing later would show."""
+def check_same_scale(images: Sequence[LazyArray], rows: Sequence[Numbers]) -> None:
+    """Refuse two sets of which only one is scaled to 0..1, as nothing later would show it."""
     for i, j in ((0, 1), (1, 0)):
         whole, scaled = rows[i], rows[j]
         if whole.dtype == np.uint8 != scaled.dtype and whole.max() > 127 and scaled.max() <= 1:

@@ -1,10 +1,10 @@
-"""Chooses examples in proportion to their classes, whatever the order of a file's rows."""
+"""This module chooses examples in proportion to their classes, whatever the order of the rows."""
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 
-_CHANCE = 0.01  # the p below which some rows' classes are not in the whole's shares
+_SIGNIFICANCE = 0.01
 
 
 def fair_sample(labels: Ints, count: int) -> slice | Ints:
@@ -23,7 +23,7 @@ def is_in_proportion(part: Ints, whole: Ints) -> bool:
     expected = sizes[sizes > 0] * len(part) / len(whole)
     without_replacement = (len(whole) - 1) / (len(whole) - len(part))
     statistic = np.sum((found - expected) ** 2 / expected) * without_replacement
-    return len(found) == 1 or bool(chdtrc(len(found) - 1, statistic) >= _CHANCE)
+    return len(found) == 1 or bool(chdtrc(len(found) - 1, statistic) >= _SIGNIFICANCE)
 
 
 def mixed_order(labels: Numbers) -> Ints:
@@ -36,22 +36,22 @@ def mixed_order(labels: Numbers) -> Ints:
     grouped = shuffled[np.argsort(classes[shuffled], kind="stable")]
     size = np.repeat(sizes, sizes)
     rank = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    turn = np.empty(len(labels))  # each class is spread evenly over (0, 1)
-    turn[grouped] = np.where(rank < size - 1, (rank + 0.5) / size, np.inf)
-    return shuffled[np.argsort(turn[shuffled], kind="stable")]
+    position = np.empty(len(labels))  # each class is spread evenly over (0, 1)
+    position[grouped] = np.where(rank < size - 1, (rank + 0.5) / size, np.inf)
+    return shuffled[np.argsort(position[shuffled], kind="stable")]
 
 
 def holding_order(labels: Ints, originals: Ints, count: int) -> Ints:
     """Return a mixed order whose first `count` rows are to be held out.
 
-    If that would part rows with the same one of `originals`, such copies are made neighbours.
+    If that would separate a row from its copies, all copies are put next to their `originals`.
     """
     order = mixed_order(labels)
     if not np.isin(originals[order[:count]], originals[order[count:]]).any():
         return order
     firsts, group = np.unique(originals, return_inverse=True)
-    turns = np.argsort(mixed_order(labels[firsts]))
-    return np.argsort(turns[group], kind="stable")
+    positions = np.argsort(mixed_order(labels[firsts]))
+    return np.argsort(positions[group], kind="stable")
 
 
 def stratified_split(labels: Ints, originals: Ints, count: int) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""Gives each column of a table its role: label, feature, split, or none."""
+"""This module gives each column of a table its role: label, feature, split, or none."""
 
 import re
 from collections import Counter
@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnistreg.data.cells import counts_up, is_number
-from mnistreg.data.dataset import DataError
+from mnistreg.data.cells import counts_up, is_number, split_named
 from mnistreg.data.options import Column, ReadOptions
-from mnistreg.data.parts import in_toml, listing, quoted, side_named
+from mnistreg.data.parts import DataError, in_toml, listing, quoted
 from mnistreg.data.tables import label_column
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
@@ -42,7 +41,7 @@ class Roles:
 
     @property
     def named_as_pixels(self) -> bool | None:
-        """None if the columns have no names, or only their numbers."""
+        """Tell whether the features are named like pixels, or return None if they are unnamed."""
         names = [self.table.names[i] for i in self.features]
         if all(map(_PIXEL_NAME.fullmatch, names)):
             return True
@@ -50,30 +49,26 @@ class Roles:
 
 
 def for_training(table: Table, options: ReadOptions) -> Roles:
-    labels, dropped, kept, coded, splits = (
-        look_up(table, options, setting)
-        for setting in (
-            "label_column",
-            "drop_columns",
-            "keep_columns",
-            "one_hot_columns",
-            "split_column",
-        )
-    )
+    """Assign the roles that the settings name, and infer those of the other, free columns."""
+    labels = look_up(table, options, "label_column")
+    dropped = look_up(table, options, "drop_columns")
+    kept = look_up(table, options, "keep_columns")
+    coded = look_up(table, options, "one_hot_columns")
+    splits = look_up(table, options, "split_column")
     named = Counter([*labels, *dropped, *{*kept, *coded}, *splits])
     if twice := [i for i, count in named.items() if count > 1]:
         raise DataError(
             f"{table.name}: {table.describe(twice[0])} is named twice under [data]. "
             "Give each column one role."
         )
-    free = [i for i in range(table.width) if i not in named and not _holds_nothing(table, i)]
+    free = [i for i in range(table.width) if i not in named and not _is_index_or_margin(table, i)]
     splits = splits or [i for i in free if _looks_like_a_split(table, i)][:1]
     free = [i for i in free if i not in splits]
     labels = labels or label_column.infer(table, free)
     ids = {i for i in free if _is_named_as_an_id(table, i)}
     usable = {*free, *kept, *coded} - {*labels} - ids
     features = sorted(table.image_columns - {*dropped} or usable)
-    _check_features(table, labels, features, settled={*kept, *coded})
+    _check_features(table, labels, features, requested={*kept, *coded})
     if free and free[0] in features:
         _refuse_a_nameless_id(table, free[0], dropped)
     roles = Roles(table, labels, features, splits[0] if splits else None)
@@ -85,7 +80,7 @@ def for_training(table: Table, options: ReadOptions) -> Roles:
 
 
 def for_testing(table: Table, train: Roles) -> Roles:
-    """The same columns as in training: by name where both tables have names, else by position."""
+    """Find the training table's columns: by name if both tables have names, or by position."""
     used = sorted(train.labels + train.features)
     names = [name.casefold() for name in table.names]
     train_names = [name.casefold() for name in train.table.names]
@@ -100,7 +95,7 @@ def for_testing(table: Table, train: Roles) -> Roles:
         kept = [
             i
             for i, name in enumerate(names)
-            if name in wanted or not (name in unwanted or _holds_nothing(table, i))
+            if name in wanted or not (name in unwanted or _is_index_or_margin(table, i))
         ]
     has_label = named and train_names[train.labels[0]] in names
     if len(kept) == len(train.features) and not has_label:
@@ -128,7 +123,7 @@ def for_testing(table: Table, train: Roles) -> Roles:
 
 
 def look_up(table: Table, options: ReadOptions, setting: str) -> list[int]:
-    """The columns that a setting names."""
+    """Return the positions, from 0, of the columns that a setting names."""
     value = getattr(options, setting)
     if value is None:
         return []
@@ -159,8 +154,8 @@ def _find(table: Table, column: Column, setting: str) -> int:
     )
 
 
-def _holds_nothing(table: Table, column: int) -> bool:
-    """Whether a column is plainly an index, an id or an empty margin."""
+def _is_index_or_margin(table: Table, column: int) -> bool:
+    """Tell whether a column is plainly an index, an id or an empty margin."""
     name, cells = table.names[column], table.sample[column]
     if not name and not any(cells):
         return True
@@ -177,11 +172,11 @@ def _holds_nothing(table: Table, column: int) -> bool:
 
 def _looks_like_a_split(table: Table, column: int) -> bool:
     name, cells = table.names[column], table.sample[column]
-    return bool(cells) and all(map(side_named, cells)) and not LABEL_NAME.fullmatch(name)
+    return bool(cells) and all(map(split_named, cells)) and not LABEL_NAME.fullmatch(name)
 
 
 def _check_features(
-    table: Table, labels: list[int], features: list[int], settled: set[int]
+    table: Table, labels: list[int], features: list[int], requested: set[int]
 ) -> None:
     if not features:
         raise DataError(
@@ -194,7 +189,7 @@ def _check_features(
             "Set drop_columns under [data] to all but one of them."
         )
     others = [i for i in features if not _PIXEL_NAME.fullmatch(table.names[i])]
-    if set(others) - settled and 4 * len(others) <= len(features) - len(others):
+    if set(others) - requested and 4 * len(others) <= len(features) - len(others):
         raise DataError(
             f"{table.name} has the labels in {table.describe(labels[0])}, and "
             f"{listing(map(table.describe, others))} beside its pixels. An image can have only "

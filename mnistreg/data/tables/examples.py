@@ -1,71 +1,80 @@
-"""The one path from a table, and perhaps a test table, to their examples."""
+"""This module picks the usable rows of a table, and makes features and labels of them."""
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from mnistreg.data import images, labels, leaks
-from mnistreg.data.cells import LOGICAL, NO_NUMBER, are_words, is_number
-from mnistreg.data.coding import expand
-from mnistreg.data.dataset import DataError, Feature
-from mnistreg.data.limits import check_values
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import RawSplit, Stored, listing, quoted
-from mnistreg.data.tables import columns, faults, rows
+from mnistreg.arrays import Numbers
+from mnistreg.data import cells, images, labels, leaks
+from mnistreg.data.dataset import Doubt, Feature
+from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
+from mnistreg.data.parts import DataError, check_values, listing, quoted
+from mnistreg.data.tables import columns, values
 from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.label_column import SETTING
 from mnistreg.data.tables.table import Table
-from mnistreg.data.tables.values import Values
+from mnistreg.data.tables.values import Fault, Values
+
+_SHIFT = 0.05  # a change of this much in a class's share of the rows is always reported
 
 
-def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSplit]:
-    """The training set, and the test set if there is one."""
+class Reading(NamedTuple):
+    roles: Roles
+    found: Values  # the usable rows; their labels are among the words
+    faults: list[Fault]
+    doubts: list[Doubt]
+    left_out: list[str]  # the labels of the rows that were left out for a gap
+    sums: list[int]  # the rows that were left out because they sum the others
+
+
+def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
+    """Return the examples of a training table and any test table, or list all their faults."""
+    table, *tests = tables
     train = columns.for_training(table, options)
-    asked, kept, dropped = (
-        set(columns.look_up(table, options, f"{role}_columns"))
-        for role in ("one_hot", "keep", "drop")
-    )
-    categories = asked | _categories(table, [] if train.has_images else train.features)
+    one_hot = set(columns.look_up(table, options, "one_hot_columns"))
+    kept = set(columns.look_up(table, options, "keep_columns"))
+    dropped = set(columns.look_up(table, options, "drop_columns"))
+    categories = one_hot | _categories(table, [] if train.has_images else train.features)
     coded = [i in categories for i in train.features]
-    tables = [train, columns.for_testing(test, train)] if test else [train]
-    readings = [rows.read(roles, coded, options) for roles in tables]
+    every = [train, *(columns.for_testing(test, train) for test in tests)]
+    readings = [_read_rows(roles, coded, options) for roles in every]
     _refuse_a_header_among_the_rows(train, readings[0].found, options)
     numeric = list(compress(train.features, np.logical_not(coded)))
     counters = {numeric[i] for i in leaks.counters(readings[0].found.numbers)} - kept
     if counters and len(counters) < len(train.features):
+        # Counters show only in the whole table, so start again without them.
         label, drop = ([i + 1 for i in some] for some in (train.labels, dropped | counters))
-        return read(table, test, replace(options, label_column=label, drop_columns=drop))
+        return read(tables, replace(options, label_column=label, drop_columns=drop))
 
-    sets = [(roles, reading.found) for roles, reading in zip(tables, readings, strict=True)]
+    sets = [(reading.roles, reading.found) for reading in readings]
     unused = 0
     if train.split is not None:
-        sides, unused = rows.split(train, train.split, sets[0][1], has_test=bool(test))
-        sets[:1] = [(train, side) for side in sides]
+        splits, unused = _split(train, train.split, sets[0][1], has_test=bool(tests))
+        sets[:1] = [(train, split) for split in splits]
     words = {
         column: Counter(word for roles, found in sets for word in found.words[roles.features[k]])
         for k, column in enumerate(train.features)
         if coded[k]
     }
-    unasked = {column: counts for column, counts in words.items() if column not in asked}
-    respelt = []
-    for column, counts in unasked.items():
+    inferred = {column: counts for column, counts in words.items() if column not in one_hot}
+    respelt, faults = [], []
+    for column, counts in inferred.items():
         variants = labels.variants(counts)
         for roles, found in sets:
             found.respell(roles.features[train.features.index(column)], variants)
         for word, meant in variants.items():
             counts[meant] += counts.pop(word)
             respelt.append(("respelt_word", f"{word} → {meant}"))
-
-    at_fault = [
-        fault for i, counts in unasked.items() for fault in faults.in_text(table, i, counts)
-    ]
-    for roles, reading in zip(tables, readings, strict=True):
-        trained = dict(zip(roles.used, train.used, strict=False))  # as the settings count them
-        at_fault += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
-    if at_fault:
-        raise faults.refusal(table, at_fault, [*dropped], len(train.features))
+        faults += values.category_faults(table, column, counts)
+    for reading in readings:  # the settings count columns as the training table has them
+        trained = dict(zip(reading.roles.used, train.used, strict=False))
+        faults += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
+    if faults:
+        raise values.refusal(table, faults, dropped, len(train.features))
 
     left_out = [label for reading in readings for label in reading.left_out]
     counted = {
@@ -84,23 +93,23 @@ def read(table: Table, test: Table | None, options: ReadOptions) -> list[RawSpli
         notes=(*notes, *((kind, str(n)) for kind, n in counted.items() if n)),
         doubts=tuple(doubts),
         features=None if train.has_images else tuple(features),
-        asked=frozenset(map(table.title, asked | kept)),
-        dropped=tuple(map(table.key, sorted(dropped))),
-        left_out=frozenset(left_out),
+        kept_columns=frozenset(map(table.title, one_hot | kept)),
+        dropped_columns=tuple(map(table.key, sorted(dropped))),
+        dropped_labels=frozenset(left_out),
     )
     return [first, *rest]
 
 
 def _categories(table: Table, features: list[int]) -> set[int]:
-    """The columns of words, other than true and false."""
-    cells = {i: table.sample[i] for i in features}
-    if blank := [i for i in features if all(cell.lower() in NO_NUMBER for cell in cells[i])]:
-        cells |= table.whole(blank)
+    """Return the columns that hold words, other than true and false."""
+    texts = {i: table.sample[i] for i in features}
+    if blank := [i for i in features if cells.MISSING_NUMBER.issuperset(map(str.lower, texts[i]))]:
+        texts |= table.read_columns(blank)
     return {
         i
-        for i, column in cells.items()
-        if (i in table.nominal or are_words(column))
-        and not {*map(str.lower, column)} <= {*LOGICAL, *NO_NUMBER}
+        for i, column in texts.items()
+        if (i in table.nominal or cells.are_words(column))
+        and not {*map(str.lower, column)} <= {*cells.LOGICAL, *cells.MISSING_NUMBER}
     }
 
 
@@ -121,10 +130,10 @@ def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
 
 
 def _refuse_a_header_among_the_rows(roles: Roles, found: Values, options: ReadOptions) -> None:
-    """Names that are numbers, such as years or wavelengths, look like an example."""
+    """Refuse a first row that is alone in its class: it may be a header of years, say."""
     table, classes = roles.table, found.words[roles.labels[0]]
     sizes, first = Counter(classes), classes[0]
-    alone = sizes[first] == 1 and 3 * len(sizes) <= len(classes) and not is_number(first)
+    alone = sizes[first] == 1 and 3 * len(sizes) <= len(classes) and not cells.is_number(first)
     if alone and first and table.header is None and options.header_rows is None:
         raise DataError(
             f"{table.name}: the first row looks like an example, but no other is of its class, "
@@ -141,15 +150,111 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
         shape = len(found.rows), sum(len(feature.names) for feature in features)
         check_values(table.name, shape[0] * shape[1])
         words = [found.words[i] for i in roles.features if i in found.words]
-        x = Stored(table.name, shape, lambda: expand(features, found.numbers, words), found.rows)
-    y = found.words[roles.labels[0]].astype(np.dtypes.StringDType())
+        expand = partial(values.expand, features, found.numbers, words)
+        x = LazyArray(table.name, shape, expand, found.rows)
+    texts = found.words[roles.labels[0]].astype(np.dtypes.StringDType())
+    y = LazyArray.of(table.name, texts, found.rows)
     hint = (
         f" The labels were read from {listing(map(table.describe, roles.labels))}; "
         f"if that is wrong, set {SETTING}."
     )
-    given = found.cells[roles.labels[0]] if table.typed and len(roles.labels) == 1 else None
-    stored = Stored(table.name, y.shape, lambda: y, found.rows)
+    original = found.cells[roles.labels[0]] if table.typed and len(roles.labels) == 1 else None
     declared = table.declares(roles.labels[0])
-    return RawSplit(
-        x, stored, roles.named_as_pixels, hint, declares_labels=declared, given_labels=given
+    return RawSplit(x, y, roles.named_as_pixels, original, hint, declares_labels=declared)
+
+
+def _read_rows(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
+    """Read a table's rows. A gap is a fault, unless `missing` drops or fills it."""
+    table, label = roles.table, roles.labels[0]
+    pictures = roles.features if roles.has_images else []
+    words = list(compress(roles.features, coded))
+    numeric = [] if pictures else list(compress(roles.features, np.logical_not(coded)))
+    words += [] if roles.split is None else [roles.split]
+    found, faults = values.read(table, numeric, words, roles.labels + pictures)
+    found.words[label] = _label_texts(roles, found)
+    sums = found.rows[leaks.rows_of_sums(found.numbers)].tolist()
+    found = found.take(~np.isin(found.rows, sums))
+    texts = found.words[label]
+
+    handles_gaps = options.missing in ("drop", "fill")
+    no_label = table.gap_words(label) if options.missing == "drop" else cells.MISSING_LABEL
+    if handles_gaps and not table.holds_words(label) and label not in table.nominal:
+        no_label = cells.MISSING_NUMBER
+    names = {text: labels.whole_number(labels.renamed(text, options.renames)) for text in {*texts}}
+    labelled = np.array([names[text].lower() not in no_label for text in texts])
+    if not labelled.any():
+        raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty.")
+    if not handles_gaps:
+        is_unwanted = np.isin(texts, [text for text in names if text and not names[text]])
+        for at in np.flatnonzero(~labelled & ~is_unwanted)[:1]:
+            faults.append(values.cell_fault(table, found.rows[at], label, texts[at], is_gap=True))
+        left_out = texts[is_unwanted].tolist()
+        return Reading(roles, found.take(~is_unwanted), faults, [], left_out, sums)
+
+    kept = labelled & found.complete if options.missing == "drop" else labelled
+    if not kept.any():
+        raise DataError(
+            f'{table.name} has a gap in every row. Under [data], set missing = "fill", or set '
+            "drop_columns to the columns that are mostly empty."
+        )
+    before, after = (Counter(names[text] for text in texts[some]) for some in (labelled, kept))
+    doubts = _imbalance(table.name, before, after)
+    faults = [fault for fault in faults if not fault.is_gap]
+    return Reading(roles, found.take(kept), faults, doubts, texts[~kept].tolist(), sums)
+
+
+def _imbalance(source: str, before: Counter[str], after: Counter[str]) -> list[Doubt]:
+    """Warn if dropping rows changed the classes' shares, as gaps are seldom spread evenly."""
+    rows, left = before.total(), after.total()
+
+    def has_shifted(name: str) -> bool:
+        fair = left * before[name] / rows
+        return not after[name] or abs(after[name] - fair) > max(1, min(_SHIFT * left, fair / 2))
+
+    if not any(map(has_shifted, before)):
+        return []
+    names = sorted(before, key=lambda name: (after[name] / before[name], name))
+    counts = tuple((before[name] - after[name], before[name]) for name in names)
+    losses = (
+        f"{quoted(name)} lost {lost:,} of its {had:,} rows"
+        for name, (lost, had) in zip(names, counts, strict=True)
     )
+    message = (
+        f"{source}: leaving out the rows with a gap changed the balance of the classes: "
+        f'{listing(losses, 62)}. Set missing = "fill" under [data] to keep them.'
+    )
+    return [Doubt("imbalance", tuple(names), message, counts)]
+
+
+def _split(roles: Roles, column: int, found: Values, has_test: bool) -> tuple[list[Values], int]:
+    """Return the training rows and any test rows needed, and the number of unused rows."""
+    table = roles.table
+    texts = found.words[column]
+    splits = [cells.split_named(text) if text else "neither" for text in texts]
+    if None in splits or "train" not in splits:
+        row = splits.index(None) if None in splits else 0
+        raise DataError(
+            f"{table.name}, row {found.rows[row]}, {table.describe(column)} holds "
+            f'{quoted(texts[row])}. To split the data it must say "train" for some rows, and '
+            '"test" or "validation" for the others. Otherwise name it under [data], in '
+            "label_column or drop_columns."
+        )
+    held = [split for split in ("test", "validation") if split in splits and not has_test]
+    sets = [found.take(np.array(splits) == split) for split in ["train", *held[:1]]]
+    return sets, len(splits) - sum(len(split.rows) for split in sets)
+
+
+def _label_texts(roles: Roles, found: Values) -> Numbers:
+    """Return each row's label as text, or "" if it is missing."""
+    table = roles.table
+    texts = [list(map(cells.as_text, found.cells[i])) for i in roles.labels]
+    if len(texts) == 1:
+        if values.has_decimal_comma(table, roles.features + roles.labels):
+            texts[0] = list(map(values.with_a_point, texts[0]))
+        return np.array(texts[0], object)
+    one_hot = np.array([list(map(cells.as_number, column)) for column in texts]).T
+    is_labelled = ~np.isnan(one_hot).any(axis=1)
+    one_hot[~is_labelled] = np.eye(1, len(texts))
+    which = labels.from_one_hot(LazyArray.of(table.name, one_hot, found.rows))
+    names = [table.names[i] or str(k) for k, i in enumerate(roles.labels)]
+    return np.where(is_labelled, np.array(names, object)[which], "")

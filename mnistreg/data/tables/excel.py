@@ -1,4 +1,4 @@
-"""Tables in Excel workbooks. openpyxl reads a row at a time, so the limits can be kept."""
+"""This module opens Excel workbooks. openpyxl reads a row at a time, so the limits hold."""
 
 import warnings
 import zipfile
@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import MAX_VALUES, check_values
 from mnistreg.data.opening import unpacked
 from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import listing, quoted
+from mnistreg.data.parts import MAX_VALUES, DataError, check_values, listing, quoted
 from mnistreg.data.tables import grid
 from mnistreg.data.tables.table import RowBlock, Table
 from mnistreg.extras import need
@@ -26,7 +24,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
             f"{path} unpacks to {size:,} bytes, and the limit is {MAX_VALUES:,}. Save it as CSV."
         )
     with _workbook(path, data_only=False) as book:
-        sheet = _choose(path, book.worksheets, options.sheet)
+        sheet = _choose_sheet(path, book.worksheets, options.sheet)
         name = f"{path} ({sheet.title})"
         rows, formulas = _rows(name, sheet, lambda cell: cell.data_type == "f")
     if places := {cell.coordinate for cell in formulas}:
@@ -39,7 +37,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     check_values(name, len(rows) * width)
     # A workbook does not store the empty cells at the end of a row.
     rows = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-    layout = grid.survey(name, rows, options)
+    layout = grid.find_layout(name, rows, options)
     examples = [row for row in rows if row[0] >= layout.first_row]
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
@@ -50,7 +48,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
 @contextmanager
 def _workbook(path: Path, data_only: bool) -> Iterator[Any]:
-    """Open it with the saved values of its formulas, or else with the formulas themselves."""
+    """Open a workbook with its formulas' saved values if `data_only`, or else with formulas."""
     openpyxl = need("openpyxl", "excel", f"Reading {path.name}")
     with (
         warnings.catch_warnings(action="ignore"),  # about its styles
@@ -62,7 +60,7 @@ def _workbook(path: Path, data_only: bool) -> Iterator[Any]:
         yield book
 
 
-def _choose(path: Path, sheets: list[Any], setting: str | int | None) -> Any:
+def _choose_sheet(path: Path, sheets: list[Any], setting: str | int | None) -> Any:
     if setting is None:
         filled = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
         found = filled or sheets[:1]
@@ -80,7 +78,7 @@ def _choose(path: Path, sheets: list[Any], setting: str | int | None) -> Any:
 def _rows(
     name: str, sheet: Any, is_wanted: Callable[[Any], bool]
 ) -> tuple[list[grid.Row], list[Any]]:
-    """Return the filled rows as text, and the cells that are wanted."""
+    """Return the filled rows as text, and the cells for which `is_wanted` is true."""
     rows, count, wanted = [], 0, list[Any]()
     for number, cells in enumerate(sheet.rows, 1):
         count += len(cells)
@@ -92,7 +90,7 @@ def _rows(
 
 
 def _refuse_unsaved(name: str, formulas: list[Any]) -> None:
-    """A program that cannot calculate saves no value for its formulas, or zero for them all."""
+    """Refuse formulas saved without a value, or all as 0, by a program that cannot calculate."""
     unsaved = [cell for cell in formulas if cell.data_type == "n" and not cell.value]
     if len(unsaved) < len(formulas):
         unsaved = [cell for cell in unsaved if cell.value is None]

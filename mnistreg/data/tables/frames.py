@@ -1,18 +1,19 @@
-"""Tables whose columns have names and types: data frames, and Parquet files."""
+"""This module opens tables whose columns have names and types: data frames and Parquet files."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import check_values
 from mnistreg.data.opening import unpacked
-from mnistreg.data.options import ReadOptions
+from mnistreg.data.options import RawSplit, ReadOptions
+from mnistreg.data.parts import DataError, check_values
+from mnistreg.data.tables import examples
 from mnistreg.data.tables.table import SAMPLE_ROWS, RowBlock, Table
 from mnistreg.extras import need
 
@@ -24,9 +25,37 @@ _HIDDEN = re.compile(r"(^|/)[._]")  # such as _SUCCESS
 _PART_NUMBER = re.compile(r"[^/]+=[^/]*/|[\da-f-]{8,}|\d+")
 
 
+def is_frame(value: object) -> bool:
+    """Tell whether the value is a data frame, without the slow import of pandas."""
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
+    """Read data frames that hold their labels, or pairs of a data frame and its labels."""
+    if not is_frame(sources[0]):
+        if options.label_column is not None:
+            raise DataError("The labels are given as y. Remove label_column.")
+        options = replace(options, label_column=-1)
+    named = zip(sources, ("The data frame", "The test data frame"), strict=False)
+    tables = [open_frame(_with_labels(source), options, name) for source, name in named]
+    return examples.read(tables, options)
+
+
+def _with_labels(source: Any) -> Any:
+    if is_frame(source):
+        return source
+    x, y = source[0].copy(deep=False), np.asarray(source[1])
+    if y.shape not in ((len(x),), (len(x), 1)):
+        raise DataError(
+            f"X has {len(x):,} rows, but y has the shape {y.shape}. Give one label for each row."
+        )
+    x.insert(x.shape[1], "(y)", y.reshape(-1).astype(object), allow_duplicates=True)
+    return x
+
+
 def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data frame") -> Table:
-    """The index is no column."""
-    for setting in options.given():
+    """Open a data frame as a table, without its index."""
+    for setting in options.keys_set():
         for column in np.ravel(np.array(getattr(options, setting), object)):
             if isinstance(column, int) and column in list[object](frame.columns):
                 raise DataError(
@@ -41,7 +70,7 @@ def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data f
 
 
 def parquet_files(path: Path) -> list[Path]:
-    """The file, or a folder's files if they are numbered parts, as Spark and Dask write them."""
+    """Return the file, or a folder's files if they are numbered parts, as Spark writes them."""
     if not path.is_dir():
         return [path] if path.suffix.lower() in _PARQUET else []
     inside = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())

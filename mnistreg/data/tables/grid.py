@@ -1,4 +1,4 @@
-"""Finds the table in rows of cells as people lay it out: below titles, perhaps with a header."""
+"""This module finds the header and the first example in rows of cells, below any titles."""
 
 import re
 from collections import Counter
@@ -9,9 +9,8 @@ from itertools import islice, takewhile
 import numpy as np
 
 from mnistreg.data.cells import as_text, counts_up, is_number, is_numeric
-from mnistreg.data.dataset import DataError
 from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import listing, quoted
+from mnistreg.data.parts import DataError, listing, quoted
 from mnistreg.data.tables.table import BLOCK_CELLS, LABEL_NAME, RowBlock
 
 Row = tuple[int, list[str]]  # its number, and its cells
@@ -23,8 +22,8 @@ _MOST_UNIT_ROWS = 4
 @dataclass(frozen=True)
 class Layout:
     name: str
-    heading: list[list[str]]  # the names and any further rows, or nothing
-    first_row: int  # of the examples
+    heading: list[list[str]]  # the names and any further rows above the examples; may be empty
+    first_row: int  # the number of the first example's row
     width: int
 
     @property
@@ -32,6 +31,7 @@ class Layout:
         return max(10, BLOCK_CELLS // self.width)
 
     def block(self, rows: Iterable[Row], numeric: list[int], others: list[int]) -> RowBlock:
+        """Return rows as a block, and refuse any row that is not as wide as the table."""
         numbers, fitted = [], []
         for number, cells in _filled(rows):
             if len(cells) < self.width or any(map(str.strip, cells[self.width :])):
@@ -58,48 +58,52 @@ def _trimmed(cells: list[str]) -> list[str]:
     return texts
 
 
-def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
-    asked = options.header_rows
-    stored = dict(islice(_filled(rows), _SURVEYED_ROWS + (asked or 0)))
+def find_layout(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
+    """Find the header, if there is one, and where the examples start, from the first rows."""
+    header_rows = options.header_rows
+    stored = dict(islice(_filled(rows), _SURVEYED_ROWS + (header_rows or 0)))
     start = [(number, _trimmed(cells)) for number, cells in stored.items()]
     width = usual_width(cells for _, cells in start)
-    room = usual_width(stored.values())  # with the empty cells at a row's end
+    stored_width = usual_width(stored.values())  # with the empty cells at a row's end
     if not width:
         raise DataError(
             f"{name} has no rows of several cells: it is blank, or no table. Give each example a "
             "row with its label and its features, or set separator under [data]."
         )
-    remarks = {row for row, cells in start if _is_remark(cells, width, room)}
-    top = next(i for i, (n, row) in enumerate(start) if len(row) >= width and n not in remarks)
+    comments = {row for row, cells in start if _is_comment(cells, width, stored_width)}
+    # The first full row is the header or an example. Rows above it are usually titles.
+    top = next(i for i, (n, row) in enumerate(start) if len(row) >= width and n not in comments)
     number, first = start[top]
     below = [cells for _, cells in start[top + 1 :]]
-    is_header = asked != 0 and _is_header(first, below)
-    if is_header is None and not asked:
+    is_header = header_rows != 0 and _is_header(first, below)
+    if is_header is None and not header_rows:
         raise DataError(
             f"{name}, row {number} counts up from 0, so it could be a header or an example. Under "
             "[data], set header_rows = 1 if it is a header, and header_rows = 0 if not."
         )
 
     def is_example(row: int, cells: list[str]) -> bool:
-        """Though it is short, by damage or by gaps at its end."""
+        """Tell whether a short row is an example that is damaged or ends in gaps."""
         has_gaps = len(stored[row]) >= width and not _is_header(cells, below)
-        is_asked = asked == 0 and 2 * len(cells) > width
-        return has_gaps or is_asked or 2 * sum(map(is_number, cells)) > len(cells)
+        is_declared = header_rows == 0 and 2 * len(cells) > width
+        return has_gaps or is_declared or 2 * sum(map(is_number, cells)) > len(cells)
 
-    short = [row for row, cells in start[:top] if row not in remarks and is_example(row, cells)]
+    short = [row for row, cells in start[:top] if row not in comments and is_example(row, cells)]
     header = None
-    if is_header is False and asked != 0 and top and not short:
-        header = _odd_header(name, start[top - 1 :], width, options)
-    if not header and (is_header or asked):
+    if is_header is False and header_rows != 0 and top and not short:
+        header = _header_of_other_width(name, start[top - 1 :], width, options)
+    if not header and (is_header or header_rows):
         header, top = first, top + 1
     if not header:
-        widest = max(len(cells) for cells in (first, *below) if len(cells) <= max(width, room))
+        widest = max(
+            len(cells) for cells in (first, *below) if len(cells) <= max(width, stored_width)
+        )
         return Layout(name, [], min(short, default=number), widest)
 
-    end = top + (asked or 1) - 1
+    end = top + (header_rows or 1) - 1
     if not start[end:]:
         raise DataError(f"{name} has a header but no row of {width:,} cells. Add the examples.")
-    if not asked:
+    if not header_rows:
         _refuse_units(name, start[end:])
     header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
     heading = [header, *(cells for _, cells in start[top:end])]
@@ -107,20 +111,22 @@ def survey(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
 
 
 def usual_width(rows: Iterable[list[str]]) -> int:
-    """On a tie the wider wins: a title or an empty last cell makes a row short, never long."""
+    """Return the commonest width. In a tie the wider wins, as titles and gaps shorten rows."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(widths, key=lambda n: (widths[n], n), default=0)
 
 
-def _odd_header(name: str, rows: list[Row], width: int, options: ReadOptions) -> list[str] | None:
-    """The names in the first of the rows, which is not as wide as the examples below it."""
+def _header_of_other_width(
+    name: str, rows: list[Row], width: int, options: ReadOptions
+) -> list[str] | None:
+    """Return the first row as names for the wider or narrower rows below; None for a title."""
     (number, names), examples = rows[0], [cells for _, cells in rows[1:]]
-    if names[0] == "#" and len(names) == width + 1:  # numpy.savetxt's, between spaces
+    if names[0] == "#" and len(names) == width + 1:  # numpy.savetxt starts its header with "# "
         return names[1:]
-    if not width < 2 * len(names) < 2 * width or _is_remark(names, width, width):
+    if not width < 2 * len(names) < 2 * width or _is_comment(names, width, width):
         return None
     if len(names) == width - 1:
-        # R's row names all differ, and it calls a copy of row 7 "7.1".
+        # R writes no name above its row names. They all differ, and a copy of row 7 is "7.1".
         firsts = {cells[0] for cells in examples}
         originals = {cell.partition(".")[0] for cell in firsts if is_number(cell)}
         if len(firsts) == len(examples) and originals <= firsts:
@@ -136,7 +142,7 @@ def _odd_header(name: str, rows: list[Row], width: int, options: ReadOptions) ->
 
 
 def _refuse_units(name: str, rows: list[Row]) -> None:
-    """Rows below the header that have words where all later rows have numbers."""
+    """Refuse rows below the header that have words where all later rows have numbers."""
     count = min(_MOST_UNIT_ROWS, len(rows) // 2)
     later = [cells for _, cells in rows[count:]]
 
@@ -156,40 +162,55 @@ def _refuse_units(name: str, rows: list[Row]) -> None:
         )
 
 
-def _is_remark(cells: list[str], width: int, room: int) -> bool:
-    """A comment, Excel's "sep=;", or scikit-learn's line of rows, features and class names."""
+def _is_comment(cells: list[str], width: int, stored_width: int) -> bool:
+    """Tell whether a row is a comment, Excel's "sep=;", or scikit-learn's line of counts."""
     if len(cells) < width and re.match("#|sep=", cells[0]):
         return True
-    if len(cells) > room and cells[0] == "#":
+    if len(cells) > stored_width and cells[0] == "#":
         return True
+    # scikit-learn writes the number of rows, the number of features, and the classes' names.
     counts, classes = cells[:2], cells[2:]
     sized = counts[0].isdigit() and counts[1:] == [str(width - 1)]
     return sized and len(classes) > 1 and not any(map(is_numeric, classes))
 
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
-    """None if it cannot be told."""
+    """Tell whether the row `first` names the columns of the rows `below`, or None if unclear.
+
+    The first of these steps that applies decides.
+    """
+    # 1. A lone row is a header unless it has a number.
+    if not below:
+        return not any(map(is_number, first))
+    # 2. pandas leaves the cell above its index empty.
     if not first[0] and len(below) > 2 and counts_up([row[0] for row in below]):
-        return True  # above an index
-    second = below[0] if below else first
-    pairs = enumerate(zip(first, second, strict=False))
-    numeric = [i for i, (name, cell) in pairs if name and cell and is_numeric(cell)]
-    words = [i for i in numeric if not is_numeric(first[i])]
-    if not below or 2 * len(words) > len(numeric):
-        return bool(words) or not any(map(is_number, first))
-    recurring = [
-        i
-        for i, cell in enumerate(first)
-        if not is_numeric(cell) and any(row[i : i + 1] == [cell] for row in below)
-    ]
+        return True
+    # 3. A header has mostly words where the next row has numbers.
+    pairs = zip(first, below[0], strict=False)
+    above_numbers = [name for name, cell in pairs if name and cell and is_numeric(cell)]
+    words_above_numbers = sum(not is_numeric(name) for name in above_numbers)
+    if 2 * words_above_numbers > len(above_numbers):
+        return True
+    # 4. In a row of words alone, names do not recur in their columns, but categories do.
+    recurring = _count_recurring_words(first, below)
     if not any(map(is_numeric, first)):
-        return 3 * len(recurring) < len(first)  # in a table of words, names occur only once
-    # pandas names columns 0, 1, 2, …, perhaps beside an index or a label column.
+        return 3 * recurring < len(first)
+    # 5. No pixel exceeds 255, so a row that counts further numbers the columns.
     if len(first) > 258 and (counts_up(first[1:]) or counts_up(first[:-1])):
         return True
+    # 6. pandas names columns 0, 1, 2, …, perhaps beside an index and a label column. That is a
+    # header if it counts far, or if another cell looks like a name. A short count may be data.
     numbers = [cell for cell in first if is_number(cell)]
-    if not numbers or len(numbers) < len(first) - 2 or not counts_up(numbers):
-        return not numeric and not recurring
-    if len(numbers) >= 10 or words or not first[0] or any(map(LABEL_NAME.fullmatch, first)):
-        return True
-    return None if numbers[:2] == ["0", "1"] and not recurring else False
+    if numbers and len(numbers) >= len(first) - 2 and counts_up(numbers):
+        has_a_name = words_above_numbers or not first[0] or any(map(LABEL_NAME.fullmatch, first))
+        if len(numbers) >= 10 or has_a_name:
+            return True
+        return None if numbers[:2] == ["0", "1"] and not recurring else False
+    # 7. Any other row with numbers is a header only if nothing in it resembles the rows below.
+    return not above_numbers and not recurring
+
+
+def _count_recurring_words(first: list[str], below: list[list[str]]) -> int:
+    """Count the words in the row `first` that occur again further down their own column."""
+    words = [(i, cell) for i, cell in enumerate(first) if not is_numeric(cell)]
+    return sum(any(row[i : i + 1] == [word] for row in below) for i, word in words)

@@ -1,4 +1,7 @@
-"""Finds the labels where no setting names them, or refuses where others could be meant."""
+"""This module finds the labels' column where no setting names it.
+
+If another column, a rival, is about as likely, the data is refused and the user chooses.
+"""
 
 import math
 import re
@@ -8,9 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mnistreg.data.cells import LOGICAL, NO_WORD, as_number, counts_up
-from mnistreg.data.dataset import DataError
-from mnistreg.data.parts import in_toml, listing
+from mnistreg.data.cells import LOGICAL, MISSING_WORD, as_number, counts_up
+from mnistreg.data.parts import DataError, in_toml, listing
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
 _MOST_LISTED = 100
@@ -18,12 +20,8 @@ SETTING = "label_column under [data] to the name or position (from 1) of the lab
 _ONE_HOT_NAME = re.compile(r"(?i)(label|class|target|y)([-_. =].+|\d+)")
 
 
-def _stem(name: str) -> str:
-    return re.sub(r"\d+", "0", name.casefold())
-
-
 def infer(table: Table, free: list[int]) -> list[int]:
-    """The labels' columns, chosen among the `free` ones."""
+    """Return the label column, or the one-hot label columns, from among the `free` ones."""
     free = [i for i in free if i not in table.image_columns]
     if not free:
         raise DataError(f"{table.name} has no column that could be labels. Set {SETTING}.")
@@ -34,51 +32,51 @@ def infer(table: Table, free: list[int]) -> list[int]:
     if table.ends_with_labels and free[-1] == table.width - 1:
         last = free[-1]
         if last in table.nominal:
-            return _taken(table, [last], [[i] for i in named if i != last])
+            return _unless_rivalled(table, [last], [[i] for i in named if i != last])
         if not named and _repeating(table, [last]):
             nominal = [[i] for i in free if i in table.nominal]
-            return _taken(table, [last], nominal if len(nominal) == 1 else [])
+            return _unless_rivalled(table, [last], nominal if len(nominal) == 1 else [])
     if len(named) > 1:
         raise _undecided(table, free, [[i] for i in named])
-    # Before the last column, these two are as often features: a ticket's class, say.
+    # Unless it is last, a column of either name is as often a feature: a ticket's class, say.
     vague = named and table.names[named[0]].lower() in ("class", "category")
     if named and not (vague and named[0] in free[:-1]):
         return named
 
-    taken, *rivals = _weigh(table, free, named)
-    others = [rival.columns for rival in rivals if not {*rival.columns} <= {*taken.columns}]
-    return _taken(table, taken.columns, others)
+    best, *rivals = _rank(table, free, named)
+    others = [rival.columns for rival in rivals if not {*rival.columns} <= {*best.columns}]
+    return _unless_rivalled(table, best.columns, others)
 
 
-def _taken(table: Table, labels: list[int], rivals: list[list[int]]) -> list[int]:
+def _unless_rivalled(table: Table, labels: list[int], rivals: list[list[int]]) -> list[int]:
     if rivals:
-        raise _several(table, [labels, *rivals])
+        raise _ambiguous(table, [labels, *rivals])
     return labels
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A column, or several one-hot columns, that might hold the labels."""
+    """A _Candidate is a column, or a group of one-hot columns, that might hold the labels."""
 
     columns: list[int]
     counts: Counter[str]
-    inner: set[str]  # some values of the columns between the first and the last
+    inner: set[str]  # the sampled values of the columns between the first and the last
 
     @property
     def repeats(self) -> bool:
-        """Whether its values recur, as those of labels must."""
+        """Tell whether its values recur, as labels must."""
         per_value = 2 if len(self.counts) <= 10 else 3
         return 2 <= len(self.counts) <= self.counts.total() / per_value
 
     @property
-    def whole(self) -> bool:
+    def is_whole(self) -> bool:
         return all(as_number(text).is_integer() for text in self.counts)
 
     @cached_property
     def like_classes(self) -> bool:
-        """Whether it holds a few neighbouring whole numbers."""
+        """Tell whether it holds a few neighbouring whole numbers."""
         values = [as_number(text) for text in self.counts]
-        return self.repeats and self.whole and max(values) - min(values) < 2 * len(values)
+        return self.repeats and self.is_whole and max(values) - min(values) < 2 * len(values)
 
     @property
     def balanced(self) -> bool:
@@ -86,7 +84,7 @@ class _Candidate:
 
     @property
     def like_the_rest(self) -> bool:
-        """In a black-and-white image, for one, every column looks like labels."""
+        """Tell whether the inner columns have about as few values, as in two-tone images."""
         return len(self.columns) == 1 and len(self.counts) <= len(self.inner) < 2 * len(self.counts)
 
     @property
@@ -94,34 +92,39 @@ class _Candidate:
         return self.balanced and not self.like_the_rest
 
 
-def _weigh(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
-    """Return the likeliest labels and then their rivals, by the table's strongest clue."""
+def _rank(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
+    """Return the likeliest labels and then their rivals, by the table's strongest clue.
+
+    The clues, from the strongest, are a name such as "label", the name "y", being the only column
+    of words, being the odd name among numbered ones (kind, x1, x2), and coming first or last.
+    """
     words = [i for i in free if table.holds_words(i) and not _all_differ(table.sample[i])]
     free = sorted({*words, *(i for i in free if not table.holds_words(i))}) or free
     logical = [i for i in words if {cell.lower() for cell in table.sample[i]} <= {*LOGICAL, ""}]
     words = sorted({*words} - {*logical}) or logical
     names = {table.names[i].lower(): i for i in free}
     y = [names["y"]] if "y" in names and "x" not in names else []
-    stems = Counter(_stem(table.names[i]) for i in free)
-    odd = [i for i in free if stems[_stem(table.names[i])] == 1 and len(stems) == 2 < len(free)]
+    stem = {i: re.sub(r"\d+", "0", table.names[i].casefold()) for i in free}
+    stems = Counter(stem.values())
+    odd = [i for i in free if stems[stem[i]] == 1 and len(stems) == 2 < len(free)]
     runs = _one_hot_run(table, free), _one_hot_run(table, free[::-1])
 
-    whole = table.whole(sorted({*named, *words, *y, *odd, *runs[0], *runs[1]}))
+    cells = table.read_columns(sorted({*named, *words, *y, *odd, *runs[0], *runs[1]}))
     inner = {cell for i in free[1:-1] for cell in table.sample[i]}
 
     def candidate(columns: list[int]) -> _Candidate:
-        lit = [i for i in columns if "1" in whole[i]]
-        if len(lit) > 1 and _is_one_hot([whole[i] for i in lit]):
-            counts = Counter({str(k): whole[i].count("1") for k, i in enumerate(lit)})
-            return _Candidate(sorted(lit), counts, inner)
-        return _Candidate(columns[:1], _counted(whole[columns[0]]), inner)
+        non_zero = [i for i in columns if "1" in cells[i]]
+        if len(non_zero) > 1 and _is_one_hot([cells[i] for i in non_zero]):
+            counts = Counter({str(k): cells[i].count("1") for k, i in enumerate(non_zero)})
+            return _Candidate(sorted(non_zero), counts, inner)
+        return _Candidate(columns[:1], _counted(cells[columns[0]]), inner)
 
     first, last = map(candidate, runs)
-    image = _is_image_size(len(free) - 1)
+    is_image = _is_image_size(len(free) - 1)
     ends = [
         end
         for end in (first, last)
-        if end.like_classes and end.columns[0] not in logical and (end.stands_out or not image)
+        if end.like_classes and end.columns[0] not in logical and (end.stands_out or not is_image)
     ]
     if y and not named and candidate(y).repeats:
         return [candidate(y)]
@@ -144,14 +147,14 @@ def _weigh(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
             f"{table.name} has no column names, and its first column could be row numbers or "
             f"labels. Set {SETTING}."
         )
-    return _choose_an_end(first, last, image)
+    return _choose_an_end(first, last, is_image)
 
 
-def _choose_an_end(first: _Candidate, last: _Candidate, image: bool) -> list[_Candidate]:
-    """Without names, labels come first (as in MNIST's files) or last (as in UCI's)."""
-    if last.like_classes and not (first.repeats and first.whole):
+def _choose_an_end(first: _Candidate, last: _Candidate, is_image: bool) -> list[_Candidate]:
+    """Rank the first and the last column: MNIST's files have labels first, and UCI's last."""
+    if last.like_classes and not (first.repeats and first.is_whole):
         # Row numbers or measurements are no rival, but a few values that recur are.
-        recurs = first.whole and 2 <= len(first.counts) <= first.counts.total() / 2
+        recurs = first.is_whole and 2 <= len(first.counts) <= first.counts.total() / 2
         return [last, first] if recurs else [last]
     few = len(last.counts) <= (100 if last.like_classes else 10)
     if last.stands_out and (few or not first.balanced):
@@ -159,21 +162,21 @@ def _choose_an_end(first: _Candidate, last: _Candidate, image: bool) -> list[_Ca
     if len(last.columns) > 1 and first.like_the_rest:
         return [last, first]
     is_corner_pixel = first.balanced and last.like_the_rest and not last.balanced
-    if image and (first.stands_out or is_corner_pixel):
+    if is_image and (first.stands_out or is_corner_pixel):
         return [first]
     return [first] if first.repeats and not (last.repeats and few) else [first, last]
 
 
 def _counted(cells: list[str]) -> Counter[str]:
-    return Counter(cell for cell in cells if cell.lower() not in NO_WORD)
+    return Counter(cell for cell in cells if cell.lower() not in MISSING_WORD)
 
 
 def _repeating(table: Table, columns: list[int]) -> list[int]:
-    """Those whose values recur as labels do. Measurements with many values are left out."""
+    """Return the columns whose values recur as labels do, without many-valued measurements."""
     found = []
-    for column, cells in table.whole(columns).items():
+    for column, cells in table.read_columns(columns).items():
         candidate = _Candidate([column], _counted(cells), set())
-        counted = candidate.whole or table.holds_words(column) or len(candidate.counts) <= 10
+        counted = candidate.is_whole or table.holds_words(column) or len(candidate.counts) <= 10
         if candidate.repeats and counted:
             found.append(column)
     return found
@@ -194,7 +197,7 @@ def _is_one_hot(columns: list[list[str]]) -> bool:
 
 
 def _one_hot_run(table: Table, order: list[int]) -> list[int]:
-    """The first column of `order`, with those after it if together they start as one-hot."""
+    """Return the columns at the start of `order` if they are one-hot, or else the first."""
     total = np.zeros(len(table.start))
     run = []
     for column in order[:-1]:
@@ -212,7 +215,7 @@ def _describe(table: Table, columns: list[int]) -> str:
     return f"the one-hot columns {[i + 1 for i in columns]}"
 
 
-def _several(table: Table, candidates: list[list[int]]) -> DataError:
+def _ambiguous(table: Table, candidates: list[list[int]]) -> DataError:
     names = listing((_describe(table, columns) for columns in candidates), 2 * _MOST_LISTED)
     keys = [table.key(i) for i in candidates[0]]
     return DataError(
@@ -222,13 +225,16 @@ def _several(table: Table, candidates: list[list[int]]) -> DataError:
 
 
 def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> DataError:
+    """Return the error for a table without a clear label column, listing the possible ones."""
     listed = {i for columns in likeliest for i in columns}
     rest = [i for i in sorted({*free, *table.index} - listed) if not _all_differ(table.sample[i])]
-    # With more, as among an image's pixels, a list tells nothing.
+    # A longer list, such as that of an image's pixels, would not help.
     others = _repeating(table, rest) if 0 < len(rest) <= _MOST_LISTED else []
     candidates = [*likeliest, *([i] for i in others)]
     if len(candidates) > 1:
-        return _several(table, candidates)
-    problem = 'has no labels that can be told: no column is named "label", "class" or "target"'
+        return _ambiguous(table, candidates)
+    problem = (
+        'has no labels that can be recognised: no column is named "label", "class" or "target"'
+    )
     problem += f". They may be in {_describe(table, candidates[0])}" if candidates else ""
     return DataError(f"{table.name} {problem}. Set {SETTING}.")

@@ -1,4 +1,4 @@
-"""Tables in text files. NumPy parses blocks of plain rows, and the csv module the others."""
+"""This module opens text tables. NumPy parses blocks of plain rows, and `csv` the others."""
 
 import csv
 import io
@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from mnistreg.data.cells import is_numeric
-from mnistreg.data.dataset import DataError
-from mnistreg.data.limits import check_values
 from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
 from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import DataError, check_values
 from mnistreg.data.tables import grid
 from mnistreg.data.tables.table import RowBlock, Table
 
@@ -31,7 +30,8 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     separator = options.separator or _separator(start, quote)
     dialect = {"delimiter": separator, "quotechar": quote}
     _check_size(path, separator)
-    layout = grid.survey(str(path), _rows(path, lines(path, options.encoding), dialect), options)
+    top = _rows(path, lines(path, options.encoding), dialect)
+    layout = grid.find_layout(str(path), top, options)
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         rest = (line for line in lines(path, options.encoding) if line[0] >= layout.first_row)
@@ -46,20 +46,20 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
 
 def _separator(start: list[str], quote: str) -> str:
-    """The one that leaves the fewest odd rows, and then the most numbers."""
-    marks = [mark for mark in "\t;|, " if any(mark in line for line in start)]
-    if len(marks) < 2:
-        return [*marks, " "][0]
+    """Return the separator that leaves the fewest rows of odd width, and then the most numbers."""
+    candidates = [char for char in "\t;|, " if any(char in line for line in start)]
+    if len(candidates) < 2:
+        return [*candidates, " "][0]
     odd, numbers = {}, {}
-    for mark in marks:
-        rows = list(csv.reader(start, skipinitialspace=True, delimiter=mark, quotechar=quote))
+    for char in candidates:
+        rows = list(csv.reader(start, skipinitialspace=True, delimiter=char, quotechar=quote))
         width = grid.usual_width(rows)
-        odd[mark] = sum(len(row) != width for row in rows)
+        odd[char] = sum(len(row) != width for row in rows)
         rows = [row for row in rows if len(row) == width]
-        numbers[mark] = sum(is_numeric(cell.strip()) for row in rows for cell in row)
-    best = min((mark for mark in marks if mark != " "), key=lambda m: (odd[m], -numbers[m]))
-    # Spaces also pad cells and part words, so they must do plainly better.
-    if " " in marks and odd[" "] <= odd[best]:
+        numbers[char] = sum(is_numeric(cell.strip()) for row in rows for cell in row)
+    best = min((char for char in candidates if char != " "), key=lambda c: (odd[c], -numbers[c]))
+    # Spaces also pad cells and separate words, so they must do plainly better.
+    if " " in candidates and odd[" "] <= odd[best]:
         return " " if numbers[" "] > numbers[best] or 2 * odd[best] > len(start) else best
     return best
 
@@ -67,7 +67,7 @@ def _separator(start: list[str], quote: str) -> str:
 def _rows(
     path: Path, source: Iterator[NumberedLine], dialect: dict[str, Any], enough: float = np.inf
 ) -> Iterator[grid.Row]:
-    """Rows of cells, until `enough` lines are used. A quoted cell may span several."""
+    """Yield rows of cells, until `enough` lines are used. A quoted cell may span several."""
     used: list[NumberedLine] = []
 
     def texts() -> Iterator[str]:
@@ -98,7 +98,8 @@ def _numeric_block(
     numeric: list[int],
     others: list[int],
 ) -> RowBlock | None:
-    """Several times quicker than `_rows`, but None unless each line is a plain, whole example."""
+    """Parse lines with NumPy, which is quick, or return None unless each is a plain example."""
+    # loadtxt returns only numbers, so converters collect the cells of the other columns.
     texts: dict[int, list[str]] = {i: [] for i in {*range(width)} - {*numeric}}
     keep: Any = {i: lambda cell, kept=kept: kept.append(cell) or 0 for i, kept in texts.items()}
     if dialect["delimiter"] == " ":
@@ -117,17 +118,17 @@ def _numeric_block(
 
 
 def _check_size(path: Path, separator: str) -> None:
-    """Counts values by their separators, which is far quicker than parsing them."""
+    """Refuse a file with too many values. Counting separators is far quicker than parsing."""
     size, seen, count = path.stat().st_size, 0, 0
     with unpacked(path) as stream:
         while block := stream.read(1 << 18):
             codes = np.frombuffer(block, np.uint8)
-            marks = codes == ord(separator)
+            is_separator = codes == ord(separator)
             if separator == " ":
-                marks[1:] &= ~marks[:-1]
+                is_separator[1:] &= ~is_separator[:-1]
             # Blank lines and sheer bulk count too, so that no content escapes the limit.
             rows = int(np.count_nonzero(codes == ord("\n")))
-            count += max(int(np.count_nonzero(marks)), rows, len(block) // 32)
+            count += max(int(np.count_nonzero(is_separator)), rows, len(block) // 32)
             seen += len(block)
             if seen > _ENOUGH_TO_ESTIMATE:
                 # Unpacking gigabytes only to refuse them takes too long, so extrapolate.

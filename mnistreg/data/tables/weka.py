@@ -1,4 +1,4 @@
-"""Tables in ARFF, the format of Weka and OpenML. liac-arff parses it."""
+"""This module opens tables in ARFF, the format of Weka and OpenML. liac-arff parses them."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from typing import Any
 import arff
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.dataset import DataError
 from mnistreg.data.opening import lines, unpacked
 from mnistreg.data.options import ReadOptions
+from mnistreg.data.parts import DataError
 from mnistreg.data.tables.grid import Layout
 from mnistreg.data.tables.table import RowBlock, Table
 
@@ -49,7 +49,7 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
 
 def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]]]:
-    """The attributes, and then each example, with the number of its line."""
+    """Yield the attributes and then each example, with the number of its line."""
     row = 0
 
     def texts() -> Iterator[str]:
@@ -72,7 +72,7 @@ def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]
 
 
 def _for_the_library(line: str) -> str:
-    """Declares all that is not nominal as text, which is then read as in any other table.
+    """Rewrite a line for liac-arff, and declare every attribute that is not nominal as text.
 
     The library knows no dates, tabs or comments within a line, and cuts 2.5 to an "integer" 2.
     """

@@ -30,14 +30,14 @@ def save(tmp_path):
     return save
 
 
-@pytest.mark.parametrize(("slip", "count"), [("Apple", 30), ("apple.", 2), ("appel", 1)])
-def test_a_slip_in_a_label(save, slip, count):
+@pytest.mark.parametrize(("typo", "count"), [("Apple", 30), ("apple.", 2), ("appel", 1)])
+def test_a_typo_in_a_label(save, typo, count):
     path = save(
-        TABLE.assign(label=TABLE.label.mask(TABLE.index.isin(range(0, 3 * count, 3)), slip))
+        TABLE.assign(label=TABLE.label.mask(TABLE.index.isin(range(0, 3 * count, 3)), typo))
     )
-    assert_refused(path, f"row 2 has the label '{slip}'", "a slip for 'apple'")
+    assert_refused(path, f"row 2 has the label '{typo}'", "a typo for 'apple'")
     assert with_the_suggested_line(path).fingerprint == CLEAN
-    assert load(path, rename_labels={slip: slip}).n_classes == 4
+    assert load(path, rename_labels={typo: typo}).n_classes == 4
     assert load(path, class_names=["a", "b", "c", "d"]).n_classes == 4
 
 
@@ -101,7 +101,7 @@ def test_a_declared_na_is_a_value(tmp_path, form):
 
 
 def workbook(path, saved):
-    """With a column of formulas, each of which has the saved value that `saved` gives."""
+    """Write a workbook with a column of formulas, whose XML is replaced by `saved`."""
     book = openpyxl.Workbook()
     for row in [["a", "b", "label"], *([a, f"={b}", label] for a, b, label in TABLE.values)]:
         book.active.append(row)

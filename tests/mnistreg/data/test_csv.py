@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from mnistreg.data import DataError, load
 from mnistreg.data.split import stratified_split
+from mnistreg.data.tables.table import BLOCK_CELLS
 
 DATA = X, Y, TEST_X, TEST_Y = examples()
 ROWS = csv_rows(X, Y)
@@ -34,7 +35,7 @@ def frame(rows):
 
 
 def with_cell(row, column, cell, rows=ROWS):
-    """`row` counts from 1, as messages do."""
+    """Return the rows with one cell replaced. `row` counts from 1, as messages do."""
     rows = [list(cells) for cells in rows]
     rows[row - 1][column] = cell
     return rows
@@ -99,10 +100,10 @@ def test_notes(save):
     assert load(save(ROWS[1:])).notes[0] == ("label_column", "1")
 
 
-@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", "."), (";", ","), ("\t", ",")])
-def test_fractions_are_read_exactly(save, separator, mark):
+@pytest.mark.parametrize(("separator", "point"), [(",", "."), (";", "."), (";", ","), ("\t", ",")])
+def test_fractions_are_read_exactly(save, separator, point):
     train, test = (
-        save(csv_text(csv_rows(x / 255, y), separator).replace(".", mark), name)
+        save(csv_text(csv_rows(x / 255, y), separator).replace(".", point), name)
         for x, y, name in ((X, Y, "train.csv"), (TEST_X, TEST_Y, "test.csv"))
     )
     assert_holds(load(train, test=test), X / 255, Y, TEST_X / 255, TEST_Y)
@@ -143,7 +144,7 @@ def test_pixel_names_make_small_images(save):
         ([["label", "class", *(f"c{i}" for i in range(63))], *ROWS[1:]], "label", "several"),
     ],
 )
-def test_label_column_settles_a_doubt(save, rows, setting, phrase):
+def test_label_column_settles_an_ambiguity(save, rows, setting, phrase):
     path = save(rows)
     assert_refused(path, "train.csv", phrase, "label_column")
     assert load(path, label_column=setting).fingerprint == load(X, Y).fingerprint
@@ -261,8 +262,10 @@ def test_a_very_long_cell(save):
     assert_holds(load(path, test=test, drop_columns="note"), X[:3], Y[:3], TEST_X, TEST_Y)
 
 
-def test_many_batches(tmp_path):
-    x, y, test_x, test_y = examples((28, 28), train=500)
+def test_many_blocks(tmp_path, monkeypatch):
+    for module in ("grid", "table"):
+        monkeypatch.setattr(f"mnistreg.data.tables.{module}.BLOCK_CELLS", 100 * 65)
+    x, y, test_x, test_y = examples(train=500)
     x = x.astype(np.float64)
     x[-1, 0, 0] = 0.1
     path = write_csv(tmp_path / "big.csv", x, y)
@@ -282,7 +285,7 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, at, cut, patch):
         assert np.isfinite(load(path).train_x).all()
 
 
-def test_a_very_wide_table(tmp_path):
-    x, y, _, _ = examples((170_000,), classes=2, train=8, test=0)
+def test_a_row_wider_than_a_block(tmp_path):
+    x, y, _, _ = examples((BLOCK_CELLS + 1,), classes=2, train=3, test=0)
     data = load(write_csv(tmp_path / "wide.csv", x, y))
-    np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(8), 1)[0]])
+    np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(3), 1)[0]])

@@ -1,4 +1,4 @@
-"""Missing values are refused, dropped or filled, and nothing of it is silent."""
+"""Missing values are refused, dropped or filled, and never in silence."""
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ def test_gaps_in_a_frame(kind):
     assert load(table, missing="drop").fingerprint == load(WHOLE[1:]).fingerprint
 
 
-def test_dropping_that_changes_the_balance_is_said():
+def test_dropping_that_changes_the_balance_is_reported():
     table = with_gaps("a", range(32)).assign(b=WHOLE.a, label=np.repeat(["ill", "well"], [40, 24]))
     said = "'ill' lost 32 of its 40 rows, 'well' lost 0 of its 24 rows. Set missing = \"fill\""
     with pytest.warns(DataWarning, match=said):
@@ -56,7 +56,7 @@ def test_dropping_that_changes_the_balance_is_said():
     assert not load(with_gaps("a", range(32)), missing="drop").doubts  # half of each class
 
 
-def test_dropping_that_loses_a_class_is_said():
+def test_dropping_that_loses_a_class_is_reported():
     table = with_gaps("a", [0])
     with pytest.warns(DataWarning, match="'2' lost 1 of its 1"):
         load(table.assign(label=[2, *WHOLE.label[1:]]), missing="drop")

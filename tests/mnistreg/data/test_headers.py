@@ -1,4 +1,4 @@
-"""What stands above a table's examples, and how its text is cut into cells."""
+"""These tests cover what stands above a table's examples, and how text is cut into cells."""
 
 import numpy as np
 import pytest
@@ -80,9 +80,9 @@ def test_the_names_that_r_gives_to_copied_rows(save):
         ("Three title words\nlength, mass, kind\n", "{a}, {b}, {kind}"),
         ("length,mass,kind\n", "{a},{b},{kind};red|blue green"),
     ],
-    ids=["comments", "long cells", "quoted commas", "title", "padding", "every mark"],
+    ids=["comments", "long cells", "quoted commas", "title", "padding", "every separator"],
 )
-def test_the_separator_among_other_marks(save, top, row):
+def test_the_separator_among_other_punctuation(save, top, row):
     assert_clean(load(save(top, row)))
 
 

@@ -60,7 +60,7 @@ def test_names_and_places(tmp_path, rename):
     assert files(tmp_path) == files(tmp_path / names[3]) == [tmp_path / name for name in names]
 
 
-def test_compression_is_told_by_content(folder):
+def test_compression_is_recognised_by_content(folder):
     (folder / IDX_NAMES[0]).write_bytes(IMAGES)
     (folder / IDX_NAMES[1]).rename(folder / PLAIN[1])
     assert_holds(load(folder), *DATA)
@@ -167,7 +167,7 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, which, packed, at, cut
         assert load(folder).train_x.shape == (21, 24)
 
 
-def test_mnist_is_known_by_its_content(tmp_path):
+def test_mnist_is_recognised_by_its_content(tmp_path):
     data = load()
     assert data.is_mnist
     assert (data.image_shape, data.class_names) == ((28, 28), tuple("0123456789"))

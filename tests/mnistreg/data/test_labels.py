@@ -1,4 +1,4 @@
-"""Labels that are spelt in several ways."""
+"""Labels may be spelt in several ways."""
 
 import re
 import tomllib
@@ -19,7 +19,7 @@ def labelled(*names):
     return pd.DataFrame(X, columns=["a", "b"]).assign(label=np.resize(names, 42))
 
 
-def test_the_refusal_of_a_test_files_spelling_holds_its_mend():
+def test_the_refusal_of_a_test_files_spelling_holds_its_fix():
     train, test = labelled("high", "low"), labelled("high.", "LOW").assign(a=0.5)
     with pytest.raises(DataError) as caught:
         load(train, test=test)

@@ -94,7 +94,7 @@ def test_a_time_that_rises_through_sorted_classes_is_refused(save):
 COPIES = {
     "a code": {"code": 10 * Y},
     "words": {"code": np.where(Y, "yes", "no")},
-    "with slips": {"code": Y ^ (np.arange(N) % 200 == 0)},
+    "with typos": {"code": Y ^ (np.arange(N) % 200 == 0)},
     "with gaps": {"code": np.where(np.arange(N) % 9, Y, np.nan)},
 }
 
@@ -114,7 +114,7 @@ def test_iris_with_its_species_or_its_one_hot_labels():
     dummies = pd.get_dummies(iris.target, prefix="is")
     assert_refused(iris.frame.join(dummies), 'drop_columns = ["is_0", "is_1", "is_2"]')
     assert_refused((iris.frame.to_numpy(), iris.target), "'#5' is the label")
-    assert load(iris.frame.join(dummies["is_0"])).n_features == 5  # it marks only one class
+    assert load(iris.frame.join(dummies["is_0"])).n_features == 5  # it identifies only one class
 
 
 @pytest.mark.parametrize("label", [350, "Grand Total", "合计", None])

@@ -1,4 +1,4 @@
-"""The .npz reader and, through it, what all forms share: pixels, shapes and labels."""
+"""These tests cover the .npz reader and what all formats share: pixels, shapes and labels."""
 
 import string
 from contextlib import suppress

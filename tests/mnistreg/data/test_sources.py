@@ -1,4 +1,4 @@
-"""Paths, the held-out split and the limits."""
+"""These tests cover paths, the held-out split and the limits."""
 
 import gzip
 import io
@@ -23,7 +23,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnistreg.data import DataError, files, load
-from mnistreg.data.limits import MAX_CLASSES
+from mnistreg.data.parts import MAX_CLASSES
 from mnistreg.data.split import stratified_split
 
 DATA = X, Y, _, _ = examples()
@@ -115,7 +115,7 @@ def test_class_limit(tmp_path):
 
 
 def bomb(start, unit, mebibytes):
-    """A small gzip file that unpacks to `start` and then a great many `unit`s."""
+    """Return a small gzip file that unpacks to `start` and then a great many `unit`s."""
     return gzip.compress(start) + gzip.compress(unit * (2**20 // len(unit))) * mebibytes
 
 
@@ -165,14 +165,22 @@ import resource, sys
 from mnistreg.data import DataError, load
 resource.setrlimit(resource.RLIMIT_AS, (500 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-try:
-    load(sys.argv[1])
-except DataError as error:
-    print(error)
+for path in sys.argv[1:]:
+    try:
+        print(load(path))
+    except DataError as error:
+        print(repr(str(error).replace(path, "")))
 """
 
 
+@pytest.fixture(scope="module")
+def refusals_in_little_memory(tmp_path_factory):
+    paths = [make(tmp_path_factory.mktemp("oversized")) for make, _ in OVERSIZED.values()]
+    return dict(zip(OVERSIZED, run(CAPPED, *paths).splitlines(), strict=True))
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced RLIMIT_AS")
-@pytest.mark.parametrize(("make", "phrase"), OVERSIZED.values(), ids=OVERSIZED)
-def test_oversized_data_is_refused_in_little_memory(tmp_path, make, phrase):
-    assert phrase in run(CAPPED, make(tmp_path)).replace(str(tmp_path), "")
+@pytest.mark.parametrize("case", OVERSIZED)
+def test_oversized_data_is_refused_in_little_memory(refusals_in_little_memory, case):
+    _, phrase = OVERSIZED[case]
+    assert phrase in refusals_in_little_memory[case]

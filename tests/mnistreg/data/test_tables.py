@@ -1,4 +1,4 @@
-"""The roles of a table's columns: what is plain is taken, and the rest is said or asked."""
+"""A column's role is inferred where it is plain, and otherwise the user is asked."""
 
 import re
 import tomllib
@@ -113,7 +113,7 @@ def test_one_range_among_quantities(save):
     assert "drop_columns" not in str(caught.value)  # no feature would be left
 
 
-def test_a_refusal_lists_every_fault_and_its_settings_mend_them(save):
+def test_a_refusal_lists_every_fault_and_its_settings_fix_them(save):
     names, typos = [f"Ms {i}" for i in range(N)], [*A[1:], "3o"]
     columns = {"skip": A, "who": names, "a": A, "typo": typos, "late": B, "b": B, "label": Y}
     path = save(**columns | {"a": [*A[:-1], None]})
@@ -123,14 +123,14 @@ def test_a_refusal_lists_every_fault_and_its_settings_mend_them(save):
     )
     with pytest.raises(DataError) as caught:
         load(path, test=test, drop_columns="skip")
-    *faults, columns_mend, gaps_mend = str(caught.value).splitlines()
+    *faults, columns_fix, gaps_fix = str(caught.value).splitlines()
     assert [re.search(r"\('(\w+)'\)", line)[1] for line in faults] == ["who", "typo", "late", "a"]
     assert "test.csv, row 61" in faults[2]
-    mends = (
-        re.search(r"drop_columns = \[.*?]", columns_mend),
-        re.search(r'missing = "\w+"', gaps_mend),
+    fixes = (
+        re.search(r"drop_columns = \[.*?]", columns_fix),
+        re.search(r'missing = "\w+"', gaps_fix),
     )
-    settings = tomllib.loads("\n".join(mend[0] for mend in mends))
+    settings = tomllib.loads("\n".join(fix[0] for fix in fixes))
     assert load(path, test=test, **settings).feature_names == ("a", "b")
 
 
