@@ -10,7 +10,7 @@ from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import copies, labels, leaks, pixels
 from mnistreg.data.dataset import Dataset, Origin
 from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, dimensions, in_toml, listing, quoted
+from mnistreg.data.parts import DataError, check_values, in_toml, listing, quoted, size_text
 from mnistreg.data.split import stratified_split
 
 # Copies of training rows stay in a test set up to the first share, and are refused above the last.
@@ -55,7 +55,7 @@ def assemble(
     if image_shape is None and len(layout) == 1:
         shape = pixels.guess_shape(xs[0], train.are_pixels)
         if shape:
-            notes.append(("guessed_shape", dimensions(shape)))
+            notes.append(("guessed_shape", size_text(shape)))
     if not shape and xs[0].shape[1] > 1:
         _refuse_leaks(train, xs[0], ys[0])
 

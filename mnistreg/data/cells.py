@@ -20,7 +20,7 @@ _SPLIT_NAME = re.compile(
     r"|(?P<test>(public|private)?[-_ ]?test(ing)?|测试集?)"
     r"|(?P<validation>val(id(ation)?)?|dev|验证集?)"
 )
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # a terminal's escape sequence
 
 
 def is_number(text: str) -> bool:
@@ -50,7 +50,7 @@ def as_text(cell: object) -> str:
     text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
     if text == "NaT":  # a missing date
         return ""
-    if text.isascii() and text.isprintable() and " " not in text:  # most are; this saves time
+    if text.isascii() and text.isprintable() and " " not in text:  # the usual case, made quick
         return text
     return unicodedata.normalize("NFC", " ".join(_COLOUR_CODE.sub("", text).split()))
 

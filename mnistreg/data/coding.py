@@ -90,7 +90,7 @@ class Coding:
                 f"The rows have the shape {array.shape}, but the model has {self.n_features:,} "
                 "features. Give a row of that many values for each example."
             )
-        # Flat rows are lazy as the data's were; images show their own layout.
+        # Flat rows are taken to have the training data's layout. Images show their own.
         layout = self.origin.layout if array.ndim == 2 and self.origin.layout else array.shape[1:]
         lazy = LazyArray.of("The array", array)
         return pixels.read_rows(lazy, layout, keeps_gaps=self.origin.fills is not None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
 
-_UNLIKELY = 0.1  # twins are chance if chance would give a row this share of their number
+_UNLIKELY = 0.1  # a row's twins are no copies if chance would give it this share of them
 _CONFLICTS = 0.2  # if this share of all twins differ in class, no row counts as a copy
 
 

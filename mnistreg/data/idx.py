@@ -82,7 +82,7 @@ class PairedFiles:
                     f"{home} has {listing(path.name for path in members)}, but no {part} {role}. "
                     f"Add that file, named like {prefix}{start}-{role}{self.example.format(rank)}."
                 )
-        # A seventh must not be held out while users think that their test set is in use.
+        # If misnamed test files were ignored, users would think that their test set is in use.
         tests = [p for p in nearby if _data_set(p) == (home, prefix) and "test" in _contents(p)]
         if tests and "test" not in pairs:
             raise DataError(

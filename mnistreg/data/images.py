@@ -13,7 +13,7 @@ import numpy as np
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.cells import split_named
 from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, dimensions, reading
+from mnistreg.data.parts import DataError, check_values, reading, size_text
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
@@ -65,7 +65,7 @@ def _folders(folder: Path) -> list[Path]:
 def _sets(source: Path, test: Path | None = None) -> list[Path]:
     """Return the folder that holds the training set's class folders, and any for testing."""
     folders = _folders(source)
-    if len(folders) == 1 and _folders(folders[0]):  # as unpacking an archive leaves it
+    if len(folders) == 1 and _folders(folders[0]):  # unpacked archives have an extra level
         return _sets(folders[0], test)
     splits = {split_named(folder.name): folder for folder in folders}
     # A class may be called "train", too: then its neighbours are classes, and it holds images.
@@ -117,7 +117,7 @@ def _open_images(name: str, files: Sequence[Path | IO[bytes]], places: list[str]
 
     if grey:
         return LazyArray(name, shape[:3], read)
-    # Grey pictures are often saved in colour, and only their values tell.
+    # Grey pictures are often saved in colour, so the values decide.
     array = read()
     if all((image == image[..., :1]).all() for image in array):
         array = array[..., 0]
@@ -162,4 +162,4 @@ def _decode(file: Path | IO[bytes], name: str) -> Numbers:
 
 
 def _size(image: Numbers) -> str:
-    return f"{dimensions(image.shape[:2])} pixels of {8 * image.itemsize} bits"
+    return f"{size_text(image.shape[:2])} pixels of {8 * image.itemsize} bits"

@@ -13,17 +13,9 @@ from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import cells
 from mnistreg.data.cells import as_text, is_number
 from mnistreg.data.options import LazyArray, RawSplit
-from mnistreg.data.parts import (
-    MAX_CLASSES,
-    MAX_VALUES,
-    DataError,
-    dimensions,
-    in_toml,
-    listing,
-    quoted,
-    reading,
-)
+from mnistreg.data.parts import MAX_VALUES, DataError, in_toml, listing, quoted, reading, size_text
 
+MAX_CLASSES = 1_000
 _TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")
 
 
@@ -220,5 +212,5 @@ def from_one_hot(labels: LazyArray) -> Numbers:
         where = labels.place(int(one_hot.argmin()))
     raise DataError(
         f"{where} has several labels for one image, or none: the labels have the shape "
-        f"{dimensions(labels.shape)} and are not one-hot. Save exactly one label for each image."
+        f"{size_text(labels.shape)} and are not one-hot. Save exactly one label for each image."
     )

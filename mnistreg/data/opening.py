@@ -12,7 +12,7 @@ from typing import Any
 
 from mnistreg.data.parts import DOWNLOAD_AGAIN, DataError, reading
 
-NumberedLine = tuple[int, str]  # its number from 1, and its text
+NumberedLine = tuple[int, str]  # a line's number from 1, and its text
 
 LONGEST_ROW = 1 << 24
 _MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold

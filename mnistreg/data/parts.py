@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from mnistreg.extras import MissingExtraError
 
 MAX_VALUES = 2_000_000_000
-MAX_CLASSES = 1_000
 DOWNLOAD_AGAIN = "Download or save it again."
 
 
@@ -30,7 +29,7 @@ def check_values(name: str, count: int, verb: str = "has") -> None:
 
 def check_size(name: str, shape: tuple[int, ...], promised: int, found: int) -> None:
     """Refuse a stored array that has more or fewer bytes than its header promises."""
-    promise = f"its header promises {promised:,} bytes ({dimensions(shape)} values)"
+    promise = f"its header promises {promised:,} bytes ({size_text(shape)} values)"
     if found < promised:
         raise DataError(f"{name} is truncated: {promise}, but it holds {found:,}. {DOWNLOAD_AGAIN}")
     if found > promised:
@@ -72,7 +71,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
-def dimensions(shape: Iterable[int]) -> str:
+def size_text(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Numbers
 from mnistreg.data.options import LazyArray
-from mnistreg.data.parts import DataError, dimensions
+from mnistreg.data.parts import DataError, size_text
 
 ArrayShape = tuple[int, ...]
 
@@ -63,8 +63,8 @@ def read_rows(images: LazyArray, layout: ArrayShape, keeps_gaps: bool) -> Number
 
 def column_means(rows: Numbers) -> Floats:
     """Return each column's mean without its gaps, or 0 if the column has only gaps."""
-    known = ~np.isnan(rows)
-    found = rows.sum(axis=0, dtype=np.float64, where=known) / known.sum(axis=0).clip(1)
+    is_filled = ~np.isnan(rows)
+    found = rows.sum(axis=0, dtype=np.float64, where=is_filled) / is_filled.sum(axis=0).clip(1)
     # Rounding in a long sum must not give a constant column a second value.
     return np.asarray(np.fmin(np.fmax(found, np.fmin.reduce(rows)), np.fmax.reduce(rows)))
 
@@ -133,7 +133,7 @@ def check_same_shape(train: LazyArray, test: LazyArray) -> None:
     a, b = ([size for size in array.shape[1:] if size != 1] for array in (train, test))
     if math.prod(a) != math.prod(b) or (a != b and min(len(a), len(b)) > 1):
         sizes = [
-            f"{math.prod(shape):,} values" + (f" ({dimensions(shape)})" if len(shape) > 1 else "")
+            f"{math.prod(shape):,} values" + (f" ({size_text(shape)})" if len(shape) > 1 else "")
             for shape in (a, b)
         ]
         raise DataError(

@@ -23,7 +23,7 @@ from mnistreg.data.tables.table import Table
 Reader = Callable[[list[Any], ReadOptions], list[RawSplit]]
 
 _BUNDLED = Path(__file__).parent / "mnist"
-_VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # by the folder that has their log
+_VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # keyed by their log's folder
 _COLUMNS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "split_column"
 _TABLE = *_COLUMNS, "missing"
 _SHEET = *_TABLE, "sheet", "header_rows"

@@ -23,7 +23,7 @@ _PIXEL_NAME = re.compile(r"(?i)(pixel|pix|px)[-_. ]?\d+([-_x]\d+)?|\d+x\d+")
 @dataclass(frozen=True)
 class Roles:
     table: Table
-    labels: list[int]  # several if they are one-hot
+    labels: list[int]  # the label column, or several one-hot columns
     features: list[int]
     split: int | None = None
 
@@ -165,7 +165,7 @@ def _is_index_or_margin(table: Table, column: int) -> bool:
         return column == 0 and table.width > 2 and len(cells) >= 10 and counts_up(cells)
     if _ID_NAME.fullmatch(name) and len(set(cells)) == len(cells):
         return not LABEL_NAME.fullmatch(name) and not any("." in cell for cell in cells)
-    if name == "#" and any("." in cell for cell in cells):  # the start of a comment
+    if name == "#" and any("." in cell for cell in cells):  # "#" starts a comment here
         return False
     return bool(_INDEX_NAME.fullmatch(name)) or (not name and (column == 0 or counts_up(cells)))
 

@@ -51,7 +51,7 @@ def _workbook(path: Path, data_only: bool) -> Iterator[Any]:
     """Open a workbook with its formulas' saved values if `data_only`, or else with formulas."""
     openpyxl = need("openpyxl", "excel", f"Reading {path.name}")
     with (
-        warnings.catch_warnings(action="ignore"),  # about its styles
+        warnings.catch_warnings(action="ignore"),  # openpyxl warns about styles that it lacks
         path.open("rb") as file,
         closing(openpyxl.load_workbook(file, read_only=True, data_only=data_only)) as book,
     ):

@@ -100,11 +100,9 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
             for batch in part.to_batches(schema, batch_size=SAMPLE_ROWS, batch_readahead=1):
                 yield batch.to_pandas(ignore_metadata=True)
 
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    table = _table(str(path), schema.names, parts.count_rows(), pieces)
-    return replace(
-        table, index=frozenset(i for i, name in enumerate(schema.names) if name in index)
-    )
+    index_names = (schema.pandas_metadata or {}).get("index_columns", [])
+    index = frozenset(i for i, name in enumerate(schema.names) if name in index_names)
+    return replace(_table(str(path), schema.names, parts.count_rows(), pieces), index=index)
 
 
 def _table(

@@ -13,7 +13,7 @@ from mnistreg.data.options import ReadOptions
 from mnistreg.data.parts import DataError, listing, quoted
 from mnistreg.data.tables.table import BLOCK_CELLS, LABEL_NAME, RowBlock
 
-Row = tuple[int, list[str]]  # its number, and its cells
+Row = tuple[int, list[str]]  # a row's number, and its cells
 
 _SURVEYED_ROWS = 50
 _MOST_UNIT_ROWS = 4
@@ -95,9 +95,7 @@ def find_layout(name: str, rows: Iterable[Row], options: ReadOptions) -> Layout:
     if not header and (is_header or header_rows):
         header, top = first, top + 1
     if not header:
-        widest = max(
-            len(cells) for cells in (first, *below) if len(cells) <= max(width, stored_width)
-        )
+        widest = max(n for n in map(len, (first, *below)) if n <= max(width, stored_width))
         return Layout(name, [], min(short, default=number), widest)
 
     end = top + (header_rows or 1) - 1

@@ -129,13 +129,13 @@ def _rank(table: Table, free: list[int], named: list[int]) -> list[_Candidate]:
     if y and not named and candidate(y).repeats:
         return [candidate(y)]
     if named:
-        if named[0] == free[0]:  # where labels usually are, so a rival must stand out
+        if named[0] == free[0]:  # labels are often first, so a rival must stand out
             ends = [last] if last.stands_out or (words == last.columns and last.repeats) else []
         return [candidate(named), *ends]
     if len(words) > 1:
         raise _undecided(table, free, [[i] for i in words])
     if words:
-        if words[0] == free[-1]:  # where labels usually are, so a count is no rival
+        if words[0] == free[-1]:  # labels are usually last, so a count is no rival
             ends = [end for end in ends if len(end.counts) <= 10]
         return [candidate(words), *ends]
     if odd and (candidate(odd).repeats or not ends):

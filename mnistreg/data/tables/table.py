@@ -21,7 +21,7 @@ _IMAGE_FILE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|(BM|GIF8|II[*+]|MM|RIFF|P[1
 
 
 class RowBlock(NamedTuple):
-    rows: Ints  # their numbers, as an editor shows them
+    rows: Ints  # the rows' numbers, as an editor shows them
     numbers: Numbers  # the columns that were asked for as numbers, parsed or still as cells
     cells: Numbers  # the other columns that were asked for
 

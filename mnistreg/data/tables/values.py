@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from mnistreg.data.parts import DataError, check_values, in_toml, listing, quote
 from mnistreg.data.pixels import narrowest
 from mnistreg.data.tables.table import Table
 
-_MOST_CATEGORIES = 100  # unless one_hot_columns names the column
+_MOST_CATEGORIES = 100  # a column may have more if one_hot_columns names it
 _MOST_DESCRIBED = 20
 _swap_commas = np.frompyfunc(lambda cell: cell.translate(SWAP_POINT_AND_COMMA), 1, 1)
 _QUANTITY = re.compile(r"\W*\d")  # 5 cm, $12 and 2024-01-31 are no categories
@@ -48,8 +49,8 @@ class Values:
 
     @property
     def complete(self) -> Numbers:
-        known = [column != "" for column in self.words.values()]
-        return np.asarray(np.all([~np.isnan(self.numbers).any(axis=1), *known], axis=0))
+        is_filled = [column != "" for column in self.words.values()]
+        return np.asarray(np.all([~np.isnan(self.numbers).any(axis=1), *is_filled], axis=0))
 
 
 class Fault(NamedTuple):
@@ -84,10 +85,8 @@ def read(
                     if (checked[k], is_gap) in faults:
                         continue
                     at, column = is_faulty[:, k].argmax(), checked[k]
-                    cell = raw[at, k] if k < len(numeric) else cells[at, k - len(numeric)]
-                    fault = cell_fault(
-                        table, rows[at], column, as_text(cell), is_gap, decimal_comma
-                    )
+                    cell = as_text(raw[at, k] if k < len(numeric) else cells[at, k - len(numeric)])
+                    fault = cell_fault(table, rows[at], column, cell, is_gap, decimal_comma)
                     faults[column, is_gap] = fault
             row_blocks.append(rows)
             cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
@@ -146,11 +145,9 @@ def _numbers(cells: Numbers) -> Numbers:
     """Parse cells as numbers: NaN if one is missing, and infinity if it is not a number."""
     if cells.dtype.kind in "uif":
         return cells
-    try:
-        if cells.dtype.kind in "bO":  # NumPy would count a date's nanoseconds
+    if cells.dtype.kind in "bO":  # not dates, which NumPy would turn into nanoseconds
+        with suppress(TypeError, ValueError):
             return cells.astype(np.float64)
-    except (TypeError, ValueError):
-        pass
     if cells.ndim == 2:
         return np.column_stack([_numbers(column) for column in cells.T])
     return np.array([as_number(as_text(cell)) for cell in cells])

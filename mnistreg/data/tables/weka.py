@@ -80,6 +80,6 @@ def _for_the_library(line: str) -> str:
         return f"@attribute {found[1]} {found[2] or 'string'}"
     if line[:9].lower() == "@relation":
         return "@relation unused"
-    if line[:1] not in "@{%" and re.search(r"[\t%]|,$|^[^,]*$", line):  # as Weka allows
+    if line[:1] not in "@{%" and re.search(r"[\t%]|,$|^[^,]*$", line):  # Weka allows all these
         return ",".join(value for value in _VALUE_OR_COMMENT.findall(line) if value[0] != "%")
     return line

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from mnistreg.data import DataError, load
 from mnistreg.data.split import stratified_split
-from mnistreg.data.tables.table import BLOCK_CELLS
 
 DATA = X, Y, TEST_X, TEST_Y = examples()
 ROWS = csv_rows(X, Y)
@@ -285,7 +284,7 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, at, cut, patch):
         assert np.isfinite(load(path).train_x).all()
 
 
-def test_a_row_wider_than_a_block(tmp_path):
-    x, y, _, _ = examples((BLOCK_CELLS + 1,), classes=2, train=3, test=0)
+def test_a_very_wide_table(tmp_path):
+    x, y, _, _ = examples((170_000,), classes=2, train=3, test=0)
     data = load(write_csv(tmp_path / "wide.csv", x, y))
     np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(3), 1)[0]])

@@ -23,7 +23,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnistreg.data import DataError, files, load
-from mnistreg.data.parts import MAX_CLASSES
+from mnistreg.data.labels import MAX_CLASSES
 from mnistreg.data.split import stratified_split
 
 DATA = X, Y, _, _ = examples()
