@@ -25,6 +25,12 @@ def save(tmp_path):
     return save
 
 
+@pytest.fixture
+def small_blocks(monkeypatch):
+    for module in ("grid", "table"):
+        monkeypatch.setattr(f"mnistreg.data.tables.{module}.BLOCK_CELLS", 6500)
+
+
 def label_last(rows):
     return [[*row[1:], row[0]] for row in rows]
 
@@ -261,9 +267,7 @@ def test_a_very_long_cell(save):
     assert_holds(load(path, test=test, drop_columns="note"), X[:3], Y[:3], TEST_X, TEST_Y)
 
 
-def test_many_blocks(tmp_path, monkeypatch):
-    for module in ("grid", "table"):
-        monkeypatch.setattr(f"mnistreg.data.tables.{module}.BLOCK_CELLS", 100 * 65)
+def test_many_blocks(tmp_path, small_blocks):
     x, y, test_x, test_y = examples(train=500)
     x = x.astype(np.float64)
     x[-1, 0, 0] = 0.1
@@ -284,7 +288,7 @@ def test_damage_gives_data_or_a_refusal(tmp_path_factory, at, cut, patch):
         assert np.isfinite(load(path).train_x).all()
 
 
-def test_a_very_wide_table(tmp_path):
-    x, y, _, _ = examples((170_000,), classes=2, train=3, test=0)
+def test_a_table_wider_than_a_block(tmp_path, small_blocks):
+    x, y, _, _ = examples((20_000,), classes=2, train=8, test=0)
     data = load(write_csv(tmp_path / "wide.csv", x, y))
-    np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(3), 1)[0]])
+    np.testing.assert_array_equal(data.raw.train_x, x[stratified_split(y, np.arange(8), 1)[0]])
