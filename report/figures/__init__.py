@@ -1,1 +1,5 @@
-"""Figures: described as `shapes`, drawn by `draw`, and filed by the `gallery`."""
+"""This package makes the figures.
+
+`curves` turns runs, and `rows` a table, into lines of points with bands. From those, `charts` makes
+a chart of `shapes`. `draw` turns each shape into SVG, and the `gallery` makes the files and HTML.
+"""

@@ -1,4 +1,4 @@
-"""The results with their tables and findings, in one language. Figures and chapters read this."""
+"""An Analysis holds the results, tables and findings that one language's chapters read."""
 
 from dataclasses import dataclass
 

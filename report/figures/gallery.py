@@ -1,4 +1,4 @@
-"""Turns charts into files and the HTML that shows them."""
+"""The Gallery turns what a template asks for into a chart, its files and its HTML."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,14 +9,13 @@ from ..support.files import digest
 from ..support.lazy import Lazy
 from ..tables import RunRow
 from ..wording.formats import in_html
-from . import figure_text, line_names, pictures, sheets
+from . import line_names, pictures, sheets
 from .analysis import Analysis
 from .curves import curves
 from .drawings import Drawings
-from .frames import frame
-from .request import request
+from .layout import frame
+from .rows import table_chart
 from .shapes import Chart, Matrix, Panel, Shape, Stack, Style, with_panels
-from .table_chart import table_chart
 
 _PICTURES = {"samples": pictures.samples, "weights": pictures.weights, "witness": pictures.witness}
 _OPTIONS = {
@@ -29,7 +28,7 @@ _Drawing = Callable[[], str]  # waits for its SVG
 
 
 class Gallery:
-    """The figures of one language."""
+    """A Gallery holds the figures of one language."""
 
     def __init__(
         self,
@@ -43,11 +42,11 @@ class Gallery:
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        """Of the figures that have been asked for. A look-up waits for the drawing."""
+        """Map the paths of the figures so far to their content. A look-up waits for the drawing."""
         return Lazy(self._files, lambda path: self._files[path]())
 
     def chart(self, name: str, runs: Sequence[RunRow] | None, *axes: Any, **options: Any) -> Chart:
-        """What `figure` in a template asks for."""
+        """Make the chart that `figure` in a template asks for."""
         frames = self._analysis.tables.frames
         if runs is None and "x" in options and name in frames:
             options = {"rows": frames[name], **options}
@@ -61,7 +60,7 @@ class Gallery:
         if kind == "rows":
             return table_chart(self._analysis, options.pop("rows"), *axes, **options)
         if runs is not None:
-            return curves(self._analysis, request(runs, *axes, **options))
+            return curves(self._analysis, runs, *axes, **options)
         if name not in self._named:
             known = ", ".join(self._named)
             raise ValueError(
@@ -73,10 +72,12 @@ class Gallery:
             raise ValueError(f"these settings give no results for the figure {name!r}") from None
 
     def html(self, stem: str, chart: Chart) -> str:
-        """With no blank line, so that Markdown leaves it alone."""
-        chart = line_names.settled(chart)
+        """Return a chart's HTML. It has no blank line, so that Markdown leaves it alone."""
+        chart = line_names.where_they_fit(chart)
         chart = replace(chart, columns=min(chart.columns, len(chart.panels)))
-        drawings = [self._drawing(shape, chart.columns) for shape in chart.panels]
+        name_scales = partial(self._with_scales_named, columns=chart.columns)
+        shapes = [with_panels(shape, name_scales) for shape in chart.panels]
+        drawings = [self._drawings.order(shape, chart.columns) for shape in shapes]
         parts = []
         if chart.legend:
             parts += ['<p class="legend">', *(self._key(*entry) for entry in chart.legend), "</p>"]
@@ -89,23 +90,14 @@ class Gallery:
         links = " ".join([self._download(stem, chart, drawings), *self._views(chart)])
         return "\n".join([*parts, f'<p class="legend takeaway">{links}</p>'])
 
-    def _drawing(self, shape: Shape, columns: int) -> _Drawing:
-        blank, texts = figure_text.blanked(self._with_scales_named(shape, columns))
-        drawn = self._drawings.order(blank, columns)
-        return lambda: figure_text.filled(drawn().decode(), texts)
-
-    def _with_scales_named(self, shape: Shape, columns: int) -> Shape:
-        """An axis that is not linear says so."""
+    def _with_scales_named(self, panel: Panel, columns: int) -> Panel:
+        """Let the label of an axis that is not linear say so."""
         table = "scales" if columns < 3 else "short_scales"
-
-        def named(panel: Panel) -> Panel:
-            labels = [
-                self._words.text(table, scale, label=text) if scale in self._words[table] else text
-                for text, scale in zip(panel.texts, panel.scales, strict=False)
-            ]
-            return replace(panel, texts=(*labels, *panel.texts[2:]))
-
-        return with_panels(shape, named)
+        x, y = (
+            self._words.text(table, scale, label=label) if scale in self._words[table] else label
+            for label, scale in zip(panel.labels, panel.scales, strict=True)
+        )
+        return replace(panel, labels=(x, y))
 
     def _panels(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> list[str]:
         images = []
@@ -119,11 +111,11 @@ class Gallery:
 
     def _described(self, shape: Shape) -> str:
         if isinstance(shape, Stack):
-            title = " ".join(shape.texts).strip()
-            x, ys = shape.panels[0].texts[0], [panel.texts[1] for panel in shape.panels]
+            title = " ".join(shape.title).strip()
+            x, ys = shape.panels[0].labels[0], [panel.labels[1] for panel in shape.panels]
             return self._words.text("alt", "stack", title=title, x=x, y=ys)
         kind = "matrix" if isinstance(shape, Matrix) else "panel"
-        return self._words.text("alt", kind, x=shape.texts[0], y=shape.texts[1])
+        return self._words.text("alt", kind, x=shape.labels[0], y=shape.labels[1])
 
     def _tiles(self, stem: str, chart: Chart) -> list[str]:
         spans = []
@@ -139,7 +131,7 @@ class Gallery:
         return f'<span><img src="{path}" alt="" width="26" height="12"> {in_html(text)}</span>'
 
     def _download(self, stem: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
-        """For the PDF, it also names the parts of a sheet that is too tall."""
+        """Link to the whole sheet. For the PDF, also name the parts of one that is too tall."""
         whole, on_paper = self._sheet(f"figures/whole/{stem}.svg", chart, drawings), ""
         if len(pages := sheets.pages(chart)) > 1:
             paths = [
@@ -151,7 +143,7 @@ class Gallery:
         return f'<a href="{whole}" download{on_paper}>{text}</a>'
 
     def _views(self, chart: Chart) -> Iterator[str]:
-        """The first link says where they lead."""
+        """Yield the links to the explorer, of which the first says where they lead."""
         for place, (title, view) in enumerate(chart.views):
             text = title if place else self._words["figure_links"]["explore"]
             if title and not place:

@@ -1,4 +1,4 @@
-"""Colour shows the setting in which lines differ, and each of its values has one throughout."""
+"""The Palette picks the setting that colour shows, and gives each value one colour throughout."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -15,7 +15,7 @@ from .shapes import COLOURS
 
 V = TypeVar("V", bound=Hashable)
 
-# Of those in which lines differ, the earlier is the one to show.
+# If lines differ in several of these settings, colour shows the earliest.
 SETTINGS = (
     "method",
     "batch_size",
@@ -35,14 +35,14 @@ _NUMBERS_IN_ORDER = "batch_size", "step_size", "l2"
 
 class Palette:
     def __init__(self, runs: Sequence[RunRow], batch_sizes_of_studies: Iterable[int]) -> None:
-        """The most distinct colours go to the first experiment that is told apart by a setting."""
+        """Give a setting's most distinct colours to the first experiment that colours by it."""
         experiments = by_experiment(first_experiment(runs)) | by_experiment(runs)
         self._with_variants = {name: _with_variants(its) for name, its in experiments.items()}
-        self._usual = {name: self._telling(its) for name, its in experiments.items()}
+        self._setting = {name: self._coloured_setting(its) for name, its in experiments.items()}
         further = {"batch_size": batch_sizes_of_studies, "method": METHODS}
         self._colours: dict[str, dict[Hashable, str]] = {}
         for setting in SETTINGS:
-            shown = [name for name in experiments if self._usual[name] == setting]
+            shown = [name for name in experiments if self._setting[name] == setting]
             values: list[Hashable] = []
             for name in [*shown, *experiments]:
                 own = [self._value(run, setting) for run in experiments[name]]
@@ -52,32 +52,32 @@ class Palette:
             self._colours[setting] = dict(zip(dict.fromkeys(values), cycle(COLOURS)))
 
     def of_values(self, setting: str, values: Iterable[V]) -> dict[V, str]:
-        """A value whose colour is taken, or that has none, gets one of the least used."""
-        known, values = self._colours.get(setting, {}), list(dict.fromkeys(values))
-        owners = {known[value]: value for value in reversed(values) if value in known}
+        """Return each value's colour, or a rarely used one if it has none or that is taken."""
+        usual, values = self._colours.get(setting, {}), list(dict.fromkeys(values))
+        owners = {usual[value]: value for value in reversed(values) if value in usual}
         found = {value: colour for colour, value in owners.items()}
-        spare = sorted(COLOURS, key=lambda colour: (colour in owners, colour in known.values()))
+        spare = sorted(COLOURS, key=lambda colour: (colour in owners, colour in usual.values()))
         return found | dict(zip([value for value in values if value not in found], cycle(spare)))
 
     def of_runs(self, runs: Sequence[RunRow], but_for: str = "") -> list[str]:
-        """Runs keep their experiment's colours where those tell anything in this figure.
+        """Return each run's colour: the one it has in its experiment, unless all would be alike.
 
         `but_for` is a setting that the figure shows in another way.
         """
-        setting = self._usual[runs[0].experiment]
+        setting = self._setting[runs[0].experiment]
         are_alike = len(runs) > 1 and len({self._value(run, setting) for run in runs}) == 1
         if setting == but_for or are_alike or len({run.experiment for run in runs}) > 1:
-            setting = self._telling(runs, but_for)
+            setting = self._coloured_setting(runs, but_for)
         values = [self._value(run, setting) for run in runs]
         colours = self.of_values(setting, values)
         return [colours[value] for value in values]
 
-    def _telling(self, runs: Sequence[RunRow], but_for: str = "") -> str:
-        """The method, or else the first setting that gives no colour to most of the lines."""
+    def _coloured_setting(self, runs: Sequence[RunRow], but_for: str = "") -> str:
+        """Choose the method, or else the first setting that gives no colour to most lines."""
         if len({run.method for run in runs}) > 1:
             return "method"
         lines = {(run.experiment, run.group): run for run in runs}.values()
-        most = {}  # lines of one colour
+        most = {}  # by setting, the most lines that would have one colour
         for setting in SETTINGS:
             counts = Counter(self._value(run, setting) for run in lines)
             if len(counts) > 1 and setting not in ("method", but_for):
@@ -97,14 +97,14 @@ class Palette:
 
 
 def _schedule(run: RunRow) -> Hashable:
-    """With a warm-up, or with a batch that changes, it is another."""
+    """Identify a schedule. A warm-up or a changing batch size makes it another one."""
     if run.has_one_batch_size and not run.warmup:
         return run.schedule
     return run.schedule, run.warmup, run.batch_sizes[-1]
 
 
 def _with_variants(runs: Sequence[RunRow]) -> str:
-    """The one method that has several schedules, which then rank as methods themselves."""
+    """Return the only method with several schedules, if any. Each is coloured as a method."""
     schedules = defaultdict(set)
     for run in runs:
         schedules[run.method].add(_schedule(run))

@@ -1,4 +1,4 @@
-"""Pictures of examples and weights."""
+"""This module shows examples and weights: as pictures, or for other data as a matrix."""
 
 import io
 from collections.abc import Sequence
@@ -6,19 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from mnistreg import Optimum
 from mnistreg.arrays import Numbers
 
 from ..runs.experiments import Results
-from . import features
 from .analysis import Analysis
-from .shapes import LOWERS, RAISES, Chart, tint
+from .layout import short_names
+from .shapes import LOWERS, RAISES, Chart, Matrix, Style, tint
 
-MOST = 20  # classes that get a picture
+_MOST_PICTURES = 20
+_MOST_FEATURES, _MOST_CLASSES_WITH_NUMBERS = 20, 12
+_STRONGEST = 0.65  # on this opacity, text stays readable
 _DIVERGING = 255 * np.array([tint(colour, 1)[:3] for colour in (LOWERS, "#ffffff", RAISES)])
 
 
 def _png(pixels: Numbers) -> bytes:
-    """Enlarged without smoothing, for readers such as GitHub that apply no style sheet."""
+    """Enlarge a picture without smoothing, for viewers such as GitHub that apply no styles."""
     image = Image.fromarray(np.ascontiguousarray(pixels.round().astype(np.uint8)))
     scale, content = 112 / max(image.size), io.BytesIO()
     scale = round(scale) if scale > 1 else scale
@@ -44,9 +47,9 @@ def _example(results: Results, row: Numbers) -> bytes:
 
 
 def _signed(results: Results, rows: Numbers) -> Chart:
-    """A picture for each class, on one scale. Colour channels are averaged."""
+    """Draw each class's weights on one scale. Colour channels are averaged."""
     pictures = np.array(
-        [np.atleast_3d(results.data.picture(row)).mean(axis=2) for row in rows[:MOST]]
+        [np.atleast_3d(results.data.picture(row)).mean(axis=2) for row in rows[:_MOST_PICTURES]]
     )
     pictures /= np.abs(pictures).max() or 1
     colours = np.stack([np.interp(pictures, (-1, 0, 1), tone) for tone in _DIVERGING.T], axis=-1)
@@ -56,18 +59,55 @@ def _signed(results: Results, rows: Numbers) -> Chart:
 def samples(analysis: Analysis) -> Chart:
     data = analysis.results.data
     labels, firsts = np.unique(data.train_y, return_index=True)
-    names = [data.class_names[label] for label in labels[:MOST]]
-    return examples(analysis, data.raw.train_x[firsts[:MOST]], names)
+    names = [data.class_names[label] for label in labels[:_MOST_PICTURES]]
+    return examples(analysis, data.raw.train_x[firsts[:_MOST_PICTURES]], names)
 
 
 def weights(analysis: Analysis) -> Chart:
     results = analysis.results
     optimum = next(iter(results.optima.values()))
     if results.data.image_shape is None:
-        return features.weights(analysis, optimum)
+        return _feature_weights(analysis, optimum)
     return _signed(results, optimum.weights)
 
 
 def witness(analysis: Analysis) -> Chart:
     results = analysis.results
     return _signed(results, -1.0 * next(iter(results.witnesses.values())).unbounded)
+
+
+def _feature_weights(analysis: Analysis, optimum: Optimum) -> Chart:
+    """Show what one standard deviation of a feature adds to each class's score, largest first."""
+    data, words = analysis.results.data, analysis.words
+    deviations = data.train_x[optimum.problem.train_rows(data)].std(axis=0, dtype=np.float64)
+    effects = (optimum.weights * deviations / optimum.pixel_scale).T
+    order = np.argsort(-abs(effects).max(axis=1), kind="stable")[:_MOST_FEATURES]
+    effects = effects[order]
+    largest = abs(effects).max() or 1.0
+
+    tints = np.where(effects[..., None] > 0, tint(RAISES, 0), tint(LOWERS, 0))
+    tints[..., 3] = _STRONGEST * abs(effects) / largest
+    entries = {}
+    if data.n_classes <= _MOST_CLASSES_WITH_NUMBERS:
+        decimals = max(2 - int(np.floor(np.log10(largest))), 0)
+        for (row, column), effect in np.ndenumerate(effects):
+            entries[row, column] = f"{effect:z.{decimals}f}".replace("-", "−")
+    names = [
+        data.feature_names[feature]
+        if data.feature_names
+        else words.text("legends", "feature", number=feature + 1)
+        for feature in order.tolist()
+    ]
+    labels = words.text("axes", "class"), words.text("axes", "feature")
+    matrix = Matrix(labels, short_names(data.class_names), short_names(names, 30), tints, entries)
+
+    remarks = []
+    if len(order) < data.n_features:
+        remarks.append(words.text("legends", "strongest", shown=len(order), count=data.n_features))
+    if not np.allclose(deviations[order], optimum.pixel_scale):
+        remarks.append(words.text("legends", "per_deviation"))
+    legend = [
+        (Style(colour, mark="patch", opacity=_STRONGEST), words.text("legends", key))
+        for colour, key in ((RAISES, "raises"), (LOWERS, "lowers"))
+    ]
+    return Chart([matrix], legend, remark=words["lists"]["line_break"].join(remarks))

@@ -1,139 +1,76 @@
-"""The options of a figure of runs, checked, with the scales that were left out filled in."""
+"""This module checks which axes a template asks for, in figures of runs and of tables alike."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
+from urllib.parse import urlencode
 
-from ..tables import RunRow
-from . import series
-from .shapes import Scale
+from .shapes import Range, Scale
 
-MOST_CELLS = 24
+MOST_CELLS = 24  # also the most lines, and the most names along an x axis
 BOTH_DISTANCES = "distances"
 Texts = str | Sequence[str]
 Each = Literal["", "group", "batch_size", "noise"]  # what gets a cell of its own
 
-_CELLS: dict[object, Each] = {
-    False: "",
-    True: "group",
-    "batch_size": "batch_size",
-    "noise": "noise",
-}
-
 
 @dataclass(frozen=True)
 class Axis:
+    """An Axis shows a series of runs, or a column of a table."""
+
     name: str
     scale: Scale
-
-    @property
-    def series(self) -> tuple[str, ...]:
-        return ("distance_w", "distance_b") if self.name == BOTH_DISTANCES else (self.name,)
+    linear: Scale = "linear"  # its scale if a template asks for "linear"
+    log: Scale = "log"  # and if it asks for "log"
+    words: tuple[str, ...] = ()  # the values of an x that has words in place of numbers
 
 
 @dataclass(frozen=True)
 class Request:
-    runs: list[RunRow]
     xs: list[Axis]
     ys: list[Axis]
-    each: Each
-    zoom: bool
+    each: Each = ""
+    zoom: bool = False
 
     @property
-    def series(self) -> list[str]:
-        return list(dict.fromkeys(name for y in self.ys for name in y.series))
+    def panels(self) -> list[tuple[Axis, Axis]]:
+        """List the x and y of each panel of a cell, row by row."""
+        return [(x, y) for y in self.ys for x in self.xs]
 
     @property
     def shares_cells(self) -> bool:
-        """Whether a cell may have several lines."""
+        """Return whether the figure has cells that may hold several lines."""
         return self.each not in ("", "group")
 
 
-def request(
-    runs: Sequence[RunRow],
-    x: Texts = "step",
-    y: Texts = "test_accuracy",
-    *,
-    x_scale: Texts | None = None,
-    y_scale: Texts | None = None,
-    each: bool | str = False,
-    zoom: bool = False,
-) -> Request:
-    if not (runs := list(runs)):
-        raise ValueError("a figure of runs needs at least one run")
-    xs, ys = _names("x", x, list(series.X)), _names("y", y, (*series.Y, BOTH_DISTANCES))
-    if "gap" in ys and all(run.distance_to != "optimum" for run in runs):
-        raise ValueError('a gap needs an optimum, so l2 above 0; for these runs use y="objective"')
-    if each not in list(_CELLS):
-        raise ValueError(f'each must be true, false, "batch_size" or "noise", not {each!r}')
-    cells = _CELLS[each or zoom]
-    each = bool(cells)
-    if each and len(xs) > 1:
-        raise ValueError(f"with each or zoom, a figure has one x, not {len(xs)}")
-    x_axes = [
-        Axis(name, asked or _x_scale(name, runs, each, len(xs)))
-        for name, asked in zip(xs, scales("x", x_scale, len(xs)), strict=True)
-    ]
-    if zoom and x_axes[0].scale == "linear":
-        x_axes = [Axis(xs[0], "tight")]
-    y_axes = [
-        Axis(name, _y_scale(name, asked, runs, each, zoom))
-        for name, asked in zip(ys, scales("y", y_scale, len(ys)), strict=True)
-    ]
-    return Request(runs, x_axes, y_axes, cells, zoom)
+def listed(option: Texts) -> list[Any]:
+    return list(option) if isinstance(option, list | tuple) else [option]
 
 
-def listed(given: Texts) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
-
-
-def _names(option: str, given: Texts, known: Sequence[str]) -> list[str]:
-    names = listed(given) or [given]
-    for name in names:
-        if name not in known:
-            choices = ", ".join(known)
-            raise ValueError(f"a figure cannot show {name!r}; for {option}, choose from {choices}")
-    return names
-
-
-def scales(option: str, given: Texts | None, count: int) -> list[Scale | None]:
-    asked = list(given) if isinstance(given, list | tuple) else [given] * count
-    if len(asked) != count:
-        raise ValueError(f"{option}_scale has {len(asked)} entries, but {option} has {count}")
-    for scale in asked:
+def axes(
+    option: str, names: list[str], scales: Texts | None, default: Callable[[str], Axis]
+) -> list[Axis]:
+    """Return the `default` axis of each name in the option x or y, on the scale that is asked."""
+    asked = list(scales) if isinstance(scales, list | tuple) else [scales] * len(names)
+    if len(asked) != len(names):
+        raise ValueError(f"{option}_scale has {len(asked)} entries, but {option} has {len(names)}")
+    found = []
+    for axis, scale in zip(map(default, names), asked, strict=True):
         if scale not in ("linear", "log", None):
             raise ValueError(f'{option}_scale must be "linear" or "log", not {scale!r}')
-    return asked  # type: ignore[return-value]
+        chosen = {None: axis.scale, "linear": axis.linear, "log": axis.log}[scale]
+        found.append(replace(axis, scale=chosen))
+    return found
 
 
-def _x_scale(name: str, runs: Sequence[RunRow], each: bool, count: int) -> Scale:
-    """Logarithmic where a linear axis would squeeze the shortest run into its corner."""
-    if each:
-        return "linear"
-    column = {"step": "steps", "seconds": "train_seconds"}.get(name, "epochs")
-    sound = [run for run in runs if run.status == "ok"] or runs
-    ends = [getattr(run, column) for run in sound]
-    return "log" if max(ends) > 5 * min(ends) or count > 1 else "linear"
-
-
-def _differ_widely(runs: Sequence[RunRow]) -> bool:
-    """In their step sizes, which they may also halve for themselves."""
-    sizes = [run.step_size for run in runs]
-    return any(run.may_choose_steps for run in runs) or max(sizes) > 5 * min(sizes)
-
-
-def _y_scale(
-    name: str, asked: Scale | None, runs: Sequence[RunRow], each: bool, zoom: bool
-) -> Scale:
-    if name == "test_accuracy":
-        plain = asked == "linear" or (zoom and not asked)
-        return "percent" if plain else "accuracy"
-    if asked is None and name == "step_size":
-        asked = "log" if _differ_widely(runs) else "linear"
-    if asked is None:
-        asked = "log"
-        # A distance to the last iterate ends at zero, which shows if no line squeezes another.
-        alone = each or len({(run.experiment, run.group) for run in runs}) == 1
-        if name in series.DISTANCES and alone and all(run.distance_to != "optimum" for run in runs):
-            asked = "linear"
-    return "tight" if zoom and asked == "linear" else asked
+def explorer_view(ids: Iterable[str], x: Axis, y: Axis, zoom: Range | None = None) -> str:
+    """Return the part after the "#" of the address at which the explorer shows these runs."""
+    stretched = [name for name, axis in (("x", x), ("y", y)) if axis.scale in ("log", "accuracy")]
+    parts = {
+        "runs": ",".join(ids),
+        "x": x.name,
+        "y": "distance" if y.name == BOTH_DISTANCES else y.name,
+        "log": "".join(stretched),
+    }
+    if zoom:
+        parts |= {"from": f"{zoom[0]:.12g}", "to": f"{zoom[1]:.12g}"}
+    return urlencode(parts, safe=",")

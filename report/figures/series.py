@@ -1,6 +1,6 @@
-"""The tracked series as figures read them: one run at a time, and only what may be shown."""
+"""This module reads the series for figures: one run at a time, and only what may be shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from mnistreg.results import SERIES, Optimum, rounding_error
 from ..tables import RunRow
 from .analysis import Analysis
 
-# By its name in a figure, its name in `SERIES`.
+# This maps the name of each x in a figure to its name in `SERIES`.
 X = {name: name for name, one in SERIES.items() if one.axis == "x"}
 X["epochs"] = X.pop("epoch")
 Y = tuple(name for name, one in SERIES.items() if one.axis == "y")
@@ -20,12 +20,17 @@ DISTANCES = "distance", "distance_w", "distance_b"
 
 @dataclass(frozen=True)
 class Curve:
-    """One series of one run, or its mean and range over seeds."""
+    """A Curve is one series of one run, or its mean and range over seeds."""
 
     x: dict[str, Floats]  # by each name in X
     y: Floats  # NaN where it cannot be told from zero
     spread: tuple[Floats, Floats] | None = None
-    diverged: bool = False
+
+    def second_half(self) -> "Curve":
+        steps = self.x["step"]
+        first = steps.searchsorted(steps[-1] / 2) if len(steps) else 0
+        spread = self.spread and (self.spread[0][first:], self.spread[1][first:])
+        return Curve({name: x[first:] for name, x in self.x.items()}, self.y[first:], spread)
 
 
 def read(analysis: Analysis, row: RunRow, names: Sequence[str]) -> dict[str, Curve]:
@@ -36,37 +41,26 @@ def read(analysis: Analysis, row: RunRow, names: Sequence[str]) -> dict[str, Cur
         if name in DISTANCES:
             least = least_distance(analysis, row)
         values, steps = run.series(name), run.steps_of(name)
-        found[name] = Curve(
-            {name: x[steps] for name, x in xs.items()},
-            np.where(values < least, np.nan, values),
-            diverged=row.status == "diverged",
-        )
+        shown = np.where(values < least, np.nan, values)
+        found[name] = Curve({name: x[steps] for name, x in xs.items()}, shown)
     return found
 
 
 def least_distance(analysis: Analysis, row: RunRow) -> float:
-    """Below this, a distance shows only the error of the optimum itself."""
-    optimum = optimum_of(analysis, row)
+    """Return the distance below which a run shows only the error of the optimum itself."""
+    optimum = _optimum_of(analysis, row)
     return float(optimum.distance_bound) if optimum and row.distance_to == "optimum" else 0.0
 
 
 def over_seeds(
     analysis: Analysis, rows: Sequence[RunRow], names: Sequence[str], averaged: bool
-) -> Iterator[dict[str, Curve]]:
-    """Each run that diverged, then the others' range around their mean or their first."""
-    merged, count = dict[str, Curve](), 0
-    for row in rows:
-        curves = read(analysis, row, names)
-        if row.status == "diverged":
-            yield curves
-            continue
-        count += 1
-        if merged:
-            weight = 1 / count if averaged else 0.0
-            curves = {name: _merge(merged[name], curves[name], weight) for name in names}
-        merged = curves
-    if merged:
-        yield merged
+) -> dict[str, Curve]:
+    """Return each series' range over these runs, around their mean or else around the first."""
+    merged = read(analysis, rows[0], names)
+    for count, row in enumerate(rows[1:], 2):
+        weight, curves = 1 / count if averaged else 0.0, read(analysis, row, names)
+        merged = {name: _merge(merged[name], curves[name], weight) for name in names}
+    return merged
 
 
 def _merge(old: Curve, new: Curve, weight: float) -> Curve:
@@ -78,7 +72,7 @@ def _merge(old: Curve, new: Curve, weight: float) -> Curve:
     )
 
 
-def optimum_of(analysis: Analysis, row: RunRow) -> Optimum | None:
+def _optimum_of(analysis: Analysis, row: RunRow) -> Optimum | None:
     problem = row.l2, row.pixel_scale, row.train_size
     for optimum in analysis.results.optima.values():
         if (optimum.l2, optimum.pixel_scale, optimum.train_size) == problem:
@@ -87,9 +81,9 @@ def optimum_of(analysis: Analysis, row: RunRow) -> Optimum | None:
 
 
 def optimum_accuracy(analysis: Analysis, rows: Sequence[RunRow]) -> float | None:
-    """If the runs share an optimum, and were scored on the same test set as it."""
+    """Return the optimum's accuracy, if the runs share that optimum and its test set."""
     problems = {(row.l2, row.pixel_scale, row.train_size, row.test_size) for row in rows}
-    optimum = optimum_of(analysis, rows[0])
+    optimum = _optimum_of(analysis, rows[0])
     if len(problems) == 1 and optimum and len(analysis.results.data.test_y) == rows[0].test_size:
         return float(optimum.test_accuracy)
     return None

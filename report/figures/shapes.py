@@ -1,7 +1,4 @@
-"""A figure as data: small panels that the page lays out, so that they can stack on a phone.
-
-Words stand only in fields named `text` or `texts`, so that one drawing serves all languages.
-"""
+"""This module describes a figure as data: small panels, which the page can stack on a phone."""
 
 from __future__ import annotations
 
@@ -23,10 +20,10 @@ COLOURS = (
     *("#8877ff", "#885544", "#77bb99", "#bb2200"),
 )
 DASHES = (), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5), (8, 2), (2, 3), (5, 1.5, 1, 1.5, 1, 1.5)
-INK, GREY = "#333333", "#8a8a8a"
-RAISES, LOWERS = "#c84600", "#005aa0"  # of weights
+INK, GREY, GRID = "#333333", "#8a8a8a", "#e3e3e3"
+RAISES, LOWERS = "#c84600", "#005aa0"  # for weights that raise or lower a class's score
 
-# By Plotly's names, the corners of each symbol that can be set along a line.
+# These are the corners of the symbols that can be set along a line, by Plotly's names.
 SYMBOLS: dict[str, list[tuple[float, float]]] = {
     "square": [(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)],
     "triangle-up": [(-1.1, -0.8), (1.1, -0.8), (0, 1.1)],
@@ -40,13 +37,14 @@ SYMBOLS: dict[str, list[tuple[float, float]]] = {
 
 # "accuracy" magnifies the top. "percent" is linear, and like "tight" need not reach zero.
 Scale = Literal["linear", "tight", "log", "accuracy", "percent"]
+Scales = tuple[Scale, Scale]  # of x and y
 Range = tuple[float, float]
-STRIPS = 400
+STRIPS = 400  # a long line is thinned in so many strips along x
 
 
 @dataclass(frozen=True)
 class Style:
-    """The marks "patch" and "frame" are for legends: a tinted area, and an outlined cell."""
+    """A Style says how a line or a point is drawn. "patch" and "frame" are only for legends."""
 
     colour: str = INK
     dash: tuple[float, ...] = ()
@@ -67,7 +65,8 @@ class Line:
     style: Style
     end: Literal["", "dot", "cross"] = ""
     beneath: int = 0  # so many lines lie on this one, which is widened to show
-    texts: tuple[str, ...] = ()  # its name, to write at its end; see `line_names`
+    name: str = ""  # is written at its end
+    has_dots: bool = False  # at each of its points
 
 
 @dataclass(frozen=True)
@@ -76,11 +75,20 @@ class Area:
     low: Floats
     high: Floats
     colour: str
+    is_bars: bool = False  # each x has a bar of its own, in place of one band
+
+
+@dataclass(frozen=True)
+class Zones:
+    """Zones split the x axis in three, and shade the middle part."""
+
+    borders: Range
+    names: list[list[str]]  # each has one or two rows
 
 
 @dataclass(frozen=True)
 class Note:
-    """Words above a point, running to one side, or below it."""
+    """A Note stands above a point and runs to one side, or stands below it."""
 
     x: float
     y: float
@@ -90,28 +98,25 @@ class Note:
 
 @dataclass(frozen=True)
 class Panel:
-    """`texts` are the labels of x and y, then two lines for each zone that `band` makes."""
-
-    texts: tuple[str, ...]
-    scales: tuple[Scale, Scale]
+    labels: tuple[str, str]  # of x and y
+    scales: Scales
     lines: list[Line]
     level: float | None = None  # a horizontal guide
-    band: Range | None = None  # a shaded range of x
-    text: str = ""  # written at the level
+    level_text: str = ""
+    zones: Zones | None = None
     areas: list[Area] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     x_range: Range | None = None  # to show, in place of the range of the values
     y_range: Range | None = None
     magnified: Range | None = None  # a shaded range of y, which fills another panel
     x_ticks: tuple[float, ...] = ()  # in place of round ones
-    x_names: Names | None = None  # in place of the numbers 0, 1, 2 and so on
+    x_names: tuple[str, ...] = ()  # in place of the numbers 0, 1, 2 and so on
     height: float = 1.8  # of the axes, in inches
-    name_room: int = 0  # letters, for the names of the lines
 
     def values(self, axis: Literal["x", "y"]) -> Floats:
-        """All that an axis has to reach."""
-        if given := self.x_range if axis == "x" else self.y_range:
-            return np.array(given)
+        """Return all the values that an axis has to reach."""
+        if fixed := self.x_range if axis == "x" else self.y_range:
+            return np.array(fixed)
         if axis == "x":
             return np.concatenate([[], *(one.x for one in self.lines)])
         edges = [edge for area in self.areas for edge in (area.low, area.high)]
@@ -121,27 +126,19 @@ class Panel:
 
 @dataclass(frozen=True)
 class Stack:
-    """Panels above one another, with one x axis. `texts` are the lines of the title."""
+    """A Stack has panels above one another, with one x axis."""
 
-    texts: tuple[str, ...]
+    title: tuple[str, ...]  # its rows
     panels: list[Panel]
 
 
 @dataclass(frozen=True)
-class Names:
-    """Of the rows or the columns of a matrix, or of the places along an axis."""
-
-    texts: tuple[str, ...]
-    longest: int  # in the widths of Latin letters
-
-
-@dataclass(frozen=True)
 class Matrix:
-    """Tinted cells. `texts` are the labels of x and y."""
+    """A Matrix is a grid of tinted cells."""
 
-    texts: tuple[str, ...]
-    columns: Names
-    rows: Names
+    labels: tuple[str, str]  # of x and y
+    columns: tuple[str, ...]
+    rows: tuple[str, ...]
     tints: Floats  # (rows, columns, 4): red, green, blue and opacity, from 0 to 1
     entries: dict[tuple[int, int], str]  # by row and column
     framed: tuple[tuple[int, int], ...] = ()
@@ -160,7 +157,7 @@ class Chart:
     columns: int = 2
     tiles: list[tuple[bytes, str]] = field(default_factory=list)  # PNG pictures and their labels
     remark: str = ""  # under the panels
-    # The same in the explorer: by the title of each cell, if it has one, the address after the "#".
+    # Each link to the explorer has its cell's title, if any, and the address after the "#".
     views: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -171,7 +168,7 @@ def with_panels(shape: Shape, changed: Callable[[Panel], Panel]) -> Shape:
 
 
 def reach(panels: Sequence[Panel], axis: Literal["x", "y"]) -> Range | None:
-    """The range that an axis needs to serve all these panels."""
+    """Return the range that an axis needs to serve all these panels."""
     values = np.concatenate([panel.values(axis) for panel in panels])
     return (float(values.min()), float(values.max())) if len(values) else None
 
@@ -180,18 +177,17 @@ def tint(colour: str, opacity: float) -> list[float]:
     return [channel / 255 for channel in bytes.fromhex(colour[1:])] + [opacity]
 
 
-def for_words(colour: str, on_dark: bool = False) -> str:
-    """Moved away from the paper's colour, as thin letters need more contrast than lines."""
+def text_colour(colour: str, on_dark: bool = False) -> str:
+    """Move a colour away from the paper's, as thin letters need more contrast than lines."""
     target = 255 if on_dark else 0
     return "#" + bytes(round(0.7 * part + 0.3 * target) for part in bytes.fromhex(colour[1:])).hex()
 
 
-def line(
-    x: object, y: object, style: Style, scales: tuple[Scale, Scale], strips: int = STRIPS
-) -> Line:
-    """The points that the scales can show. Of many, each narrow strip keeps its lowest and highest.
+def line(x: object, y: object, style: Style, scales: Scales, strips: int = STRIPS) -> Line:
+    """Make a line of the points that the scales can show.
 
-    So a figure stays small however long the run, and no spike is lost.
+    Of many points, each strip keeps its lowest and highest. So a figure stays small however long
+    the run, and no spike is lost.
     """
     xs, ys = _showable(scales, x, y)
     if style.mark != "line" or len(xs) <= 2 * strips:
@@ -202,8 +198,8 @@ def line(
     return Line(xs[sorted(kept)], ys[sorted(kept)], style)
 
 
-def area(x: object, low: object, high: object, colour: str, scales: tuple[Scale, Scale]) -> Area:
-    """Of many points, each narrow strip keeps the whole of its range."""
+def area(x: object, low: object, high: object, colour: str, scales: Scales) -> Area:
+    """Make an area that the scales can show. Of many points, each strip keeps its whole range."""
     xs, lows, highs = _showable(scales, x, low, high)
     if len(xs) <= STRIPS:
         return Area(xs, lows, highs, colour)
@@ -212,7 +208,7 @@ def area(x: object, low: object, high: object, colour: str, scales: tuple[Scale,
     return Area(xs[firsts], lows, highs, colour)
 
 
-def _showable(scales: tuple[Scale, Scale], x: object, *ys: object) -> list[Floats]:
+def _showable(scales: Scales, x: object, *ys: object) -> list[Floats]:
     columns = [np.asarray(values, float) for values in (x, *ys)]
     shown = np.isfinite(columns).all(axis=0)
     if scales[0] == "log":
@@ -223,6 +219,6 @@ def _showable(scales: tuple[Scale, Scale], x: object, *ys: object) -> list[Float
 
 
 def _cuts(xs: Floats, scale: Scale, strips: int) -> Ints:
-    """Where each strip starts, and where the last one stops."""
+    """Return where each strip starts, and where the last one stops."""
     spaced = np.geomspace if scale == "log" else np.linspace
     return np.unique(np.append(np.searchsorted(xs, spaced(xs[0], xs[-1], strips)), [0, len(xs)]))

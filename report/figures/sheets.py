@@ -1,4 +1,4 @@
-"""The files of a figure: each panel for the page, and the whole on one white sheet to take away."""
+"""This module makes a figure's files: each panel for the page, and the whole on a white sheet."""
 
 import base64
 import math
@@ -6,28 +6,30 @@ import re
 from collections.abc import Sequence
 
 from ..wording.formats import in_html
-from . import figure_text
-from .figure_text import FONTS, GRID
-from .frames import POINTS, frame
-from .shapes import COLOURS, INK, SYMBOLS, Chart, Style, for_words
+from .layout import MEAN_LETTER, POINTS, frame, longest, shortened, wrapped
+from .shapes import COLOURS, GRID, INK, SYMBOLS, Chart, Style, text_colour
 
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-# What changes in dark mode.
-_FILLS = {INK: "#d8d8d8", **{for_words(one): for_words(one, on_dark=True) for one in COLOURS}}
+_FONTS = (
+    "-apple-system,'Segoe UI','Noto Sans',Roboto,Helvetica,Arial,'Liberation Sans',"
+    "'PingFang SC','Noto Sans CJK SC','Microsoft YaHei',sans-serif"
+)
+# Dark mode replaces these colours.
+_FILLS = {INK: "#d8d8d8", **{text_colour(one): text_colour(one, on_dark=True) for one in COLOURS}}
 _STROKES = {INK: _FILLS[INK], GRID: "#363a40"}
-# In points, as are all lengths on a sheet.
+# All lengths on a sheet are in points.
 _MARGIN, _ROW, _KEY, _TILE, _LEAST_WIDTH = 5, 12, 22, 44, 340
-_TALLEST = 540  # of the panels on one page
+_TALLEST = 540  # the height of the panels on one page
 _LETTER = 4.3
 _TILES_IN_A_ROW = 10
 
 
 def for_page(drawing: str) -> str:
-    return drawing.replace("</style>", f"text{{font-family:{FONTS}}}{_dark(drawing)}</style>", 1)
+    return drawing.replace("</style>", f"text{{font-family:{_FONTS}}}{_dark(drawing)}</style>", 1)
 
 
 def _dark(svg: str) -> str:
-    """A style sheet, so that the file stays right in programs that know nothing of dark mode."""
+    """Return dark mode as style rules, which programs that do not know it can ignore."""
     rules = [
         f'[style*="{kind}: {light}"]{{{kind}:{dark}!important}}'
         for kind, colours in (("fill", _FILLS), ("stroke", _STROKES))
@@ -48,7 +50,7 @@ def key_for_page(style: Style) -> str:
 
 
 def _key(style: Style) -> str:
-    """What a legend shows for a style, in a box of 26 by 12."""
+    """Draw what a legend shows for a style, in a box of 26 by 12."""
     stroke = f'style="fill: none; stroke: {style.colour}" stroke-opacity="{style.opacity}"'
     fill = f'style="fill: {style.colour}" fill-opacity="{style.opacity}"'
     dashes = " ".join(f"{1.8 * length:g}" for length in style.dash) or "none"
@@ -68,14 +70,14 @@ def _key(style: Style) -> str:
 
 
 def pages(chart: Chart) -> list[slice]:
-    """The places of the panels that fit on each page."""
+    """Split the panels into pages."""
     up = max((72 * frame(shape, chart.columns).size[1] for shape in chart.panels), default=1)
     count = max(int(_TALLEST / up), 1) * max(chart.columns, 1)
     return [slice(first, first + count) for first in range(0, len(chart.panels), count)]
 
 
 def whole(chart: Chart, drawings: Sequence[str]) -> str:
-    """Composed of the panels as they were drawn for the page. Its text is text."""
+    """Put the legend, the panels as they were drawn, and the remark on one sheet."""
     if chart.tiles:
         cells, columns = _tiles(chart.tiles), _TILES_IN_A_ROW
     else:
@@ -88,11 +90,11 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
 
     parts, y = [], float(_MARGIN)
     for row in _legend_rows(chart.legend, width - 2 * _MARGIN):
-        x = (width - sum(room for *_, room in row)) / 2
-        for style, text, room in row:
+        x = (width - sum(length for *_, length in row)) / 2
+        for style, text, length in row:
             parts.append(f'<g transform="translate({x:.1f} {y + 2}) scale(0.7)">{_key(style)}</g>')
             parts.append(_text(x + _KEY, y + 9, text, "start"))
-            x += room
+            x += length
         y += _ROW
     left = (width - columns * across) / 2
     for place, (content, *_) in enumerate(cells):
@@ -100,44 +102,44 @@ def whole(chart: Chart, drawings: Sequence[str]) -> str:
         corner = f"{left + column * across:.1f} {y + row_number * up:.1f}"
         parts.append(f'<g transform="translate({corner})">{content}</g>')
     y += math.ceil(len(cells) / columns) * up
-    for text in figure_text.wrapped(chart.remark, int(width / _LETTER)) if chart.remark else ():
+    for text in wrapped(chart.remark, int(width / _LETTER)):
         parts.append(_text(width / 2, y + 9, text, "middle"))
         y += _ROW
 
     height = y + _MARGIN
     return (
         f'{_SVG} width="{width:.0f}pt" height="{height:.0f}pt" '
-        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="{FONTS}" stroke-linejoin="round">'
+        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="{_FONTS}" stroke-linejoin="round">'
         f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>'
     )
 
 
 def _inside(drawing: str, place: int) -> str:
-    """A drawing's content, with ids that no other panel has."""
+    """Return a drawing's content, with ids that no other panel has."""
     content = drawing[drawing.index(">") + 1 : drawing.rindex("</svg>")]
     content = re.sub(r"<style.*?</style>", "", content)
     return re.sub(r'( id="| xlink:href="#|="url\(#)', rf"\1n{place}", content)
 
 
 def _text(x: float, y: float, text: str, anchor: str) -> str:
-    look = f'font-size="{POINTS}" text-anchor="{anchor}" fill="{INK}"'
-    return f'<text x="{x:.1f}" y="{y:.1f}" {look}>{in_html(text)}</text>'
+    font = f'font-size="{POINTS}" text-anchor="{anchor}" fill="{INK}"'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {font}>{in_html(text)}</text>'
 
 
 def _legend_rows(
     legend: Sequence[tuple[Style, str]], width: float
 ) -> list[list[tuple[Style, str, float]]]:
-    """Each entry with the room that it takes."""
+    """Break the legend into rows, and give each entry with its width."""
     rows: list[list[tuple[Style, str, float]]] = []
     free = 0.0
     for style, text in legend:
-        short = figure_text.shortened(text, int((width - _KEY) / _LETTER))
-        room = _KEY + figure_text.width(short, POINTS) + 16
-        if room > free:
+        short = shortened(text, int((width - _KEY) / _LETTER))
+        length = _KEY + MEAN_LETTER * POINTS * longest([short]) + 16
+        if length > free:
             rows.append([])
             free = width
-        rows[-1].append((style, short, room))
-        free -= room
+        rows[-1].append((style, short, length))
+        free -= length
     return rows
 
 
@@ -148,7 +150,7 @@ def _tiles(tiles: Sequence[tuple[bytes, str]]) -> list[tuple[str, float, float]]
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         content = f'<image {box} image-rendering="optimizeSpeed" xlink:href="{source}"/>'
         content += f'<rect {box} fill="none" stroke="{GRID}" stroke-width="0.6"/>'
-        lines = figure_text.wrapped(label, 11)[:5]
+        lines = wrapped(label, 11)[:5]
         for row, text in enumerate(lines, 1):
             content += _text(3 + _TILE / 2, _TILE + 10 * row, text, "middle")
         cells.append((content, _TILE + 6.0, _TILE + 10.0 * len(lines) + 8))

@@ -1,4 +1,4 @@
-"""Which runs make one line, and how that line looks."""
+"""This module decides which runs make one line, and how that line looks."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,16 +10,16 @@ from .shapes import DASHES, SYMBOLS, Style
 
 
 @dataclass(frozen=True)
-class StyledGroup:
-    """Runs that differ only in their seed, as rows of the summary."""
+class Group:
+    """A Group makes one line: runs that differ only in their seed, or some rows of a table."""
 
     name: str
-    runs: list[RunRow]
     style: Style
+    runs: Sequence[RunRow] = ()
 
 
-def styled_groups(runs: Sequence[RunRow], palette: Palette, but_for: str = "") -> list[StyledGroup]:
-    """Colour shows what differs between them, `but_for` one setting."""
+def styled_groups(runs: Sequence[RunRow], palette: Palette, but_for: str = "") -> list[Group]:
+    """Group the runs. Colour shows what differs between the groups, `but_for` one setting."""
     groups: dict[tuple[str, str], dict[str, RunRow]] = {}
     for run in runs:
         groups.setdefault((run.experiment, run.group), {})[run.id] = run
@@ -28,12 +28,11 @@ def styled_groups(runs: Sequence[RunRow], palette: Palette, but_for: str = "") -
     names = [seeds[0].group if seeds[1:] else seeds[0].name for seeds in members]
     if len(set(names)) < len(names):
         names = [f"{run.experiment_title}: {name}" for run, name in zip(firsts, names, strict=True)]
-    looks = styles(palette.of_runs(firsts, but_for))
-    return [StyledGroup(*parts) for parts in zip(names, members, looks, strict=True)]
+    return list(map(Group, names, styles(palette.of_runs(firsts, but_for)), members))
 
 
 def styles(colours: Iterable[str]) -> list[Style]:
-    """Lines of one colour differ in dashes and, as jitter blurs those, in symbols too."""
+    """Give lines of one colour different dashes and, as jitter blurs those, symbols too."""
     symbols = ["", *SYMBOLS]
     found, seen = [], Counter[str]()
     for colour in colours:

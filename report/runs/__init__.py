@@ -1,1 +1,1 @@
-"""Jobs, their cache, and the processes or cluster that they run on."""
+"""This package describes jobs, caches their results, and runs them here or on a cluster."""

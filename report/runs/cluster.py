@@ -1,4 +1,4 @@
-"""Runs jobs on a Dask cluster.
+"""This module runs jobs on a Dask cluster. Its workers call `hold` and `perform`.
 
 This package is `report` in a checkout and `mnistreg_report` once installed, and a cluster may mix
 the two. So nothing that is sent names it: Dask sends a nested function or class as code.
@@ -29,6 +29,8 @@ distributed = need("distributed", "dask", "--scheduler")
 
 _PATIENCE = 3  # seconds to wait for a scheduler, and for its first worker
 
+_held: dict[str, Dataset] = {}  # in a worker: the data, by the token of the build that sent it
+
 
 class Cluster:
     def __init__(self, client: Any, address: str, token: str) -> None:
@@ -54,7 +56,7 @@ class Cluster:
             raise InputError(f"The Dask cluster at {self._address} failed: {error}") from None
 
     def _next(self, done: "queue.SimpleQueue[Any]") -> Any:
-        """The next future to finish. The wait for a worker has no end, so it is announced."""
+        """Wait for the next future to finish, and say so if no worker is left to finish it."""
         had_workers = True
         while True:
             with suppress(queue.Empty):
@@ -73,6 +75,7 @@ class Cluster:
 
 @contextmanager
 def connected(data: Dataset, address: str) -> Iterator[Cluster]:
+    """Connect to a scheduler, check its workers' versions, and send them the data."""
     try:
         _check_scheduler(address)
         mismatch = distributed.versions.VersionMismatchWarning  # those that matter are refused
@@ -102,7 +105,7 @@ def connected(data: Dataset, address: str) -> Iterator[Cluster]:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Dask logs a traceback for each failure that this module explains."""
+    """Silence the tracebacks that Dask logs for the failures that this module explains."""
     logging.disable(logging.ERROR)
     try:
         yield
@@ -111,7 +114,7 @@ def _quiet() -> Iterator[None]:
 
 
 def _check_scheduler(address: str) -> None:
-    """Asked before a client connects, which another version may not survive."""
+    """Check its version before a client connects, which could crash another version."""
 
     async def ask() -> Any:
         security = distributed.Security().get_connection_args("client")
@@ -154,13 +157,13 @@ def _refuse_other(who: str, theirs: dict[str, str], ours: dict[str, str]) -> Non
 
 
 def _on_worker(name: str) -> Callable[..., Any]:
-    """That function of the worker's own `workers.py`. It gives None if there is no such module."""
+    """Return a function that calls `name` in a worker's copy of this module, or else gives None."""
 
     def mnistreg_job(*arguments: Any) -> Any:
         try:
             home = Path(str(import_module("mnistreg").__file__)).parents[1]
             package = "mnistreg_report" if (home / "mnistreg_report").is_dir() else "report"
-            function = getattr(import_module(f"{package}.runs.workers"), name)
+            function = getattr(import_module(f"{package}.runs.cluster"), name)
         except (ImportError, AttributeError):
             return None
         return function(*arguments)
@@ -169,16 +172,32 @@ def _on_worker(name: str) -> Callable[..., Any]:
 
 
 def _data_plugin(token: str, data: Dataset) -> Any:
-    """Hands the data to each worker once, including workers that join later."""
-    hold, pickled, wanted = _on_worker("hold"), pickle.dumps(data), numerics()
+    """Return a plugin that hands the data once to each worker, also to those that join later."""
+    hold_there, pickled, wanted = _on_worker("hold"), pickle.dumps(data), numerics()
 
     class HoldData(distributed.WorkerPlugin):  # type: ignore[name-defined, misc]
         name = token
 
         def setup(self, worker: Any) -> None:
-            hold(token, pickled, wanted)
+            hold_there(token, pickled, wanted)
 
         def teardown(self, worker: Any) -> None:
-            hold(token, None, wanted)
+            hold_there(token, None, wanted)
 
     return HoldData()
+
+
+def hold(token: str, pickled: bytes | None, wanted: dict[str, str]) -> None:
+    """Keep a build's data if this worker has the `wanted` code. Given None, drop the data."""
+    if pickled is None:
+        _held.pop(token, None)
+    elif numerics() == wanted:  # other code may be unable to unpickle it
+        _held[token] = pickle.loads(pickled)
+
+
+def perform(token: str, fields: bytes) -> tuple[Any, str] | None:
+    """Perform the job with these pickled fields, or return None if `hold` refused the data."""
+    if token not in _held:
+        return None
+    job: Job[Any] = Job(**pickle.loads(fields))
+    return job.perform(_held[token])

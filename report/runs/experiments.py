@@ -1,4 +1,4 @@
-"""Decides which jobs the experiments need, and gathers their results."""
+"""This module decides which jobs the experiments need, and gathers their results."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -29,14 +29,14 @@ class Results:
     machines: set[str]
 
     def optimum(self, problem: Problem, runner: Runner) -> Optimum:
-        """For a study. If no experiment has its problem, it joins the report's optima."""
+        """Return a problem's optimum. If it is new, solve it and add it to the report's optima."""
         key = optimum_key(problem)
         if key not in self.optima:
             self.optima[key] = runner.one("Optimum", _solve(key))
         return self.optima[key]
 
     def with_run(self, plan: PlannedRun, runner: Runner) -> "Results":
-        """With one more tracked run, after all the others."""
+        """Return these results with one more tracked run, after all the others."""
         job = training(plan.experiment, plan.settings, self.optimum(plan.settings, runner))
         added = runner.stored(RECOMMENDED, {plan.id: job})
 
@@ -47,6 +47,7 @@ class Results:
 
 
 def parts(planned: list[PlannedRun], costs: Costs) -> Iterator[Part]:
+    """Yield the work that these runs need, for the forecast."""
     for settings in dict.fromkeys(run.settings for run in planned):
         yield Part(RUNS, settings, costs.run(settings))
         if settings.step_size == "auto":
@@ -81,15 +82,13 @@ def training(owner: str, settings: Settings, optimum: Optimum | None) -> Job[Run
 def timing(
     owner: str, settings: Settings, steps: int, validation: tuple[int, int] | None = None
 ) -> Job[Timing]:
-    label, arguments = (
-        f"the time of {_label(owner, settings)}",
-        {"settings": settings, "steps": steps},
-    )
+    label = f"the time of {_label(owner, settings)}"
+    arguments = {"settings": settings, "steps": steps}
     return Job(label, "mnistreg.studies.timing:time_steps", Timing, arguments, validation)
 
 
 def optimum_key(problem: Problem) -> Problem:
-    """The optimum does not depend on the test set."""
+    """Return the problem without its test set, on which the optimum does not depend."""
     return Problem(l2=problem.l2, pixel_scale=problem.pixel_scale, train_size=problem.train_size)
 
 

@@ -1,4 +1,4 @@
-"""The time that the rest of a build will take."""
+"""This module forecasts the time that the rest of a build will take."""
 
 import time
 from collections import defaultdict
@@ -14,9 +14,9 @@ _TRUST = 10  # seconds of work, after which the pace so far counts as much as th
 
 
 class Part(NamedTuple):
-    stage: str  # its title
-    asked: object  # its `repr` tells whether an earlier build has done it
-    seconds: float  # expected
+    stage: str  # the title of the stage that does this work
+    asked: object  # its `repr` identifies the work, which an earlier build may have done
+    seconds: float  # as expected
 
 
 class Forecast:
@@ -24,24 +24,24 @@ class Forecast:
         self._ahead = defaultdict[str, float](float, {PAGES: _PAGES_SECONDS})  # seconds, by stage
         for stage, _, seconds in parts:
             self._ahead[stage] += seconds
-        self._taken = self._expected = float(_TRUST)  # of the stages so far
+        self._taken = self._expected = float(_TRUST)  # seconds of the stages so far
 
     @property
     def seconds(self) -> float:
         return sum(self._ahead.values())
 
     def skip(self, stage: str) -> None:
-        """Its results were in the cache after all."""
+        """Drop a stage from the forecast, because its results were in the cache after all."""
         self._ahead.pop(stage, 0)
 
     @contextmanager
     def stage(self, title: str, total: float) -> Iterator[Callable[..., None]]:
-        """Like `terminal.progress`."""
+        """Show a stage's progress as `terminal.progress` does, with the whole build's time left."""
         started, expected = time.monotonic(), self._ahead.pop(title, 0)
 
         def left(done: float) -> float:
             taken = time.monotonic() - started
-            if not expected:  # then it tells nothing of the pace, and has only its own to go by
+            if not expected:  # an unforeseen stage is judged by its own progress alone
                 rest = taken * (1 - done) / done if done else 0
                 return rest + self._taken / self._expected * self.seconds
             pace = (self._taken + taken) / (self._expected + done * expected)

@@ -1,4 +1,4 @@
-"""A computation described as data, so that it can be cached by name or sent to another process."""
+"""A Job describes a computation as data, so that it can be cached or sent to another process."""
 
 import platform
 from collections.abc import Callable
@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 @dataclass(frozen=True, eq=False)
 class Job(Generic[R]):
-    """Calls `function` with the data and the `arguments`."""
+    """A Job calls `function` with the data and the `arguments`."""
 
     label: str
     function: str  # "module:name"; by name, so that describing a job does not import Numba
@@ -32,7 +32,7 @@ class Job(Generic[R]):
 
     @property
     def description(self) -> str:
-        """All that the result depends on, but for the data and the code."""
+        """Describe all that the result depends on, except the data and the code."""
         arguments = {
             name: value.problem if isinstance(value, Optimum) else value
             for name, value in self.arguments.items()
@@ -44,8 +44,8 @@ class Job(Generic[R]):
     def perform(
         self, data: Dataset, progress: Callable[[float], None] | None = None
     ) -> tuple[R, str]:
-        """The result, and the machine that computed it."""
-        # The split has layouts of its own. To make either again costs less than to hold both.
+        """Compute the result, and return it with a description of this machine."""
+        # Free the prepared arrays of the split or of the whole data, whichever is not needed.
         forget(data, lambda kind: (kind == "validation") == bool(self.validation))
         if split := self.validation:
             whole = data
@@ -58,7 +58,7 @@ class Job(Generic[R]):
 
 
 def machine() -> str:
-    """The kind of computer, with nothing that identifies this one."""
+    """Describe the kind of computer, with nothing that identifies this one."""
     count = threads.count()
     used = "1 thread" if count == 1 else f"{count} threads"
     return f"{_processor()}, {used}, {platform.system()}"

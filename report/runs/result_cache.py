@@ -1,4 +1,4 @@
-"""Results of jobs, kept by what was asked, the data's content and the numerical code."""
+"""The Cache keeps each job's result under a hash of the job, the data and the numerical code."""
 
 import io
 import json
@@ -18,12 +18,13 @@ from .jobs import Job
 
 R = TypeVar("R")
 
-_HELD_BYTES = 32 * 2**20  # of the latest results: all those of a usual report, or one long run's
+# The latest results stay in memory up to this size: all of a usual report, or one long run.
+_HELD_BYTES = 32 * 2**20
 
 
 @cache
 def numerics() -> dict[str, str]:
-    """The code that a result depends on."""
+    """Return the versions of the code that a result depends on."""
     libraries = {name: version(name.lower()) for name in ("NumPy", "Numba")}
     return {"numerical code": code_fingerprint()[:12], **libraries}
 
@@ -33,9 +34,9 @@ class Cache:
         self._store, self._force = Store(folder, forget=force), force
         self._data, self._code = data.fingerprint[:16], digest(numerics())[:16]
         self._finished = Store(folder.with_name("finished"), forget=force)
-        self._known: dict[str, list[str]] = {}
+        self._earlier: dict[str, list[str]] = {}  # the names of the files, by their job's hash
         for path in folder.glob("*-*-" + "?" * 16):
-            self._known.setdefault(path.name.partition("-")[0], []).append(path.name)
+            self._earlier.setdefault(path.name.partition("-")[0], []).append(path.name)
         self._held: dict[str, tuple[Any, str, int]] = {}  # result, machine, bytes; oldest first
         self._held_bytes = 0
 
@@ -43,7 +44,7 @@ class Cache:
         return f"{digest(job.description)[:24]}-{self._data}-{self._code}"
 
     def get(self, job: Job[R]) -> tuple[R, str] | None:
-        """The result, and the machine that computed it."""
+        """Return the result and the machine that computed it, or None if it is not cached."""
         if (name := self.name(job)) in self._held:
             result, machine, _ = self._held[name]
             return result, machine
@@ -56,7 +57,7 @@ class Cache:
         return result, machine
 
     def put(self, job: Job[R], result: R, machine: str) -> None:
-        """A file has a line of JSON, and then the arrays in NumPy's format."""
+        """Store a result as a line of JSON, followed by its arrays in NumPy's format."""
         fields, file = vars(result), io.BytesIO()
         arrays = {key: value for key, value in fields.items() if isinstance(value, np.ndarray)}
         numbers = {key: value for key, value in fields.items() if key not in arrays}
@@ -73,18 +74,18 @@ class Cache:
         self._held_bytes += size
 
     def unfinished(self, parts: list[Part]) -> list[Part]:
-        """Those that no build has finished, with this data and code."""
+        """Return the parts that no build has finished with this data and code."""
         finished = set((self._finished.get(self._data + self._code) or b"").split())
         return [part for part in parts if digest(part)[:12].encode() not in finished]
 
     def note_finished(self, parts: list[Part]) -> None:
-        marks = [digest(part)[:12].encode() for part in parts]
+        hashes = [digest(part)[:12].encode() for part in parts]
         name = self._data + self._code
-        self._finished.put(name, b" ".join([self._finished.get(name) or b"", *marks]))
+        self._finished.put(name, b" ".join([self._finished.get(name) or b"", *hashes]))
 
     def why_missing(self, job: Job[Any]) -> str:
         name = self.name(job)
-        others = self._known.get(name.partition("-")[0], [])
+        others = self._earlier.get(name.partition("-")[0], [])
         if self._force:
             return "--force"
         if name in others:

@@ -1,4 +1,4 @@
-"""Gets the results of jobs: from the cache if it can, and says what it computes and why."""
+"""The Runner takes the results of jobs from the cache, or has them computed and says why."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ class Runner:
     def stored(
         self, title: str, jobs: Mapping[K, Job[R]], work: Mapping[K, float] | None = None
     ) -> Mapping[K, R]:
-        """Results that stay on the disk until they are looked up.
+        """Return the jobs' results in a mapping that reads each from the disk at its look-up.
 
         Jobs that ask for the same thing are computed once. `work` says how long each takes, in any
         unit.

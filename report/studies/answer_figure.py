@@ -1,4 +1,4 @@
-"""The figure of the first screen: the evidence on which the recommendation rests."""
+"""This module draws the first screen's figure: the evidence for the recommendation."""
 
 from collections.abc import Container
 from dataclasses import replace
@@ -10,15 +10,14 @@ import pandas as pd
 from ..config.grouping import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
-from ..figures.request import request
-from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scale, Shape, Style, line
+from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Shape, Style, line
 from ..findings.groups import of_first_groups
 from .advice.findings import advised_sizes
 from .scaling.findings import reached
 
-_LOGS: tuple[Scale, Scale] = "log", "log"
+_LOGS: Scales = "log", "log"
 _MOST_TICKS, _MOST_GROUPS = 6, 8
-_LOW = 1.2  # inches, so that it fits on the first screen
+_HEIGHT = 1.2  # inches, so that the figure fits on the first screen
 
 
 def answer(analysis: Analysis) -> Chart:
@@ -35,7 +34,7 @@ def answer(analysis: Analysis) -> Chart:
 def _at_equal_work(analysis: Analysis, evidence: dict[str, Any], best: pd.DataFrame) -> Chart:
     words, chosen = analysis.words, evidence.get("batch_size")
     means = best.set_index("batch_size")
-    # Nothing nearer than the optimum's own bound is told apart.
+    # Distances below the error of the optimum itself cannot be told apart.
     distances, steps = means["distance"].clip(lower=2 * evidence["distance_bound"]), means["steps"]
     near = _panel(analysis, distances, words.text("axes", "final_distance"))
     cost = _panel(analysis, steps, words.text("axes", "steps_taken"))
@@ -63,7 +62,7 @@ def _to_the_target(analysis: Analysis, chosen: int) -> Chart:
 
 
 def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
-    """A value for each batch size."""
+    """Make a panel with a dot for the value at each batch size."""
     sizes = values.index.tolist()
     colours = analysis.palette.of_values("batch_size", sizes)
     lines = [line(sizes, values, Style(GREY), _LOGS)]
@@ -71,11 +70,12 @@ def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
         line([size], [values[size]], Style(colours[size], mark="dot"), _LOGS) for size in sizes
     ]
     ticks = tuple(sizes) if len(sizes) <= _MOST_TICKS else ()
-    texts = analysis.words.text("axes", "batch_size"), label
-    return Panel(texts, _LOGS, lines, x_ticks=ticks, height=_LOW)
+    labels = analysis.words.text("axes", "batch_size"), label
+    return Panel(labels, _LOGS, lines, x_ticks=ticks, height=_HEIGHT)
 
 
 def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
+    """Put a ring around the chosen batch size's dot, with a note beside it."""
     ring = line([chosen], [values[chosen]], Style(mark="halo"), _LOGS)
     # The note leans away from the rising side of the curve, unless the edge is there.
     leans_left = values.iloc[-1] > values.iloc[0]
@@ -86,13 +86,15 @@ def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
 
 
 def _of_runs(analysis: Analysis, compared: Container[str]) -> Chart:
-    """The first experiment's runs, and those of others that the answer has `compared` with them."""
+    """Draw the first experiment's runs, and those that the answer has `compared` with them."""
     every = analysis.tables.runs()
     groups = {(run.experiment, run.group) for run in every if run.id in compared}
     groups |= {(run.experiment, run.group) for run in first_experiment(every)}
     runs = of_first_groups(
         [run for run in every if (run.experiment, run.group) in groups], _MOST_GROUPS
     )
-    chart = curves(analysis, request(runs, "epochs", ["distance", "test_accuracy"]))
-    low: list[Shape] = [replace(one, height=_LOW) for one in chart.panels if isinstance(one, Panel)]
+    chart = curves(analysis, runs, "epochs", ["distance", "test_accuracy"])
+    low: list[Shape] = [
+        replace(one, height=_HEIGHT) for one in chart.panels if isinstance(one, Panel)
+    ]
     return replace(chart, panels=low)

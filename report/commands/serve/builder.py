@@ -1,4 +1,4 @@
-"""Builds in a second process, which keeps its imports between edits and can be stopped at once."""
+"""The Builder builds in a child process, which keeps its imports and can be stopped at once."""
 
 import threading
 import time
@@ -25,25 +25,25 @@ class Builder:
         self._project, self._state, self._notice = project, state, notice
         self._process: BaseProcess | None = None
         self._latest = 0  # the number of the last request
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self.missing_extra: MissingExtraError | None = None
 
     def request(self, same_runs: bool) -> None:
-        """The newest edit wins. Only runs that it still needs are left to finish."""
+        """Ask for a new build. One in progress is stopped, unless it computes the same runs."""
         doing = self._state.doing
         is_outdated = doing and (not same_runs or doing.startswith(PAGES))
         if is_outdated or not (self._process and self._process.is_alive()):
             self.close()
             self._start()
-        with self._turn:
+        with self._lock:
             self._latest += 1
             self._state.doing, self._state.error = self._state.doing or _STARTING, ""
             self._state.warnings = ""
-            with suppress(OSError):  # it has just died, which `_listen` will tell
+            with suppress(OSError):  # it has just died, which `_listen` will report
                 self._pipe.send(self._latest)
 
     def close(self) -> None:
-        """Files are whole or absent, and finished runs are cached, so killing it loses little."""
+        """Kill the process. That loses little: files are whole or absent, and runs are cached."""
         if process := self._process:
             self._process = None
             process.kill()
@@ -56,7 +56,8 @@ class Builder:
     def _start(self) -> None:
         self._pipe, other_end = processes.SPAWN.Pipe()
         arguments = self._project, other_end, self._notice
-        process = processes.SPAWN.Process(target=_work, args=arguments, daemon=True)
+        # It is no daemon, because a daemon may not start the helper that compiles.
+        process = processes.SPAWN.Process(target=_work, args=arguments)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         with processes.starting():
             process.start()
@@ -68,7 +69,7 @@ class Builder:
         with suppress(EOFError, OSError):
             while True:
                 kind, *details = self._pipe.recv()
-                with self._turn:
+                with self._lock:
                     if kind == "doing":
                         self._state.doing = details[0]
                     elif kind == "extra":
@@ -99,7 +100,7 @@ def _work(project: Project, pipe: Connection, notice: str) -> None:
             error = warnings = ""
             try:
                 warnings = "\n".join(build(project, BuildOptions()).failed)
-            except Exception as cause:  # whatever it was, the next edit may mend it
+            except Exception as cause:  # whatever it was, the next edit may fix it
                 error = explain(cause) if isinstance(cause, MENDABLE) else traceback.format_exc()
                 terminal.complain(error)
                 if isinstance(cause, MissingExtraError):

@@ -1,4 +1,4 @@
-"""The advised batch size against the budget."""
+"""This module draws the advised batch size against the budget."""
 
 from dataclasses import replace
 
@@ -7,13 +7,13 @@ import numpy as np
 from mnistreg.method_traits import traits_of
 
 from ...figures.analysis import Analysis
-from ...figures.overlap import uncovered
-from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scale, Style, line
+from ...figures.charts import uncovered
+from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Style, line
 from ...wording import formats
 from ...wording.run_names import method_in_words
 from .findings import predicted, sound_rows
 
-_LOGS: tuple[Scale, Scale] = "log", "log"
+_LOGS: Scales = "log", "log"
 _MOST_TICKS, _MOST_NOTES = 7, 12
 _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 
@@ -21,15 +21,14 @@ _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 def advice(analysis: Analysis) -> Chart:
     words, rows = analysis.words, sound_rows(analysis.tables)
     (setup,) = analysis.tables.rows("advice_setup")
-    lines, marks, areas, legend = [], [], [], []
+    lines, areas, legend = [], [], []
     methods = list(dict.fromkeys(row.method for row in rows))
     colours = analysis.palette.of_values("method", methods)
     for method in methods:
         own = [row for row in rows if row.method == method]
         style, name = Style(colours[method]), method_in_words(method, False, words)
         points = [row.epochs for row in own], [row.batch_size for row in own]
-        lines.append(replace(line(*points, style, _LOGS), texts=(name,)))
-        marks.append(line(*points, replace(style, mark="dot"), _LOGS))
+        lines.append(replace(line(*points, style, _LOGS), name=name, has_dots=True))
         legend.append((style, name))
         if traits_of(method).is_plain:
             areas.append(_rule(points[0], [predicted(row, setup.train_size) for row in own]))
@@ -53,10 +52,11 @@ def advice(analysis: Analysis) -> Chart:
     )
     sizes = panel.values("y")
     panel, _ = uncovered(replace(panel, y_range=(sizes.min() / _MARGIN**2, sizes.max())))
-    return Chart([replace(panel, lines=[*panel.lines, *marks])], legend)
+    return Chart([panel], legend)
 
 
 def _rule(budgets: list[int], ranges: list[tuple[float, float]]) -> Area:
+    """Return the band of the batch sizes that the rule predicts for these budgets."""
     epochs = np.array(budgets, float)
     if len(budgets) == 1:  # it would have no width
         epochs, ranges = epochs * [1 / _MARGIN, _MARGIN], 2 * ranges

@@ -1,4 +1,4 @@
-"""Charts of the equal-work study: its map of the final distances, and the runs at one ratio."""
+"""This module draws the equal-work study's map of final distances, and its runs at one ratio."""
 
 import math
 from dataclasses import replace
@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...figures.analysis import Analysis
-from ...figures.figure_text import names
-from ...figures.request import Axis
+from ...figures.layout import short_names
+from ...figures.request import Axis, explorer_view
 from ...figures.shapes import (
     CROSS,
     DASHES,
@@ -19,12 +19,11 @@ from ...figures.shapes import (
     Line,
     Matrix,
     Panel,
-    Scale,
+    Scales,
     Style,
     line,
     tint,
 )
-from ...figures.views import view
 from ...tables import ResultTables
 from ...wording import formats
 
@@ -35,11 +34,11 @@ _GUIDES = {
     "limit_optimum": Style(RAISES, DASHES[1]),
     "limit_start": Style(RAISES, DASHES[2]),
 }
-_SHOWN = 10  # times the distance at the start; a run that is thrown further leaves the figure
+_SHOWN = 10  # a run leaves the figure beyond so many times the distance at the start
 
 
 def cells(tables: ResultTables) -> pd.DataFrame:
-    """A row for each batch size and step size that was tried, with its mean over the seeds."""
+    """Return a row for each batch size and step size that was tried, with the mean over seeds."""
     found = (
         tables.frames["equal_work"]
         .groupby(["batch_size", "step_size"], as_index=False)
@@ -65,10 +64,8 @@ def step_size_label(step_size: float) -> str:
 
 def equal_work_map(analysis: Analysis) -> Chart:
     words, tried = analysis.words, cells(analysis.tables)
-    sizes, powers = (
-        sorted(set(tried["batch_size"])),
-        np.log2(tried["step_size"]).round().astype(int),
-    )
+    sizes = sorted(set(tried["batch_size"]))
+    powers = np.log2(tried["step_size"]).round().astype(int)
     step_sizes = [2.0**power for power in range(powers.max(), powers.min() - 1, -1)]
     tints = np.full((len(step_sizes), len(sizes), 4), tint(_NEAR, 0))
     entries, framed, crossed = {}, [], []
@@ -85,8 +82,8 @@ def equal_work_map(analysis: Analysis) -> Chart:
     guides = _guides(setup, sizes, step_sizes[0]) if "crossing" in analysis.findings else {}
     matrix = Matrix(
         (words.text("axes", "batch_size"), words.text("axes", "step_size")),
-        names([formats.number(size) for size in sizes]),
-        names([step_size_label(step_size) for step_size in step_sizes]),
+        short_names([formats.number(size) for size in sizes]),
+        short_names([step_size_label(step_size) for step_size in step_sizes]),
         tints,
         entries,
         tuple(framed),
@@ -102,12 +99,13 @@ def equal_work_map(analysis: Analysis) -> Chart:
         keys.append((CROSS, "unstable"))
     keys += [(guide.style, key) for key, guide in guides.items()]
     legend = [(style, words.text("legends", key)) for style, key in keys]
-    best = view(tried["id"][tried["best"]], Axis("epochs", "linear"), Axis("distance", "log"))
-    return Chart([matrix], legend, views=[("", best)])
+    best = tried["id"][tried["best"]]
+    view = explorer_view(best, Axis("epochs", "linear"), Axis("distance", "log"))
+    return Chart([matrix], legend, views=[("", view)])
 
 
 def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
-    """The rule's lines, by the places of the cells. The first row has the step size `top`."""
+    """Return the rule's lines, in columns and rows. The first row has the step size `top`."""
     columns, edges = np.arange(len(sizes)), np.array([-0.5, len(sizes) - 0.5])
     points = {
         "proportion": (columns, setup.step_per_example * np.array(sizes)),
@@ -125,7 +123,7 @@ def one_ratio(analysis: Analysis) -> Chart:
     alike = analysis.findings["one_ratio"].evidence["sizes"]
     (setup,) = analysis.tables.rows("equal_work_setup")
     paths = paths.assign(distance=paths["distance"].clip(lower=2 * setup.distance_bound))
-    scales: tuple[Scale, Scale] = "linear", "log"
+    scales: Scales = "linear", "log"
     colours = analysis.palette.of_values("batch_size", paths["batch_size"])
     lines, legend = [], []
     for _, path in paths.groupby("batch_size"):
@@ -133,8 +131,8 @@ def one_ratio(analysis: Analysis) -> Chart:
         values = {"size": size, "step_size": float(f"{step_size:.3g}"), "n": setup.train_size}
         style, name = Style(colours[size]), words.text("legends", "at_one_ratio", **values)
         drawn = line(path["epoch"], path["distance"], style, scales)
-        lines.append(replace(drawn, beneath=sum(other > size for other in alike), texts=(name,)))
+        lines.append(replace(drawn, beneath=sum(other > size for other in alike), name=name))
         legend.append((style, name))
-    texts = words.text("axes", "epochs"), words.text("axes", "distance", to="optimum")
+    labels = words.text("axes", "epochs"), words.text("axes", "distance", to="optimum")
     reach = paths["distance"].min(), min(paths["distance"].max(), _SHOWN * setup.start)
-    return Chart([Panel(texts, scales, lines, y_range=reach)], legend)
+    return Chart([Panel(labels, scales, lines, y_range=reach)], legend)

@@ -1,9 +1,9 @@
-"""The confusion matrix, and pictures of mistakes."""
+"""This module draws the confusion matrix, and pictures of mistakes."""
 
 import numpy as np
 
 from ...figures.analysis import Analysis
-from ...figures.figure_text import names
+from ...figures.layout import short_names
 from ...figures.pictures import examples
 from ...figures.shapes import COLOURS, GREY, Chart, Matrix, tint
 
@@ -28,6 +28,6 @@ def confusion(analysis: Analysis) -> Chart:
     tints[np.diag_indices(size)] = tint(GREY, 0.2)
     written = np.argwhere(counts).tolist() if size <= _MOST_WITH_COUNTS else []
     entries = {(row, column): f"{counts[row, column]:,}" for row, column in written}
-    classes = names(results.data.class_names)
-    texts = words.text("axes", "prediction"), words.text("axes", "label")
-    return Chart([Matrix(texts, classes, classes, tints, entries, square=True)])
+    classes = short_names(results.data.class_names)
+    labels = words.text("axes", "prediction"), words.text("axes", "label")
+    return Chart([Matrix(labels, classes, classes, tints, entries, square=True)])

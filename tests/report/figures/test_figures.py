@@ -12,13 +12,26 @@ from PIL import Image
 from problems import blobs
 from stages import Computed
 
-from report.figures import grids
-from report.figures.draw import draw, ticks
-from report.figures.figure_text import names
-from report.figures.frames import frame
-from report.figures.line_names import settled
-from report.figures.request import request
-from report.figures.shapes import COLOURS, STRIPS, Panel, Style, area, line
+from report.figures import sheets
+from report.figures.cells import on_one_scale
+from report.figures.charts import Cell
+from report.figures.draw import draw
+from report.figures.layout import frame, short_names
+from report.figures.line_names import where_they_fit
+from report.figures.request import Axis, Request
+from report.figures.scales import Ruler, x_ticks, y_ticks
+from report.figures.shapes import (
+    COLOURS,
+    STRIPS,
+    Chart,
+    Matrix,
+    Note,
+    Panel,
+    Stack,
+    Style,
+    area,
+    line,
+)
 from report.figures.styles import styled_groups
 
 SETTINGS = """
@@ -113,7 +126,7 @@ def test_each_setting_gets_a_cell_on_the_same_scales(chart):
 
 def test_each_batch_size_can_get_a_cell(chart):
     drawn = chart("main", each="batch_size", y="gap")
-    assert [cell.texts for cell in drawn.panels] == [("batch 5",), ("batch 50",)]
+    assert [cell.title for cell in drawn.panels] == [("batch 5",), ("batch 50",)]
     styles = [one.style for cell in drawn.panels for one in cell.panels[0].lines]
     assert styles == [style for style, _ in drawn.legend[:4]]
 
@@ -123,7 +136,7 @@ def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(report
     members = report.analysis.tables.by_experiment()["arrival"]
     drawn = gallery.chart("a", members, y="distance", each="batch_size")
     stalled, arrived = (cell.panels[0] for cell in drawn.panels)
-    assert [one.texts[0] for one in stalled.lines + arrived.lines] == runs.name.tolist()
+    assert [one.name for one in stalled.lines + arrived.lines] == runs.name.tolist()
     assert (stalled.magnified, arrived.magnified) == (None, stalled.y_range)
     assert drawn.remark.startswith(f"The grey band, {stalled.y_range[0]:.3g} to ")
     assert "is shown close up in “batch 5 (1/2)”." in drawn.remark
@@ -133,7 +146,7 @@ def test_lines_that_stall_together_are_magnified_beside_those_that_arrive(report
 def test_cells_by_what_the_runs_do_about_noise(report, gallery):
     runs = report.analysis.tables.by_experiment()
     cells = gallery.chart("a", [*runs["arrival"], runs["twins"][0]], each="noise").panels
-    assert {cell.texts[-1].split()[0]: len(cell.panels[0].lines) for cell in cells} == {
+    assert {cell.title[-1].split()[0]: len(cell.panels[0].lines) for cell in cells} == {
         "Avoid": 1,
         "Leave": 3,
         "Damp": 1,
@@ -169,9 +182,10 @@ def test_words_on_one_panel_do_not_change_its_scale(report, zoom):
         0.9,
     )
     groups = styled_groups(runs[:1], report.analysis.palette)
-    cells = [grids.Cell("", groups, [replace(panel, text=text)]) for text in ("optimum", "")]
-    first, second = grids.on_one_scale(request(runs[:1], each=True, zoom=zoom), cells)
-    assert first.panels[0].text == second.panels[0].text == ""
+    cells = [Cell("", groups, [replace(panel, level_text=text)]) for text in ("optimum", "")]
+    request = Request([Axis("step", "linear")], [Axis("test_accuracy", "percent")], "group", zoom)
+    first, second = on_one_scale(request, cells)
+    assert first.panels[0].level_text == second.panels[0].level_text == ""
     assert first.panels[0].level == 0.9  # which the legend then names
 
 
@@ -242,10 +256,7 @@ def test_a_tables_weights_go_by_name_and_by_effect(folder, rng, standardise):
     folder.settings(ONE_RUN, data=f'source = "data.csv"\nstandardise = {standardise}')
     drawn = Computed(folder).gallery().chart("weights", None)
     (matrix,) = drawn.panels
-    assert (matrix.rows.texts, matrix.columns.texts) == (
-        ("height <cm>", "noise"),
-        ("short", "tall"),
-    )
+    assert (matrix.rows, matrix.columns) == (("height <cm>", "noise"), ("short", "tall"))
     assert matrix.entries[0, 0] == "−" + matrix.entries[0, 1]
     assert ("standard deviation" in drawn.remark) == (standardise == "false")
 
@@ -276,34 +287,69 @@ def test_a_mistaken_option_is_named(chart, experiment, options, message):
 
 
 def test_an_axis_of_accuracy_has_ticks_where_the_runs_climb_and_end():
-    assert {0.8, 0.85, 0.9} <= set(ticks.up("accuracy", (0.05, 0.94), 1.55))
-    assert 0.92 in ticks.up("accuracy", (0.05, 0.93), 1.55, wanted=0.9201)
+    assert {0.8, 0.85, 0.9} <= set(y_ticks(Ruler("accuracy", 0.05, 0.94), 1.55))
+    assert 0.92 in y_ticks(Ruler("accuracy", 0.05, 0.93), 1.55, wanted=0.9201)
 
 
 @pytest.mark.parametrize("steps", [10, 500, 1200, 6000, 60_000, 99_000, 600_000])
 def test_the_narrowest_axis_of_steps_has_two_ticks_beside_zero(steps):
     blank = Panel(("", ""), ("linear", "log"), [])
-    found = ticks.across("linear", (0, 1.04 * steps), frame(blank, 3).across, (), are_whole=True)
+    found = x_ticks(Ruler("linear", 0, 1.04 * steps), frame(blank, 3).width, (), are_whole=True)
     assert len(found) >= 3
 
 
 def test_names_that_start_alike_keep_their_ends():
-    assert names(["a long name of one kind", "b"]).texts == ("a long name o…", "b")
-    assert names([f"a long name of kind {n}" for n in (1, 2)]).texts == (
+    assert short_names(["a long name of one kind", "b"]) == ("a long name o…", "b")
+    assert short_names([f"a long name of kind {n}" for n in (1, 2)]) == (
         "a long…kind 1",
         "a long…kind 2",
     )
 
 
 def test_lines_are_named_at_their_ends_or_else_in_the_legend(chart):
-    named = settled(chart("arrival", x="epochs", y="distance"))
-    assert [one.texts for one in named.panels[0].lines][:2] == [("SGD",), ("momentum",)]
+    named = where_they_fit(chart("arrival", x="epochs", y="distance"))
+    assert [one.name for one in named.panels[0].lines][:2] == ["SGD", "momentum"]
     assert "SGD" not in [text for _, text in named.legend]
-    crowded = settled(chart("arrival", x=["step", "examples", "seconds"]))
-    assert not any(one.texts for panel in crowded.panels for one in panel.lines)
+    crowded = where_they_fit(chart("arrival", x=["step", "examples", "seconds"]))
+    assert not any(one.name for panel in crowded.panels for one in panel.lines)
     assert "SGD" in [text for _, text in crowded.legend]
-    (both,) = settled(chart("main", y="distances", each=True)).panels[0].panels
-    assert [one.texts for one in both.lines] == [("W",), ("b",)]
+    (both,) = where_they_fit(chart("main", y="distances", each=True)).panels[0].panels
+    assert [one.name for one in both.lines] == ["W", "b"]
+
+
+def written(shape):
+    """Return each text of the shape's drawing, with its place."""
+    nodes = ElementTree.fromstring(draw(shape, columns=1)).findall(".//{*}text")
+    return [(node.text, node.get("x"), node.get("y")) for node in nodes]
+
+
+def labelled(word):
+    """Return a stack and a matrix that have this word in each place that takes a text."""
+    named = replace(line([0, 1], [1, 2], Style(), ("linear", "linear")), name=word)
+    panel = Panel((word, word), ("tight", "tight"), [named], 3, word, x_names=(word, word))
+    stack = Stack((word,), [replace(panel, notes=[Note(0, 1, word, "right")])])
+    return stack, Matrix((word, word), (word,), (word,), np.ones((1, 1, 4)), {})
+
+
+def test_chinese_stands_where_latin_of_its_width_would():
+    """Matplotlib's font has no Chinese, so measuring it would warn, and fail this test."""
+    for chinese, latin in zip(labelled("批量大小"), labelled("Ågy size"), strict=True):
+        assert written(chinese) == [
+            (text.replace("Ågy size", "批量大小"), x, y) for text, x, y in written(latin)
+        ]
+
+
+@pytest.mark.parametrize("word", [' x="1.2345"', 'a id="b"', "font-family: a", "$a$ & <b>", "\\"])
+def test_text_that_looks_like_markup_stays_text(word):
+    stack, _ = labelled(word)
+    assert [text for text, _, _ in written(stack)].count(word.strip()) == 8
+    sheet = sheets.whole(Chart(), [draw(stack, columns=1).decode()])
+    assert list(ElementTree.fromstring(sheet).itertext()).count(word.strip()) == 8
+
+
+def test_a_label_that_is_too_long_is_cut_by_its_width():
+    texts = [text for text, _, _ in written(Panel(("x" * 99, "量" * 99), ("log", "log"), []))]
+    assert {"x" * 59 + "…", "量" * 33 + "…"} <= set(texts)
 
 
 @pytest.mark.parametrize("scale", ["linear", "log"])

@@ -1,7 +1,8 @@
-"""`figure(rows=...)`."""
+"""Figures of any table, as `figure(rows=...)` makes them."""
 
 import re
 import subprocess
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def test_a_line_for_each_method_in_its_range_over_seeds(report, chart, table):
         "Adam",
         "range over seeds, around their mean",
     ]
-    assert (panel.texts, panel.scales[0]) == (("Batch size", "Distance to optimum"), "log")
+    assert (panel.labels, panel.scales[0]) == (("Batch size", "Distance to optimum"), "log")
     for line, area, method in zip(panel.lines, panel.areas, ["sgd", "adam"], strict=False):
         ends = seeds[seeds.method == method].groupby("batch_size").distance
         assert line.x.tolist() == [2, 10, 50]
@@ -78,13 +79,20 @@ def test_an_index_and_an_infinite_option_are_columns(report, chart):
 def test_words_stand_side_by_side_and_a_batch_size_keeps_its_colour(report, chart):
     drawn = chart(report.tables["groups"], x="method", y="test_accuracy", by="batch_size")
     (panel,) = drawn.panels
-    assert (panel.x_names.texts, panel.scales[1]) == (("SGD", "Adam"), "percent")
+    assert (panel.x_names, panel.scales[1]) == (("SGD", "Adam"), "percent")
     colours = report.analysis.palette.of_values("batch_size", [2, 10, 50])
     keys = [(style.colour, text) for style, text in drawn.legend[:3]]
     assert keys == [(colours[size], f"batch {size}") for size in (2, 10, 50)]
     dots = np.array([one.x for one in panel.lines if one.style.mark == "dot"])
     assert len(np.unique(dots)) == 6
     assert dots.round().tolist() == [[0, 1]] * 3
+
+
+def test_lines_that_coincide_are_named_as_in_a_figure_of_runs(chart):
+    rows = [{"a": a, "b": a, "c": c} for a in (1, 2) for c in ("one", "other")]
+    drawn = chart(rows, x="a", y="b", by="c")
+    assert [one.beneath for one in drawn.panels[0].lines] == [1, 0]
+    assert drawn.remark.endswith("paler: one and other.")
 
 
 def test_a_point_that_cannot_be_shown_is_named(chart):
@@ -110,14 +118,12 @@ def test_mistakes(report, chart, options, message):
         chart(report.tables["summary"], **ENDS | options)
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_any_two_columns_of_a_table_are_drawn_or_refused_in_words(report, language):
-    gallery, random = report.gallery(report._analyse(language)), np.random.default_rng(0)
-    drawn = 0
+def test_any_two_columns_of_a_table_are_drawn_or_refused_in_words(report, rng):
+    galleries, drawn = cycle([report.gallery(), report.gallery(report._analyse("zh"))]), 0
     for name, frame in report.tables.items():
-        for x, y, by in random.choice(frame.columns, (25, 3)).tolist():
+        for x, y, by in rng.choice(frame.columns, (25, 3)).tolist():
             try:
-                panels = gallery.chart(name, None, x=x, y=y, by=by).panels
+                panels = next(galleries).chart(name, None, x=x, y=y, by=by).panels
             except ValueError as error:
                 assert re.match(r"y must be|no row has|a figure has 24|x has \d+ names", str(error))
             else:

@@ -10,21 +10,31 @@ from importlib.metadata import version
 from unittest.mock import Mock
 
 import pytest
-from folders import MINE, ONE_RUN, ROOT, Folder
+from distributed import Client
+from folders import MINE, ROOT, Folder
 from problems import blobs
 
 from mnistreg import Settings
 from mnistreg.kernels import threads
-from report.runs import executors, workers
+from report.runs import executors
+from report.runs.cluster import hold, perform
 from report.runs.experiments import training
 from report.runs.result_cache import numerics
 
+OWN = "[experiments.own]\nbatch_size = 50\nstep_size = 'auto'\nmethod = 'rules.py:mine'\n"
 GRID = (
-    "[experiments.main]\nbatch_size = [1, 2, 3, 'full']\nstep_size = [0.05, 0.1]\nepochs = 50\n"
-    "[experiments.own]\nbatch_size = 50\nstep_size = 1\nmethod = 'rules.py:mine'\n"
-    "[studies.scaling]\nbatch_sizes = [4, 16]\nseeds = 1\n"
+    "[experiments.main]\nbatch_size = [1, 2, 3, 'full']\nstep_size = [0.5, 1]\nepochs = 2\n"
+    f"{OWN}[studies.scaling]\nbatch_sizes = [4, 16]\nseeds = 1\n"
 )
-RULE = """def mine(theta, gradient, batches):
+# A worker that has the installed package dies in this rule, as it looks for a step size.
+RULE = """import os, sys, threading
+
+def mine(theta, gradient, batches, waits=False):
+    if "mnistreg_report" in sys.modules:
+        os._exit(1)
+    if waits:
+        print("The rule waits", file=sys.stderr, flush=True)
+        threading.Event().wait()
     for batch, step_size in batches:
         yield (theta := theta - step_size * gradient(theta, batch))
 """
@@ -56,7 +66,7 @@ def test_local_processes_give_the_serial_results_and_share_the_cores(folder, ser
 
 def test_a_pool_has_no_more_processes_than_windows_allows(monkeypatch):
     monkeypatch.setattr(threads, "count", lambda: 128)
-    monkeypatch.setattr(executors, "ProcessPoolExecutor", pool := Mock())
+    monkeypatch.setattr(executors, "Pool", pool := Mock())
     with executors.local_processes(None, 128):
         assert pool.call_args.args[0] == 61
 
@@ -64,13 +74,13 @@ def test_a_pool_has_no_more_processes_than_windows_allows(monkeypatch):
 def test_a_worker_holds_data_only_for_its_own_code_and_until_told():
     data, job = blobs(), training("main", Settings(batch_size=9, step_size=1, l2=0), None)
     pickled, fields = pickle.dumps(data), pickle.dumps(vars(job))
-    workers.hold("a build", pickled, numerics() | {"NumPy": "1.0"})
-    assert workers.perform("a build", fields) is None
-    workers.hold("a build", pickled, numerics())
-    run, _ = workers.perform("a build", fields)
+    hold("a build", pickled, numerics() | {"NumPy": "1.0"})
+    assert perform("a build", fields) is None
+    hold("a build", pickled, numerics())
+    run, _ = perform("a build", fields)
     assert run.train_loss == job.perform(data)[0].train_loss
-    workers.hold("a build", None, numerics())
-    assert workers.perform("a build", fields) is None
+    hold("a build", None, numerics())
+    assert perform("a build", fields) is None
 
 
 class Cluster:
@@ -121,21 +131,20 @@ def test_a_cluster_loses_its_worker_and_then_its_scheduler(folder, fork, serial,
     (installed / "mnistreg").symlink_to(ROOT / "mnistreg")
     (installed / "mnistreg_report").symlink_to(ROOT / "report")
     cluster.start_scheduler()
-    worker = cluster.add_worker(installed)
+    cluster.add_worker(installed)
     prepare(folder)
     process = fork("--scheduler", cluster.address)
-    process.wait_for("Computed main")
-    worker.kill()
+    process.wait_for("Computed the optimum")
     process.wait_for("Waiting for another")
-    cluster.add_worker(ROOT)
+    worker = cluster.add_worker(ROOT)
     status, out, err = process.finish()
     assert (status, err) == (0, "")
     assert "9 runs computed" in out
     assert results(folder) == serial
 
-    folder.settings(ONE_RUN + GRID.replace("main", "long").partition("epochs")[0] + "epochs = 1e4")
+    folder.settings(OWN + "options = { waits = true }")
     process = fork("--scheduler", cluster.address)
-    process.wait_for("Computed")
+    assert any("The rule waits" in line for line in worker.stderr)
     cluster.scheduler.kill()
     status, _, err = process.finish()
     assert status == 2
@@ -147,9 +156,12 @@ def pretend_installed(folder, name, release):
     (record / "METADATA").write_text(f"Name: {name}\nVersion: {release}\n")
 
 
-def test_a_worker_with_other_code_or_another_numpy_is_refused(folder, fork, cluster, tmp_path):
+def test_no_worker_or_one_with_other_code_is_refused(folder, fork, cluster, tmp_path, monkeypatch):
     cluster.start_scheduler()
-    assert "has no worker" in refusal(fork, cluster.address)
+    wait = Client.wait_for_workers
+    monkeypatch.setattr(Client, "wait_for_workers", lambda client, n, timeout: wait(client, n, 0.1))
+    said = folder.refused("has no worker", flags=["--scheduler", cluster.address])
+    assert len(said.err.splitlines()) == 1
     other = tmp_path / "other"
     shutil.copytree(
         ROOT / "mnistreg", other / "mnistreg", ignore=shutil.ignore_patterns("*.gz", "*.nb?")

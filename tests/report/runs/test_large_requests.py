@@ -3,27 +3,31 @@ import weakref
 from types import SimpleNamespace
 
 from folders import ONE_RUN
+from problems import blobs
 
 from mnistreg import Run
 from report.runs import estimate, forecast, result_cache
 from report.support import terminal
 
 
-def test_the_size_is_told_first_and_is_roughly_right(folder):
+def test_the_size_is_announced_first_and_is_roughly_right(folder):
+    folder.save(blobs(300, 20))
     folder.settings("[experiments.main]\nbatch_size = 1\nstep_size = [0.01, 0.02]\nepochs = 100\n")
     before_work = folder.build().out.partition("Computed")[0]
-    told = re.search(r"2 runs, 60,000 steps in all; the site will take about (\d+) MB", before_work)
-    assert 0.75 < int(told[1]) * 1e6 / sum(map(len, folder.site().values())) < 1.25
+    announced = re.search(
+        r"2 runs, 60,000 steps in all; the site will take about (\d+) MB", before_work
+    )
+    assert 0.75 < int(announced[1]) * 1e6 / sum(map(len, folder.site().values())) < 1.25
 
 
 def test_too_many_steps_together_are_refused_at_once(folder):
-    grid = f"batch_size = 1\nstep_size = 0.1\nepochs = 16_000\nseed = {list(range(10_000))}"
+    grid = f"batch_size = 1\nstep_size = 0.1\nepochs = 16_000\nseed = {list(range(3000))}"
     folder.settings(f"[experiments.main]\n{grid}\n")
-    folder.refused("10,000 runs have 48,000,000,000 steps", "500,000,000", "3.4 TB")
+    folder.refused("3,000 runs have 14,400,000,000 steps", "500,000,000", "1.0 TB")
     assert folder.cached_results() == []
 
 
-def test_a_disk_too_small_is_told(folder, monkeypatch):
+def test_a_disk_too_small_is_reported(folder, monkeypatch):
     monkeypatch.setattr(estimate.shutil, "disk_usage", lambda _: SimpleNamespace(free=2e6))
     assert "only 2 MB is free" in folder.build().err
 
@@ -49,12 +53,12 @@ def test_the_time_left_is_the_whole_builds_at_the_pace_so_far(monkeypatch, capsy
     ]
 
 
-def test_the_time_that_is_told_first_leaves_out_what_is_finished(folder, monkeypatch):
+def test_the_time_that_is_announced_first_leaves_out_what_is_finished(folder, monkeypatch):
     monkeypatch.setattr("report.runs.costs._STEP", 1.0)  # so that a tracked step is a second
     runs = "[experiments.main]\nbatch_size = 1\nstep_size = {}\n"
-    for step_sizes, told in (([0.01, 0.02], "10 min"), ([0.01, 0.02, 0.03], "5 min")):
+    for step_sizes, announced in (([0.01, 0.02], "10 min"), ([0.01, 0.02, 0.03], "5 min")):
         folder.settings(runs.format(step_sizes))
-        assert f"this build takes about {told}" in folder.build().out.partition("Computed")[0]
+        assert f"this build takes about {announced}" in folder.build().out.partition("Computed")[0]
     assert "this build takes about 15 min" in folder.build("--force").out
 
 

@@ -1,0 +1,168 @@
+"""This module turns lines of points with bands into a chart: its panels, legend and remarks.
+
+It serves figures of runs and figures of tables alike.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from mnistreg.arrays import Floats
+
+from ..wording.words import Words
+from .layout import panel_width, wrapped
+from .request import Request
+from .scales import Ruler, points_along
+from .shapes import CROSS, GUIDE, SPREAD, STRIPS, Chart, Line, Panel, Stack, Style, area, line
+from .styles import Group
+
+_MOST_TITLE_ROWS = 3
+_SQUARES = 90  # along each axis; a square is about as wide as a line and its neighbour
+_COINCIDING = 0.6  # two lines coincide if they share so much of the shorter one's squares
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A Trace is a line of points in a band, with all its points."""
+
+    panel: int  # its place in `Request.panels`
+    x: Floats
+    y: Floats
+    band: tuple[Floats, Floats] | None
+    style: Style
+    name: str = ""
+    end: Literal["", "dot", "cross"] = ""
+    has_dots: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A Cell holds the groups that share their axes. A figure without `each` has one cell."""
+
+    title: str
+    groups: list[Group]
+    panels: list[Panel]
+
+
+def panels(request: Request, traces: Iterable[Trace], label: Callable[[str], str]) -> list[Panel]:
+    """Make a cell's panels. Each trace is thinned as it comes, so few are in memory at once."""
+    found = []
+    for x, y in request.panels:
+        labels, scales = (label(x.name), label(y.name)), (x.scale, y.scale)
+        x_range = (-0.4, len(x.words) - 0.6) if x.words else None
+        found.append(Panel(labels, scales, [], x_names=x.words, x_range=x_range))
+    for trace in traces:
+        _add(found[trace.panel], trace, STRIPS // 2 if request.each else STRIPS)
+    return found
+
+
+def _add(panel: Panel, trace: Trace, strips: int) -> None:
+    thinned = line(trace.x, trace.y, trace.style, panel.scales, strips)
+    shows_its_end = len(thinned.x) and thinned.x[-1] == trace.x[-1]
+    end = trace.end if shows_its_end or trace.end == "cross" else ""
+    panel.lines.append(replace(thinned, name=trace.name, end=end, has_dots=trace.has_dots))
+    if trace.band:
+        band = area(trace.x, *trace.band, trace.style.colour, panel.scales)
+        panel.areas.append(replace(band, is_bars=trace.style.mark == "dot" or len(trace.x) == 1))
+
+
+def chart(
+    words: Words,
+    request: Request,
+    cells: list[Cell],
+    band: str,
+    keys: Sequence[tuple[Style, str]] = (),
+    remarks: Sequence[str] = (),
+) -> Chart:
+    """Lay out the cells. `band` names what bands show, and `keys` go into the legend too."""
+    coinciding = list[list[str]]()
+    cells = [_with_all_lines_visible(cell, coinciding) for cell in cells]
+    remarks = [*remarks, *_close_ups(words, cells)]
+    if coinciding:
+        remarks.append(words.text("legends", "coincide", bundles=coinciding))
+
+    legend = [(group.style, group.name) for cell in cells for group in cell.groups if group.name]
+    if request.each == "group" and len(cells) > 1:  # the titles name the groups
+        legend = []
+    all_panels = [panel for cell in cells for panel in cell.panels]
+    legend += [*keys, *_keys(words, all_panels, band)]
+
+    remark = words["lists"]["line_break"].join(remarks)
+    if len(cells) == 1:
+        columns = 3 if 3 in (len(request.xs), len(all_panels)) else 2
+        return Chart(list(all_panels), legend, columns, remark=remark)
+    # Two columns make a square of four cells, and leave space for the names of lines.
+    columns = 2 if request.shares_cells or len(cells) in (2, 4) else 3
+    return Chart(list(_stacks(cells, columns)), legend, columns, remark=remark)
+
+
+def _keys(words: Words, panels: list[Panel], band: str) -> Iterator[tuple[Style, str]]:
+    """Yield the legend's entries for the bands, crosses and levels that are drawn."""
+    if any(panel.areas for panel in panels):
+        yield SPREAD, words.text("legends", band)
+    if any(one.end == "cross" for panel in panels for one in panel.lines):
+        yield CROSS, words.text("legends", "diverged")
+    for level in sorted({panel.level for panel in panels if panel.level and not panel.level_text}):
+        yield GUIDE, words.text("legends", "optimum", accuracy=level)
+
+
+def _close_ups(words: Words, cells: list[Cell]) -> Iterator[str]:
+    """Say for each row of panels which of them magnify the band that the others shade."""
+    for row in zip(*(cell.panels for cell in cells), strict=True):
+        if band := next((panel.magnified for panel in row if panel.magnified), None):
+            titles = [cell.title for cell, one in zip(cells, row, strict=True) if not one.magnified]
+            yield words.text("legends", "magnified", band=band, titles=titles)
+
+
+def _stacks(cells: list[Cell], columns: int) -> Iterator[Stack]:
+    """Stack each cell's panels under its title. All titles get as many rows, so that they align."""
+    titles = [wrapped(cell.title, round(14 * panel_width(columns))) for cell in cells]
+    count = min(max(map(len, titles)), _MOST_TITLE_ROWS)
+    for cell, rows in zip(cells, titles, strict=True):
+        if len(rows) > count:
+            rows = [*rows[: count - 1], " ".join(rows[count - 1 :])]
+        yield Stack((*[""] * (count - len(rows)), *rows), cell.panels)
+
+
+def _with_all_lines_visible(cell: Cell, coinciding: list[list[str]]) -> Cell:
+    """Widen the covered lines, and add the names of each bundle of them to `coinciding`."""
+    if len(cell.groups) == 1:
+        return cell
+    widened, bundles = [], {group.style: {group.style} for group in cell.groups}
+    for panel in cell.panels:
+        panel, pairs = uncovered(panel)
+        widened.append(panel)
+        for lower, upper in pairs:
+            bundle = bundles.get(lower.style, set()) | bundles.get(upper.style, set())
+            bundles |= dict.fromkeys(bundle, bundle)
+    for bundle in bundles.values():
+        names = [group.name for group in cell.groups if group.style in bundle]
+        if len(names) > 1 and names not in coinciding:
+            coinciding.append(names)
+    return replace(cell, panels=widened)
+
+
+def uncovered(panel: Panel) -> tuple[Panel, list[tuple[Line, Line]]]:
+    """Return the panel with each covered line widened, and the pairs of lines that coincide."""
+    x, y, lines = Ruler.of(panel, "x"), Ruler.of(panel, "y"), panel.lines
+    squares = [_squares(one, x, y) for one in lines]
+    depths, pairs = [0] * len(lines), []
+    for lower, upper in reversed(list(combinations(range(len(lines)), 2))):
+        fewer = min(len(squares[lower]), len(squares[upper]))
+        are_close = len(squares[lower] & squares[upper]) > _COINCIDING * fewer
+        if are_close and fewer > _SQUARES / 5 and lines[lower].style != lines[upper].style:
+            pairs.append((lines[lower], lines[upper]))
+            depths[lower] = max(depths[lower], depths[upper] + 1)
+    lines = [replace(one, beneath=depth) for one, depth in zip(lines, depths, strict=True)]
+    return replace(panel, lines=lines), pairs
+
+
+def _squares(line: Line, x: Ruler, y: Ruler) -> set[int]:
+    """Return the squares of a grid over the panel through which a line passes."""
+    if len(line.x) < 2 or line.style.mark != "line":
+        return set()
+    columns, rows = (_SQUARES * points_along(line, x, y, 0.5 / _SQUARES)).astype(int)
+    return set(np.unique(columns * (_SQUARES + 1) + rows).tolist())
