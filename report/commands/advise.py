@@ -56,7 +56,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     [row] = advice.findings.advice_rows(tables)
     answer = advice.findings.answer(tables, row)
     if not answer.choice.is_made:
-        found = finding("recommendation", "", "no progress", **answer.evidence())
+        found = finding("recommendation", "no progress", **answer.evidence())
         raise InputError(found.with_mend(words))
 
     why = reason(answer)

@@ -29,15 +29,14 @@ SHORTEST_TIME = 0.05  # seconds; shorter times are mostly the clock's noise
 class Finding:
     """A Finding is a claim as data. The templates have a sentence for each kind and verdict."""
 
-    kind: str
-    subject: str
+    id: str  # its kind, such as "reason", or its kind and subject, such as "closest:main"
     verdict: str
     evidence: dict[str, Any]
     alarm: Literal["", "warning"] = ""  # a warning is shown in the terminal and atop the page
 
     @property
-    def id(self) -> str:
-        return f"{self.kind}:{self.subject}" if self.subject else self.kind
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
 
     @property
     def key(self) -> str:
@@ -52,14 +51,14 @@ class Finding:
         return words["lists"]["line_break"].join(parts)
 
 
-def finding(kind: str, subject: object, verdict: str, /, **evidence: Value | np.generic) -> Finding:
-    """Make a finding, with Python's own numbers in place of NumPy's."""
+def finding(name: str, verdict: str, /, **evidence: Value | np.generic) -> Finding:
+    """Make the finding whose id is `name`, with Python's own numbers in place of NumPy's."""
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in evidence.items()}
-    return Finding(kind, str(subject), verdict, plain)
+    return Finding(name, verdict, plain)
 
 
-def warning(kind: str, subject: object, verdict: str, /, **evidence: Value | np.generic) -> Finding:
-    return replace(finding(kind, subject, verdict, **evidence), alarm="warning")
+def warning(name: str, verdict: str, /, **evidence: Value | np.generic) -> Finding:
+    return replace(finding(name, verdict, **evidence), alarm="warning")
 
 
 def sampling_error(accuracy: float, n: int) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from mnistreg.method_traits import traits_of
 from mnistreg.studies.batch_rule import NEAR_ENOUGH, largest_near
 
-from ..tables.rows import SearchSetup
+from ..tables import SearchSetup
 from .base import Evidence, Finding, finding
 from .warnings import is_handicapped
 
@@ -152,7 +152,7 @@ def reason(answer: Answer) -> Finding:
     setup, chosen, larger = answer.setup, answer.choice.chosen, answer.choice.larger
     n = setup.train_size
     if larger is None:
-        return finding("reason", "", "no limit", batch_size=chosen.batch_size, train_size=n)
+        return finding("reason", "no limit", batch_size=chosen.batch_size, train_size=n)
 
     needed = chosen.step_size * larger.batch_size / chosen.batch_size
     too_long_at_start = needed > (setup.step_limit_start or np.inf)
@@ -172,7 +172,6 @@ def reason(answer: Answer) -> Finding:
         verdict = "short steps" if answer.too_few_steps else "unexplained"
     return finding(
         "reason",
-        "",
         verdict,
         larger=larger.batch_size,
         needed=float(f"{needed:.2g}"),

@@ -31,7 +31,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFrame) -> Finding:
     """Say which setting ends with the highest accuracy, by paired tests against the best."""
     if not tests:
-        return finding("best_accuracy", experiment, "none")
+        return finding(f"best_accuracy:{experiment}", "none")
     by_name = {test.second: test for test in tests}
     result = contest(
         [Entry(test.second, (test.test_accuracy,)) for test in tests],
@@ -46,8 +46,7 @@ def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFr
         & (rivals["test_accuracy_high"] < settings["test_accuracy_low"][best])
     )
     return finding(
-        "best_accuracy",
-        experiment,
+        f"best_accuracy:{experiment}",
         result.verdict,
         **result.evidence(),
         seeds=max(test.seeds for test in tests),
@@ -78,7 +77,6 @@ def _learning(test: Baseline) -> Finding:
         verdict = "nothing"
     return finding(
         "learning",
-        "",
         verdict,
         optimum_accuracy=test.optimum_accuracy,
         commonest_accuracy=test.commonest_accuracy,
@@ -92,7 +90,7 @@ def _ranges(tables: ResultTables, runs: list[RunRow], settings: pd.DataFrame) ->
     for key, members in parts(runs):
         groups = compared_groups(tables, members)
         if left_out := [run for run in members if run.group not in groups]:
-            yield finding("left_out", key, "diverged", names=distinct_names(left_out, runs))
+            yield finding(f"left_out:{key}", "diverged", names=distinct_names(left_out, runs))
         if groups:
             rows = settings[settings["name"].isin(groups)]
             yield _accuracies(key, rows)
@@ -106,14 +104,13 @@ def _lag(name: str, rows: pd.DataFrame, start: float) -> Iterator[Finding]:
     if shortfall <= _NEARLY_AS_GOOD and _STILL_FAR <= share < 1:
         evidence = {"shortfall": shortfall, "share": share, "count": len(rows)}
         title = rows["experiment_title"].iloc[0]
-        yield finding("lag", name, "accuracy first", title=title, **evidence)
+        yield finding(f"lag:{name}", "accuracy first", title=title, **evidence)
 
 
 def _accuracies(subject: str, rows: pd.DataFrame) -> Finding:
     optima = rows["optimum_accuracy"]
     return finding(
-        "final_accuracy",
-        subject,
+        f"final_accuracy:{subject}",
         "one" if len(rows) == 1 else "several",
         low=rows["test_accuracy"].min(),
         high=rows["test_accuracy"].max(),
@@ -126,14 +123,13 @@ def _accuracies(subject: str, rows: pd.DataFrame) -> Finding:
 def _distances(subject: str, rows: pd.DataFrame, tables: ResultTables, groups: Groups) -> Finding:
     runs = runs_of(groups)
     if all(run.l2 == 0 for run in runs):
-        return finding("final_distance", subject, "no optimum")
+        return finding(f"final_distance:{subject}", "no optimum")
     if shared_optimum(tables, runs) is None:
-        return finding("final_distance", subject, "different problems")
+        return finding(f"final_distance:{subject}", "different problems")
     trends = {name: _trend(tables, seeds) for name, seeds in groups.items()}
     kinds = set(trends.values())
     return finding(
-        "final_distance",
-        subject,
+        f"final_distance:{subject}",
         kinds.pop() if len(kinds) == 1 else "mixed",
         count=len(rows),
         start=tables.series[runs[0].id]["distance"].iloc[0],

@@ -62,8 +62,7 @@ def _entries(groups: Groups, value: Callable[[RunRow], float]) -> list[Entry[str
 
 def _diverged(name: str, runs: list[RunRow], verdict: str) -> Finding:
     return warning(
-        "diverged",
-        name,
+        f"diverged:{name}",
         verdict,
         runs=[run.name for run in runs],
         title=runs[0].experiment_title,
@@ -76,9 +75,9 @@ def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     """Compare the distances after as many examples as the shortest run has seen."""
     runs = runs_of(groups)
     if all(run.l2 == 0 for run in runs):
-        return finding("closest", name, "no optimum")
+        return finding(f"closest:{name}", "no optimum")
     if (optimum := shared_optimum(tables, runs)) is None:
-        return finding("closest", name, "different problems")
+        return finding(f"closest:{name}", "different problems")
     examples, is_equal = least_work(tables, runs)
     entries = [
         Entry(group, progress_after(examples, tables, seeds).distances)
@@ -86,8 +85,7 @@ def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     ]
     result = ratio_contest(entries, _ALIKE, least=2 * optimum.distance_bound + 1e-12)
     return finding(
-        "closest",
-        name,
+        f"closest:{name}",
         result.verdict if is_equal or len(entries) == 1 else "unequal work",
         **result.evidence(),
         is_open=result.verdict == TIE,
@@ -115,7 +113,7 @@ def _coinciding(tables: ResultTables, name: str, groups: Groups) -> Iterator[Fin
                 names, value = [run.group for run in members], _shared_value(members[0], axis)
                 is_power_of_two = math.frexp(value)[0] == 0.5
                 value = value if is_power_of_two else float(f"{value:.4g}")
-                yield finding("coincide", f"{name}:{axis}", axis, names=names, value=value)
+                yield finding(f"coincide:{name}:{axis}", axis, names=names, value=value)
                 break
 
 
@@ -139,18 +137,18 @@ def _races(tables: ResultTables, name: str, groups: Groups, commonest: float) ->
     level = math.floor(100 * (best - _BELOW_BEST) + 1e-9) / 100
     starts = [tables.series[seeds[0].id]["test_accuracy"].iloc[0] for seeds in groups.values()]
     if level <= max(commonest, *starts):
-        yield finding("race", name, "no progress", level=level)
+        yield finding(f"race:{name}", "no progress", level=level)
         return
     for cost in ("step", "examples", "seconds"):
         entries = _entries(groups, partial(first_reach, tables, level, cost))
         if cost == "step":
             never = [entry.name for entry in entries if math.isinf(entry.mean)]
-            yield finding("race", name, "some" if never else "all", level=level, never=never)
+            yield finding(f"race:{name}", "some" if never else "all", level=level, never=never)
         result = cost_contest([entry for entry in entries if math.isfinite(entry.mean)], cost)
         if len(result.ranked) > 1:
             leaders = _leaders(groups, result.tied)
             evidence = result.evidence() | {"cost": cost, "level": level, "leaders": leaders}
-            yield finding("soonest", f"{name}:{cost}", result.verdict, **evidence)
+            yield finding(f"soonest:{name}:{cost}", result.verdict, **evidence)
 
 
 def _leaders(groups: Groups, tied: list[str]) -> str:
@@ -178,8 +176,7 @@ def _oscillation(tables: ResultTables, name: str, runs: list[RunRow]) -> Finding
     of_most = jitter[most].tolist()
     beats_both = all(more_jitter(of_most, end, test_size) == "first" for end in (first, second))
     return finding(
-        "oscillation",
-        name,
+        f"oscillation:{name}",
         {"first": "smaller", "second": "larger"}.get(verdict, verdict),
         small=small,
         large=large,
@@ -198,4 +195,4 @@ def _design(name: str, runs: list[RunRow]) -> Finding:
     cells = frame[["batch_size", *varied]].drop_duplicates()
     others = len(cells[varied].drop_duplicates()) if varied else 1
     is_grid = len(cells) == cells["batch_size"].nunique() * others
-    return finding("design", name, "controlled" if is_grid else "confounded", varied=varied)
+    return finding(f"design:{name}", "controlled" if is_grid else "confounded", varied=varied)

@@ -27,7 +27,7 @@ def each_run(tables: ResultTables) -> Iterator[Finding]:
             step, product = int(run.diverged_at), run.step_size * run.l2
             overshoots = product > 2 and bool(traits_of(run.method).summed_gradients)
             evidence = {"step": step, "product": product, "overshoots": overshoots}
-            yield finding("accuracy", run.id, "diverged", **evidence)
+            yield finding(f"accuracy:{run.id}", "diverged", **evidence)
             continue
         series = tables.series[run.id]
         yield _accuracy(run, Steadiness.of(series))
@@ -42,8 +42,7 @@ def _accuracy(run: RunRow, steadiness: Steadiness) -> Finding:
     else:
         verdict = "declines" if steadiness.last_dip == run.steps else "settles"
     return finding(
-        "accuracy",
-        run.id,
+        f"accuracy:{run.id}",
         verdict,
         final=run.test_accuracy,
         steps=run.steps,
@@ -66,8 +65,7 @@ def _approach(run: RunRow, series: pd.DataFrame, trend: Trend) -> Finding:
     distances = series["distance"].to_numpy()
     start, late = distances[0], last_quarter(distances)
     return finding(
-        "approach",
-        run.id,
+        f"approach:{run.id}",
         verdict,
         start=start,
         final=run.distance,
@@ -81,8 +79,7 @@ def optima(tables: ResultTables) -> Iterator[Finding]:
     for place, row in enumerate(tables.optima(), 1):
         make, verdict = (finding, "certified") if row.certified else (warning, "uncertified")
         yield make(
-            "optimum",
-            place,
+            f"optimum:{place}",
             verdict,
             l2=row.l2,
             same_l2=(tables.frames["optimum"]["l2"] == row.l2).sum() > 1,
@@ -94,7 +91,7 @@ def optima(tables: ResultTables) -> Iterator[Finding]:
         )
     for place, witness in enumerate(tables.rows("witness"), 1):
         verdict = "proved" if witness.pairs else "unknown"
-        yield finding("no_optimum", place, verdict, **witness._asdict())
+        yield finding(f"no_optimum:{place}", verdict, **witness._asdict())
 
 
 def each_part(tables: ResultTables) -> Iterator[Finding]:
@@ -112,11 +109,11 @@ def _step_sizes(key: str, runs: list[RunRow]) -> Iterator[Finding]:
     written = {run.group for run in runs if not (run.tuned or _has_natural_step(run))}
     are_all = not any(run.tuned for run in runs)
     if chosen_for:
-        yield finding("step_sizes", key, "retuned", chosen_for=chosen_for)
+        yield finding(f"step_sizes:{key}", "retuned", chosen_for=chosen_for)
     elif written:
-        yield finding("step_sizes", key, "written", count=len(written), are_all=are_all)
+        yield finding(f"step_sizes:{key}", "written", count=len(written), are_all=are_all)
     elif len(runs) == 1 and runs[0].tuned:
-        yield finding("step_sizes", key, "tuned")
+        yield finding(f"step_sizes:{key}", "tuned")
 
 
 def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
@@ -124,7 +121,7 @@ def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     for part, labels in ("train", data.train_y), ("test", data.test_y):
         asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima())}
         if sizes := sorted(n for n in asked if not isinstance(fair_sample(labels, n), slice)):
-            yield finding("sample", part, part, sizes=sizes)
+            yield finding(f"sample:{part}", part, sizes=sizes)
 
 
 def _has_natural_step(run: RunRow) -> bool:
@@ -135,8 +132,7 @@ def _setup(key: str, runs: list[RunRow], is_first: bool) -> Finding:
     epochs, schedules = {run.epochs for run in runs}, set(map(_schedule, runs))
     verdict = "equal work" if len(epochs) == 1 else "unequal work"
     return finding(
-        "setup",
-        key,
+        f"setup:{key}",
         "one" if len({run.group for run in runs}) == 1 else verdict,
         schedule=schedules.pop() if len(schedules) == 1 else "mixed",
         step_sizes=sorted({run.step_size for run in runs}),

@@ -13,8 +13,7 @@ from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
 from ..config.grouping import is_published
-from ..tables import OptimumRow, ResultTables, RunRow
-from ..tables.rows import StudySetup
+from ..tables import OptimumRow, ResultTables, RunRow, StudySetup
 from .base import Evidence, Finding, finding, sampling_error, warning
 from .groups import distinct_names, parts
 from .trends import ARRIVED, last_quarter
@@ -37,7 +36,7 @@ def of_data(data: Dataset) -> Iterator[Finding]:
             {"name": name, "lost": lost, "had": had}
             for name, (lost, had) in zip(doubt.rivals, doubt.counts, strict=True)
         ]
-        yield warning("imbalance", place, "dropped", losses=losses)
+        yield warning(f"imbalance:{place}", "dropped", losses=losses)
     if data.image_shape or data.standardised:
         return
     deviations = data.deviations()
@@ -49,7 +48,7 @@ def of_data(data: Dataset) -> Iterator[Finding]:
         names = data.feature_names or [f"#{i + 1}" for i in range(data.n_features)]
         if ratio >= _UNLIKE:
             yield warning(
-                "scales", "", "unlike", ratio=ratio, greatest=names[greatest], least=names[least]
+                "scales", "unlike", ratio=ratio, greatest=names[greatest], least=names[least]
             )
 
 
@@ -57,11 +56,11 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     every = tables.runs()
     if (size := min(run.test_size for run in every)) < _FEWEST_TESTS:
         verdict = "data" if len(data.test_y) < _FEWEST_TESTS else "setting"
-        yield warning("small_test", "", verdict, size=size, worth=1 / size, fewest=_FEWEST_TESTS)
+        yield warning("small_test", verdict, size=size, worth=1 / size, fewest=_FEWEST_TESTS)
 
     if borrowed := [run for run in every if run.borrowed]:
         titles = list(dict.fromkeys(run.experiment_title for run in borrowed))
-        yield warning("borrowed", "", "published", experiments=titles, count=len(borrowed))
+        yield warning("borrowed", "published", experiments=titles, count=len(borrowed))
     # A publication's runs must stay as they are, so there is nothing in them to fix.
     own = [run for run in every if run.status == "ok" and not is_published(run)]
 
@@ -88,7 +87,6 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
         if runs := list(chosen):
             yield warning(
                 kind,
-                "",
                 verdict,
                 runs=distinct_names(runs, every),
                 ids=[run.id for run in runs],
@@ -109,7 +107,7 @@ def of_tuned_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
         }
         for key, members in parts(runs):
             if names := distinct_names([run for run in members if run.id in unsettled], runs):
-                yield finding("unsettled", key, "tuned", names=names)
+                yield finding(f"unsettled:{key}", "tuned", names=names)
 
 
 def _hardly_moves(run: RunRow, data: Dataset) -> bool:
@@ -158,14 +156,14 @@ def of_last_batches(tables: ResultTables) -> Iterator[Finding]:
                 cases += bad
     if runs:
         names, ids = distinct_names(runs, tables.runs()), [run.id for run in runs]
-        yield warning("last_batch", "", "runs", runs=names, ids=ids, **_shortest_last_batch(cases))
+        yield warning("last_batch", "runs", runs=names, ids=ids, **_shortest_last_batch(cases))
 
 
 def of_study(name: str, setup: StudySetup, batch_sizes: Iterable[int]) -> Iterator[Finding]:
     """Warn of each very short last batch in a study, where a little noise can turn the choice."""
     if sizes := sorted({int(size) for size in batch_sizes if is_handicapped(setup, size)}):
         worst = _shortest_last_batch((size, setup.train_size) for size in sizes)
-        yield warning("last_batch", name, "study", study=name, sizes=sizes, **worst)
+        yield warning(f"last_batch:{name}", "study", study=name, sizes=sizes, **worst)
 
 
 def is_handicapped(setup: StudySetup, batch_size: int) -> bool:

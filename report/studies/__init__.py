@@ -104,11 +104,9 @@ def analyse(results: Results, measured: Measurements, words: Words) -> Analysis:
     tables = tabulate(results, words)
     tables.add(ending_tables.tabulate(measured.endings, tables))
     found = list(findings.of_experiments(tables, results.data))
-    sizes = list[int]()
     for name, measures in measured.studies.items():
-        study = STUDIES[name]
-        tables.add(study.tabulate(measures, tables))
-        found += study.find(tables)
-        sizes += study.coloured_batch_sizes(measures)
+        tables.add(STUDIES[name].tabulate(measures, tables))
+        found += STUDIES[name].find(tables)
     by_id = {one.id: one for one in [*recommend(tables), *found]}
+    sizes = [row.batch_size for row in tables.rows("equal_work_best")]  # these need colours too
     return Analysis(results, tables, by_id, words, Palette(tables.tracked(), sizes))

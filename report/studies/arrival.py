@@ -110,8 +110,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 def _finding(experiment: str, verdict: str, rows: pd.DataFrame) -> Finding:
     return finding(
-        "arrival",
-        f"{experiment}:{verdict}",
+        f"arrival:{experiment}:{verdict}",
         verdict,
         names=rows["name"].tolist(),
         ids=rows["id"].tolist(),
@@ -134,8 +133,7 @@ def _in_place_of_decay(experiment: str, rows: pd.DataFrame) -> Iterator[Finding]
     for pair in pairs.sort_values(["distance", "distance_decaying"])[:1].to_dict("records"):
         ratio = pair["distance"] / max(pair["distance_decaying"], pair["distance_bound"])
         yield finding(
-            "growth",
-            experiment,
+            f"growth:{experiment}",
             "replaces" if ratio <= NEAR_ENOUGH else "nearly" if ratio <= _NEARLY else "falls short",
             is_only=grows.sum() == 1,
             name=pair["name"],

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from ..findings.base import Evidence, Finding, finding
 from ..findings.batch_choice import Answer
-from ..tables import ResultTables
-from ..tables.rows import StudySetup
+from ..tables import ResultTables, StudySetup
 from .advice.findings import AdviceRow, sound_rows
 from .problems import problems_of_studies
 
@@ -27,7 +26,7 @@ def other_answers(
     if critical:
         yield _against_scaling(tables, answer, critical)
     if cases := _other_cases(_advice_on_its_problem(tables, answer), answer):
-        yield finding("other_cases", "", "some", cases=cases, train_size=answer.setup.train_size)
+        yield finding("other_cases", "some", cases=cases, train_size=answer.setup.train_size)
     if row := _advice_for_its_case(tables, answer):
         yield _against_advice(answer, row)
 
@@ -74,7 +73,7 @@ def _against_scaling(tables: ResultTables, answer: Answer, critical: float) -> F
     else:
         verdict = "differ"
     factor = _factor(size, critical)
-    return finding("routes", "", verdict, batch_size=size, critical=critical, factor=factor)
+    return finding("routes", verdict, batch_size=size, critical=critical, factor=factor)
 
 
 def _against_advice(answer: Answer, row: AdviceRow) -> Finding:
@@ -90,7 +89,6 @@ def _against_advice(answer: Answer, row: AdviceRow) -> Finding:
         verdict = "chance"
     return finding(
         "advice_route",
-        "",
         verdict,
         batch_size=size,
         advised=advised,

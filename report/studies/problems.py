@@ -34,9 +34,9 @@ def problems(tables: ResultTables, source: str) -> Finding:
     answered = of_studies.get(source) or _problem(first)
     if differences:
         return warning(
-            "problems", "", "mixed", **answered, keys=list(differences), differences=differences
+            "problems", "mixed", **answered, keys=list(differences), differences=differences
         )
-    return finding("problems", "", "one", **answered)
+    return finding("problems", "one", **answered)
 
 
 def _uses(key: str, places: list[tuple[str, dict[str, float]]]) -> list[Evidence]:

@@ -48,7 +48,7 @@ def recommend(tables: ResultTables) -> Iterator[Finding]:
 
 def _recommendation(source: str, verdict: str, /, **evidence: Value) -> Finding:
     """Make the finding. `source` is the study that it rests on, or "runs"."""
-    return finding("recommendation", "", verdict, **evidence, source=source)
+    return finding("recommendation", verdict, **evidence, source=source)
 
 
 def _from_search(tables: ResultTables, answer: Answer, critical: float | None) -> Iterator[Finding]:

@@ -104,12 +104,11 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     shown = "published_accuracy", "test_accuracy", "lowest", "highest", "starts", "nudge"
     for row in rows:
         evidence = {name: getattr(row, name) for name in shown}
-        yield finding("replication", row.id, row.verdict, **evidence)
+        yield finding(f"replication:{row.id}", row.verdict, **evidence)
     if verdicts := [row.verdict for row in rows]:
         same, differ = verdicts.count("reproduced"), verdicts.count("differs")
         yield finding(
             "replications",
-            "",
             "all" if same == len(rows) else "some" if same else "none",
             total=len(rows),
             reproduced=same,
@@ -130,7 +129,7 @@ def _article_claims(tables: ResultTables) -> Iterator[Finding]:
     jitter = [one.jitter for one in steadiness]
     more = more_jitter(jitter[:1], jitter[-1:], runs[0].test_size)
     verdict = "holds" if more == "first" else "fails"
-    yield finding("claim_oscillation", "", verdict, small=runs[0].batch_size, shortfalls=jitter)
+    yield finding("claim_oscillation", verdict, small=runs[0].batch_size, shortfalls=jitter)
     yield _smaller_steps(tables, runs)
     yield _sooner(tables, runs)
     yield _middling(tables, runs)
@@ -144,7 +143,6 @@ def _monotone(full_batch: Steadiness, steps: int) -> Finding:
         verdict = "fails" if full_batch.dips_late else "holds after the start"
     return finding(
         "claim_monotone",
-        "",
         verdict,
         steps=steps,
         error=HALF_POINT,
@@ -175,7 +173,7 @@ def _smaller_steps(tables: ResultTables, runs: list[RunRow]) -> Finding:
             gains.append(_verdict(after - before, _margin(before, after, run.test_size)))
             sides.append({"size": run.batch_size, "step": step, "before": before, "after": after})
     verdict = "fails" if gains[-1] == "holds" else gains[0]
-    return finding("claim_smaller_steps", "", verdict, small=sides[0], large=sides[-1])
+    return finding("claim_smaller_steps", verdict, small=sides[0], large=sides[-1])
 
 
 def _sooner(tables: ResultTables, runs: list[RunRow]) -> Finding:
@@ -185,7 +183,6 @@ def _sooner(tables: ResultTables, runs: list[RunRow]) -> Finding:
     lead = math.log(min(examples[-2:]) / max(examples[:2]))
     return finding(
         "claim_sooner",
-        "",
         _verdict(lead, math.log(COST_FACTOR)),
         level=level,
         sizes=[run.batch_size for run in runs],
@@ -205,7 +202,6 @@ def _middling(tables: ResultTables, runs: list[RunRow]) -> Finding:
     is_as_good = best - middle.test_accuracy <= HALF_POINT
     return finding(
         "claim_middling",
-        "",
         _verdict(lead, math.log(COST_FACTOR)) if is_as_good else "fails",
         size=middle.batch_size,
         small=runs[0].batch_size,

@@ -35,7 +35,6 @@ class Study(Generic[K, M]):
     figures: Mapping[str, Callable[[Analysis], Chart]] = field(default_factory=dict)
     # The seconds that it is expected to take, by the titles of its stages.
     expected: Callable[[K, Costs], Mapping[str, float]] = lambda *_: {}
-    coloured_batch_sizes: Callable[[M], Iterable[int]] = lambda measured: ()  # in its figures
 
 
 class MethodColumns(TypedDict):

@@ -12,9 +12,9 @@ from typing import Any, TypeVar, get_args, get_type_hints
 import pandas as pd
 
 from ..config.grouping import by_experiment
-from .rows import OptimumRow, RunRow
+from .rows import OptimumRow, RunRow, SearchSetup, StudySetup
 
-__all__ = ["Frames", "OptimumRow", "ResultTables", "RunRow"]
+__all__ = ["Frames", "OptimumRow", "ResultTables", "RunRow", "SearchSetup", "StudySetup"]
 
 Record = TypeVar("Record")
 Frames = dict[str, pd.DataFrame]
@@ -45,16 +45,20 @@ class ResultTables:
         """Return the experiments' runs, and the recommended one."""
         return list(self._runs)
 
-    @cached_property
-    def _runs(self) -> tuple[RunRow, ...]:
-        """Make the rows once: nearly every finding asks for them, and pandas is slow at that."""
-        return tuple(RunRow(*row) for row in self.rows("summary"))
-
     def optima(self) -> list[OptimumRow]:
-        return [OptimumRow(*row) for row in self.rows("optimum")]
+        return list(self._optima)
 
     def by_experiment(self) -> dict[str, list[RunRow]]:
         return by_experiment(self.runs())
+
+    # These rows are made once: nearly every finding asks for them, and pandas is slow at that.
+    @cached_property
+    def _runs(self) -> tuple[RunRow, ...]:
+        return tuple(RunRow(*row) for row in self.rows("summary"))
+
+    @cached_property
+    def _optima(self) -> tuple[OptimumRow, ...]:
+        return tuple(OptimumRow(*row) for row in self.rows("optimum"))
 
 
 def as_records(frame: pd.DataFrame, kind: type[Record]) -> list[Record]:

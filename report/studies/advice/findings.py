@@ -10,8 +10,7 @@ from mnistreg.method_traits import traits_of
 
 from ...findings.base import NOTHING, Finding, finding
 from ...findings.batch_choice import Answer, Candidate, choose, gets_far
-from ...tables import ResultTables, as_records
-from ...tables.rows import SearchSetup
+from ...tables import ResultTables, SearchSetup, as_records
 
 _HOLDS = 2  # the factor between neighbouring batch sizes, within which the rule cannot be faulted
 _STILL_FAR = 1 / 3  # of the distance at the start
@@ -70,7 +69,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     if any(traits_of(method).is_plain for method in methods):
         yield _rule([row for row in usable if traits_of(row.method).is_plain])
     else:
-        yield finding("rule", "", "no SGD")
+        yield finding("rule", "no SGD")
     by_method = {method: [row for row in usable if row.method == method] for method in methods}
     for method, rows in by_method.items():
         yield _trend(method, rows)
@@ -81,7 +80,7 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 def _rule(rows: list[AdviceRow]) -> Finding:
     """Say whether plain SGD's advice lies in or near the rule's range, for every budget."""
     if not rows:
-        return finding("rule", "", "no progress")
+        return finding("rule", "no progress")
     n = rows[0].train_size
 
     def miss(row: AdviceRow) -> float:
@@ -93,7 +92,6 @@ def _rule(rows: list[AdviceRow]) -> Finding:
     ranges = [predicted(row, n) for row in rows]
     return finding(
         "rule",
-        "",
         "misses" if missed else "holds",
         factor=miss(worst),
         epochs=worst.epochs,
@@ -109,7 +107,7 @@ def _rule(rows: list[AdviceRow]) -> Finding:
 def _trend(method: str, rows: list[AdviceRow]) -> Finding:
     """Say how one method's batch size moves as the budget grows."""
     if not rows:
-        return finding("advice", method, NOTHING, method=method)
+        return finding(f"advice:{method}", NOTHING, method=method)
     sizes = [row.batch_size for row in rows]
     if len(rows) == 1:
         verdict = "one budget"
@@ -120,8 +118,7 @@ def _trend(method: str, rows: list[AdviceRow]) -> Finding:
     else:
         verdict = "uneven"
     return finding(
-        "advice",
-        method,
+        f"advice:{method}",
         verdict,
         method=method,
         epochs=[row.epochs for row in rows],
@@ -144,4 +141,4 @@ def _gain(rows: list[AdviceRow], of_first: list[AdviceRow]) -> Iterator[Finding]
         verdict = "no larger"
     method, other = rows[0].method, of_first[0].method
     rounded = [float(f"{factor:.2g}") for factor in factors]
-    yield finding("advice_gain", method, verdict, method=method, other=other, factors=rounded)
+    yield finding(f"advice_gain:{method}", verdict, method=method, other=other, factors=rounded)

@@ -15,7 +15,6 @@ STUDY = Study(
     findings.find,
     {"equal_work_map": figures.equal_work_map, "one_ratio": figures.one_ratio},
     expected=jobs.expected,
-    coloured_batch_sizes=jobs.Measured.batch_sizes,
 )
 
 

@@ -12,8 +12,7 @@ from mnistreg.studies.batch_rule import Estimates, batch_limits
 
 from ...findings.base import Finding, finding
 from ...findings.batch_choice import Candidate, Choice
-from ...tables import ResultTables
-from ...tables.rows import SearchSetup
+from ...tables import ResultTables, SearchSetup
 
 _ALIKE = 1.15  # the mean factor between two curves of distance that coincide
 _GRID = 2  # the factor between the step sizes that are tried
@@ -50,7 +49,6 @@ def _one_ratio(paths: pd.DataFrame, setup: RuleSetup) -> Finding:
     alike = list(takewhile(lambda size: factors[size] <= _ALIKE, factors))
     return finding(
         "one_ratio",
-        "",
         "coincide" if alike else "apart",
         ratio=setup.step_per_example,
         sizes=[smallest, *alike],
@@ -76,7 +74,6 @@ def _step_growth(tried: list[Candidate], setup: RuleSetup) -> Finding:
         verdict = "meets" if _ABOUT * top.step_size >= low else "below"
     return finding(
         "step_growth",
-        "",
         verdict,
         smallest=first.batch_size,
         first=first.step_size,
@@ -107,7 +104,6 @@ def _crossing(tried: list[Candidate], choice: Choice, setup: RuleSetup) -> Findi
     lagging = next((one for one in later if one.step_size <= half * one.batch_size), None)
     return finding(
         "crossing",
-        "",
         verdict,
         low=low,
         high=high,

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from ...findings import warnings
 from ...findings.base import NOTHING, SHORTEST_TIME, Finding, finding
 from ...findings.batch_choice import Answer, Candidate, Choice, choose
-from ...tables import ResultTables
-from ...tables.rows import SearchSetup
+from ...tables import ResultTables, SearchSetup
 from . import argument
 
 _TIMING = 1.5  # the factor by which two short times can differ by chance
@@ -32,7 +31,7 @@ def answer(tables: ResultTables) -> Answer:
 def find(tables: ResultTables) -> Iterator[Finding]:
     found, tried = answer(tables), _candidates(tables)
     setup, choice = found.setup, found.choice
-    yield finding("equal_work", "", choice.verdict, **found.evidence())
+    yield finding("equal_work", choice.verdict, **found.evidence())
     yield from warnings.of_study("equal_work", setup, [one.batch_size for one in tried])
     if choice.is_made and setup.step_limit_start is not None:
         yield from argument.steps(tables, tried, choice)
@@ -53,7 +52,6 @@ def _seconds(tables: ResultTables, choice: Choice, train_size: int) -> Finding:
         verdict = "slower" if seconds > _TIMING * smallest_seconds else "same"
     return finding(
         "equal_work_seconds",
-        "",
         verdict,
         batch_size=chosen.batch_size,
         steps=chosen.steps,

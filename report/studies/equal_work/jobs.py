@@ -31,9 +31,6 @@ class Measured:
     sharpness: Sharpness
     at_one_ratio: dict[Settings, DistancePath]  # with the smallest batch's step size per example
 
-    def batch_sizes(self) -> list[int]:
-        return self.keys.sizes(self.optimum.train_size)
-
 
 def expected(study: Keys, costs: Costs) -> dict[str, float]:
     searches = study.searches(costs.data)

@@ -88,7 +88,6 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     as_common = int((wrong["count"] >= top[-1]["count"]).sum()) - len(top) if top else 0
     yield finding(
         "confusion",
-        "",
         verdict,
         total=cells["count"].sum(),
         wrong=wrong["count"].sum(),

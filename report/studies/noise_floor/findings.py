@@ -43,7 +43,6 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         verdict = "unsettled"
     yield finding(
         "floor",
-        "",
         verdict,
         pairs=len(drawn),
         within=within,
@@ -68,7 +67,6 @@ def _decay(paths: pd.DataFrame, drawn: pd.DataFrame) -> Iterator[Finding]:
         gap, margin = first["measured"] - decayed, max(first["spread"], 0.05 * first["measured"])
         yield finding(
             "floor_decay",
-            "",
             TIE if abs(gap) <= margin else "below" if gap > 0 else "above",
             floor=first["measured"],
             final=decayed,
@@ -88,7 +86,6 @@ def _shared_ratio(drawn: pd.DataFrame) -> Finding:
             found.append(
                 finding(
                     "floor_ratio",
-                    "",
                     "shared" if is_shared else "not shared",
                     ratio=float(str(ratio)),
                     sizes=same["batch_size"][floors.index].tolist(),
@@ -98,7 +95,7 @@ def _shared_ratio(drawn: pd.DataFrame) -> Finding:
                 )
             )
     refuting = [one for one in found if one.verdict != "shared"]
-    return (refuting or found or [finding("floor_ratio", "", "untested")])[0]
+    return (refuting or found or [finding("floor_ratio", "untested")])[0]
 
 
 def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
@@ -109,7 +106,6 @@ def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
     ratio = shuffled["measured"] / drawn["measured"]
     return finding(
         "floor_reshuffle",
-        "",
         "lower" if 0 < lower == len(gap) else "mixed" if lower + higher else TIE,
         pairs=len(gap),
         diverged=len(drawn) - len(gap),
@@ -126,7 +122,7 @@ def _rate(tables: ResultTables) -> Finding:
     distance = tables.frames["descent_rate"]["distance"].to_numpy()
     rate = final_rate(distance, tables.frames["curvature"]["distance_bound"][0])
     if rate is None or not 0 < theory.predicted_rate < 1:
-        return finding("descent_rate", "", "unmeasured", **asdict(theory))
+        return finding("descent_rate", "unmeasured", **asdict(theory))
     trend, last = rate
     predicted_slope = math.log(theory.predicted_rate)
     speed = trend.slope / predicted_slope
@@ -138,7 +134,6 @@ def _rate(tables: ResultTables) -> Finding:
         verdict = "faster" if speed > 1 else "slower"
     return finding(
         "descent_rate",
-        "",
         verdict,
         **asdict(theory),
         last=last,

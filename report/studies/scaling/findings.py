@@ -12,8 +12,7 @@ from mnistreg.studies import critical
 from ...findings import warnings
 from ...findings.base import CLEAR_LEAD, NOTHING, Finding, finding, sampling_error
 from ...findings.contests import Entry, cost_contest
-from ...tables import ResultTables
-from ...tables.rows import StudySetup
+from ...tables import ResultTables, StudySetup
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
 _FEWEST_STEPS = 3  # a target that takes fewer measures the first gradient, not the descent
@@ -73,15 +72,15 @@ def _from_searches(tables: ResultTables, rows: pd.DataFrame, n: int) -> Iterator
         entries = [Entry(size, tuple(rows[cost][rows["batch_size"] == size])) for size in sizes]
         result = cost_contest(entries, cost)
         evidence = result.evidence() | {"tied": sorted(result.tied)}
-        yield finding("budget", cost, result.verdict, cost=cost, **evidence, train_size=n)
+        yield finding(f"budget:{cost}", result.verdict, cost=cost, **evidence, train_size=n)
     if len(sizes) > 1:
         yield _step_sizes(rows, n)
     verdict, fit = _fit(rows)
     if fit is None:
-        yield finding("critical_batch", "", verdict, count=len(sizes))
+        yield finding("critical_batch", verdict, count=len(sizes))
         return
     evidence = {"critical": fit.critical, "low": fit.low, "high": fit.high}
-    yield finding("critical_batch", "", verdict, **evidence, fewest_steps=fit.fewest_steps)
+    yield finding("critical_batch", verdict, **evidence, fewest_steps=fit.fewest_steps)
     if fit.low and math.isfinite(fit.high):
         for found in _regimes(sizes, fit.critical, n), _noise_scale(tables, fit.critical):
             yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
@@ -97,7 +96,6 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Fin
         verdict = "some" if missed else "all"
     return finding(
         "target",
-        "",
         verdict,
         missed=missed,
         target=setup.target,
@@ -133,7 +131,7 @@ def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
         "saturated": [size for size in sizes if size >= high],
     }
     verdict = "all" if all(regimes.values()) else "some"
-    return finding("regimes", "", verdict, low=low, high=high, **regimes, train_size=n)
+    return finding("regimes", verdict, low=low, high=high, **regimes, train_size=n)
 
 
 def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
@@ -157,7 +155,6 @@ def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
         verdict = "levels off" if len(plateau) > 2 else "rises"
     return finding(
         "best_step",
-        "",
         verdict,
         small=best.index[0],
         large=best.index[-1],
@@ -193,7 +190,6 @@ def _noise_scale(tables: ResultTables, fitted: float) -> Finding:
     verdict = "good" if factor <= _GOOD_GUESS else "fair" if factor <= _FAIR_GUESS else "poor"
     return finding(
         "noise_scale",
-        "",
         verdict,
         value=value,
         factor=factor,
