@@ -1,6 +1,7 @@
 """These functions make up tables of results, whose right verdicts are known."""
 
 from itertools import count
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,11 @@ STUDY = PROBLEM | METHOD
 T = np.linspace(0, 1, 201)  # how far along a run is
 ZIGZAG = np.arange(len(T)) % 2
 _ids = count()
+
+
+def brief_noise_floor():
+    """Cut the noise-floor study's runs short, for a test that does not need the floor's value."""
+    return patch("mnistreg.studies.floor.settling_steps", lambda *_: 2000.0)
 
 
 def rising(to=0.9, within=0.1):

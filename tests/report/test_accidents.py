@@ -16,7 +16,7 @@ def test_a_grid_on_1025_rows_recommends_what_it_does_on_1024(folder):
     x, y = load_digits(return_X_y=True)
     grid = (
         "[experiments.main]\nbatch_size = [4, 32, 64]\nstep_size = [0.125, 1, 2]\n"
-        "epochs = 10\nschedule = 'linear'\nl2 = 0.01\nseed = [0, 1, 2, 3, 4, 5, 6, 7]"
+        "epochs = 10\nschedule = 'linear'\nl2 = 0.01\n[studies.comparison]\nseeds = 8"
     )
     folder.settings(grid)
     answers = []

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from folders import ONE_RUN, PLAIN_RULE
+from folders import ONE_RUN, PLAIN_RULE, Folder
 from problems import blobs
 from stages import Computed
 
@@ -19,8 +19,12 @@ def computed(folder, tables, data=None):
     return Computed(folder, data)
 
 
-def test_the_first_screen_has_the_reason_and_other_cases_from_the_tables(folder):
-    report = computed(folder, STUDIES)
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return computed(Folder(tmp_path_factory.mktemp("advice") / "course"), STUDIES)
+
+
+def test_the_first_screen_has_the_reason_and_other_cases_from_the_tables(report):
     rows = report.tables["advice"].set_index(["method", "epochs"])
     direct = mnistreg.advise(report.results.data, 10, l2=0.01, method="momentum")
     assert tuple(rows.loc["momentum", 10][["batch_size", "distance", "rule_start"]]) == (
@@ -38,13 +42,12 @@ def test_the_first_screen_has_the_reason_and_other_cases_from_the_tables(folder)
 @pytest.mark.parametrize(
     "chapters", [["equal-work"], ["why-this-size"], ["equal-work", "why-this-size"]]
 )
-def test_any_of_the_two_chapters_has_the_map_once(folder, chapters, language):
-    markdown = computed(folder, STUDIES).compose(*chapters, language=language).markdown
+def test_any_of_the_two_chapters_has_the_map_once(report, chapters, language):
+    markdown = report.compose(*chapters, language=language).markdown
     assert markdown.count('<figure id="figure-equal-work-map') == 1
 
 
-def test_the_maps_lines_cross_where_the_rule_says(folder):
-    report = computed(folder, STUDIES)
+def test_the_maps_lines_cross_where_the_rule_says(report):
     [matrix] = report.gallery().chart("equal_work_map", None).panels
     rising, at_optimum, _ = matrix.guides
     (setup,) = report.tables["equal_work_setup"].itertuples()
@@ -118,7 +121,7 @@ def test_the_command_reuses_the_reports_results(folder):
     assert f"batch_size = {folder.table('advice.csv').batch_size[1]}," in said.out
 
 
-def test_the_command_tells_of_an_override_that_it_does_not_heed(folder):
+def test_the_command_tells_of_an_override_that_it_ignores(folder):
     said = folder.run("advise", "--epochs=1", "--set=studies.advice.method=adam", "--set=pdf=true")
     assert said.err.splitlines() == [
         "--set studies.advice.method changes nothing here. Use --method.",

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from folders import MINE, ONE_RUN, PLAIN_RULE
+from invented import brief_noise_floor
 from problems import blobs
 from stages import Computed
 
@@ -71,6 +72,7 @@ def test_the_summary_shows_the_table_of_its_answer(folder):
     assert "λ = 0.02" in markdown
     size, step_size, distance, *_ = marked_row(markdown)
     assert (size, step_size) == (str(advice["batch_size"]), formats.step(advice["step_size"]))
+    assert type(report.results.planned[-1].settings.step_size) is float  # its id hashes the repr
     assert distance.startswith(formats.number(advice["distance"]))
 
     text = report.text("summary", "sgd", "equal-work")
@@ -169,10 +171,9 @@ def test_the_studies_take_a_method(folder, method):
 def test_an_edit_to_a_studys_rule_is_followed(folder):
     folder.write("rules.py", PLAIN_RULE)
     folder.settings(ONE_RUN + EQUAL_WORK + "seeds = 1\nmethod = 'rules.py:plain'")
-    folder.build()
+    assert Computed(folder).findings["recommendation"].verdict != "no progress"
     folder.write("rules.py", NAN_RULE.replace("broken", "plain"))
-    folder.build()
-    assert "at every step size that we tried" in folder.findings()["recommendation"]["text"]
+    assert "at every step size that we tried" in Computed(folder).sentence("recommendation")
 
 
 def test_a_rule_that_yields_nan_has_no_tuned_step(folder):
@@ -200,9 +201,9 @@ def test_a_tuned_run_that_bounces_is_told_of_in_its_chapter_alone(folder):
 def test_one_run_has_one_rate_in_both_chapters(folder):
     tables = "[problem]\nl2 = 0.02\n[experiments.main]\nmethod = ['sgd', 'adam']\n"
     tables += "batch_size = 'full'\nepochs = 1500\nstep_size = 1\n"
-    report = computed(
-        folder, tables + "[studies.noise_floor]\npairs = [{ batch_size = 100, step_size = 1 }]"
-    )
+    tables += "[studies.noise_floor]\npairs = [{ batch_size = 100, step_size = 1 }]"
+    with brief_noise_floor():
+        report = computed(folder, tables)
     halving = report.findings["descent_rate"].evidence["halving"]
     assert report.tables["convergence"].halving[0] == halving
 

@@ -1,10 +1,14 @@
+"""The report suits data that are not MNIST, in every form that they may come in."""
+
 import re
 
 import numpy as np
 import pytest
 from datafiles import write_csv, write_idx_folder
 from folders import ONE_RUN
+from invented import brief_noise_floor
 from problems import blobs
+from stages import Computed
 
 RUNS = "[experiments.main]\nbatch_size = [8, 'full']\nstep_size = 0.3\nepochs = 2\nl2 = [0, 0.1]\n"
 STUDIES = (
@@ -16,10 +20,10 @@ STUDIES = (
 def test_the_same_images_give_the_same_series_in_every_form(folder):
     data = blobs(300, 400, features=64)
     folder.save(data, (8, 8))
-    assert (
-        "300 training and 400 test examples, 8×8 images, values from 0 to 255" in folder.build().out
-    )
-    expected = folder.table(folder.table("summary.csv").series[0])
+    said = folder.build()
+    assert "300 training and 400 test examples, 8×8 images, values from 0 to 255" in said.out
+    [run_id] = folder.table("summary.csv").id
+    expected = folder.table(f"series/{run_id}.csv")
     images = (
         data.train_x.reshape(-1, 8, 8),
         data.train_y.astype("u1"),
@@ -34,38 +38,43 @@ def test_the_same_images_give_the_same_series_in_every_form(folder):
     )  # fmt: skip
     for source in ('"idx"', '"train.csv"\ntest = "test.csv"', '"floats.npz"'):
         folder.settings(ONE_RUN, data=f"source = {source}")
-        folder.build("--force")
-        np.testing.assert_allclose(
-            folder.table(folder.table("summary.csv").series[0]), expected, rtol=1e-9
-        )
+        [series] = Computed(folder).analysis.tables.series.values()
+        np.testing.assert_allclose(series[expected.columns], expected, rtol=1e-9)
 
 
-@pytest.mark.parametrize(
-    ("classes", "kind", "shape"),
-    [(2, "bytes", (4, 4, 3)), (62, "bytes", (6, 8)), (3, "float64", (48,))],
-)
-def test_the_whole_report_on_other_data(folder, classes, kind, shape):
-    folder.save(blobs(620, 310, 48, classes, kind), shape, [f"kind {k:02}" for k in range(classes)])
-    folder.settings(RUNS + STUDIES, top='languages = ["en", "zh"]')
-    folder.build()
-    assert re.search(f"The {classes} classes are “kind 00”(,| and) “kind 01”", folder.text())
-    assert "Gradient descent and SGD for softmax regression" in folder.text()
-    assert "Softmax 回归的梯度下降与 SGD" in folder.text("zh/index.html")
-    assert ("Each is a row of 48" if len(shape) == 1 else "Each is an image of") in folder.text()
-    assert not re.search(r"MNIST|digit|\bnan\b|\bNone\b", folder.text())
-    assert not re.search("MNIST|手写", folder.text("zh/index.html"))
-    assert any(name.endswith(".png") for name in folder.site()) == (len(shape) > 1)
-    assert len(shape) > 1 or not re.search("image|pixel", folder.text().replace("pixel_scale", ""))
+def build_on_other_data(folder, classes, kind, shape, chapters=""):
+    """Build in both languages, and check that the words suit these data."""
+    folder.save(blobs(248, 124, 48, classes, kind), shape, [f"kind {k:02}" for k in range(classes)])
+    folder.settings(RUNS + STUDIES, top=f'languages = ["en", "zh"]\n{chapters}')
+    with brief_noise_floor():
+        folder.build()
+    english, chinese = folder.text(), folder.text("zh/index.html")
+    assert re.search(f"The {classes} classes are “kind 00”(,| and) “kind 01”", english)
+    assert "Gradient descent and SGD for softmax regression" in english
+    assert "Softmax 回归的梯度下降与 SGD" in chinese
+    assert not re.search(r"MNIST|digit|\bnan\b|\bNone\b", english)
+    assert not re.search("MNIST|手写", chinese)
+    return english
+
+
+def test_the_whole_report_on_a_table(folder):
+    text = build_on_other_data(folder, 3, "float64", (48,))
+    assert "Each is a row of 48" in text
+    assert not re.search("image|pixel", text.replace("pixel_scale", ""))
+    assert not any(name.endswith(".png") for name in folder.site())
+
+
+@pytest.mark.parametrize(("classes", "shape"), [(2, (4, 4, 3)), (62, (6, 8))])
+def test_the_chapters_that_show_images_and_classes(folder, classes, shape):
+    chapters = 'chapters = ["method", "optimum", "errors"]'
+    assert "Each is an image of" in build_on_other_data(folder, classes, "bytes", shape, chapters)
+    assert any(name.endswith(".png") for name in folder.site())
 
 
 def test_seventeen_classes_in_bytes_have_their_last_cell(folder):
     folder.save(blobs(340, 170, classes=17, noise=5), labels=np.arange(17, dtype=np.uint8))
-    folder.build()
-    assert folder.table("confusion.csv").iloc[-1][["label", "prediction", "count"]].tolist() == [
-        16,
-        16,
-        10,
-    ]
+    last = Computed(folder).tables["confusion"].iloc[-1]
+    assert last[["label", "prediction", "count"]].tolist() == ["16", "16", 10]
 
 
 def test_the_report_shows_what_was_inferred(folder):

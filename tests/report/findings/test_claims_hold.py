@@ -4,11 +4,11 @@ import json
 import math
 import random
 import re
-from functools import cache
 from statistics import mean
 
 import pytest
 from folders import Folder
+from invented import brief_noise_floor
 from problems import blobs
 from stages import Computed
 
@@ -57,11 +57,11 @@ def random_settings(draw, n, with_floor):
 
 
 class Facts:
-    """A report's tables as plain lists, and nothing that its findings computed."""
+    """Facts holds a report's tables as plain lists, and nothing that its findings computed."""
 
     def __init__(self, report):
         self.rows = {name: list(frame.itertuples()) for name, frame in report.tables.items()}
-        self.series = report.analysis.tables.series
+        self.series = dict(report.analysis.tables.series)
         self.runs = [run for run in self.rows["summary"] if not run.recommended]
 
     def part(self, key):
@@ -74,16 +74,16 @@ class Facts:
     def ends(self, run, column):
         return [getattr(end, column) for end in self.rows["endings"] if end.id == run.id]
 
-    def sound(self, key):
+    def stable(self, key):
         return [run for run in self.part(key) if set(self.ends(run, "status")) == {"ok"}]
 
     def first_seed(self, size):
-        """Where that batch size ends at equal work."""
+        """Return the distance at which that batch size ends at equal work."""
         rows = self.rows["equal_work"]
         return next(row.distance for row in rows if row.best and row.batch_size == size)
 
     def at_equal_work(self, runs):
-        """The mean distance of each, when the shortest ends."""
+        """Return each run's mean distance after as many examples as the shortest has seen."""
         examples = min(max(self.series[run.id]["examples"]) for run in runs)
         found = {}
         for run in runs:
@@ -122,7 +122,7 @@ def recommendation(facts, subject, verdict, evidence):
         assert last.distance == pytest.approx(trial.distance, rel=1e-9)
     elif verdict == "from runs":
         distances = {}
-        for run, distance in facts.at_equal_work(facts.sound("main")).items():
+        for run, distance in facts.at_equal_work(facts.stable("main")).items():
             distances[run.batch_size] = min(distance, distances.get(run.batch_size, math.inf))
         assert evidence["batch_size"] == largest_within_a_quarter(distances)
         assert evidence["distance"] == pytest.approx(distances[evidence["batch_size"]])
@@ -152,7 +152,7 @@ def equal_work(facts, subject, verdict, evidence):
 
 
 def advised(facts, method, epochs):
-    """The batch size, from all the trials."""
+    """Work out the advised batch size from all the trials."""
     distances = {}
     for row in facts.rows["advice_trials"]:
         if (row.method, row.epochs) == (method, epochs) and not math.isnan(row.distance):
@@ -210,7 +210,7 @@ def problems(facts, subject, verdict, evidence):
 
 
 def best_accuracy(facts, subject, verdict, evidence):
-    ends = {run.group: facts.ends(run, "test_accuracy") for run in facts.sound(subject)}
+    ends = {run.group: facts.ends(run, "test_accuracy") for run in facts.stable(subject)}
     assert_contest(evidence, {name: mean(values) for name, values in ends.items()}, highest=True)
     tests = [row for row in facts.rows["comparisons"] if row.experiment == subject][1:]
     if tests:
@@ -223,14 +223,14 @@ def best_accuracy(facts, subject, verdict, evidence):
 
 
 def closest(facts, subject, verdict, evidence):
-    distances = facts.at_equal_work(facts.sound(subject))
+    distances = facts.at_equal_work(facts.stable(subject))
     assert_contest(evidence, {run.group: distance for run, distance in distances.items()})
 
 
 def soonest(facts, subject, verdict, evidence):
     experiment, cost = subject.split(":")
     costs = {}
-    for run in facts.sound(experiment):
+    for run in facts.stable(experiment):
         series = facts.series[run.id]
         for spent, accuracy in zip(series[cost], series["test_accuracy"], strict=True):
             if accuracy >= evidence["level"] - 1e-12:
@@ -239,21 +239,23 @@ def soonest(facts, subject, verdict, evidence):
 
 
 def final_accuracy(facts, subject, verdict, evidence, column="test_accuracy"):
-    means = [mean(facts.ends(run, column)) for run in facts.sound(subject)]
+    means = [mean(facts.ends(run, column)) for run in facts.stable(subject)]
     assert (evidence["low"], evidence["high"]) == pytest.approx((min(means), max(means)))
 
 
 def final_distance(facts, subject, verdict, evidence):
     final_accuracy(facts, subject, verdict, evidence, "distance")
-    for run in facts.sound(subject):
+    for run in facts.stable(subject):
         distances = facts.series[run.id]["distance"].tolist()
         if run.group in evidence["closing"]:
             assert distances[-1] < distances[3 * run.steps // 4]
 
 
 def left_out(facts, subject, verdict, evidence):
-    sound = [run.group for run in facts.sound(subject)]
-    assert evidence["names"] == [run.group for run in facts.part(subject) if run.group not in sound]
+    stable = [run.group for run in facts.stable(subject)]
+    assert evidence["names"] == [
+        run.group for run in facts.part(subject) if run.group not in stable
+    ]
 
 
 def setup(facts, subject, verdict, evidence):
@@ -345,37 +347,40 @@ CHECKS = [
 ]  # fmt: skip
 
 
-@pytest.fixture(scope="module")
-def report_of(tmp_path_factory):
-    @cache
-    def report_of(seed):
-        draw, folder = random.Random(seed), Folder(tmp_path_factory.mktemp("random") / "course")
-        with_floor = seed % 6 == 0  # it takes longest
-        n = 48 if with_floor else draw.choice([12, 33, 51, 101, 257])
-        shape = draw.choice([2, 30, 200]), 16, draw.choice([2, 3, 10])
-        folder.save(blobs(n, *shape, seed=seed, noise=draw.choice([20, 100, 1000])))
-        folder.settings(random_settings(draw, n, with_floor))
+def random_report(seed, folder):
+    draw = random.Random(seed)
+    with_floor = seed % 6 == 0
+    n = 48 if with_floor else draw.choice([12, 33, 51, 101, 257])
+    shape = draw.choice([2, 30, 200]), 16, draw.choice([2, 3, 10])
+    folder.save(blobs(n, *shape, seed=seed, noise=draw.choice([20, 100, 1000])))
+    folder.settings(random_settings(draw, n, with_floor))
+    with brief_noise_floor():
         return Computed(folder)
 
-    return report_of
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """Return the random reports, each with its facts."""
+    root = tmp_path_factory.mktemp("random")
+    computed = [random_report(seed, Folder(root / str(seed))) for seed in SEEDS]
+    return [(report, Facts(report)) for report in computed]
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
-def test_a_claim_follows_from_the_tables(report_of, check):
+def test_a_claim_follows_from_the_tables(reports, check):
     checked = 0
-    for report in map(report_of, SEEDS):
-        facts = Facts(report)
+    for report, facts in reports:
         for found in report.findings.values():
             if found.kind == check.__name__ and found.verdict != "none":
-                check(facts, found.subject, found.verdict, found.evidence)
+                check(facts, found.id.partition(":")[2], found.verdict, found.evidence)
                 checked += 1
     assert checked
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_sentence_is_well_formed(report_of, language):
-    words = Words(Templates(report_of(0).project), language)
-    for report in map(report_of, SEEDS):
+def test_every_sentence_is_well_formed(reports, language):
+    words = Words(Templates(reports[0][0].project), language)
+    for report, _ in reports:
         for found in report.findings.values():
             text = words.text(found.kind, found.verdict, **found.evidence)
             assert not BADLY_SAID.search(text), text

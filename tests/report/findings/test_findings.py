@@ -2,6 +2,7 @@
 
 import pytest
 from folders import MINE
+from invented import brief_noise_floor
 from problems import blobs
 from stages import Computed
 
@@ -171,7 +172,8 @@ def test_the_measured_rate_is_the_predicted_one_in_the_end(folder):
     folder.save(blobs(3000, 400, noise=150))
     long = "[experiments.main]\nbatch_size = 'full'\nstep_size = 2\nepochs = 900\n"
     study = "[studies.noise_floor]\npairs = [{ batch_size = 100, step_size = 0.5 }]"
-    found = computed(folder, long + study).findings["descent_rate"]
+    with brief_noise_floor():
+        found = computed(folder, long + study).findings["descent_rate"]
     assert found.evidence["speed"] == pytest.approx(1, abs=0.05)
 
 

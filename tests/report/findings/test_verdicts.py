@@ -2,8 +2,10 @@
 
 import re
 import tomllib
+from functools import cache
 from types import SimpleNamespace
 
+import jinja2
 import numpy as np
 import pytest
 from folders import ROOT
@@ -51,7 +53,7 @@ def methods(distance, **settings):
 
 
 def growing(distance, **settings):
-    """Beside a decay that ends at 1."""
+    """Make up a batch that grows, beside a decay that ends at a distance of 1."""
     grown = run("Cy", distance=falling(distance), final_batch_size=80, **settings)
     return course(run(schedule="cosine"), run("Bo", method="adam"), grown)
 
@@ -63,13 +65,13 @@ def step_sizes(*sizes, fewest=30):
 def argued(
     step_sizes=(0.01, 0.125, 1, 2, 2), limit=(0.5, 1.5), distances=MNIST_LIKE, tables=(), **others
 ):
-    """Equal work with the curvature's limits, and any other tables."""
+    """Make up equal work with the curvature's limits, and add any other tables."""
     study = equal_work(distances, step_sizes=step_sizes, **limits(*limit), **others)
     return course(**study, **dict(tables))
 
 
-# How to make a case, and the verdicts that it must give. RUN stands for the first run's id.
 SORTED = np.arange(100_000) // 50_000
+# How to make a case, and the verdicts that it must give. RUN stands for the first run's id.
 CASES = {
     "one good run": (
         course,
@@ -566,10 +568,15 @@ def editions():
     return [Words(templates, language) for language in ("en", "zh")]
 
 
+@cache
+def findings_of(case):
+    make, _ = CASES[case]
+    return make()
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_the_verdict_and_its_sentence(case, editions):
-    make, expected = CASES[case]
-    found = make()
+    found, (_, expected) = findings_of(case), CASES[case]
     first_run = next(name for name in found if name.startswith("accuracy:")).partition(":")[2]
     for name, verdict in expected.items():
         one = found.get(name.replace("RUN", first_run))
@@ -598,6 +605,41 @@ def test_every_sentence_has_a_case():
         if verdict
     }
     assert written == tested
+
+
+# These kinds take their evidence from one record, so they count as one.
+SAME_EVIDENCE = {"equal_work": "recommendation"}
+SAME_EVIDENCE |= dict.fromkeys(("soonest", "budget", "best_accuracy"), "closest")
+# Chapters, slides, figures or test_claims_hold.py read this evidence, but no sentence does.
+READ_ELSEWHERE = {
+    "recommendation": {
+        "source", "l2", "last_batch", "seeds", "distance_bound", "tolerance", "id", "distances",
+        "is_equal_work",
+    },
+    "problems": {"pixel_scale", "train_size"},
+    "learning": {"p"},
+    "arrival": {"ids"},
+    "crossing": {"is_on_map"},
+    "target": {"l2", "method", "momentum", "seeds", "attainable"},
+    "critical_batch": {"fewest_steps"},
+    "regimes": {"low", "high"},
+    "noise_scale": {"first", "last"},
+    "descent_rate": {"l2", "last_batch", "smallest", "largest", "noise_trace", "noise_trace_error"},
+}  # fmt: skip
+
+
+def test_all_evidence_is_read():
+    unread = {}
+    for found in (one for case in CASES for one in findings_of(case).values()):
+        unread.setdefault(SAME_EVIDENCE.get(found.kind, found.kind), set()).update(found.evidence)
+    for path in (ROOT / "templates/en").glob("*.toml"):
+        for table, sentences in texts("en", path.name).items():
+            for key, sentence in sentences.items():
+                kind = key.partition(": ")[0] if ": " in key else table
+                if names := unread.get(SAME_EVIDENCE.get(kind, kind)):
+                    read = jinja2.Environment().parse(sentence).find_all(jinja2.nodes.Name)
+                    names -= {variable.name for variable in read}
+    assert {kind: names for kind, names in unread.items() if names} == READ_ELSEWHERE
 
 
 @pytest.mark.parametrize("name", [path.name for path in (ROOT / "templates/en").glob("*.toml")])

@@ -1,3 +1,5 @@
+"""Data and settings that would mislead are warned of, in the terminal and on the page."""
+
 import numpy as np
 import pandas as pd
 
@@ -11,15 +13,15 @@ KINDS = {"scales", "small_test", "borrowed", "no_better", "hardly_moves", "bounc
 KINDS |= {"imbalance"}
 
 
-def build(folder, table, runs, data="", **style):
-    table.to_csv(folder.path / "t.csv", index=False, **style)
+def build(folder, table, runs, data=""):
+    table.to_csv(folder.path / "t.csv", index=False)
     folder.settings(runs, top=BOTH, data=f'source = "t.csv"\n{data}')
-    said = folder.build()
+    said = folder.build("--strict")  # a warning is no failure
     found = {name.partition(":")[0]: one for name, one in folder.findings().items()}
     return said, {kind: one for kind, one in found.items() if kind in KINDS}
 
 
-def test_unlike_scales_and_their_mend(folder):
+def test_unlike_scales_and_their_fix(folder):
     said, found = build(folder, WINE, RUN + "step_size = 1e-3", "standardise = false")
     assert {"scales", "no_better", "hardly_moves"} >= set(found) >= {"scales", "no_better"}
     assert found["scales"]["evidence"]["greatest"] == "proline"
@@ -75,7 +77,6 @@ def test_what_dropping_does_is_said(folder):
     assert f"“1”的 840 行中舍去了 {lost} 行" in folder.text("zh/index.html")
     assert "are copies of others, and each copy stays on its original’s side" in folder.text()
     assert 'missing = "fill"' in said.err
-    assert folder.run("report", "--strict").status == 0
 
 
 def test_filling_and_renaming_are_said(folder):
