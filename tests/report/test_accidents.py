@@ -66,5 +66,10 @@ def test_the_default_pairs_suit_a_table_whose_classes_separate_well(folder):
     x, y = load_wine(return_X_y=True)
     np.savez(folder.path / "data.npz", x=x, y=y)
     folder.settings(ONE_RUN + "[studies.noise_floor]")
-    floors = Computed(folder).tables["noise_floor"].query("sampling == 'replacement'")
+    report = Computed(folder)
+    floors = report.tables["noise_floor"].query("sampling == 'replacement'")
     assert floors.measured.tolist() == pytest.approx(floors.predicted.tolist(), rel=0.15)
+
+    found = report.findings["floor_ratio"]
+    assert (found.verdict, len(found.evidence["sizes"])) == ("shared", 3)
+    assert len(report.results.data.train_y) % max(found.evidence["sizes"])  # a short last batch

@@ -177,13 +177,6 @@ def test_the_measured_rate_is_the_predicted_one_in_the_end(folder):
     assert found.evidence["speed"] == pytest.approx(1, abs=0.05)
 
 
-def test_default_pairs_share_a_floor_despite_a_short_last_batch(folder):
-    folder.save(blobs(301, 400))
-    study = "[studies.noise_floor]\nl2 = 0.01"
-    found = computed(folder, pair("step_size = 1", "step_size = 2") + study).findings["floor_ratio"]
-    assert (found.verdict, len(found.evidence["sizes"])) == ("shared", 3)
-
-
 def main(folder, settings):
     return computed(folder, f"[experiments.main]\n{settings}")
 
