@@ -1,4 +1,4 @@
-"""Softmax regression by gradient descent and SGD, tracked exactly at every step.
+"""Fit softmax regression by gradient descent and SGD, and track it exactly at every step.
 
 >>> import mnistreg
 >>> data = mnistreg.load("mnist")

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""These are the names of the array types that are used throughout."""
 
 from typing import Any, TypeAlias
 

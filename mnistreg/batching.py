@@ -1,4 +1,4 @@
-"""How a run's epochs are cut into batches, whose size may change from epoch to epoch."""
+"""This module cuts a run's epochs into batches, whose size may change from epoch to epoch."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from mnistreg.arrays import Floats, Ints
 
 
 class Stage(NamedTuple):
-    """Consecutive epochs with one batch size."""
+    """A Stage is some consecutive epochs with one batch size."""
 
     first_epoch: int
     first_step: int
@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
     @property
     def stop(self) -> int:
-        """The first step after it."""
+        """Return the first step after this stage."""
         return self.first_step + self.epochs * self.steps_per_epoch
 
 
@@ -54,17 +54,17 @@ class Batching:
         return self.stages[self._place("first_step", step)]
 
     def examples(self, steps: Ints) -> Ints:
-        """In the batches of so many steps."""
+        """Return how many examples the batches of so many steps hold."""
         stage, epochs, rest = self._located(steps)
         return np.asarray(stage.first_example + epochs * stage.examples_per_epoch + rest)
 
     def epochs(self, steps: Ints) -> Floats:
-        """The passes over the training set that so many steps' batches add up to."""
+        """Return how many passes over the training set the batches of so many steps add up to."""
         stage, epochs, rest = self._located(steps)
         return np.asarray(stage.first_epoch + epochs + rest / self.n)
 
     def short_steps(self, start: int, stop: int) -> Iterator[tuple[slice, float]]:
-        """The places among these steps that have a short batch, and its share of a whole one."""
+        """Yield the slices of these steps that have a short batch, and its share of a whole one."""
         first, last = self._place("first_step", start), self._place("first_step", stop)
         for stage in self.stages[first : last + 1]:
             if stage.short_batch:
@@ -77,7 +77,7 @@ class Batching:
         return bisect_right(self.stages, value, key=attrgetter(field)) - 1
 
     def _located(self, steps: Ints) -> tuple[Stage, Ints, Ints]:
-        """Each step's stage, the whole epochs since that began, and the examples beyond those."""
+        """Return each step's stage, the whole epochs since its start, and the examples beyond."""
         stage = self.stages[0]
         if self.stages[1:]:  # each field becomes an array
             places = np.searchsorted([one.first_step for one in self.stages], steps, "right") - 1
@@ -88,7 +88,7 @@ class Batching:
 
 @lru_cache(maxsize=256)
 def batching(n: int, first: int, final: int, epochs: int, drops_short: bool) -> Batching:
-    """The batch size goes geometrically from `first` to `final` (Smith et al. 2018)."""
+    """Let the batch size go geometrically from `first` to `final` (Smith et al. 2018)."""
     stages, epoch, step, example = [], 0, 0, 0
     for size, count in _sizes(first, final, epochs):
         short = 0 if drops_short else n % size
@@ -99,7 +99,7 @@ def batching(n: int, first: int, final: int, epochs: int, drops_short: bool) -> 
 
 
 def _sizes(first: int, final: int, epochs: int) -> list[tuple[int, int]]:
-    """Each batch size in turn, with its number of epochs."""
+    """Return each batch size in turn, with its number of epochs."""
     if first == final or epochs == 1:
         return [(first, epochs)]
     each = np.round(first * (final / first) ** (np.arange(epochs) / (epochs - 1))).astype(int)

@@ -1,4 +1,4 @@
-"""Heavy libraries that only some reports need."""
+"""This module imports the heavy libraries that only some reports need."""
 
 import re
 import sys
@@ -11,7 +11,7 @@ _PINS = Path(__file__).resolve().parents[1] / "requirements"  # in a checkout
 
 
 class MissingExtraError(ImportError):
-    """`tasks.py` answers it by installing `requirements/EXTRA.txt`."""
+    """An extra is not installed. `tasks.py` then installs `requirements/EXTRA.txt`."""
 
     def __init__(self, extra: str, purpose: str) -> None:
         super().__init__(
@@ -29,7 +29,10 @@ def need(module: str, extra: str, purpose: str) -> Any:
 
 
 def install_command(extra: str) -> str:
-    """For this very Python. It names the libraries, because no package index has mnistreg."""
+    """Return the command that installs an extra into the running Python.
+
+    It names the libraries themselves, because no package index has mnistreg.
+    """
     python = _quoted(sys.executable)
     installer = f"{python} -m pip install"
     if not find_spec("pip"):  # as in an environment that uv has made

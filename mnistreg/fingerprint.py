@@ -1,4 +1,4 @@
-"""Identifies the numerical code, so that no cache or worker can serve results of other code."""
+"""This module hashes the numerical code, so no cache or worker can serve results of other code."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,7 @@ _ROOT = Path(__file__).parent
 
 @cache
 def code_fingerprint() -> str:
-    """Of all that a result depends on. The readers are left out: their output is hashed."""
+    """Hash all the source that a result depends on. The readers' output is hashed elsewhere."""
     used_later = {_ROOT / f"data/{name}.py" for name in ("dataset", "split", "copies")}
     readers = set(_ROOT.glob("data/**/*.py")) - used_later
     return _hash(set(_ROOT.rglob("*.py")) - readers)
@@ -17,11 +17,11 @@ def code_fingerprint() -> str:
 
 @cache
 def kernel_fingerprint() -> str:
-    """Of the folder that holds compiled code, and of the one constant that it imports."""
+    """Hash the kernels' source, and `results.py`, from which they import a constant."""
     return _hash({*_ROOT.glob("kernels/*.py"), _ROOT / "results.py"})
 
 
 def _hash(paths: set[Path]) -> str:
-    """The same whatever line endings a checkout has."""
+    """Hash the files, with the same result whatever line endings a checkout has."""
     source = [(path.relative_to(_ROOT).as_posix(), path.read_text("utf-8")) for path in paths]
     return hashlib.sha256(repr(sorted(source)).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""The built-in methods, and what each declares of itself. Other code asks here, never by name."""
+"""This module lists the built-in methods. Other code asks their traits, never their names."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Traits:
-    options: tuple[str, ...] = ()  # of the settings that only some methods read, those it does
+    options: tuple[str, ...] = ()  # those of `METHOD_OPTIONS` that it reads
     is_plain: bool = False  # it steps along the gradient alone: on a full batch, gradient descent
-    cancels_noise: bool = False  # at the optimum, so a constant step leaves no noise floor
+    cancels_noise: bool = False  # its noise vanishes at the optimum, so it has no noise floor
     carries_gradients: bool = False  # a batch's gradient also moves the steps after its own
     costs_double: bool = False  # each epoch passes over the examples twice
     sizes_steps: bool = False  # its step size is only where a search for each step starts
-    natural_step_size: float | None = None  # that "auto" means, with no trials
-    full_batch_because: str = ""  # why it takes no other
-    # If a step is -step_size * (l2 * theta + a sum of gradients of the loss), how many those are.
+    natural_step_size: float | None = None  # if there is one, "auto" takes it without trials
+    full_batch_because: str = ""  # why it takes only the full batch, if that is so
+    # If a step is -step_size * (l2 * theta + a sum of gradients of the loss), this counts them.
     summed_gradients: int | None = None
-    # From its momentum, the step size times the curvature beyond which it diverges on a parabola.
+    # Given the momentum, this returns the step size times curvature at which it becomes unstable.
     stable_below: Callable[[float], float] | None = None
 
 
@@ -51,19 +51,19 @@ METHOD_OPTIONS = tuple(dict.fromkeys(name for one in METHODS.values() for name i
 
 
 def function_name(method: str) -> str:
-    """Of a built-in method's plain rule, and of its file."""
+    """Return the name of a built-in method's plain rule, which is also that of its file."""
     return method.replace("-", "_")
 
 
 def traits_of(method: object) -> Traits:
-    """Nothing is assumed of a user's own rule, except that it may read any option."""
+    """Return a method's traits. A user's own rule has none, except that it may read any option."""
     if isinstance(method, str) and method in METHODS:
         return METHODS[method]
     return Traits(options=METHOD_OPTIONS)
 
 
 def no_choice_of_batch(method: object) -> str:
-    """Why batch sizes cannot be compared for this method, or nothing if they can."""
+    """Return why batch sizes cannot be compared for this method, or "" if they can."""
     reason = traits_of(method).full_batch_because
     return reason and (
         f'"{method}" takes only the full batch, so it has no batch size to choose: {reason}. '

@@ -1,4 +1,4 @@
-"""Softmax regression in plain NumPy: what the report prints and the kernels are tested against.
+"""This is softmax regression in plain NumPy. The report prints it, and it checks the kernels.
 
 f(W, b) = mean_i -log softmax(W x_i + b)[y_i] + l2/2 (|W|^2 + |b|^2)
 

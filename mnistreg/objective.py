@@ -1,4 +1,4 @@
-"""The objective of one problem, evaluated by the kernels."""
+"""This module evaluates one problem's objective f and its derivatives, through the kernels."""
 
 import hashlib
 from collections.abc import Callable
@@ -9,21 +9,20 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.data import Dataset
 from mnistreg.kernels import lines, passes, steps, threads, tiny
-from mnistreg.kernels.columns import columns_for
+from mnistreg.kernels.layout import Examples, aligned, compress, examples_for, theta_width
 from mnistreg.kernels.prepared import prepared
-from mnistreg.kernels.rows import Rows, aligned, compress
-from mnistreg.kernels.sweeps import Sweeper
 from mnistreg.settings import Problem
 
 BLOCK = 1024  # the fewest examples that are worth handing to a thread
+NO_TABLE = np.empty((0, 0))  # for the methods that keep no residuals
 _TOGETHER = 16  # iterates that share a pass over the examples
-_REMEMBERED = 2048  # losses
+_CACHED_LOSSES = 2048
 
 
 class Objective:
-    """f and its derivatives, as functions of `theta` (see `mnistreg.kernels`).
+    """An Objective has f and its derivatives as functions of `theta` (see `mnistreg.kernels`).
 
-    A theta of several runs has batch gradients, but no full passes.
+    With several runs side by side in theta, it gives batch gradients, but no full passes.
     """
 
     def __init__(self, data: Dataset, problem: Problem, n_runs: int = 1) -> None:
@@ -32,40 +31,40 @@ class Objective:
         self.l2 = float(problem.l2)
         self._problem = problem
         self.gain = 1 / problem.scale(data)
-        self.n_classes = data.n_classes
-        self.columns = columns_for(data.n_classes, n_runs)
-        self.shape = data.n_features + 1, len(self.columns.classes)
+        self.n_classes, self.n_runs = data.n_classes, n_runs
+        self.shape = data.n_features + 1, theta_width(data.n_classes, n_runs)
         self.is_tiny = tiny.is_tiny(data, self.n)
         self._gains = np.append(np.full(data.n_features, self.gain), 1.0)[:, None]
         self.x, self.y = prepared(data, "training set", self.n, self._training_set)
-        self._losses: dict[bytes, float] = {}  # that gradients gave on the way, by theta's digest
+        self._losses: dict[bytes, float] = {}  # by-products of gradients, by theta's digest
 
     def _training_set(self) -> tuple[Numbers, Ints]:
         chosen = self._problem.train_rows(self.data)
         return self.data.train_x[chosen], self.data.train_y[chosen]
 
     @cached_property
-    def rows(self) -> Rows:
-        """The examples one by one, for batches."""
-        return prepared(self.data, "rows", self.n, lambda: compress(self.x, self.y))
+    def examples(self) -> Examples:
+        """Return the training set as the kernels for batches read it."""
+        rows = prepared(self.data, "rows", self.n, lambda: compress(self.x, self.y))
+        return examples_for(rows, self.gain, self.n_classes, self.n_runs)
 
     @cached_property
-    def sweeper(self) -> Sweeper | tiny.TinySweeper:
-        """The examples all together, for full passes."""
+    def sweeper(self) -> passes.Sweeper | tiny.TinySweeper:
+        """Return the training set laid out for full passes."""
         return self._sweeper("training", self.x, self.y)
 
-    def _sweeper(self, part: str, x: Numbers, y: Ints) -> Sweeper | tiny.TinySweeper:
-        kind = tiny.TinySweeper if tiny.is_tiny(self.data, len(y)) else Sweeper
+    def _sweeper(self, part: str, x: Numbers, y: Ints) -> passes.Sweeper | tiny.TinySweeper:
+        kind = tiny.TinySweeper if tiny.is_tiny(self.data, len(y)) else passes.Sweeper
         name = f"{kind.__name__} of the {part} set"
         return prepared(self.data, name, len(y), lambda: kind(x, y, self.n_classes))
 
     def is_swept(self, batch_size: int) -> bool:
-        """Whether a step with such a batch takes a full pass."""
+        """Return whether a step with this batch size goes through the kernels for full passes."""
         return batch_size == self.n and not self.is_tiny
 
     @cached_property
     def squared_lengths(self) -> Floats:
-        """|x|^2 + 1 for each example."""
+        """Return |x|^2 + 1 for each example."""
         x = self.x
         squares = prepared(
             self.data, "|x|", self.n, lambda: np.einsum("ij,ij->i", x, x, dtype=float)
@@ -73,6 +72,7 @@ class Objective:
         return np.asarray(squares * self.gain * self.gain + 1)
 
     def pack(self, weights: Floats, bias: Floats) -> Floats:
+        """Return W and b as a theta."""
         theta = aligned(self.shape)
         theta[:-1, : self.n_classes] = weights.T
         theta[-1, : self.n_classes] = bias
@@ -82,11 +82,11 @@ class Objective:
         return theta[:-1, : self.n_classes].T.copy(), theta[-1, : self.n_classes].copy()
 
     def by_column(self, numbers: Floats) -> Floats:
-        """From a number for each run, or for each of four lanes, in the last axis."""
+        """Repeat a number for each run, or for each of four lanes, along theta's columns."""
         return np.tile(numbers, self.shape[1] // numbers.shape[-1])
 
     def inputs(self, examples: Ints) -> Floats:
-        """The dense rows [x, 1] of some examples."""
+        """Return the dense rows [x, 1] of some examples."""
         rows = np.ones((len(examples), self.shape[0]))
         np.multiply(self.x[examples], self.gain, out=rows[:, :-1], dtype=float)
         return rows
@@ -95,9 +95,9 @@ class Objective:
         return float(self.values(theta[None])[0])
 
     def values(self, thetas: Floats) -> Floats:
-        """f at each of `thetas`, to a few roundings. A value does not depend on its neighbours.
+        """Return f at each of `thetas`. A value does not depend on which others come with it.
 
-        One whose gradient was lately taken costs no pass.
+        A theta whose gradient was taken recently costs no pass.
         """
         digests = list(map(_digest, thetas))
         losses = np.array([self._losses.get(digest, np.nan) for digest in digests])
@@ -109,7 +109,7 @@ class Objective:
             return np.asarray(losses / self.n + list(map(self._penalty, thetas)))
 
     def test_losses(self, thetas: Floats) -> Floats:
-        """The mean cross-entropy on the test set at each of `thetas`, without the penalty."""
+        """Return the mean cross-entropy on the test set at each of `thetas`."""
         chosen = self._problem.test_rows(self.data)
         x, y = self.data.test_x[chosen], self.data.test_y[chosen]
         with np.errstate(all="ignore"):
@@ -118,68 +118,69 @@ class Objective:
     def test_loss(self, theta: Floats) -> float:
         return float(self.test_losses(theta[None])[0])
 
-    def gradient(self, theta: Floats, p: Floats | None = None) -> Floats:
-        """The probabilities go to `p`, which is the sweeper's `room`."""
-        return self.value_and_gradient(theta, p)[1]
+    def gradient(self, theta: Floats) -> Floats:
+        return self.value_and_gradient(theta)[1]
 
     def value_and_gradient(self, theta: Floats, p: Floats | None = None) -> tuple[float, Floats]:
+        """Return f and its gradient. `p` may be a `sweeper.blank()`, to get the probabilities."""
         mean, loss = self._mean(passes.GRADIENT, theta, p)
-        if len(self._losses) >= _REMEMBERED:
+        if len(self._losses) >= _CACHED_LOSSES:
             self._losses.clear()
         self._losses[_digest(theta)] = loss
         return loss / self.n + self._penalty(theta), mean + self.l2 * theta
 
     def gradient_and_probabilities(self, theta: Floats) -> tuple[Floats, Floats]:
-        """From one pass. The probabilities have a row for each example."""
-        p = self.sweeper.room()
-        return self.gradient(theta, p), self.sweeper.restore(p)
+        """Return the gradient, and a row of class probabilities for each example."""
+        p = self.sweeper.blank()
+        return self.value_and_gradient(theta, p)[1], self.sweeper.restore(p)
 
     def batch_gradient(self, theta: Floats, batch: Ints) -> Floats:
-        rows, table = self.rows, aligned(self.shape)
-        table[:] = theta
+        return self.gradient_sum(theta, batch) / len(batch) + self.l2 * theta
+
+    def gradient_sum(
+        self, theta: Floats, batch: Ints, table: Floats = NO_TABLE, renew: bool = False
+    ) -> Floats:
+        """Return what `steps.add_gradients` sums. To `renew`, no example may come twice."""
+        examples, checked = self.examples, aligned(self.shape)
+        checked[:] = theta
 
         def partial_sum(part: slice) -> Floats:
             out, scratch = aligned(self.shape), aligned(self.shape[1:])
-            steps.add_gradients(rows, batch[part], table, self.gain, self.columns, out, scratch)
+            steps.add_gradients(examples, batch[part], checked, table, renew, out, scratch)
             return out
 
-        total = threads.total(partial_sum, threads.blocks(len(batch), BLOCK))
-        return total / len(batch) + self.l2 * theta
+        return threads.total(partial_sum, threads.blocks(len(batch), BLOCK))
 
     def batch_value(self, theta: Floats, batch: Ints) -> float:
-        line = self.score_line(theta, batch)
-        loss = lines.mean_loss(line, 0.0, self.rows.labels, batch, self.columns.classes)
-        return loss + self._penalty(theta)
+        return lines.mean_loss(self.score_line(theta, batch), batch, 0.0) + self._penalty(theta)
 
     def score_line(
         self, theta: Floats, batch: Ints, direction: Floats | None = None
     ) -> lines.ScoreLine:
-        """The batch's scores from theta along a direction. Left out, that is zero."""
-        rows, (start, slope) = self.rows, aligned((2, len(batch), self.shape[1]))
+        """Return the batch's scores at theta, and their slopes along the direction if given."""
+        line = lines.blank_line(self.examples, len(batch))
 
         def fill(part: slice) -> None:
-            lines.score(rows, batch[part], theta, self.gain, self.columns, start[part])
+            lines.score(self.examples, batch[part], theta, line.start[part])
             if direction is not None:
-                lines.score(rows, batch[part], direction, self.gain, self.columns, slope[part])
+                lines.score(self.examples, batch[part], direction, line.slope[part])
 
         threads.spread(fill, threads.blocks(len(batch), BLOCK))
-        return lines.ScoreLine(start, slope, aligned(self.shape[1:]))
+        return line
 
     def hessian(self, p: Floats) -> Callable[[Floats], Floats]:
-        """The function that multiplies by the Hessian where the probabilities are `p`."""
-        given = self.sweeper.arrange(p)
-        return lambda direction: (
-            self._mean(passes.CURVATURE, direction, given)[0] + self.l2 * direction
-        )
+        """Return the function that multiplies by the Hessian where the probabilities are `p`."""
+        p = self.sweeper.arrange(p)
+        return lambda vector: self._mean(passes.CURVATURE, vector, p)[0] + self.l2 * vector
 
     def residuals(self, p: Floats) -> Floats:
-        """p - onehot(y). An example's gradient is the outer product of [x, 1] with its row."""
+        """Return p - onehot(y). An example's gradient is outer([x, 1], its row)."""
         residuals = p.copy()
         residuals[np.arange(self.n), self.y] -= 1
         return residuals
 
     def mean_outer(self, vectors: Floats) -> Floats:
-        """The mean over examples of the outer product of [x, 1] with that example's vector.
+        """Return the mean over the examples of the outer product of [x, 1] and its vector.
 
         Each vector must sum to zero, as residuals do.
         """
@@ -189,15 +190,15 @@ class Objective:
         return float(self.l2 / 2 * np.sum(theta**2))
 
     def _table(self, theta: Floats) -> Floats:
-        """What raw pixels are multiplied by. Its shape is checked here, as kernels check none."""
+        """Return the weights of unscaled features. This checks their shape, as kernels do not."""
         table = np.empty((*theta.shape[:-2], *self.shape))
         np.multiply(theta, self._gains, out=table)
         return table
 
-    def _mean(self, task: int, theta: Floats, given: Floats | None) -> tuple[Floats, float]:
-        """And the sum of the losses, for a gradient."""
+    def _mean(self, task: int, theta: Floats, vectors: Floats | None) -> tuple[Floats, float]:
+        """Do a task of `passes.sweep`. Return the mean over the examples, and the summed loss."""
         mean = np.zeros(self.shape)
-        total, loss = self.sweeper.run(task, self._table(theta), given)
+        total, loss = self.sweeper.run(task, self._table(theta), vectors)
         mean[:, : self.n_classes] = total * self._gains / self.n
         return mean, loss
 

@@ -1,4 +1,4 @@
-"""Plots runs in a notebook. Matplotlib is imported only then."""
+"""`plot` draws runs in a notebook. Matplotlib is imported only when it is called."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ def plot(
     x: str = "epoch",
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """A line for each run, on `ax` or the current axes. A mapping's keys are the labels."""
+    """Draw a line for each run, on `ax` or the current axes. A mapping's keys are the labels."""
     _check_choice("x", x)
     _check_choice("y", y)
     if ax is None:

@@ -1,7 +1,7 @@
-"""What computations return: flat records of numbers and arrays, easy to store and to send."""
+"""These results are flat records of numbers and arrays, which are easy to store and to send."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,30 +11,29 @@ from numpy.typing import NDArray
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
 from mnistreg.data.coding import Coding
-from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.settings import Problem
 from mnistreg.valid import LastBatch
 
 if TYPE_CHECKING:
     import pandas as pd
 
-CERTIFIED = 1e-8
+CERTIFIED = 1e-8  # the largest distance from the true optimum that counts as solved
 ROUNDING = 8 * math.ulp(1.0)
 
 
 @dataclass(frozen=True)
 class Series:
-    """An array of a `Run`. Tables, figures, `plot` and the explorer all go by this."""
+    """This describes an array of a `Run`, for tables, figures, `plot` and the explorer."""
 
     axis: Literal["x", "y"]
-    saved: bool = False  # in data/series/
-    every_step: bool = True  # or else at `objective_steps`
-    is_logarithmic: bool = False  # as it falls by orders of magnitude
-    attribute: str = ""  # if that is not its name
+    saved: bool = False  # whether the site has it in data/series/
+    every_step: bool = True  # or else it is measured at `objective_steps`
+    is_logarithmic: bool = False  # whether it falls by orders of magnitude
+    attribute: str = ""  # its attribute of `Run`, if that differs from its name
 
 
-# To track another, give it a line here and a field in `Run`, and measure it in `training`, or if
-# it costs a pass in `tracking.objectives`.
+# To track another, give it a line here and a field in `Run`, and measure it in `tracking.series`,
+# or in `tracking.objectives` if it costs a pass.
 SERIES = {
     "step": Series("x", saved=True),
     "examples": Series("x", saved=True),
@@ -52,18 +51,18 @@ SERIES = {
 
 
 def rounding_error(objective: float) -> float:
-    """What rounding can make of the difference between two values of f near this one."""
+    """Return how much of a difference between values of f near this one can be rounding."""
     return ROUNDING * (1 + objective)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Classifier:
-    """What a run and an optimum have in common."""
+    """This is the base of `Run` and `Optimum`, whose weights can classify new rows."""
 
     coding: Coding | None = field(default=None, repr=False)
 
     def predict(self: Any, rows: Any) -> Numbers:
-        """A label for each of `rows`. Both are in the form in which `load` was given them."""
+        """Return a label for each of `rows`. Both have the form in which `load` was given them."""
         if self.coding is None:
             raise ValueError("Only what `train` or `solve` returns can predict.")
         scores = self.coding.rows(rows) @ (self.weights.T / self.pixel_scale) + self.bias
@@ -72,7 +71,7 @@ class Classifier:
 
 @dataclass(frozen=True, eq=False)
 class Optimum(Classifier):
-    """The best point that the solver found. The true optimum is within `distance_bound` of it."""
+    """This is the solver's best point. The true optimum is within `distance_bound` of it."""
 
     l2: float
     pixel_scale: float
@@ -84,7 +83,7 @@ class Optimum(Classifier):
     test_accuracy: float
     passes: int  # over the training set
     seconds: float
-    test_loss: float = field(default=math.nan, kw_only=True)
+    test_loss: float
 
     @property
     def problem(self) -> Problem:
@@ -92,7 +91,7 @@ class Optimum(Classifier):
 
     @property
     def norm(self) -> float:
-        """The distance from a run's start."""
+        """Return the distance from zero, where runs start."""
         return math.hypot(*self.weights.flat, *self.bias)
 
     @property
@@ -105,13 +104,13 @@ class Optimum(Classifier):
 
     @property
     def objective_error(self) -> float:
-        """How far `objective` can be from f's true minimum."""
+        """Return how far `objective` can be from f's true minimum."""
         return self.gradient_norm * self.distance_bound / 2 + rounding_error(self.objective)
 
 
 @dataclass(frozen=True, eq=False)
 class Run(Classifier):
-    """A run's series, with an entry for each step from 0, and its last iterate.
+    """A Run has series with an entry for each step from 0, and its last iterate.
 
     A run that diverged ends with the step before `diverged_at`.
     """
@@ -127,30 +126,29 @@ class Run(Classifier):
     diverged_at: int | None
     train_seconds: float
     tracking_seconds: float
-    _: KW_ONLY
-    method: str = DEFAULT_METHOD
-    batch_size: int = 1
-    step_size: float = math.nan  # as a number, also where it was "auto"
-    train_size: int = 1
-    pixel_scale: float = 1.0
-    objective_steps: Ints = field(default_factory=lambda: np.arange(0))
-    objective: Floats = field(default_factory=lambda: np.zeros(0))  # f at each of those steps
-    least_objective: float = math.nan  # the optimum's
-    gap_error: float = math.nan  # a gap below this cannot be told from zero
-    test_loss: Floats = field(default_factory=lambda: np.zeros(0))  # at `objective_steps` too
-    step_sizes: Floats = field(default_factory=lambda: np.zeros(0))  # that led to each iterate
-    epochs: int = 1
-    final_batch_size: int = 1
-    last_batch: LastBatch = "scale"
-    stage_starts: Floats = field(default_factory=lambda: np.zeros(1))  # in `train_seconds`
+    method: str
+    batch_size: int
+    step_size: float  # as a number, also where it was "auto"
+    train_size: int
+    pixel_scale: float
+    objective_steps: Ints
+    objective: Floats  # f at each of those steps
+    least_objective: float  # the optimum's
+    gap_error: float  # a gap below this cannot be told from zero
+    test_loss: Floats  # at `objective_steps` too
+    step_sizes: Floats  # of the step that led to each iterate
+    epochs: int
+    final_batch_size: int
+    last_batch: LastBatch
+    stage_starts: Floats  # when each batch size began, within `train_seconds`
 
     def series(self, name: str) -> Numbers:
-        """One of `SERIES`."""
+        """Return the series that has this name in `SERIES`."""
         values: Numbers = getattr(self, SERIES[name].attribute or name)
         return values
 
     def steps_of(self, name: str) -> Ints | slice:
-        """The places in the series of every step that this one belongs to."""
+        """Return the steps at which this series was measured, as an index."""
         return slice(None) if SERIES[name].every_step else self.objective_steps
 
     @property
@@ -164,12 +162,12 @@ class Run(Classifier):
 
     @property
     def epoch(self) -> Floats:
-        """The passes over the training set that the batches so far add up to."""
+        """Return how many passes over the training set the batches so far add up to."""
         return self.batching.epochs(self.step)
 
     @property
     def seconds(self) -> Floats:
-        """Steps are not timed one by one: each batch size's time is shared out by examples."""
+        """Return the time at each step. Each batch size's time is shared out by examples."""
         starts = [stage.first_step for stage in self.batching.stages[: len(self.stage_starts)]]
         examples = self.examples[[*starts, -1]]
         times = [*self.stage_starts, self.train_seconds]
@@ -177,12 +175,12 @@ class Run(Classifier):
 
     @property
     def gap(self) -> Floats:
-        """f - f* at each of `objective_steps`. NaN without an optimum."""
+        """Return f - f* at each of `objective_steps`, or NaN without an optimum."""
         return self.objective - self.least_objective
 
     @property
     def distance(self) -> Floats:
-        """Of W and b together."""
+        """Return the distance of W and b together."""
         return np.hypot(self.distance_w, self.distance_b)
 
     @property
@@ -197,7 +195,7 @@ class Run(Classifier):
         return f"{self.method}, {batch}, step {self.step_size:g}"
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each step. A series is NaN where it was not measured."""
+        """Return a row for each step. A series is NaN where it was not measured."""
         import pandas as pd
 
         steps = pd.RangeIndex(len(self.examples))
@@ -205,7 +203,7 @@ class Run(Classifier):
         return pd.DataFrame(each, steps).fillna({"step_size": 0.0})  # no step leads to the start
 
     def _repr_html_(self) -> str:
-        """What Jupyter shows."""
+        """Return the summary that Jupyter shows."""
         facts = {"steps": f"{self.step[-1]:,}", "epochs": f"{self.epoch[-1]:.4g}"}
         if self.diverged_at is not None:
             facts["diverged at step"] = f"{self.diverged_at:,}"
@@ -220,7 +218,7 @@ class Run(Classifier):
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """What the search of `step_size = "auto"` found."""
+    """This is what the search for `step_size = "auto"` found."""
 
     step_size: float  # the first guess, if every trial blew up
     tried: Floats  # powers of two, in order
@@ -229,6 +227,6 @@ class Tuning:
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """The weights that can each lower the unpenalised loss for ever."""
+    """This names the weights that can each lower the unpenalised loss for ever."""
 
     unbounded: NDArray[np.bool_]  # (n_classes, n_features)

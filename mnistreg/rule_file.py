@@ -1,4 +1,4 @@
-"""A user's rule as text, which can be cached, printed and sent to a worker without running it."""
+"""This module reads a user's rule as text, to be cached, printed and sent without running it."""
 
 import ast
 import hashlib
@@ -27,11 +27,11 @@ _FOLDERS = re.compile(
 
 
 class RuleError(ValueError):
-    """A user's rule that cannot be used. The message names the file and the line."""
+    """A user's rule cannot be used. The message names the file and the line."""
 
 
 class Parameters(NamedTuple):
-    """Those of a rule, after the first three."""
+    """These are a rule's parameters after `theta`, `gradient` and `batches`."""
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
@@ -41,7 +41,7 @@ class Parameters(NamedTuple):
         return self.takes_any or name in self.required + self.optional
 
     def misfit(self, names: Collection[str]) -> str:
-        """Why the rule cannot be called with these keywords, or nothing if it can."""
+        """Return why the rule cannot be called with these keywords, or "" if it can."""
         for name in names:
             if not self.accepts(name):
                 known = ", ".join(self.required + self.optional) or "none after the first three"
@@ -53,7 +53,7 @@ class Parameters(NamedTuple):
 
 
 def names_a_rule(text: str) -> bool:
-    """Whether it has the form "file.py:name"."""
+    """Return whether the text has the form "file.py:name"."""
     file, _, name = text.rpartition(":")
     return file.lower().endswith(".py") and name.isidentifier() and file.isprintable()
 
@@ -65,7 +65,7 @@ def without_folders(text: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class RuleFile:
-    """A function in a Python file, as the file was when it was read."""
+    """A RuleFile names a function in a Python file, and holds that file as it was when read."""
 
     written: str  # "rules.py:name"
     path: str
@@ -113,12 +113,12 @@ class RuleFile:
 
 
 def locate(written: str, folder: Path) -> Path:
-    """The file that "file.py:name" means."""
+    """Return the path of the file in "file.py:name"."""
     return folder / Path(written.rpartition(":")[0].replace("\\", "/")).expanduser()
 
 
 def blame(error: BaseException, path: str, line: int) -> RuleError:
-    """The error, told at the last line of the user's file that it passed, or else at `line`."""
+    """Return the error as a RuleError, at its last line in the user's file, or else at `line`."""
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename == path:
             line = number
@@ -149,7 +149,7 @@ def _parameters(arguments: ast.arguments) -> Parameters:
 
 
 def with_rule_read(method: _Method, folder: Path) -> _Method | RuleFile:
-    """A method that names a rule's file becomes that file. Any other stays as it is."""
+    """Return the RuleFile if the method names one, and otherwise the method itself."""
     if isinstance(method, str) and names_a_rule(method):
         return RuleFile.read(method, folder)
     return method

@@ -1,4 +1,4 @@
-"""The settings of a run, and the batches and step sizes that follow from them."""
+"""This module has a run's settings, and the batches and step sizes that follow from them."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ MAX_STEPS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """What is minimised, and on which examples. None means "what the data has"."""
+    """A Problem says what is minimised, and on which examples. None means "as the data has it"."""
 
     l2: float = DEFAULT_L2
     pixel_scale: float | None = None
@@ -56,7 +56,7 @@ class Problem:
         return float(self.pixel_scale or data.largest_value)
 
     def problem(self, data: Dataset) -> "Problem":
-        """The problem alone, with its defaults filled in: equal for runs that share an optimum."""
+        """Return the problem with its defaults filled in. Runs that share an optimum share it."""
         return Problem(
             l2=float(self.l2),
             pixel_scale=self.scale(data),
@@ -66,7 +66,7 @@ class Problem:
 
 
 def _noting_what_is_written(cls: type[T]) -> type[T]:
-    """Fills in `written`, as a dataclass cannot tell a default from the same value written out."""
+    """Fill in `written`, as a dataclass cannot tell a default from the same value written out."""
     init: Callable[..., None] = cls.__init__
 
     @wraps(init)
@@ -80,7 +80,7 @@ def _noting_what_is_written(cls: type[T]) -> type[T]:
 @_noting_what_is_written
 @dataclass(frozen=True, kw_only=True)
 class Settings(Problem):
-    """A problem, and how to descend on it."""
+    """Settings are a problem, and how to descend on it."""
 
     batch_size: int | Literal["full"]
     step_size: float | Any  # or "auto", which `mnistreg.tuning` turns into a number
@@ -109,12 +109,12 @@ class Settings(Problem):
 
     @property
     def method_name(self) -> str:
-        """The method's name for readers, which gives away no folder of this machine."""
+        """Return the method's name for readers, which gives away no folder of this machine."""
         return without_folders(self.method_as_written)
 
     @property
     def method_as_written(self) -> str:
-        """The text that named the method, or its function's name."""
+        """Return the text that named the method, or its function's name."""
         if isinstance(self.method, str):
             return self.method
         if isinstance(self.method, RuleFile):
@@ -128,9 +128,9 @@ class Settings(Problem):
 
     @property
     def passed_to_rule(self) -> tuple[str, ...]:
-        """The settings that a user's rule is given, once its file has been read.
+        """Return the names of the settings that a user's rule gets, once its file has been read.
 
-        A parameter's own default holds only against a setting that was left out.
+        A parameter that has a default gets its setting only if the user wrote that.
         """
         if isinstance(self.method, str):
             return ()
@@ -144,13 +144,13 @@ class Settings(Problem):
         return name in self.written or (default is not None and getattr(self, name) != default)
 
     def reads(self, option: str) -> bool:
-        """Whether the method uses this one of `METHOD_OPTIONS`. A file that is still unread may."""
+        """Return whether the method uses this one of `METHOD_OPTIONS`. An unread file may."""
         if isinstance(self.method, str):
             return option in traits_of(self.method).options
         return option in self.passed_to_rule
 
     def resolved(self, data: Dataset) -> Self:
-        """With every default filled in, the batch sizes as numbers, and unread options reset."""
+        """Return these with defaults filled in, numeric batch sizes, and unused options reset."""
         stages = self.batching(self.n_train(data)).stages
         changes = {name: getattr(Settings, name) for name in METHOD_OPTIONS if not self.reads(name)}
         if self.step_size == "auto" and (natural := traits_of(self.method).natural_step_size):
@@ -164,7 +164,7 @@ class Settings(Problem):
         )
 
     def why_unfit(self, n: int) -> str:
-        """Why this run cannot be made on n examples, or nothing. It completes "It asks for"."""
+        """Return why this run is impossible on n examples, or "". It completes "It asks for"."""
         if (steps := self.n_steps(n)) > MAX_STEPS:
             return (
                 f"a run of {steps:,} steps, and the limit is {MAX_STEPS:,}. "
@@ -189,7 +189,7 @@ class Settings(Problem):
         return self.batching(n).at_epoch(epoch).batch_size
 
     def is_full_batch(self, n: int) -> bool:
-        """In every epoch."""
+        """Return whether every epoch takes the full batch."""
         return self.batching(n).smallest == n
 
     def steps_per_epoch(self, n: int, epoch: int = 0) -> int:
@@ -199,7 +199,7 @@ class Settings(Problem):
         return self.batching(n).n_steps
 
     def order(self, n: int, epoch: int) -> Ints:
-        """The n examples of an epoch, to be cut into batches. A full batch is always all n."""
+        """Return an epoch's n examples, to be cut into batches. A full batch is always all n."""
         if self.sampling == "in-order" or self.batch(n, epoch) == n:
             return np.arange(n)
         rng = np.random.default_rng([self.seed, epoch])
@@ -207,11 +207,11 @@ class Settings(Problem):
 
     @property
     def is_constant(self) -> bool:
-        """Whether the schedule gives one step size throughout."""
+        """Return whether the schedule gives one step size throughout."""
         return self.schedule == "constant" and not self.warmup
 
     def step_sizes(self, n: int, start: int, stop: int) -> Floats:
-        """The sizes of the steps from `start` up to `stop`, counted from zero."""
+        """Return the sizes of the steps from `start` up to `stop`, counted from zero."""
         steps, total = np.arange(start, stop, dtype=np.float64), self.n_steps(n)
         sizes = self._scheduled(steps, total)
         if self.warmup:

@@ -1,4 +1,4 @@
-"""The one search for a step size. It walks along the powers of two, toward the lowest score."""
+"""This module searches the powers of two for the step size with the lowest score."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +18,7 @@ class Search(Generic[Trial]):
 
 
 def is_cheap(examples: int, shape: tuple[int, int]) -> bool:
-    """Whether trials of so many examples are too short to be worth saving."""
+    """Return whether trials of so many examples are too short for saving any to be worthwhile."""
     return examples * math.prod(shape) < _CHEAP
 
 
@@ -35,15 +35,13 @@ def search(
 ) -> Search[Trial]:
     """Start near `guess`, and go on until the best has `reach` tried step sizes on each side.
 
-    It gives up sooner once it has tried the `most` that it may.
-
-    `run` gives a trial for each of some step sizes, which come with the likeliest first. It is also
-    given the best trial so far, and may cut short any trial that cannot beat it.
-
-    The lowest `score` is best. Scores within `tolerance` of it are tied, and the smallest step size
-    wins a tie. While `may_lie_lower` holds, the search also goes on below all that it has tried.
-    With a `clear_lead`, twice the guess is not tried if half the guess leads by more than that.
-    If every score is infinite, none is best, and the first stands for them all.
+    - `run` returns a trial for each of some step sizes, which come with the likeliest first. It
+      also gets the best trial so far, and may cut short any trial that cannot beat it.
+    - The lowest `score` is best. Scores within `tolerance` of it are tied, and the smallest step
+      size wins a tie. If every score is infinite, the first step size is returned.
+    - The search gives up after `most` trials.
+    - Twice the guess is not tried if half the guess beats the guess by more than `clear_lead`.
+    - While `may_lie_lower` holds, the search also goes on below all that it has tried.
     """
     best = first = 2.0 ** round(math.log2(guess))
     trials: dict[float, Trial] = {}

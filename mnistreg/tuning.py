@@ -1,4 +1,4 @@
-"""`step_size = "auto"`: the power of two with which a run ends at the lowest training objective."""
+"""This module turns `step_size = "auto"` into the power of two with the lowest final objective."""
 
 import math
 from collections.abc import Mapping
@@ -9,8 +9,7 @@ import numpy as np
 from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
 from mnistreg.method_traits import traits_of
-from mnistreg.methods.descent import updates_of
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Pack, in_packs, updates_of
 from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.results import Tuning, rounding_error
@@ -18,14 +17,14 @@ from mnistreg.settings import Settings
 from mnistreg.step_search import is_cheap, search
 
 _CLEAR_LEAD = 0.01  # of the objective at the start
-_LONG = 200  # steps, after an eighth of which a run has got over its start
+_LONG = 200  # steps. An eighth of so many is enough for a run to get over a bad start
 
 
 def tune(data: Dataset, settings: Settings, guess: float | None = None) -> Tuning:
     """Search from `guess`, or from the method's own. A trial takes the updates alone.
 
     Near the edge of stability the objective can have a second dip, so where trials are cheap the
-    search looks three powers to each side instead of one. Costly ones are given up once lost.
+    search looks three powers to each side instead of one. Costly trials may end half way.
     """
     if natural := traits_of(settings.method).natural_step_size:
         return Tuning(natural, np.zeros(0), np.zeros(0))
@@ -41,13 +40,13 @@ def tune(data: Dataset, settings: Settings, guess: float | None = None) -> Tunin
             return math.inf
         return float(np.nan_to_num(f.value(theta), nan=math.inf))
 
-    def is_lost(pack: Pack) -> bool:
-        """At each of its first four eighths, it is worse off than at the start."""
+    def is_hopeless(pack: Pack) -> bool:
+        """Return whether all its runs are worse than at the start, at each eighth to half way."""
         thetas = (theta for eighth in range(1, 5) for theta in pack.thetas(eighth * steps // 8))
         return all(objective(theta) > start for theta in thetas)
 
     def final_objectives(pack: Pack) -> list[float]:
-        if may_stop and is_lost(pack):
+        if may_stop and is_hopeless(pack):
             return [math.inf] * len(pack.runs)
         return list(map(objective, pack.thetas()))
 

@@ -1,4 +1,4 @@
-"""What each setting of a run may be. `Settings` and the reader of report.toml both ask here."""
+"""This module says what each setting may be, for `Settings` and for the reader of report.toml."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Valid:
     wanted: str  # completes "... must be"
     kind: type[int | float | str]
     test: Callable[[Any], bool]
-    word: str | None = None  # that may stand in place of a number
+    word: str | None = None  # a word that may stand in place of a number
 
     def accepts(self, value: Any) -> bool:
         if isinstance(value, str) and self.kind is not str:

@@ -1,10 +1,11 @@
-"""Small seeded problems, and what the NumPy twin makes of them."""
+"""This module makes small seeded problems, and compares runs with `mnistreg.model`, the "twin"."""
 
+from functools import cache
 from importlib import import_module
 
 import numpy as np
 
-from mnistreg import Dataset, model
+from mnistreg import Dataset, model, solve
 from mnistreg.method_traits import METHODS, function_name
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
@@ -12,9 +13,11 @@ from mnistreg.objective import Objective
 ANY_BATCH = [name for name, traits in METHODS.items() if not traits.full_batch_because]
 KINDS = [(2, "bytes"), (3, "float32"), (3, "float64"), (10, "bytes"), (17, "bytes"), (62, "bytes")]
 
+solved = cache(solve)  # for the optima that several tests need
+
 
 def blobs(n=60, n_test=40, features=16, classes=3, kind="bytes", seed=0, noise=70):
-    """Overlapping classes. Bytes are sparse; the other kinds are dense and partly negative."""
+    """Return overlapping classes. Bytes are sparse; other kinds are dense and partly negative."""
     rng = np.random.default_rng(seed)
     centres = rng.uniform(-60, 160, (classes, features))
     y = np.concatenate([rng.permutation(np.arange(count) % classes) for count in (n, n_test)])
@@ -51,7 +54,7 @@ def iterates(data, run):
 
 
 def count_range(scores, y):
-    """The fewest and most right answers, where only a tie to 1e-9 may fall either way."""
+    """Return the fewest and most right answers, where only a tie to 1e-9 may fall either way."""
     best = scores.max(axis=1, keepdims=True)
     near = best - scores <= 1e-9 * np.abs(scores).max(axis=1, keepdims=True)
     doubtful = (near & (scores != best)).any(axis=1) | ((near.sum(axis=1) > 1) & scores.any(axis=1))

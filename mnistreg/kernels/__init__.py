@@ -1,6 +1,6 @@
-"""The compiled twin of `mnistreg.model`.
+"""These kernels compute what `mnistreg.model` does, in compiled code.
 
-Kernels hold W and b as one array `theta` of shape (n_features + 1, width): a row for each pixel,
-the bias last, and a column for each class, padded with zeros to a whole number of vectors. Runs
-that take the same batches can share a theta, side by side; see `columns`.
+They hold W and b as one array `theta` of shape (n_features + 1, width). It has a row for each
+feature, then one for the bias. It has a column for each class, and is padded with zeros to a whole
+number of SIMD vectors. `layout` says how several runs can share one theta.
 """

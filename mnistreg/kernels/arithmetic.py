@@ -1,4 +1,4 @@
-"""Lane-by-lane arithmetic on vectors, with +, -, * and / too.
+"""This module gives vectors lane-by-lane arithmetic, including +, -, * and /.
 
 A number stands for a vector with it in every lane, and a shorter vector is repeated likewise.
 """
@@ -21,7 +21,7 @@ _LOG_2 = 0.693145751953125, 1.4286068203094173e-06
 
 
 def _operand(builder: Any, value: Any, kind: Any, place: int, piece: Any, vector: Vector) -> Any:
-    """What `value` has in the lanes of that piece of `vector`."""
+    """Emit what `value` has in the lanes of that piece of `vector`."""
     if kind == vector:
         return builder.extract_value(value, place)
     if isinstance(kind, Vector):
@@ -36,15 +36,15 @@ def _longest(*kinds: Any) -> Any:
 
 
 def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
-    """The signature and the code of an intrinsic that applies `operation` to each piece."""
+    """Return the signature and the code of an intrinsic that applies `operation` to each piece."""
     vector = _longest(*kinds)
     kinds = tuple(kind if isinstance(kind, Vector) else vector.dtype for kind in kinds)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cast = map(partial(context.cast, builder), args, signature.args, kinds)
-        given, pieces = list(zip(cast, kinds, strict=True)), []
+        typed, pieces = list(zip(cast, kinds, strict=True)), []
         for place, piece in enumerate(context.get_value_type(vector).elements):
-            operands = [_operand(builder, *one, place, piece, vector) for one in given]
+            operands = [_operand(builder, *one, place, piece, vector) for one in typed]
             pieces.append(operation(builder, *operands))
         return pack_struct(builder, pieces)
 
@@ -77,7 +77,7 @@ def _builtin(builder: Any, name: str, *args: Any) -> Any:
 
 
 def _exp(builder: Any, x: Any) -> Any:
-    """exp(x) = 2**m exp(r) with |r| <= log(2) / 2, where 14 terms of the series reach rounding."""
+    """Emit exp(x) = 2**m exp(r). As |r| <= log(2) / 2, 14 terms of its series are enough."""
 
     def every(number: float, kind: Any = x.type) -> Any:
         return ir.Constant(kind, [number] * x.type.count)
@@ -102,7 +102,7 @@ def _exp(builder: Any, x: Any) -> Any:
 
 @intrinsic
 def muladd(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`, fused where the CPU can."""
+    """Return `a * b + c`, fused where the CPU can."""
     return _lanewise(emit_muladd, a, b, c)
 
 
@@ -128,19 +128,19 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def equal(_: Any, a: Any, b: Any) -> Any:
-    """1 in the lanes where they are, and 0 in the others."""
+    """Return 1 in the lanes where a == b, and 0 in the others."""
     return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type), a, b)
 
 
 @intrinsic
 def less(_: Any, a: Any, b: Any) -> Any:
-    """1 in the lanes where a < b, and 0 in the others."""
+    """Return 1 in the lanes where a < b, and 0 in the others."""
     return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("<", a, b), a.type), a, b)
 
 
 @intrinsic
 def select(_: Any, mask: Any, a: Any, b: Any) -> Any:
-    """a in the lanes where the mask is 1, and b where it is 0."""
+    """Return a in the lanes where the mask is 1, and b where it is 0."""
 
     def operation(builder: Any, mask: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", mask, ir.Constant(mask.type, None)), a, b)
@@ -149,7 +149,7 @@ def select(_: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 def _compare(a: Any, b: Any, returns: Any, conclude: Callable[[Any, Any], Any]) -> Any:
-    """`conclude` is given a bit for each lane of a vector of one piece: whether a < b there."""
+    """Build an intrinsic that passes `conclude` a bit for each lane, set where a < b."""
     signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -161,7 +161,7 @@ def _compare(a: Any, b: Any, returns: Any, conclude: Callable[[Any, Any], Any]) 
 
 @intrinsic
 def where_less(_: Any, a: Any, b: Any) -> Any:
-    """A number whose bit j is set if a < b in lane j."""
+    """Return a number whose bit j is set if a < b in lane j. The vectors must be one piece."""
     return _compare(a, b, types.int64, lambda code, bits: code.zext(bits, ir.IntType(64)))
 
 
@@ -174,7 +174,7 @@ def all_less(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def flush(_: Any, vector: Any, least: Any) -> Any:
-    """Zero in place of the lanes that are nearer to zero than `least`."""
+    """Return the vector with zero in the lanes that are nearer to zero than `least`."""
 
     def operation(builder: Any, x: Any, least: Any) -> Any:
         size = _builtin(builder, "fabs", x)
@@ -185,13 +185,13 @@ def flush(_: Any, vector: Any, least: Any) -> Any:
 
 @intrinsic
 def exp(_: Any, vector: Any) -> Any:
-    """Of float64 lanes that are 0 or less. Results below 1e-260 are 0, since denormals are slow."""
+    """Return exp of float64 lanes <= 0. Results below 1e-260 become 0, as denormals are slow."""
     return _lanewise(_exp, vector)
 
 
 @intrinsic
 def count_ones(_: Any, word: Any) -> Any:
-    """The bits that are set in one uint64."""
+    """Return the number of bits that are set in a uint64."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])

@@ -1,16 +1,17 @@
-"""Counts the correctly classified images, exactly, for a stretch of consecutive iterates.
+"""These kernels count the correctly classified images, exactly, for consecutive iterates.
 
-Each image is settled by the cheapest of four means that can prove the answer:
+A stretch of up to 256 iterates is cut into 16 parts. Each image is decided by the first of four
+stages that can prove the answer:
 
 1. Bounds. Over the stretch each weight stays between its least and greatest value, so one pass
    over an image bounds all its scores at all steps. Most images are right, or wrong, throughout.
-2. Tighter bounds, with a part of the stretch in each vector lane, for the image's class and the
-   rivals that are left standing.
-3. float32. In the parts that are still open, those classes are scored with a step in each lane.
+2. Tighter bounds, with a part in each vector lane. They are found only for the image's own class
+   and its rivals, which are the classes that may still beat it.
+3. float32. In the undecided parts, those classes are scored with a step in each lane.
 4. float64. Where float32's margin is within its worst-case rounding error (`slack`), that one
-   image is scored at that one step as the definition says.
+   image is scored at that one step, by the definition.
 
-Bounds must clear the slack too, so no count rests on float32's rounding.
+Bounds must clear the slack too, so no count depends on float32's rounding.
 """
 
 import math
@@ -20,30 +21,21 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.kernels.arithmetic import count_ones, where_less
-from mnistreg.kernels.jit import helper, kernel
-from mnistreg.kernels.rows import Rows, affine, gather, look_ahead
+from mnistreg.kernels.internals import helper, kernel
+from mnistreg.kernels.layout import Examples, Rows, affine, gather, look_ahead
 from mnistreg.kernels.stretches import PARTS, STEPS
 from mnistreg.kernels.vectors import Lanes, load, store
 
 BLOCK = 256  # images that stay in the cache while they are scored class by class, like its table
 _LANES = (0,) * STEPS
 _ALL = 2**STEPS - 1  # a bit for each part, or for each step of one
-_FEW = 2  # open parts, for which scoring costs less than to try whether they are wrong throughout
+_FEW = 2  # so few undecided parts cost less to score than to prove wrong by their bounds
 
 
-class Examples(NamedTuple):
-    """As the definition has them."""
+class BlockBuffers(NamedTuple):
+    """These buffers have an entry for each image of a block."""
 
-    rows: Rows
-    gain: float
-    n_classes: int
-    lanes: Lanes
-
-
-class Room(NamedTuple):
-    """For what is known of each image of a block."""
-
-    own: Singles  # its own class's scores
+    own: Singles  # the scores of its own class
     bits: Ints
     more_bits: Ints
 
@@ -58,15 +50,16 @@ def screen(
     leads: Singles,
     lanes: Lanes,
 ) -> int:
-    """Means 1. Counts the images that are right throughout, and marks the open ones as `wanted`.
+    """Do stage 1, and return the number of images that are right throughout.
 
-    `wanted[image, class]` has a bit for each part in which that class, the image's own or one that
-    may beat it, is to be scored. `leads` grows with how far an image's class is ahead.
+    For an undecided image, `wanted[image, class]` gets a bit for each part in which that class must
+    be scored. `leads[image]` grows with how far the image's own class is ahead.
     """
     count, width, n_classes = 0, len(bounds) // 2, wanted.shape[1]
     for i in range(len(slack)):
         label = signed.labels[i]
-        affine(signed, i, box, 1.0, bounds, lanes)
+        for first in range(0, len(bounds), len(lanes)):
+            store(bounds, first, gather(signed, i, box, first, 1.0, lanes))
         floor = ceiling = np.float32(-math.inf)  # of the best rival's score
         for k in range(n_classes):
             if k != label:
@@ -89,16 +82,16 @@ def screen_parts(
     boxes: Singles,
     slack: Singles,
     wanted: Numbers,
-    room: Room,
+    buffers: BlockBuffers,
     counts: Ints,
 ) -> None:
-    """Means 2. Adds to `counts[part]` the images that are right throughout a part."""
-    own, unsettled, _ = room
+    """Do stage 2, and add to `counts[part]` the images that are right throughout that part."""
+    own, undecided, _ = buffers
     for first in range(0, len(chosen), BLOCK):
         block = chosen[first : first + BLOCK]
         _score_own(signed, block, boxes, own)
         for place in range(len(block)):
-            unsettled[place] = 0
+            undecided[place] = 0
         for k in range(wanted.shape[1]):
             for place in range(len(block)):
                 i = block[place]
@@ -106,9 +99,9 @@ def screen_parts(
                     high = gather(signed, i, boxes[k], PARTS, 1.0, _LANES)
                     lead = load(own, place * PARTS, _LANES) - high
                     wanted[i, k] = _ALL ^ where_less(slack[i], lead)
-                    unsettled[place] |= wanted[i, k]
+                    undecided[place] |= wanted[i, k]
         for place in range(len(block)):
-            i, parts = block[place], unsettled[place]
+            i, parts = block[place], undecided[place]
             label = signed.labels[i]
             for part in range(PARTS):
                 counts[part] += 1 ^ (parts >> part & 1)
@@ -131,12 +124,12 @@ def tally(
     part: int,
     weights: Singles,
     history: Floats,
-    room: Room,
+    buffers: BlockBuffers,
     scores: Floats,
     counts: Ints,
 ) -> None:
-    """Means 3 and 4. Adds to `counts[step]` the right answers in a part, which has that history."""
-    own, right, wrong = room
+    """Do stages 3 and 4 for the part with that `history`. Add its right answers to `counts`."""
+    own, right, wrong = buffers
     for first in range(0, len(chosen), BLOCK):
         block = chosen[first : first + BLOCK]
         _score_own(rounded, block, weights, own)
@@ -161,7 +154,7 @@ def tally(
 
 @helper
 def _score_own(rows: Rows, block: Ints, tables: Singles, out: Singles) -> None:
-    """The first lanes of each image's own class."""
+    """Write the first vector of each image's scores by its own class's table to `out`."""
     for place in range(len(block)):
         look_ahead(rows, block, place)
         i = block[place]
@@ -170,7 +163,7 @@ def _score_own(rows: Rows, block: Ints, tables: Singles, out: Singles) -> None:
 
 @kernel
 def tally_exactly(examples: Examples, theta: Floats, scores: Floats) -> int:
-    """The right answers of one iterate, by means 4 alone."""
+    """Return the number of right answers of one iterate, by stage 4 alone."""
     count = 0
     for i in range(len(examples.rows.labels)):
         count += _is_right(examples, i, theta, scores)
@@ -179,7 +172,7 @@ def tally_exactly(examples: Examples, theta: Floats, scores: Floats) -> int:
 
 @helper
 def _is_right(examples: Examples, i: int, theta: Floats, scores: Floats) -> bool:
-    affine(examples.rows, i, theta, examples.gain, scores, examples.lanes)
+    affine(examples, i, theta, scores)
     best = 0
     for k in range(1, examples.n_classes):
         if scores[k] > scores[best]:  # strictly: the lowest class wins a tie

@@ -1,12 +1,13 @@
-"""All that is taken from Numba beyond its public interface, which a new Numba may move.
+"""This module compiles and caches kernels. No other uses Numba's private interface.
 
-`tests/mnistreg/kernels/test_internals.py` says which of these a version has broken.
+A new Numba may move those names. `tests/mnistreg/kernels/test_internals.py` then says which.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import numba
 from llvmlite import binding
 from numba import _dynfunc
 from numba.core import cgutils
@@ -15,25 +16,29 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 
-miss_observers: list[Callable[[], object]] = []  # each is told before a kernel is compiled
+from mnistreg.fingerprint import kernel_fingerprint
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+miss_observers: list[Callable[[], object]] = []  # each is called before a kernel is compiled
 
 pack_struct = cgutils.pack_struct
 declare_function = cgutils.get_or_insert_function
 
 
 def first_element(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    """The address of an array's data, in code that is being generated."""
+    """Emit the address of an array's data."""
     return context.make_array(kind)(context, builder, array).data
 
 
 def processor() -> tuple[str, list[str]]:
-    """LLVM's name for the CPU that kernels are compiled for, and its features, such as "avx2"."""
+    """Return LLVM's name for the CPU that kernels are compiled for, and its SIMD features."""
     _, name, features = cpu_target.target_context.codegen().magic_tuple()
     return name, [feature[1:] for feature in features.split(",") if feature.startswith("+")]
 
 
 class _KernelCode(JITCodeLibrary):  # type: ignore[misc]
-    """Optimised once, with its helpers inlined. Numba would go over each part several times."""
+    """This optimises a kernel once, with its helpers inlined. Numba would do so several times."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -50,7 +55,7 @@ class _KernelCode(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _HelperCode(_KernelCode):
-    """It is only ever inlined, so by itself it is neither optimised nor made machine code."""
+    """A helper is only ever inlined, so this neither optimises it nor makes machine code of it."""
 
     def _optimize_final_module(self) -> None:
         return
@@ -81,12 +86,11 @@ class _HelperCompiler(_KernelCompiler):
 
 
 # Kernels allocate nothing, so they do without reference counts, which threads would fight over.
-KERNEL = {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
-HELPER = KERNEL | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's disk cache, except that any trouble with it only means compiling again."""
+    """This is Numba's disk cache, except that any trouble with it only means compiling again."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -106,6 +110,23 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
-def keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(function, pipeline_class=_HelperCompiler, **options))
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile a function that Python calls. It releases the GIL."""
+    # Numba notices edits only to the kernel's own file. This name changes with its helpers too.
+    function.__qualname__ += "_" + kernel_fingerprint()[:12]
+    options |= _OPTIONS
+    compiled = numba.njit(function, nogil=True, pipeline_class=_KernelCompiler, **options)
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = _Cache(function)
+    return cast(F, compiled)
+
+
+def summing_kernel(function: F) -> F:
+    """Compile a kernel whose sums may be regrouped into lanes. NaN and infinity still work."""
+    return kernel(function, fastmath={"reassoc"})

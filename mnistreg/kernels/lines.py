@@ -1,7 +1,7 @@
-"""A batch's objective along a line, theta + a * direction, and the search for a step on it.
+"""These kernels search for a step size a along a line, theta + a * direction.
 
-Scores are linear in a. So two products, for the scores at theta and for their slopes, serve
-every a. A theta here is of one run alone.
+Scores are linear in a. So two matrix products, for the scores at theta and for their slopes, serve
+every a that is tried. A theta here holds a single run.
 """
 
 import math
@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.arithmetic import exp, maximum, minimum
-from mnistreg.kernels.columns import Columns
-from mnistreg.kernels.jit import kernel, summing_kernel
-from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
-from mnistreg.kernels.steps import scale, to_residuals
-from mnistreg.kernels.vectors import FOUR, exchange, load, store, zeros
+from mnistreg.kernels.internals import kernel, summing_kernel
+from mnistreg.kernels.layout import Examples, affine, aligned, look_ahead, scatter
+from mnistreg.kernels.steps import Steps, add_scaled, scale, to_residuals
+from mnistreg.kernels.vectors import FOUR, ONE, TWO, exchange, load, store, zeros
 from mnistreg.results import ROUNDING
 
-HALVINGS = 50  # after which theta stays
-_ONE, _TWO = (0,), (0, 0)
+HALVINGS = 50  # after so many, the search gives up and takes no step
 
 
 class ScoreLine(NamedTuple):
@@ -26,44 +24,49 @@ class ScoreLine(NamedTuple):
     start: Floats
     slope: Floats
     scratch: Floats  # one more row
+    labels: Ints  # of all examples
+    classes: Floats  # as in `Examples`
+
+
+def blank_line(examples: Examples, batch_size: int) -> ScoreLine:
+    start, slope = aligned((2, batch_size, len(examples.classes)))
+    return ScoreLine(start, slope, aligned(start.shape[1:]), examples.rows.labels, examples.classes)
 
 
 @kernel
-def score(
-    rows: Rows, batch: Ints, table: Floats, gain: float, columns: Columns, out: Floats
-) -> None:
-    """`out[place] = [x, 1] @ table` for each example of the batch."""
+def score(examples: Examples, batch: Ints, theta: Floats, out: Floats) -> None:
+    """Write the scores of each example of the batch to a row of `out`."""
     for place in range(len(batch)):
-        look_ahead(rows, batch, place)
-        affine(rows, batch[place], table, gain, out[place], columns.lanes)
+        look_ahead(examples.rows, batch, place)
+        affine(examples, batch[place], theta, out[place])
 
 
 @kernel
-def mean_loss(line: ScoreLine, a: float, labels: Ints, batch: Ints, classes: Floats) -> float:
-    """Of the batch, without the penalty."""
-    width, scores = len(classes), line.scratch
-    behind, multiplied = 0.0, 1.0  # the sum is behind + log(multiplied): one logarithm serves many
+def mean_loss(line: ScoreLine, batch: Ints, a: float) -> float:
+    """Return the batch's mean loss after a step of size a, without the penalty."""
+    width, scores = len(line.classes), line.scratch
+    added, multiplied = 0.0, 1.0  # the sum is added + log(multiplied), which saves logarithms
     for place in range(len(batch)):
         total = zeros(scores, FOUR)
         top = total - math.inf
         for k in range(0, width, 4):
             at = place * width + k
             some = load(line.start, at, FOUR) + a * load(line.slope, at, FOUR)
-            some = some + minimum(load(classes, k, FOUR), 0)  # the padding becomes -inf
+            some = some + minimum(load(line.classes, k, FOUR), 0)  # the padding becomes -inf
             store(scores, k, some)
             top = maximum(some, top)
-        top = maximum(top, exchange(top, _TWO))
-        top = maximum(top, exchange(top, _ONE))
+        top = maximum(top, exchange(top, TWO))
+        top = maximum(top, exchange(top, ONE))
         for k in range(0, width, 4):
             shifted = load(scores, k, FOUR) - top
             store(scores, k, shifted)
             total = total + exp(shifted)
-        behind -= scores[labels[batch[place]]]
+        added -= scores[line.labels[batch[place]]]
         store(scores, 0, total)
         multiplied *= (scores[0] + scores[1]) + (scores[2] + scores[3])
         if multiplied > 1e200:
-            behind, multiplied = behind + math.log(multiplied), 1.0
-    return (behind + math.log(multiplied)) / len(batch)
+            added, multiplied = added + math.log(multiplied), 1.0
+    return (added + math.log(multiplied)) / len(batch)
 
 
 @summing_kernel
@@ -77,9 +80,7 @@ def dot(a: Floats, b: Floats) -> float:
 @kernel
 def backtrack(
     line: ScoreLine,
-    labels: Ints,
     batch: Ints,
-    classes: Floats,
     l2: float,
     theta: Floats,
     direction: Floats,
@@ -88,12 +89,12 @@ def backtrack(
 ) -> float:
     """Halve `a` until the objective changes by at most `a * promised`, which is negative.
 
-    A miss within rounding is none. Near the optimum, chance would otherwise refuse good steps.
+    A miss within rounding passes. Near the optimum, chance would otherwise refuse good steps.
     """
     outward, length = dot(theta, direction), dot(direction, direction)
-    loss = mean_loss(line, 0.0, labels, batch, classes)
+    loss = mean_loss(line, batch, 0.0)
     for _ in range(HALVINGS):
-        change = mean_loss(line, a, labels, batch, classes) - loss
+        change = mean_loss(line, batch, a) - loss
         change += l2 * a * (outward + a * length / 2)
         if change <= a * promised + ROUNDING * (1 + loss):
             return a
@@ -103,35 +104,29 @@ def backtrack(
 
 @kernel
 def take_steps(
-    rows: Rows,
-    batches: Cut,
-    step_sizes: Floats,
+    examples: Examples,
+    steps: Steps,
     l2: float,
-    gain: float,
-    columns: Columns,
     decrease: float,
     theta: Floats,
     direction: Floats,
     line: ScoreLine,
-    history: Floats,
+    chosen: Floats,
 ) -> None:
-    """Search against each batch's gradient, and replace its step size by the one that was found."""
-    (order, starts), (_, classes, lanes) = batches, columns
+    """Search against each batch's gradient, take that step, and write its size to `chosen`."""
     residual, ones = line.scratch, zeros(theta, FOUR) + 1
-    for step in range(len(step_sizes)):
-        batch = order[starts[step] : starts[step + 1]]
-        score(rows, batch, theta, gain, columns, line.start)
+    for step in range(len(chosen)):
+        batch = steps.order[steps.starts[step] : steps.starts[step + 1]]
+        score(examples, batch, theta, line.start)
         scale(theta, -l2, direction)
         for place in range(len(batch)):
-            i = batch[place]
             scale(line.start[place], 1.0, residual)
-            to_residuals(residual, ones, rows.labels[i], classes, 1)
-            scatter(rows, i, direction, gain, ones / -len(batch), residual, lanes)
-        score(rows, batch, direction, gain, columns, line.slope)
-        promised, a = -decrease * dot(direction, direction), step_sizes[step]
-        a = backtrack(line, rows.labels, batch, classes, l2, theta, direction, promised, a)
-        step_sizes[step] = a
-        for at in range(0, theta.size, 4):
-            store(theta, at, load(theta, at, FOUR) + a * load(direction, at, FOUR))
-        if len(history):
-            scale(theta, 1.0, history[step])
+            to_residuals(examples, batch[place], ones, residual)
+            scatter(examples, batch[place], direction, ones / -len(batch), residual)
+        score(examples, batch, direction, line.slope)
+        promised = -decrease * dot(direction, direction)
+        first_try = steps.step_sizes[step, 0] * steps.shares[step]
+        chosen[step] = backtrack(line, batch, l2, theta, direction, promised, first_try)
+        add_scaled(direction, chosen[step], theta)
+        if len(steps.history):
+            scale(theta, 1.0, steps.history[step])

@@ -1,9 +1,9 @@
-"""The whole training set, laid out for the two matrix products of a full pass.
+"""This module lays the training set out for the two matrix products of a full pass.
 
 A panel is a few rows of a matrix, one in each vector lane, without the columns where all of them
 are zero. Its product with a dense table keeps the running sums of all classes in registers, and
-stores nothing until the end. Scores need panels of examples; gradients need panels of pixels.
-Rows that are lit in the same places are put together, which keeps the panels sparse.
+stores nothing until the end. Scores need panels of examples, and gradients need panels of pixels.
+Rows that are non-zero in the same places are put together, which keeps the panels sparse.
 """
 
 from typing import NamedTuple
@@ -12,8 +12,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels.arithmetic import count_ones
-from mnistreg.kernels.internals import processor
-from mnistreg.kernels.jit import helper, kernel
+from mnistreg.kernels.internals import helper, kernel, processor
 from mnistreg.kernels.tiles import add_outer, in_order, zero_tile
 from mnistreg.kernels.vectors import Lanes, load, store
 
@@ -32,42 +31,42 @@ class Panels(NamedTuple):
 
 
 def class_tile(n_columns: int) -> Lanes:
-    """As many of a table's columns as there are registers for."""
+    """Return a lane for as many of a table's columns as there are registers for."""
     return (0,) * (n_columns if n_columns <= 12 else 8)
 
 
 def alike_order(x: Numbers) -> Ints:
-    """An order of the rows in which those that share a panel are lit in much the same places."""
-    lit = np.packbits(x != 0, axis=1)
-    words = np.zeros((len(x), -(-lit.shape[1] // 8)), np.uint64)
-    words.view(np.uint8)[:, : lit.shape[1]] = lit
+    """Return an order of the rows in which those of a panel are non-zero in similar places."""
+    nonzero = np.packbits(x != 0, axis=1)
+    words = np.zeros((len(x), -(-nonzero.shape[1] // 8)), np.uint64)
+    words.view(np.uint8)[:, : nonzero.shape[1]] = nonzero
     order = np.argsort(-np.bitwise_count(words).sum(axis=1, dtype=int), kind="stable")
     _match(words, order, np.empty_like(words[0]))
     return order
 
 
 @kernel
-def _match(lit: Numbers, order: Ints, panel: Numbers) -> None:
-    """Fill each panel with the rows that differ least from what is lit in it so far."""
+def _match(nonzero: Numbers, order: Ints, panel: Numbers) -> None:
+    """Fill each panel with the rows whose non-zero places differ least from its own so far."""
     for place in range(len(order)):
         if place % WIDTH == 0:
             for word in range(len(panel)):
-                panel[word] = lit[order[place], word]
+                panel[word] = nonzero[order[place], word]
             continue
         best, fewest = place, 64 * len(panel)
         for candidate in range(place, min(place + _CANDIDATES, len(order))):
-            row, unlike = lit[order[candidate]], 0
+            row, unlike = nonzero[order[candidate]], 0
             for word in range(len(panel)):
                 unlike += count_ones(panel[word] ^ row[word])
             if unlike < fewest:
                 best, fewest = candidate, unlike
         order[place], order[best] = order[best], order[place]
         for word in range(len(panel)):
-            panel[word] |= lit[order[place], word]
+            panel[word] |= nonzero[order[place], word]
 
 
 def lay_out(x: Numbers, pixels: Ints) -> tuple[Panels, Panels]:
-    """[x, 1] in panels of examples, and group by group in panels of `pixels`, then of the 1s."""
+    """Return [x, 1] as panels of examples, and as each group's panels of `pixels` and the 1s."""
     n, n_features = x.shape
     height, width = -(-n // GROUP) * GROUP, -(-(n_features + 1) // WIDTH) * WIDTH
     dense = np.zeros((height, width), x.dtype)
@@ -78,12 +77,12 @@ def lay_out(x: Numbers, pixels: Ints) -> tuple[Panels, Panels]:
 
 
 def _compress(dense: Numbers, origins: Ints, stride: int, length: int) -> Panels:
-    """Panels of the rows `dense.flat[origin::stride][:length]`."""
+    """Return the rows `dense.flat[origin::stride][:length]` as panels."""
     origins = origins.reshape(-1, WIDTH)
-    room = len(origins) * length
-    columns = np.empty(room, np.uint16 if length < 2**16 else np.uint32)
+    capacity = len(origins) * length
+    columns = np.empty(capacity, np.uint16 if length < 2**16 else np.uint32)
     full = Panels(
-        np.zeros(len(origins) + 1, np.int64), columns, np.empty((room, WIDTH), dense.dtype)
+        np.zeros(len(origins) + 1, np.int64), columns, np.empty((capacity, WIDTH), dense.dtype)
     )
     _fill(dense.ravel(), origins, stride, length, full)
     used = full.starts[-1]
@@ -95,19 +94,19 @@ def _fill(flat: Numbers, origins: Ints, stride: int, length: int, out: Panels) -
     at = np.uint64(0)
     for panel in range(len(origins)):
         for column in range(length):
-            lit = False
+            nonzero = False
             for lane in range(WIDTH):
                 value = flat[np.uint64(origins[panel, lane] + column * stride)]
                 out.values[at, lane] = value
-                lit |= value != 0
+                nonzero |= value != 0
             out.columns[at] = column
-            at += np.uint64(lit)  # always write and only sometimes move on: nothing to mispredict
+            at += np.uint64(nonzero)  # a zero column is overwritten, so no branch is needed
         out.starts[panel + 1] = at
 
 
 @helper
 def product(panels: Panels, panel: int, table: Floats, out: Floats, tile: Lanes) -> None:
-    """`out[k, lane] = panel[lane] @ table[:, k]`. The tile divides the table's width."""
+    """Set `out[k, lane]` to `panel[lane] @ table[:, k]`. The tile divides the table's width."""
     width = table.shape[1]
     for first in range(0, width, len(tile)):
         sums = zero_tile(tile, LANES)

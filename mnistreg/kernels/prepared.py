@@ -1,4 +1,4 @@
-"""Keeps the layouts that the kernels need of a data set, for as long as the data set lives."""
+"""This module keeps a data set's layouts for the kernels, for as long as the data set lives."""
 
 import threading
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _lock = threading.RLock()
 
 
 def prepared(data: Dataset, kind: str, key: object, make: Callable[[], T]) -> T:
-    """Of each kind only the latest is kept, so memory does not grow with the number of runs."""
+    """Return the kept layout, or make it. Only the latest of each kind is kept, to bound memory."""
     with _lock:
         kinds = _kept.setdefault(data, {})
         if kind not in kinds or kinds[kind][0] != key:

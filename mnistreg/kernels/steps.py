@@ -1,7 +1,11 @@
-"""Gradients of batches, and SGD steps. A vector of four lanes has a number for each run."""
+"""These kernels take the gradients of batches, and the steps of SGD, Adam and RMSProp.
+
+An example's residual is softmax(scores) - onehot(label), and its gradient is the outer product of
+[x, 1] with that. Whatever differs between runs, such as the step size, is a vector of four lanes.
+"""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.arithmetic import (
@@ -9,31 +13,60 @@ from mnistreg.kernels.arithmetic import (
     all_less,
     equal,
     exp,
+    flush,
     less,
     maximum,
     minimum,
     select,
+    sqrt,
 )
-from mnistreg.kernels.columns import Columns
-from mnistreg.kernels.jit import helper, kernel
-from mnistreg.kernels.rows import Cut, Rows, affine, look_ahead, scatter
-from mnistreg.kernels.vectors import FOUR, exchange, load, load_repeated, store, zeros
+from mnistreg.kernels.internals import helper, kernel
+from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
+from mnistreg.kernels.vectors import (
+    FOUR,
+    ONE,
+    TWO,
+    exchange,
+    load,
+    load_repeated,
+    prefetch,
+    store,
+    zeros,
+)
 
-_ONE, _TWO = (0,), (0, 0)
+
+class Steps(NamedTuple):
+    """These are the next steps to take. Step t has the batch `order[starts[t] : starts[t + 1]]`."""
+
+    done: int  # the steps that came before
+    order: Ints
+    starts: Ints
+    step_sizes: Floats  # [step, run]
+    shares: Floats  # a step's gradient is multiplied by this, which is below 1 for a short batch
+    history: Floats  # receives each new iterate, unless it is empty
+
+
+class Decay(NamedTuple):
+    """These are the decay rates of the running means of the gradient and of its square."""
+
+    mean: float
+    square: float
+    corrects_bias: bool  # which the means have from their start at zero
 
 
 @helper
-def to_residuals(scores: Floats, times: Any, label: int, classes: Floats, n_runs: int) -> None:
-    """Replace `scores` by softmax(times * scores) - onehot(label). The padding stays zero."""
+def to_residuals(examples: Examples, i: int, times: Any, scores: Floats) -> None:
+    """Replace `scores` by softmax(times * scores) - onehot(label i). The padding stays zero."""
+    classes, n_runs, label = examples.classes, examples.n_runs, examples.rows.labels[i]
     even = odd = zeros(scores, FOUR)
     top = even - math.inf
     for k in range(0, len(scores), 4):
         some = times * load(scores, k, FOUR) + minimum(load(classes, k, FOUR), 0)
         store(scores, k, some)
         top = maximum(some, top)
-    top = maximum(top, exchange(top, _TWO)) if n_runs < 4 else top
-    top = maximum(top, exchange(top, _ONE)) if n_runs < 2 else top
-    # Every fourth class is summed, then those four sums in pairs: the same bits for any n_runs.
+    top = maximum(top, exchange(top, TWO)) if n_runs < 4 else top
+    top = maximum(top, exchange(top, ONE)) if n_runs < 2 else top
+    # Sum every fourth class, then those four sums in pairs, to get the same bits for any n_runs.
     for phase in range(n_runs):
         some = zeros(scores, FOUR)
         for k in range(4 * phase, len(scores), 4 * n_runs):
@@ -42,8 +75,8 @@ def to_residuals(scores: Floats, times: Any, label: int, classes: Floats, n_runs
             some = some + odds
         even, odd = odd, even + some
     total = even + odd
-    total = total + exchange(total, _TWO) if n_runs < 4 else total
-    total = total + exchange(total, _ONE) if n_runs < 2 else total
+    total = total + exchange(total, TWO) if n_runs < 4 else total
+    total = total + exchange(total, ONE) if n_runs < 2 else total
     share = 1 / total
     for k in range(0, len(scores), 4):
         store(scores, k, share * load(scores, k, FOUR) - equal(load(classes, k, FOUR), label))
@@ -51,52 +84,51 @@ def to_residuals(scores: Floats, times: Any, label: int, classes: Floats, n_runs
 
 @kernel
 def add_gradients(
-    rows: Rows,
-    order: Ints,
+    examples: Examples,
+    batch: Ints,
     theta: Floats,
-    gain: float,
-    columns: Columns,
+    table: Floats,
+    renew: bool,
     out: Floats,
     scratch: Floats,
 ) -> None:
-    """Add the examples' gradients, without the penalty, to `out`."""
-    (n_runs, classes, lanes), ones = columns, zeros(theta, FOUR) + 1
-    for place in range(len(order)):
-        i = order[place]
-        look_ahead(rows, order, place)
-        affine(rows, i, theta, gain, scratch, lanes)
-        to_residuals(scratch, ones, rows.labels[i], classes, n_runs)
-        scatter(rows, i, out, gain, ones, scratch, lanes)
+    """Add the batch's gradients, without the penalty, to `out`.
+
+    `table` may hold an earlier residual for each example, which is then subtracted from the new
+    one. With `renew`, the new one takes its place.
+    """
+    ones = zeros(theta, FOUR) + 1
+    for place in range(len(batch)):
+        i = batch[place]
+        look_ahead(examples.rows, batch, place)
+        prefetch_row(table, i)
+        affine(examples, i, theta, scratch)
+        to_residuals(examples, i, ones, scratch)
+        for k in range(0, len(scratch) if len(table) else 0, 4):
+            residual, at = load(scratch, k, FOUR), i * len(scratch) + k
+            store(scratch, k, residual - load(table, at, FOUR))
+            if renew:
+                store(table, at, residual)
+        scatter(examples, i, out, ones, scratch)
 
 
 @kernel
-def take_steps(
-    rows: Rows,
-    batches: Cut,
-    step_sizes: Floats,
-    l2: float,
-    gain: float,
-    columns: Columns,
-    unscaled: Floats,
-    factors: Floats,
-    residuals: Floats,
-    history: Floats,
+def take_sgd_steps(
+    examples: Examples, steps: Steps, l2: float, unscaled: Floats, factors: Floats, scratch: Floats
 ) -> None:
-    """Step through the batches, with `step_sizes[step, run]`.
+    """Take steps of SGD. `scratch` has a row for each example of a batch.
 
-    theta is `factors * unscaled`, so the penalty shrinks one number instead of every weight, and a
-    step touches only the batch's lit pixels. Iterates go to `history` unless it is empty.
+    theta is held as `factors * unscaled`, so the penalty shrinks one number instead of every
+    weight, and a step touches only the weights of the batch's non-zero features.
     """
-    order, starts = batches
-    (n_runs, classes, lanes), factor = columns, load(factors, 0, FOUR)
-    for step in range(len(step_sizes)):
-        first, size = starts[step], starts[step + 1] - starts[step]
+    order, n_runs, factor = steps.order, examples.n_runs, load(factors, 0, FOUR)
+    for step in range(len(steps.shares)):
+        first, size = steps.starts[step], steps.starts[step + 1] - steps.starts[step]
         for place in range(size):
-            i, scores = order[first + place], residuals[place]
-            look_ahead(rows, order, first + place)
-            affine(rows, i, unscaled, gain, scores, lanes)
-            to_residuals(scores, factor, rows.labels[i], classes, n_runs)
-        step_size = load_repeated(step_sizes, step * n_runs, n_runs)
+            look_ahead(examples.rows, order, first + place)
+            affine(examples, order[first + place], unscaled, scratch[place])
+            to_residuals(examples, order[first + place], factor, scratch[place])
+        step_size = load_repeated(steps.step_sizes, step * n_runs, n_runs) * steps.shares[step]
         factor = factor * (1 - step_size * l2)
         # Zero is out of range too: step_size * l2 may be exactly 1.
         in_range = less(1e-9, absolute(factor)) * less(absolute(factor), 1e9)
@@ -105,13 +137,64 @@ def take_steps(
             factor = select(in_range, factor, 1)
         times = step_size / (-size * factor)
         for place in range(size):
-            scatter(rows, order[first + place], unscaled, gain, times, residuals[place], lanes)
-        if len(history):
-            scale(unscaled, factor, history[step])
+            scatter(examples, order[first + place], unscaled, times, scratch[place])
+        if len(steps.history):
+            scale(unscaled, factor, steps.history[step])
     store(factors, 0, factor)
+
+
+@kernel
+def take_adam_steps(
+    examples: Examples, steps: Steps, l2: float, decay: Decay, state: Floats, scratch: Floats
+) -> None:
+    """Take steps of Adam or RMSProp. `state` holds theta, the two means and a gradient buffer."""
+    theta, total, no_table = state[0], state[3], state[0][:0]
+    renew = len(no_table) > 0  # for a literal False, Numba would compile `add_gradients` again
+    for step in range(len(steps.shares)):
+        batch, share = steps.order[steps.starts[step] : steps.starts[step + 1]], steps.shares[step]
+        add_gradients(examples, batch, theta, no_table, renew, total, scratch)
+        t = steps.done + step + 1
+        adam_update(state, share / len(batch), share * l2, decay, steps.step_sizes[step], t)
+        if len(steps.history):
+            scale(theta, 1.0, steps.history[step])
+
+
+@kernel
+def adam_update(
+    state: Floats, share: float, l2: float, decay: Decay, step_size: Floats, t: int
+) -> None:
+    """Take step t with the gradient `share * total + l2 * theta`, and set `total` to zero."""
+    theta, mean, square, total = state[0], state[1], state[2], state[3]
+    rate, unbias = load_repeated(step_size, 0, len(step_size)), 1.0
+    if decay.corrects_bias:
+        rate = rate / (1 - math.pow(decay.mean, t))
+        unbias = 1 / (1 - math.pow(decay.square, t))
+    for at in range(0, theta.size, 4):
+        weights = load(theta, at, FOUR)
+        g = share * load(total, at, FOUR) + l2 * weights
+        m = decay.mean * load(mean, at, FOUR) + (1 - decay.mean) * g
+        v = decay.square * load(square, at, FOUR) + (1 - decay.square) * g * g
+        store(theta, at, weights - rate * m / (sqrt(unbias * v) + 1e-8))
+        store(mean, at, flush(m, 1e-290))  # denormals are slow
+        store(square, at, flush(v, 1e-290))
+        store(total, at, zeros(total, FOUR))
+
+
+@helper
+def prefetch_row(table: Floats, i: int) -> None:
+    for k in range(0, table.shape[1] + 4, 8):
+        prefetch(table, i * table.shape[1] + k)
 
 
 @helper
 def scale(source: Floats, times: Any, out: Floats) -> None:
+    """Set `out` to `times * source`."""
     for at in range(0, source.size, 4):
         store(out, at, times * load(source, at, FOUR))
+
+
+@helper
+def add_scaled(source: Floats, times: Any, out: Floats) -> None:
+    """Add `times * source` to `out`."""
+    for at in range(0, source.size, 4):
+        store(out, at, load(out, at, FOUR) + times * load(source, at, FOUR))

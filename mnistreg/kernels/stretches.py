@@ -1,4 +1,4 @@
-"""A stretch of consecutive iterates: their distances, and the tables that `counting` reads."""
+"""These kernels read a stretch of consecutive iterates, for distances and for `counting`."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,18 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Singles
 from mnistreg.kernels.arithmetic import flush, maximum, minimum
-from mnistreg.kernels.jit import helper, kernel, summing_kernel
+from mnistreg.kernels.internals import helper, kernel, summing_kernel
 from mnistreg.kernels.vectors import FOUR, load, prefetch, store, transpose
 
 STEPS = 16  # iterates in a part of a stretch: a cache line of float32
 PARTS = 16  # as many, so that one kind of vector serves both
 STRETCH = PARTS * STEPS
 _FLUSHED = 1e-25  # smaller weights become zero, because denormals are slow
-_AHEAD = 48  # weights
+_AHEAD = 48  # how many weights ahead to prefetch
 
 
 class Boxes(NamedTuple):
-    """Bounds on a stretch's weights, in float32. What varies fastest fills a vector."""
+    """These are float32 bounds on a stretch's weights. Each one's last axis fills a vector."""
 
     whole: Singles  # [feature, each class's least weight and then its greatest]
     parts: Singles  # [class, feature, each part's least weight and then its greatest]
@@ -25,7 +25,7 @@ class Boxes(NamedTuple):
 
 @summing_kernel
 def distances(history: Floats, reference: Floats, out: Floats) -> None:
-    """Each iterate's squared norm, and the squared distances of its W and b from the reference."""
+    """Write each iterate's squared norm, and its W's and b's squared distances, to `out`."""
     size, width = reference.size, reference.shape[1]
     for step in range(len(history)):
         theta = history[step]
@@ -43,17 +43,15 @@ def distances(history: Floats, reference: Floats, out: Floats) -> None:
 
 @kernel
 def enclose(history: Floats, gains: Floats, out: Boxes, ranges: Singles) -> None:
-    """Find the boxes of `gains * history`. Parts beyond its end are its last iterate.
+    """Write the bounds of `gains * history` to `out`. Parts beyond its end get its last iterate.
 
-    The parts' bounds pass through `ranges[feature, bound, class]`, to be transposed.
+    `ranges[feature, bound, class]` is a buffer, from which the parts' bounds are transposed.
     """
     steps, n_rows, width = history.shape
     size = n_rows * width
     for part in range(PARTS):
-        first, stop = (
-            _least(part * STEPS, steps - 1) * size,
-            _least((part + 1) * STEPS, steps) * size,
-        )
+        first = _least(part * STEPS, steps - 1) * size
+        stop = _least((part + 1) * STEPS, steps) * size
         for j in range(n_rows):
             for k in range(0, width, 4):
                 low = high = load(history, first + j * width + k, FOUR)
@@ -73,14 +71,14 @@ def enclose(history: Floats, gains: Floats, out: Boxes, ranges: Singles) -> None
                 least, greatest = minimum(bound, least), maximum(bound, greatest)
             store(out.whole, j * 2 * width + k, least)
             store(out.whole, (j * 2 + 1) * width + k, greatest)
-        _turn(bounds, out.parts, j)
+        _transpose_into(bounds, out.parts, j)
 
 
 @kernel
 def tabulate(history: Floats, gains: Floats, out: Singles, strip: Singles) -> None:
     """Round a part's `gains * history` to `out[class, feature, step]`, padded with its last step.
 
-    A row of the iterates passes through `strip[step, class]`, to be transposed.
+    `strip[step, class]` is a buffer, from which one feature's weights are transposed.
     """
     steps, n_rows, width = history.shape
     for j in range(n_rows):
@@ -90,18 +88,18 @@ def tabulate(history: Floats, gains: Floats, out: Singles, strip: Singles) -> No
                 prefetch(history, at + k + _AHEAD)
                 exact = gains[j] * load(history, at + k, FOUR)
                 store(strip, step * width + k, flush(exact, _FLUSHED))
-        _turn(strip, out, j)
+        _transpose_into(strip, out, j)
 
 
 @helper
 def _least(a: int, b: int) -> int:
-    """Numba's `min` takes long to compile."""
+    """Return the smaller number. Numba's own `min` takes long to compile."""
     return a if a < b else b
 
 
 @helper
-def _turn(matrix: Singles, out: Singles, j: int) -> None:
-    """`out[:, j, :] = matrix.T`."""
+def _transpose_into(matrix: Singles, out: Singles, j: int) -> None:
+    """Set `out[:, j, :]` to `matrix.T`."""
     height, width = matrix.shape
     stride = out.shape[1] * height
     for k in range(0, width, 4):

@@ -1,4 +1,4 @@
-"""Threads for kernels that release the GIL.
+"""This module spreads work over threads, for kernels that release the GIL.
 
 Work is always cut into pieces by its size alone, and their results are combined in order, so no
 result depends on the number of threads. Plain Python threads, unlike Numba's own layers, compile
@@ -20,7 +20,7 @@ _MAX_BLOCKS = 16
 
 
 def count() -> int:
-    """`NUMBA_NUM_THREADS` if it is set, or else the cores that this process may use."""
+    """Return `NUMBA_NUM_THREADS` if it is set, or else the number of cores that may be used."""
     if chosen := os.environ.get("NUMBA_NUM_THREADS"):
         return max(1, int(chosen))
     if hasattr(os, "sched_getaffinity"):
@@ -35,7 +35,7 @@ def _pool(name: str, size: int, _process: int) -> ThreadPoolExecutor:
 
 
 def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> list[R]:
-    """`[work(item) for item in items]` on the caller's thread and the pool's idle ones.
+    """Return `[work(item) for item in items]`, computed on this thread and the pool's idle ones.
 
     Long items should have another `pool`, so that an idle thread is left to help with their pieces.
     """
@@ -66,7 +66,7 @@ def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> 
 
 
 def total(work: Callable[[T], Floats], items: Iterable[T]) -> Floats:
-    """The sum of what `spread` gives, added in order."""
+    """Return the sum of the results of `spread`, added in order."""
     first, *rest = spread(work, items)
     for part in rest:
         first += part
@@ -74,6 +74,6 @@ def total(work: Callable[[T], Floats], items: Iterable[T]) -> Floats:
 
 
 def blocks(n: int, least: int) -> list[slice]:
-    """Equal parts of range(n); a power of two of them, which most numbers of threads divide."""
+    """Cut range(n) into equal parts. Their number is a power of two, which suits most CPUs."""
     parts = min(_MAX_BLOCKS, 1 << max(0, (n // least).bit_length() - 1))
     return [slice(n * part // parts, n * (part + 1) // parts) for part in range(parts)]

@@ -21,7 +21,7 @@ _PAIR = ir.VectorType(ir.DoubleType(), 2)
 
 @intrinsic
 def zero_tile(_: Any, height: Any, lanes: Any) -> Any:
-    """A float64 tile of `len(height)` rows and `len(lanes)` columns."""
+    """Return a float64 tile of zeros, with `len(height)` rows and `len(lanes)` columns."""
     tile = Vector(types.float64, height.count * lanes.count, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -31,7 +31,7 @@ def zero_tile(_: Any, height: Any, lanes: Any) -> Any:
 
 
 def _widen(builder: Any, values: Any, doubles: Any) -> Any:
-    """Bytes or floats as float64."""
+    """Emit the conversion of bytes or float32 to float64."""
     if values.type == doubles:
         return values
     if not isinstance(values.type.element, ir.IntType):
@@ -45,7 +45,7 @@ def _widen(builder: Any, values: Any, doubles: Any) -> Any:
 
 @intrinsic
 def add_outer(_: Any, tile: Any, column: Any, offset: Any, row: Any) -> Any:
-    """`tile + outer(column.flat[offset:], row)`. The row may be of bytes or of floats."""
+    """Return `tile + outer(column.flat[offset:], row)`. The row may hold bytes or floats."""
     lanes = range(row.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -72,7 +72,7 @@ def add_outer(_: Any, tile: Any, column: Any, offset: Any, row: Any) -> Any:
 
 @intrinsic
 def in_order(_: Any, tile: Any) -> Any:
-    """The tile as a plain vector, row after row."""
+    """Return the tile as a plain vector, row after row."""
     width = tile.lengths[0]
     evens = range(0, width, 2)
     upper = [lane for even in evens for lane in (even, width + even)]

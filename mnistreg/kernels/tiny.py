@@ -1,4 +1,4 @@
-"""Full passes in NumPy, for a table so small that compiling kernels would take longer."""
+"""This module makes full passes in NumPy, for data so small that compiling would take longer."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ TINY = 2**15  # multiplications in the scores of all examples
 
 
 def most_examples(data: Dataset) -> int:
-    """That a tiny part of this data has. A softmax counts as eight features."""
+    """Return the most examples that still count as tiny. A softmax costs as much as 8 features."""
     return TINY // ((data.n_features + 8) * data.n_classes)
 
 
@@ -19,12 +19,12 @@ def is_tiny(data: Dataset, n_examples: int) -> bool:
 
 
 def with_ones(x: Numbers) -> Floats:
-    """[x, 1], with an example in each column."""
+    """Return [x, 1], with an example in each column."""
     return np.vstack([x.T, np.ones(len(x))], dtype=float)
 
 
 class TinySweeper:
-    """A `Sweeper` whose layout is [class, example]. `einsum`, unlike BLAS, has no threads."""
+    """This stands in for a `Sweeper`. It uses `einsum`, which unlike BLAS starts no threads."""
 
     def __init__(self, x: Numbers, y: Ints, n_classes: int) -> None:
         self._inputs, self._is_label = with_ones(x), np.arange(n_classes)[:, None] == y
@@ -32,7 +32,7 @@ class TinySweeper:
     def arrange(self, vectors: Floats) -> Floats:
         return vectors.T
 
-    def room(self) -> Floats:
+    def blank(self) -> Floats:
         return np.zeros(self._is_label.shape)
 
     def restore(self, arranged: Floats) -> Floats:
@@ -41,8 +41,8 @@ class TinySweeper:
     def losses(self, tables: Floats) -> Floats:
         return np.array([self._softmax(table)[1] for table in tables])
 
-    def run(self, task: int, table: Floats, given: Floats | None = None) -> tuple[Floats, float]:
-        vectors, loss = self.room() if given is None else given, 0.0
+    def run(self, task: int, table: Floats, vectors: Floats | None = None) -> tuple[Floats, float]:
+        vectors, loss = self.blank() if vectors is None else vectors, 0.0
         if task == GRADIENT:
             vectors[:], loss = self._softmax(table)
             vectors = vectors - self._is_label

@@ -1,7 +1,7 @@
-"""SIMD vectors as values inside Numba kernels, and how they move to and from arrays.
+"""This module gives Numba kernels SIMD vectors, and moves them to and from arrays.
 
 These are generic LLVM vectors, which compile for any CPU. A vector's length must be known when
-compiling, so it travels as a type: `lanes` is a tuple, and only its length matters.
+compiling, so it is passed as a type: `lanes` is a tuple, and only its length matters.
 """
 
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from numba.extending import intrinsic, models, register_model
 from mnistreg.kernels.internals import declare_function, first_element, pack_struct
 
 Lanes: TypeAlias = tuple[int, ...]
-FOUR = (0,) * 4  # lanes that divide every width of theta
+ONE, TWO, FOUR = (0,), (0,) * 2, (0,) * 4  # four lanes divide every width of theta
 INDEX = ir.IntType(32)
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    """Held in pieces whose lengths are powers of two (12 = 8 + 4): LLVM takes others apart."""
+    """A Vector is held in pieces whose lengths are powers of two (12 = 8 + 4), as LLVM prefers."""
 
     def __init__(self, dtype: Any, count: int, piece: int = 256) -> None:
         self.dtype, self.count = dtype, count
@@ -47,18 +47,18 @@ def call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
 
 
 def shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
-    """The chosen lanes of a and b laid end to end."""
+    """Emit a vector of the chosen lanes of a and b, which are numbered end to end."""
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INDEX, len(lanes)), lanes))
 
 
 def repeat(builder: Any, number: Any, kind: Any) -> Any:
-    """A piece of that kind, with the number in every lane."""
+    """Emit a piece of that kind, with the number in every lane."""
     first = builder.insert_element(ir.Constant(kind, None), number, INDEX(0))
     return shuffle(builder, first, first, [0] * kind.count)
 
 
 def _pieces(context: Any, builder: Any, kind: Any, args: Any, vector: Vector) -> Iterator[Any]:
-    """The address of each piece of the vector at `array.flat[offset]`."""
+    """Yield the address and the type of each piece of the vector at `array.flat[offset]`."""
     at = address(context, builder, kind, *args[:2])
     for piece in context.get_value_type(vector).elements:
         yield builder.bitcast(at, piece.as_pointer()), piece
@@ -67,7 +67,7 @@ def _pieces(context: Any, builder: Any, kind: Any, args: Any, vector: Vector) ->
 
 @intrinsic
 def zeros(_: Any, array: Any, lanes: Any) -> Any:
-    """A vector of zeros of the array's dtype."""
+    """Return a vector of zeros of the array's dtype."""
     vector = Vector(array.dtype, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -78,7 +78,7 @@ def zeros(_: Any, array: Any, lanes: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    """`array.flat[offset : offset + len(lanes)]` of a contiguous array."""
+    """Return `array.flat[offset : offset + len(lanes)]`. The array must be contiguous."""
     vector = Vector(array.dtype, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -93,7 +93,7 @@ def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 @intrinsic
 def load_repeated(_: Any, array: Any, offset: Any, count: Any) -> Any:
-    """`array.flat[offset : offset + count]`, repeated to fill four lanes. `count` is 1, 2 or 4."""
+    """Return 1, 2 or 4 values from `array.flat[offset]` on, repeated to fill four lanes."""
     vector = Vector(array.dtype, 4)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -110,7 +110,7 @@ def load_repeated(_: Any, array: Any, offset: Any, count: Any) -> Any:
 
 @intrinsic
 def exchange(_: Any, vector: Any, lanes: Any) -> Any:
-    """Neighbouring blocks of `len(lanes)` change places, in a vector of one piece."""
+    """Swap neighbouring blocks of `len(lanes)` lanes, in a vector of one piece."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         piece = builder.extract_value(args[0], 0)
@@ -122,7 +122,7 @@ def exchange(_: Any, vector: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """The inverse of `load`. A float64 vector is rounded to fit a float32 array."""
+    """Write the vector at `array.flat[offset]`. A float32 array rounds a float64 vector."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target = Vector(array.dtype, vector.count, vector.lengths[0])
@@ -136,7 +136,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def transpose(_: Any, source: Any, at: Any, stride: Any, out: Any, to: Any, step: Any) -> Any:
-    """`out.flat[to + i * step + j] = source.flat[at + j * stride + i]` for i and j below 4."""
+    """Set `out.flat[to + i * step + j] = source.flat[at + j * stride + i]` for i, j below 4."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         four = ir.VectorType(context.get_value_type(source.dtype), 4)
@@ -163,7 +163,7 @@ def transpose(_: Any, source: Any, at: Any, stride: Any, out: Any, to: Any, step
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for `array.flat[offset]` to be brought into the cache. Never faults."""
+    """Ask for `array.flat[offset]` to be brought into the cache. Any offset is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         at = builder.bitcast(address(context, builder, array, *args), ir.IntType(8).as_pointer())

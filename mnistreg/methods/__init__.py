@@ -1,5 +1,5 @@
-"""The update rules, one a file. `mnistreg.method_traits` lists them.
+"""This package has a file for each method that `mnistreg.method_traits` lists.
 
-A method's file has its rule in plain NumPy, as a function of the method's name and in the form of
-a user's own rule, and the class `Compiled`, which takes the same steps fast.
+The file has the method's rule in plain NumPy, as a function that is named after the method and has
+the form of a user's own rule. It also has the class `Compiled`, which takes the same steps fast.
 """

@@ -1,11 +1,17 @@
-"""Adam (Kingma and Ba 2015), in the form of `torch.optim.Adam`: the penalty is in the gradient."""
+"""This is Adam (Kingma and Ba 2015). As in `torch.optim.Adam`, the gradient has the penalty."""
+
+import math
 
 import numpy as np
 
-from mnistreg.arrays import Floats
-from mnistreg.kernels.adaptive import Memory
-from mnistreg.methods.adaptive import AdaptiveUpdates
+from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.layout import aligned
+from mnistreg.kernels.steps import Decay, Steps, adam_update, take_adam_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
+from mnistreg.methods.updates import KernelUpdates
+from mnistreg.objective import Objective
+from mnistreg.settings import Settings
+from mnistreg.valid import TO_ZERO
 
 
 def adam(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
@@ -19,5 +25,30 @@ def adam(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
         yield theta
 
 
-class Compiled(AdaptiveUpdates):
-    memory = Memory(mean=0.9, square=0.999, is_corrected=True)
+class Compiled(KernelUpdates):
+    decay = Decay(mean=0.9, square=0.999, corrects_bias=True)
+
+    def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
+        super().__init__(f, settings, start)
+        self._state = aligned((4, *f.shape))  # theta, the two means, and a gradient buffer
+        self._state[0] = start
+
+    @staticmethod
+    def likely_step_size(f: Objective, settings: Settings) -> float:
+        """Guess from the number of steps, since each moves every weight by about the step size."""
+        steps = settings.n_steps(f.n)
+        if settings.schedule in TO_ZERO:  # the decay takes back the noise of a longer step
+            return 0.5 / math.sqrt(steps)
+        return min(0.5, 4 / steps)
+
+    @property
+    def theta(self) -> Floats:
+        return np.array(self._state[0])
+
+    def small_steps(self, steps: Steps) -> None:
+        f = self.f
+        take_adam_steps(f.examples, steps, f.l2, self.decay, self._state, aligned(f.shape[1:]))
+
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        self._state[3] = share * self.gradient(self._state[0], batch)
+        adam_update(self._state, 1.0, 0.0, self.decay, step_size[: self.f.n_runs], done + 1)

@@ -1,4 +1,4 @@
-"""SGD, of which the mean of the later iterates is returned (Polyak and Juditsky 1992)."""
+"""This is SGD that returns the mean of its later iterates (Polyak and Juditsky 1992)."""
 
 import numpy as np
 

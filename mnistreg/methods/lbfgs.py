@@ -1,10 +1,11 @@
-"""Limited-memory BFGS (Liu and Nocedal 1989), which learns the curvature from its last steps."""
+"""Limited-memory BFGS (Liu and Nocedal 1989) learns the curvature from its last steps."""
 
 import numpy as np
 
-from mnistreg.arrays import Floats
+from mnistreg.arrays import Floats, Ints
+from mnistreg.methods.line_search import SearchingUpdates
 from mnistreg.methods.plain import Batches, Gradient, SizedIterates
-from mnistreg.methods.searching import SearchingUpdates
+from mnistreg.results import rounding_error
 
 Pairs = list[tuple[Floats, Floats]]  # a step s, and the change y of the gradient over it
 
@@ -47,13 +48,24 @@ def two_loop(g: Floats, pairs: Pairs) -> Floats:
 
 
 class Compiled(SearchingUpdates):
+    """The first try is usually good, so the pass that tests it also gives the next gradient."""
+
     decrease = 1e-4
-    seldom_halves = True
-
     _last: tuple[Floats, Floats, Pairs] | None = None  # theta, g and the pairs of the step before
+    _evaluated: tuple[float, Floats] | None = None  # f and its gradient at theta
 
-    def direction(self, theta: Floats, g: Floats) -> Floats:
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        f, theta, a = self.f, self.theta, float(step_size[0])
+        passes = 1 if self._evaluated else 2
+        value, g = self._evaluated or f.value_and_gradient(theta)
         old_theta, old_g, pairs = self._last or (theta, g, [])
         pairs = remembered(pairs, theta - old_theta, g - old_g)
-        self._last = theta, g, pairs
-        return -two_loop(g, pairs)
+        self._last, direction = (theta, g, pairs), -two_loop(g, pairs)
+
+        self._evaluated = f.value_and_gradient(theta + a * direction)
+        enough = value + a * self.promised(g, direction) + rounding_error(value)
+        if not self._evaluated[0] <= enough:  # NaN fails too
+            a = self.backtrack(np.arange(f.n), g, direction, a)
+            self._evaluated, passes = None, passes + 1
+        self._theta += a * direction
+        self.ledger.note(done, passes * f.n, a)

@@ -1,12 +1,13 @@
-"""Backtracking along the gradient (Armijo 1966), on each batch's own loss (Vaswani et al. 2019)."""
+"""This method backtracks along the gradient (Armijo 1966) of each batch (Vaswani et al. 2019)."""
 
 import numpy as np
 
-from mnistreg.arrays import Floats
+from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import lines
-from mnistreg.kernels.rows import Cut, aligned
+from mnistreg.kernels.layout import aligned
+from mnistreg.kernels.steps import Steps
 from mnistreg.methods.plain import Batches, Gradient, SizedIterates
-from mnistreg.methods.searching import SearchingUpdates
+from mnistreg.methods.updates import KernelUpdates, Ledger
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -24,24 +25,57 @@ def line_search(theta: Floats, gradient: Gradient, batches: Batches) -> SizedIte
         yield theta, a
 
 
+class SearchingUpdates(KernelUpdates):
+    """This is the base of the methods that size their own steps, by Armijo's backtracking."""
+
+    decrease: float  # a step a must give f(theta + a d) <= f(theta) + decrease * a * g.d
+    shares_passes = False
+    ledger: Ledger
+
+    def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
+        super().__init__(f, settings, start)
+        self.ledger = Ledger(settings.n_steps(f.n))
+        _ = f.examples  # a search needs this layout even for a full batch, and it must not be timed
+        self._theta = aligned(f.shape)
+        self._theta[:] = start
+
+    @property
+    def theta(self) -> Floats:
+        return self._theta.copy()
+
+    def compile(self) -> None:
+        self.backtrack(np.zeros(1, int), self.theta, self.theta, 1.0)
+        self.f.batch_gradient(self._theta, np.zeros(1, int))
+
+    def promised(self, g: Floats, direction: Floats) -> float:
+        """Return the change of f that a step must reach, for each unit of its size."""
+        return self.decrease * float(np.sum(g * direction))
+
+    def backtrack(self, batch: Ints, g: Floats, direction: Floats, a: float) -> float:
+        """Return a, halved until the step is good enough. That takes one pass over the batch."""
+        f, theta, promised = self.f, self._theta, self.promised(g, direction)
+        line = f.score_line(theta, batch, direction)
+        return lines.backtrack(line, batch, f.l2, theta, direction, promised, a)
+
+
 class Compiled(SearchingUpdates):
     decrease = 0.5
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
-        """On exact gradients a long first try does no harm. On a batch it would fit the noise."""
+        """Start high on exact gradients. On a batch, a long first try would fit the noise."""
         of_sgd = SearchingUpdates.likely_step_size(f, settings)
         return 16 * of_sgd if settings.is_full_batch(f.n) else of_sgd
 
-    def direction(self, theta: Floats, g: Floats) -> Floats:
-        return -g
+    def small_steps(self, steps: Steps) -> None:
+        f, theta, chosen = self.f, self._theta, np.empty(len(steps.shares))
+        line, direction = lines.blank_line(f.examples, self.batch_size), aligned(f.shape)
+        lines.take_steps(f.examples, steps, f.l2, self.decrease, theta, direction, line, chosen)
+        self.ledger.note(steps.done, 2 * np.diff(steps.starts), chosen / steps.shares)
 
-    def small_steps(
-        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
-    ) -> None:
-        f, chosen = self.f, step_sizes[:, 0] * shares
-        start, slope = aligned((2, self.batch_size, f.shape[1]))
-        line = lines.ScoreLine(start, slope, aligned(f.shape[1:]))
-        problem, held = (f.l2, f.gain, f.columns), (self._theta, aligned(f.shape), line)
-        lines.take_steps(f.rows, batches, chosen, *problem, self.decrease, *held, history)
-        self.ledger.note(done, 2 * np.diff(batches.starts), chosen / shares)
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        batch = np.arange(self.f.n) if self.is_swept else batch
+        g = self.gradient(self._theta, batch)
+        a = self.backtrack(batch, g, -g, float(share * step_size[0]))
+        self._theta -= a * g
+        self.ledger.note(done, 2 * len(batch), a / share)

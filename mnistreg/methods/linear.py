@@ -1,7 +1,7 @@
-"""The compiled form of any rule that is linear in theta, one more array and the gradient.
+"""These classes compile any rule that is linear in theta, one more array and the gradient.
 
 Such a method only says what a step does, in NumPy. Applied to unit vectors, that gives the
-coefficients with which `kernels.pairs` takes the step.
+coefficients with which `kernels.lazy` takes the step.
 """
 
 from abc import abstractmethod
@@ -10,77 +10,118 @@ from typing import TypeAlias
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels import pairs
-from mnistreg.kernels.rows import Cut, aligned
+from mnistreg.kernels import lazy
+from mnistreg.kernels.layout import aligned
+from mnistreg.kernels.steps import Steps
 from mnistreg.methods.updates import KernelUpdates
-from mnistreg.objective import Objective
+from mnistreg.objective import NO_TABLE, Objective
 from mnistreg.settings import Settings
 
 ThetaAndState: TypeAlias = tuple[Floats, Floats]
 
+UNMIXED = np.eye(2)[:, :, None].repeat(4, axis=2)  # the stored arrays are theta and the state
 _UNITS = np.eye(3)[:, :, None, None]
-_UNMIXED = np.eye(2)[:, :, None].repeat(4, axis=2)
 
 
 class LinearUpdates(KernelUpdates):
-    renews = False  # see `RememberingUpdates`, which also fills the table
+    """This takes a linear rule's steps. `lazy.LazyArrays` describes the arrays that it holds."""
+
+    renews = False
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
-        self.arrays = aligned((2, *f.shape))  # see `kernels.pairs`
-        self.arrays[0], self._mix = start, _UNMIXED.copy()
-        self.table = np.empty((0, f.shape[1]))
+        self.stored = aligned((2, *f.shape))
+        self.stored[0] = start
+        self.mix, self.table = UNMIXED.copy(), NO_TABLE
         self._done = 0
 
     @abstractmethod
     def update(
         self, theta: Floats, state: Floats, /, g: Floats, step_size: Floats, t: Floats
     ) -> ThetaAndState:
-        """theta and the state after step t, which counts from 1. The state starts at zero."""
+        """Return theta and the state after step t, counted from 1. The state starts at zero."""
 
     def scaled(self, g: Floats, step_size: Floats, share: Floats | float) -> tuple[Floats, Floats]:
         """Return the gradient and the step size for a batch with this share of a whole one."""
         return share * g, step_size
 
     def tracked(self, theta: Floats, state: Floats, /, t: Floats) -> Floats:
-        """What is tracked and returned after step t."""
+        """Return the iterate that is tracked after step t."""
         return theta
 
     @property
     def theta(self) -> Floats:
         weights = self.tracked(_UNITS[0], _UNITS[1], np.array(self._done)).ravel()
-        first, second = self.f.by_column(weights[0] * self._mix[0] + weights[1] * self._mix[1])
-        theta: Floats = first * self.arrays[0] + second * self.arrays[1]
+        first, second = self.f.by_column(weights[0] * self.mix[0] + weights[1] * self.mix[1])
+        theta: Floats = first * self.stored[0] + second * self.stored[1]
         return theta
-
-    def restart(self) -> None:
-        """Make the first array theta. The second then means nothing, until it is set."""
-        self.arrays[0], self._mix[:] = self.theta, _UNMIXED
 
     def resize(self, batch_size: int) -> None:
         super().resize(batch_size)
-        mix = self.f.by_column(self._mix)[:, :, None]
-        self.arrays[:], self._mix[:] = np.sum(mix * self.arrays, axis=1), _UNMIXED
+        mix = self.f.by_column(self.mix)[:, :, None]
+        self.stored[:], self.mix[:] = np.sum(mix * self.stored, axis=1), UNMIXED
 
-    def small_steps(
-        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
-    ) -> None:
-        f, t = self.f, np.arange(done + 1.0, done + 1 + len(step_sizes))[:, None]
+    def small_steps(self, steps: Steps) -> None:
+        f, self._done = self.f, steps.done + len(steps.shares)
+        t = np.arange(steps.done + 1.0, self._done + 1)[:, None]
         theta, state, loss_gradient = _UNITS
+        g = loss_gradient + f.l2 * theta
+        g, step_sizes = self.scaled(g, steps.step_sizes, steps.shares[:, None])
         plan = np.empty((3, 3, *step_sizes.shape))
-        g, step_sizes = self.scaled(loss_gradient + f.l2 * theta, step_sizes, shares[:, None])
         plan[0], plan[1] = self.update(theta, state, g, step_sizes, t)
         plan[2] = self.tracked(theta, state, t)
-        held = self.arrays, self._mix, self.table, self.renews and len(self.table) > 0
-        scratch = aligned((2, self.batch_size, f.shape[1])), aligned(f.shape)
-        pairs.take_steps(f.rows, batches, done, plan, f.gain, f.columns, *held, *scratch, history)
-        self._done = done + len(t)
+        residuals, changes = aligned((2, self.batch_size, f.shape[1]))
+        renews = self.renews and len(self.table) > 0
+        arrays = self.stored, self.mix, self.table, renews, residuals, changes, aligned(f.shape)
+        lazy.take_steps(f.examples, steps, plan, lazy.LazyArrays(*arrays))
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        self.apply(*self.scaled(self.gradient(self.arrays[0], batch), step_size, share), done + 1)
+        self.apply(*self.scaled(self.gradient(self.stored[0], batch), step_size, share), done + 1)
 
     def apply(self, g: Floats, step_size: Floats, t: int) -> None:
-        """One step on the whole arrays. They are unmixed: only small batches mix them."""
-        theta, state = self.arrays
-        self.arrays[:] = self.update(theta, state, g, step_size, np.array(t))
+        """Take one step on the whole arrays. They are unmixed, as only small batches mix them."""
+        theta, state = self.stored
+        self.stored[:] = self.update(theta, state, g, step_size, np.array(t))
         self._done = t
+
+
+class RememberingUpdates(LinearUpdates):
+    """These methods cancel a batch's noise with a `table` that has each example's residual r.
+
+    The state is the mean of r [x, 1]' over the table. The `g` of `update` is the batch's mean of
+    (r_new - r) [x, 1]', plus l2 * theta. With `renews`, each step then writes r_new to the table,
+    and brings the state up to date.
+
+    A full batch has no noise to cancel. Its table would drop out of g + state, so none is kept.
+    """
+
+    cheap_to_copy = False
+
+    def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
+        super().__init__(f, settings, start)
+        if not settings.is_full_batch(f.n):
+            self.table = aligned((f.n, f.shape[1]))
+
+    def scaled(self, g: Floats, step_size: Floats, share: Floats | float) -> tuple[Floats, Floats]:
+        """Scale the step, and with it both g and the state, so that they still cancel."""
+        return g, share * step_size
+
+    def update(
+        self, theta: Floats, mean: Floats, /, g: Floats, step_size: Floats, t: Floats
+    ) -> ThetaAndState:
+        return theta - step_size * (g + mean), mean
+
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        if not len(self.table):
+            super().large_step(done, batch, step_size, share)
+            return
+        f, theta, once, again = self.f, self.stored[0], batch, batch[:0]
+        if self.renews and self.settings.sampling == "replacement":
+            once, firsts = np.unique(batch, return_index=True)
+            again = np.delete(batch, firsts)
+        repeated = f.gradient_sum(theta, again, self.table)  # before the table is renewed
+        changes = f.gradient_sum(theta, once, self.table, self.renews)
+        g = (changes + repeated) / len(batch) + f.l2 * theta
+        self.apply(*self.scaled(g, step_size, share), done + 1)
+        if self.renews:
+            self.stored[1] += changes / f.n

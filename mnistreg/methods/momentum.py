@@ -1,4 +1,4 @@
-"""The heavy ball (Polyak 1964), in the form of `torch.optim.SGD`."""
+"""This is the heavy-ball method (Polyak 1964), in the form of `torch.optim.SGD`."""
 
 import numpy as np
 

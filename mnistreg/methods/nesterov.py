@@ -1,4 +1,4 @@
-"""Nesterov's accelerated gradient (1983), in the form of `torch.optim.SGD`."""
+"""This is Nesterov's accelerated gradient (1983), in the form of `torch.optim.SGD`."""
 
 import numpy as np
 

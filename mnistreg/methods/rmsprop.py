@@ -1,10 +1,10 @@
-"""RMSProp (Tieleman and Hinton 2012), in the form of `torch.optim.RMSprop`."""
+"""This is RMSProp (Tieleman and Hinton 2012), in the form of `torch.optim.RMSprop`."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.kernels.adaptive import Memory
-from mnistreg.methods.adaptive import AdaptiveUpdates
+from mnistreg.kernels.steps import Decay
+from mnistreg.methods import adam
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 
 
@@ -17,5 +17,5 @@ def rmsprop(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
         yield theta
 
 
-class Compiled(AdaptiveUpdates):
-    memory = Memory(mean=0.0, square=0.99, is_corrected=False)
+class Compiled(adam.Compiled):
+    decay = Decay(mean=0.0, square=0.99, corrects_bias=False)

@@ -1,11 +1,10 @@
-"""SAGA (Defazio, Bach and Lacoste-Julien 2014), which remembers each example's last residual."""
+"""SAGA (Defazio, Bach and Lacoste-Julien 2014) remembers each example's last residual."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.methods.linear import ThetaAndState
+from mnistreg.methods.linear import RememberingUpdates
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.remembering import RememberingUpdates
 
 
 def saga(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
@@ -22,8 +21,3 @@ def saga(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
 
 class Compiled(RememberingUpdates):
     renews = True
-
-    def update(
-        self, theta: Floats, mean: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> ThetaAndState:
-        return theta - step_size * (g + mean), mean

@@ -1,10 +1,10 @@
-"""Stochastic gradient descent, which with a full batch is gradient descent."""
+"""This is stochastic gradient descent, which with a full batch is gradient descent."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels import steps
-from mnistreg.kernels.rows import Cut, aligned
+from mnistreg.kernels.layout import aligned
+from mnistreg.kernels.steps import Steps, take_sgd_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
@@ -31,13 +31,9 @@ class Compiled(KernelUpdates):
         super().resize(batch_size)
         self._unscaled[:], self._factors[:] = self.theta, 1  # as a large step expects
 
-    def small_steps(
-        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
-    ) -> None:
-        f, residuals = self.f, np.empty((self.batch_size, self.f.shape[1]))
-        problem, held = (f.l2, f.gain, f.columns), (self._unscaled, self._factors)
-        scaled = step_sizes * shares[:, None]
-        steps.take_steps(f.rows, batches, scaled, *problem, *held, residuals, history)
+    def small_steps(self, steps: Steps) -> None:
+        f, scratch = self.f, np.empty((self.batch_size, self.f.shape[1]))
+        take_sgd_steps(f.examples, steps, f.l2, self._unscaled, self._factors, scratch)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         self._unscaled -= step_size * share * self.gradient(self._unscaled, batch)

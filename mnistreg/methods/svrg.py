@@ -1,11 +1,10 @@
-"""Stochastic variance-reduced gradient (Johnson and Zhang 2013), with an anchor an epoch."""
+"""SVRG (Johnson and Zhang 2013) cancels a batch's noise with an anchor, set once an epoch."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.methods.linear import ThetaAndState
+from mnistreg.methods.linear import UNMIXED, RememberingUpdates
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.remembering import RememberingUpdates
 
 
 def svrg(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
@@ -23,12 +22,12 @@ class Compiled(RememberingUpdates):
     heeds_epochs = True
 
     def begin_epoch(self) -> None:
-        self.remember_all()
-
-    def update(
-        self, theta: Floats, mean: Floats, /, g: Floats, step_size: Floats, t: Floats
-    ) -> ThetaAndState:
-        return theta - step_size * (g + mean), mean
+        if len(self.table):
+            self.stored[0] = self.theta
+            self.mix[:] = UNMIXED
+            self.table[:] = 0
+            total = self.f.gradient_sum(self.stored[0], np.arange(self.f.n), self.table, renew=True)
+            self.stored[1] = total / self.f.n
 
     def examples(self, steps: Ints) -> Ints:
         anchors = np.ceil(self.batching.epochs(steps)).astype(np.int64)

@@ -1,4 +1,4 @@
-"""What every method's compiled form has in common."""
+"""These are the base classes of every method's compiled form."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.rows import Cut, aligned
+from mnistreg.kernels.layout import aligned
+from mnistreg.kernels.steps import Steps
 from mnistreg.method_traits import traits_of
-from mnistreg.methods import guess
 from mnistreg.objective import BLOCK, Objective
 from mnistreg.settings import Settings
 
@@ -19,26 +19,26 @@ OVERFLOW = 1e100  # a |theta| whose square is still far from infinite
 
 
 class Ledger:
-    """What each step cost and how long it was, where the settings do not tell.
+    """A Ledger has each step's examples and step size, where the settings do not determine them.
 
-    A run's copies share it, as they write the same.
+    A run's forks share it, because they write the same values.
     """
 
     def __init__(self, n_steps: int) -> None:
         self.examples, self.step_sizes = np.zeros(n_steps, np.int64), np.zeros(n_steps)
 
     def note(self, done: int, examples: ArrayLike, step_sizes: ArrayLike) -> None:
-        """Of the steps that follow `done`."""
+        """Record the steps that follow step `done`."""
         steps = slice(done, done + np.size(examples))
         self.examples[steps], self.step_sizes[steps] = examples, step_sizes
 
 
 class Updates(ABC):
-    """The state of a run, in the kernels' layout. It knows nothing of tracking."""
+    """This holds a run's state in the kernels' layout, and takes its steps."""
 
     cheap_to_copy = True  # if so, tracking replays copies on other threads
-    heeds_epochs = False  # if not, it may be given the steps of several at once
-    shares_passes = True  # it can take the steps of runs that lie side by side
+    heeds_epochs = False  # if not, `take` may get the steps of several epochs at once
+    shares_passes = True  # whether it can take the steps of runs that lie side by side
     ledger: Ledger | None = None
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
@@ -48,30 +48,27 @@ class Updates(ABC):
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
-        """Where a search for the step size starts."""
+        """Return the step size at which a search starts."""
         batch_size: float = settings.batch(f.n)
         if settings.reads("momentum"):  # a velocity adds up the noise of 1 / (1 - momentum) batches
             batch_size *= 1 - settings.momentum
-        return guess.likely_step_size(f, batch_size)
+        return guess_step_size(f, batch_size)
 
     @property
     @abstractmethod
     def theta(self) -> Floats:
-        """The iterate that is tracked, as a new array."""
+        """Return the iterate that is tracked, as a new array."""
 
     @abstractmethod
-    def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
-        """After `done` steps, take one for each row of `step_sizes[step, run]`.
-
-        Iterates go to `history` unless it is empty.
-        """
+    def take(self, steps: Steps) -> None:
+        """Take these steps, and write their iterates to their history unless it is empty."""
 
     def begin_epoch(self) -> None:
-        """If it `heeds_epochs`, this comes before the first step of each."""
+        """Prepare for an epoch. Only a method that `heeds_epochs` is sure to get every call."""
         return
 
     def resize(self, batch_size: int) -> None:
-        """Comes before the first epoch of a new batch size."""
+        """Prepare for the first epoch of a new batch size."""
         self.batch_size = batch_size
 
     def compile(self) -> None:
@@ -79,24 +76,24 @@ class Updates(ABC):
         return
 
     def examples(self, steps: Ints) -> Ints:
-        """The passes over single examples, for a loss or a gradient, that so many steps make."""
+        """Return how many examples' losses or gradients so many steps compute."""
         if self.ledger:
             return np.append(0, self.ledger.examples.cumsum())[steps]
         return self.batching.examples(steps)
 
     def step_sizes(self, stop: int) -> Floats:
-        """Of the steps up to `stop`."""
+        """Return the sizes of the steps before `stop`."""
         if self.ledger:
             return self.ledger.step_sizes[:stop]
         return self.settings.step_sizes(self.f.n, 0, stop)
 
     @property
     def escape_radius(self) -> float:
-        """A run has diverged once |theta| is beyond this.
+        """Return the |theta| beyond which the run has certainly diverged.
 
         A batch's gradient, without the penalty, is at most sqrt(2) max |[x, 1]| long. If those that
-        a step sums are G long, it leaves |theta| at least (step l2 - 1) |theta| - step G, which
-        beyond step G / (step l2 - 2) grows for ever. That needs all steps to be of one size.
+        a step sums are G long, it leaves |theta| at least (step l2 - 1) |theta| - step G. Beyond
+        step G / (step l2 - 2), that grows for ever. The proof needs all steps to be of one size.
         """
         f, settings = self.f, self.settings
         gradients = traits_of(settings.method).summed_gradients
@@ -118,7 +115,7 @@ class Updates(ABC):
         return min(OVERFLOW, radius)
 
     def copy(self) -> Self:
-        """With its own copy of every array, so that a method cannot forget one."""
+        """Return a copy that has its own copy of every array, so that no method can forget one."""
         twin = copy(self)
         for name, array in vars(self).items():
             if isinstance(array, np.ndarray):
@@ -128,45 +125,50 @@ class Updates(ABC):
 
 
 class KernelUpdates(Updates):
-    """Small batches go through a kernel many steps at a time; a large one is shared by threads."""
+    """Small batches go through a kernel many steps at a time. Threads share a large batch."""
 
-    @abstractmethod
-    def small_steps(
-        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
-    ) -> None:
-        """Take steps as `take` does, with each one's gradient multiplied by its share."""
+    def take(self, steps: Steps) -> None:
+        if self.batch_size < 2 * BLOCK and not self.is_swept:
+            self.small_steps(steps)
+        else:
+            self._one_by_one(steps)
+
+    def small_steps(self, steps: Steps) -> None:
+        """Take steps on small batches. A method overrides this to call its kernel."""
+        self._one_by_one(steps)
 
     @abstractmethod
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        """Take one such step, with a step size for each column."""
+        """Take one step with `share` times the gradient, and a step size for each column."""
 
     def compile(self) -> None:
         if not self.f.is_tiny:
             self.large_step(0, np.zeros(1, int), np.ones(self.f.shape[1]), 1.0)
 
-    def take(self, done: int, batches: Cut, step_sizes: Floats, history: Floats) -> None:
-        is_small = self.batch_size < 2 * BLOCK and not self.is_swept
-        steps = self.small_steps if is_small else self.one_by_one
-        shares = self.settings.shares(self.f.n, done, done + len(step_sizes))
-        steps(done, batches, step_sizes, shares, history)
-
-    def one_by_one(
-        self, done: int, batches: Cut, step_sizes: Floats, shares: Floats, history: Floats
-    ) -> None:
-        order, starts = batches
-        for place, step_size in enumerate(self.f.by_column(step_sizes)):
-            batch = order[starts[place] : starts[place + 1]]
-            self.large_step(done + place, batch, step_size, shares[place])
-            if len(history):
-                history[place] = self.theta
+    def _one_by_one(self, steps: Steps) -> None:
+        for place, step_size in enumerate(self.f.by_column(steps.step_sizes)):
+            batch = steps.order[steps.starts[place] : steps.starts[place + 1]]
+            self.large_step(steps.done + place, batch, step_size, steps.shares[place])
+            if len(steps.history):
+                steps.history[place] = self.theta
 
     def gradient(self, theta: Floats, batch: Ints) -> Floats:
-        """Of a large batch, with the penalty."""
+        """Return a large batch's gradient, with the penalty."""
         if self.is_swept:
             return self.f.gradient(theta)
         return self.f.batch_gradient(theta, batch)
 
 
 def has_overflowed(theta: Floats) -> bool:
-    """NaN counts too."""
+    """Return whether any weight is huge or NaN."""
     return not np.abs(theta).max() <= OVERFLOW
+
+
+def guess_step_size(f: Objective, batch_size: float) -> float:
+    """Guess SGD's step size, which grows with the batch size until the curvature limits it."""
+    x = f.inputs(np.arange(0, f.n, -(-f.n // 500)))
+    direction = np.abs(x).mean(axis=0)
+    for _ in range(10):  # the power method, for the largest eigenvalue of the second moment
+        direction = (x @ (direction / np.linalg.norm(direction))) @ x / len(x)
+    noise = np.mean(np.sum(x * x, axis=1)) / batch_size
+    return float(1 / (1.4 * noise + np.linalg.norm(direction) / (5 * f.n_classes) + f.l2))

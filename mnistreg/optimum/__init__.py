@@ -1,1 +1,1 @@
-"""The certified optimum, or the proof that there is none."""
+"""This package finds and certifies the optimum, or proves that there is none."""

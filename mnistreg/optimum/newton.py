@@ -1,4 +1,4 @@
-"""The optimum, by Newton's method with conjugate gradients, and its certificate.
+"""This module finds the optimum by Newton's method with conjugate gradients, and certifies it.
 
 f is l2-strongly convex, so any point is within |gradient| / l2 of the optimum.
 """
@@ -21,7 +21,7 @@ from mnistreg.tracking.warmup import warm_up
 
 MAX_PASSES = 3000
 _MAX_CG = 250
-_MOVED = 0.6  # times the doubt: a change of the probabilities that calls for a new preconditioner
+_MOVED = 0.6  # the preconditioner is refitted once p has moved by this times its mean variance
 
 Operator = Callable[[Floats], Floats]
 
@@ -60,7 +60,7 @@ def solve(
 
 
 def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
-    """A point within `bound` of the optimum if possible; f and |gradient| there; the passes."""
+    """Try to get within `bound` of the optimum. Return theta, f, |gradient| and the passes."""
     # BLAS sums differently on different numbers of threads, and its idle threads spin.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
         theta, goal = np.zeros(f.shape), bound * f.l2
@@ -68,11 +68,11 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
         first = norm = float(np.linalg.norm(gradient))
         passes, built_at, preconditioner, fitted = 1, 0.0, None, None
         while goal < norm < np.inf and passes < MAX_PASSES:
-            # A changes as the model grows sure of examples, and little after that.
-            doubt = 1 - float(np.einsum("ik,ik->", p, p)) / f.n
-            if preconditioner is None or doubt < built_at / 10:
-                preconditioner, built_at, fitted = Preconditioner(f, p), doubt, None
-            if fitted is None or np.abs(p - fitted).sum() > _MOVED * doubt * f.n:
+            # The preconditioner's A changes as the model grows sure of examples, then little.
+            variance = 1 - float(np.einsum("ik,ik->", p, p)) / f.n
+            if preconditioner is None or variance < built_at / 10:
+                preconditioner, built_at, fitted = Preconditioner(f, p), variance, None
+            if fitted is None or np.abs(p - fitted).sum() > _MOVED * variance * f.n:
                 inverse, fitted = preconditioner.at(p), p
             tolerance = max(min(0.3, (norm / first) ** 0.5) * norm, goal / 2)
             step, products = conjugate_gradients(f.hessian(p), inverse, -gradient, tolerance)
@@ -102,7 +102,7 @@ def _evaluate(f: Objective, theta: Floats) -> tuple[float, Floats, Floats]:
 def conjugate_gradients(
     matrix: Operator, preconditioner: Operator, target: Floats, tolerance: float
 ) -> tuple[Floats, int]:
-    """Solve matrix(x) = target to a residual of `tolerance`. Also returns the products taken."""
+    """Solve matrix(x) = target to a residual of `tolerance`. Return x and the products taken."""
     x, residual, direction = np.zeros_like(target), target.copy(), np.zeros_like(target)
     products, previous = 0, 1.0
     while products < _MAX_CG and np.linalg.norm(residual) > tolerance:

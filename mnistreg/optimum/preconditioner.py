@@ -1,8 +1,8 @@
-"""A cheap inverse of the Hessian, which conjugate gradients then correct.
+"""This module inverts the Hessian roughly and cheaply, for conjugate gradients to correct.
 
 The Hessian is mean_i (x_i x_i') (x) C_i + l2, with C_i = diag(p_i) - p_i p_i'. If each C_i were a
 multiple of their mean C, it would be A (x) C + l2, where A is the inputs' second moment weighted by
-tr(C_i). That is inverted in the eigenvectors of A and C.
+tr(C_i), and (x) is the Kronecker product. That is inverted in the eigenvectors of A and C.
 
 It errs most along A's leading eigenvectors, which tell the classes apart. There the Hessian itself
 is formed, from a sample of the examples, and inverted.
@@ -29,7 +29,7 @@ class Preconditioner:
         wide = f.shape[0] > _WIDE
         self._size = max(1, min(_WIDE // 2, 2**24 // f.shape[0])) if wide else _SAMPLE
         examples, weights = _sample(p, self._size)
-        weights *= _doubts(p[examples]) / _doubts(p).mean()
+        weights *= _variances(p[examples]) / _variances(p).mean()
 
         def inputs(block: slice) -> Floats:
             return f.inputs(examples[block]) * np.sqrt(weights[block])[:, None]
@@ -47,7 +47,7 @@ class Preconditioner:
             self._moments, self._basis = np.maximum(moments[::-1], 0), basis[:, ::-1].copy()
 
     def at(self, p: Floats, formed: int = _FORMED) -> Callable[[Floats], Floats]:
-        """The approximate inverse Hessian where the probabilities are `p`."""
+        """Return the approximate inverse Hessian where the probabilities are `p`."""
         f, basis = self._f, self._basis
         variances, classes = np.linalg.eigh(np.diag(p.mean(axis=0)) - p.T @ p / f.n)
         eigenvalues = np.outer(self._moments, np.maximum(variances, 0)) + f.l2
@@ -69,7 +69,7 @@ class Preconditioner:
         return apply
 
     def _leading_inverse(self, p: Floats, leading: int) -> Floats:
-        """Of the Hessian among so many eigenvectors of A, with rows by eigenvector and class."""
+        """Invert the Hessian in A's `leading` eigenvectors. Rows go by eigenvector and class."""
         f, (examples, weights) = self._f, _sample(p, -(-self._size // 2))
         unit = 1 / np.sqrt(self._moments[:leading] + f.l2)  # in these units the rows are alike
         basis, size = self._basis[:, :leading] * unit, leading * f.n_classes
@@ -89,18 +89,18 @@ class Preconditioner:
         return np.asarray(np.linalg.inv(hessian) * np.outer(units, units))
 
 
-def _doubts(p: Floats) -> Floats:
-    """tr(C_i)."""
+def _variances(p: Floats) -> Floats:
+    """Return each example's tr(C_i), which is large where the model is unsure."""
     return np.asarray(np.maximum(1 - np.einsum("ik,ik->i", p, p), 1e-12))
 
 
 def _sample(p: Floats, size: int) -> tuple[Ints, Floats]:
-    """Examples, the doubtful ones sooner, and the weights with which their sum is like a mean."""
-    n, share = len(p), _doubts(p)
+    """Sample examples in proportion to tr(C_i). Return them with weights that undo that bias."""
+    n, share = len(p), _variances(p)
     if n <= size:
         return np.arange(n), np.full(n, 1 / n)
     share /= share.sum()
     # Systematic sampling: no random numbers, and less variance.
-    marks = np.searchsorted(np.cumsum(share), (np.arange(size) + 0.5) / size)
-    examples, counts = np.unique(marks, return_counts=True)
+    drawn = np.searchsorted(np.cumsum(share), (np.arange(size) + 0.5) / size)
+    examples, counts = np.unique(drawn, return_counts=True)
     return examples, counts / (size * n * share[examples])

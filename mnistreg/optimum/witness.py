@@ -1,4 +1,4 @@
-"""A proof, read off the data, that the loss without a penalty has no minimum."""
+"""This module proves, from the data alone, that the loss without a penalty has no minimum."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from mnistreg.results import Witness
 
 
 def witness(data: Dataset, train_size: int) -> Witness:
-    """Where a feature keeps one sign, is non-zero somewhere, and is zero in all of a class.
+    """Find each weight whose feature keeps one sign, and is zero in its class but not in all.
 
     Moving that weight against the sign changes no example of the class, and lowers the class's
     score on some others. So it lowers the loss, from any point.

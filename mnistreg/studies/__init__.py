@@ -1,1 +1,1 @@
-"""Measurements beyond a single run: batch-size scaling, the noise floor, replication."""
+"""This package computes the studies, which each go beyond a single run."""

@@ -1,4 +1,4 @@
-"""The batch size and step size for a problem, a method and a budget of epochs."""
+"""`advise` finds the batch size and step size for a problem, a method and a budget of epochs."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """The largest batch that ends at most a quarter further from the optimum than the nearest."""
+    """This names the largest batch whose final distance is at most 1.25 times the least."""
 
     batch_size: int
     step_size: float
@@ -55,7 +55,7 @@ class Advice:
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each trial. `best` marks the step size that is the best of its batch size."""
+        """Return a row for each trial. `best` is true for the best step size of each batch size."""
         import pandas as pd
 
         columns = "batch_size", "step_size", "distance", "best"
@@ -74,7 +74,7 @@ def advise(
     train_size: int | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Advice:
-    """Find the batch size and step size by trials. `progress` is told the fraction that is done."""
+    """Find the batch size and step size by trials. `progress` gets the fraction that is done."""
     # A report reads stored advice without Numba, which is slow to import.
     from mnistreg.optimum.newton import solve
     from mnistreg.studies.batch_search import try_batch_sizes

@@ -1,4 +1,4 @@
-"""What can be had without looking at the features."""
+"""This module gives the accuracy that can be had without looking at the features."""
 
 import numpy as np
 
@@ -10,5 +10,5 @@ def commonest_class(data: Dataset) -> int:
 
 
 def commonest_accuracy(data: Dataset) -> float:
-    """The test accuracy of always naming the training set's commonest class."""
+    """Return the test accuracy of always naming the training set's commonest class."""
     return float(np.mean(data.test_y == commonest_class(data)))

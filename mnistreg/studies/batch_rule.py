@@ -1,4 +1,4 @@
-"""Which batch size is the best at equal work, and the rule that predicts it.
+"""This module says which batch size is the best at equal work, and has the rule that predicts it.
 
 For small batches only step size / batch size matters, so a larger batch needs a step that is larger
 in proportion. But no step can be much above 2 / h, where h is the Hessian's largest eigenvalue. So
@@ -16,20 +16,23 @@ NEAR_ENOUGH = 1.25  # times the least distance
 
 
 class Estimates(NamedTuple):
-    """By the curvature at the start, and by that at the optimum."""
+    """These are two estimates, from the curvature at the start and from that at the optimum."""
 
     start: float
     optimum: float
 
 
 def largest_near(distances: Mapping[int, float], bound: float) -> int:
-    """Of batch sizes, by where each ends. Within the optimum's own `bound`, none is told apart."""
+    """Return the largest batch size that ends nearly as close to the optimum as any.
+
+    Distances within the optimum's own error `bound` count as equal.
+    """
     enough = NEAR_ENOUGH * max(min(distances.values()), 2 * bound)
     return max(size for size, distance in distances.items() if distance <= enough)
 
 
 def step_limits(sharpness: Sharpness, settings: Settings) -> Estimates:
-    """The largest stable step size. Where a method's own is unknown, it is SGD's."""
+    """Return the largest stable step size. Where a method's own is unknown, return SGD's."""
     stable_below = traits_of(settings.method).stable_below
     product = stable_below(settings.momentum) if stable_below else 2
     return Estimates(product / sharpness.start, product / sharpness.optimum)

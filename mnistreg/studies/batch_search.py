@@ -1,7 +1,8 @@
-"""The search for the largest batch that ends about as near the optimum as any.
+"""This module searches for the largest batch that ends about as near the optimum as any.
 
-It tunes a small batch, and tries single runs from where the rule points downward, until one keeps
-up. From there it tunes batch sizes, until one that is near enough lies next to one that is not.
+It first tunes a small batch, from which `batch_rule` predicts the answer. It goes down from that
+prediction with single untuned runs, until one ends near enough. From there it tunes batch sizes,
+until one that is near enough lies next to one that is not.
 """
 
 import math
@@ -12,20 +13,18 @@ import numpy as np
 
 from mnistreg.data import Dataset
 from mnistreg.method_traits import traits_of
-from mnistreg.methods.descent import updates_of
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Pack, in_packs, updates_of
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.step_search import search
 from mnistreg.studies.batch_rule import Estimates, batch_limits, largest_near, step_limits
 from mnistreg.studies.results import AdviceTrials, Sharpness
-from mnistreg.tracking.paths import distance_paths
 from mnistreg.tracking.warmup import warm_up
 
 _USUAL_TRIALS, _MOST_TRIALS = 14, 30
 _FEWEST_TRIALS = 3  # of one batch size
-_SMALL_STEPS = 4096  # in an epoch of the first batch size: for some methods, each step has its cost
+_SMALL_STEPS = 4096  # the most steps in an epoch of the first batch size, since steps cost time
 _TINY = 2**22  # examples times parameters, of an epoch that takes about a millisecond
 _TIE = 1e-9  # the share by which two distances may differ and still be the same
 _ENOUGH = 8  # the first step size times the steps times l2. Beyond it, a run gains mostly noise
@@ -38,7 +37,7 @@ def try_batch_sizes(
     settings: Settings,
     progress: Callable[[float], None] | None = None,
 ) -> AdviceTrials:
-    """The batch size and the step size of `settings` mean nothing."""
+    """Run the search, and return its trials. It ignores the two sizes in `settings`."""
     warm_up(data, "steps", "trials", method=settings.method)
     f, limits = Objective(data, settings), step_limits(sharpness, settings)
     tried = _Trials(f, optimum, settings, limits, progress or (lambda done: None))
@@ -69,13 +68,13 @@ def try_batch_sizes(
 
 
 def _sizes(settings: Settings, n: int) -> list[int]:
-    """The powers of two below n, and n. A run of too many steps could not be tracked."""
+    """Return the powers of two below n, and n, except those that take too many steps to track."""
     sizes = [*(2**power for power in range((n - 1).bit_length())), n]
     return [size for size in sizes if replace(settings, batch_size=size).n_steps(n) <= MAX_STEPS]
 
 
 class _Trials:
-    """Those that have been run, and the best step size of each batch size that has been tuned."""
+    """This runs trials, and keeps where each ended and each tuned batch size's best step size."""
 
     def __init__(
         self,
@@ -99,11 +98,11 @@ class _Trials:
         return {size: self._ends[size, step_size] for size, step_size in self._best.items()}
 
     def tune(self, size: int, most: int = 2 * _MOST_TRIALS) -> float:
-        """The best step size of that batch size."""
+        """Search for that batch size's best step size, and return it."""
         first = self._likely_step_size(size)
 
         def score(step_size: float) -> float:
-            """The guess wins a tie, so the search ends for a rule that ignores its step size."""
+            """Let the guess win a tie, so the search ends for a rule that ignores its step size."""
             detour = abs(math.log2(step_size / first))
             return max(self._ends[size, step_size], self._bound) * (1 + _TIE * detour)
 
@@ -118,14 +117,14 @@ class _Trials:
         return self._best[size]
 
     def keeps_up(self, size: int) -> bool:
-        """Whether that batch size is near enough even without tuning."""
+        """Return whether that batch size ends near enough even without tuning."""
         step_size = 2.0 ** round(math.log2(self._likely_step_size(size)))
         self._run(size, [step_size])
         distances = self.distances() | {size: self._ends[size, step_size]}
         return largest_near(distances, self._bound) == size
 
     def next_size(self, sizes: list[int]) -> int | None:
-        """One to tune that the answer may depend on, while there is one."""
+        """Return the next batch size to tune, or None once the answer is bracketed."""
         distances = self.distances()
         chosen = largest_near(distances, self._bound)
         larger = min((size for size in sizes if size > chosen), default=chosen)
@@ -145,7 +144,7 @@ class _Trials:
         return AdviceTrials(small, *map(np.array, zip(*rows, strict=True)))
 
     def _run(self, size: int, step_sizes: list[float]) -> None:
-        """Nothing is run twice."""
+        """Run those of the trials that have not been run yet."""
         new = [step_size for step_size in step_sizes if (size, step_size) not in self._ends]
         runs = [replace(self._settings, batch_size=size, step_size=step_size) for step_size in new]
         for step_size, distance in zip(new, in_packs(self._f, runs, self._finish), strict=True):
@@ -153,7 +152,7 @@ class _Trials:
         self._progress(self.count / max(_USUAL_TRIALS, self.count + _FEWEST_TRIALS))
 
     def _finish(self, pack: Pack) -> Iterable[float]:
-        distances = distance_paths(pack, np.array([pack.n_steps]), self._star)[:, 0]
+        distances = pack.distances(np.array([pack.n_steps]), self._star)[:, 0]
         return map(float, np.nan_to_num(distances, nan=math.inf))
 
     def _likely_step_size(self, size: int) -> float:
@@ -162,7 +161,7 @@ class _Trials:
             is_noisy = traits.stable_below and not traits.cancels_noise
             return min(self._guess(size), self._enough(size) if is_noisy else math.inf)
         near = min(best, key=lambda tuned: abs(math.log(tuned / size)))
-        if not traits.stable_below:  # the rule does not speak for it
+        if not traits.stable_below:  # `batch_rule` does not hold for this method
             return best[near] * self._guess(size) / self._guess(near)
         return min(best[near] * size / near, max(self._limits.optimum, 2 * best[near]))
 
@@ -171,7 +170,7 @@ class _Trials:
         return updates_of(settings).likely_step_size(self._f, settings)
 
     def _enough(self, size: int) -> float:
-        """The step size that takes a run nearly all the way along the flattest direction."""
+        """Return the step size that takes a run nearly all the way along the flattest direction."""
         settings = replace(self._settings, batch_size=size)
         step_size = _ENOUGH / (settings.n_steps(self._f.n) * settings.l2)
         return step_size * (1 - settings.momentum) if settings.reads("momentum") else step_size

@@ -1,4 +1,4 @@
-"""Fits steps = S_min (1 + B_crit / B), the model of McCandlish et al. (2018)."""
+"""This module fits steps = S_min (1 + B_crit / B), the model of McCandlish et al. (2018)."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Fit:
 
 
 def fit(batch_sizes: Numbers, steps: Numbers) -> Fit | None:
-    """Least squares on the logarithms, with a profile interval. None below three batch sizes.
+    """Fit the logarithms by least squares, with a profile interval. It needs three batch sizes.
 
     Seeds are averaged first: they share the model's misfit, so they are not independent evidence.
     """

@@ -1,4 +1,4 @@
-"""The studies' defaults and predictions: arithmetic on results, with no training."""
+"""This module works out the studies' defaults and predictions. It trains nothing."""
 
 import math
 
@@ -31,7 +31,7 @@ def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:
 
 
 def default_target(attainable: float, n_classes: int) -> float:
-    """A whole percent, with about a fifth more errors than the optimum, and well above chance."""
+    """Return a whole percent with about a fifth more errors than the optimum, well above chance."""
     margin = min(0.22 * (1 - attainable), 0.1 * (attainable - 1 / n_classes))
     return max(0.01, round(attainable - max(0.01, margin), 2))
 
@@ -66,24 +66,24 @@ def settling_steps(data: Dataset, batch_size: int, step_size: float, l2: float) 
 
 
 def predicted_floor(curvature: Curvature, settings: Settings, n: int) -> float:
-    """sqrt(step / (2 B) tr(H^-1 S)). A scaled last batch cuts its pull and its noise alike."""
+    """Return sqrt(step / (2 B) tr(H^-1 S)). Scaling the last batch leaves that unchanged."""
     size = settings.batch(n)
     inverse_size = _inverse_size(size, n) if settings.last_batch == "keep" else 1 / size
     return math.sqrt(settings.step_size / 2 * inverse_size * curvature.noise_trace)
 
 
 def _inverse_size(batch_size: int, n: int) -> float:
-    """1 / B over an epoch's steps, where a short last batch is kept, with its own size."""
+    """Return the mean of 1 / B over an epoch's steps, where a short last batch has its own B."""
     whole, rest = divmod(n, batch_size)
     return (whole / batch_size + (1 / rest if rest else 0)) / (whole + bool(rest))
 
 
 def predicted_rate(curvature: Curvature, step_size: float) -> float:
-    """The factor by which a step of gradient descent shrinks the slowest error near the optimum."""
+    """Return the factor by which gradient descent shrinks its slowest error near the optimum."""
     return max(abs(1 - step_size * value) for value in (curvature.smallest, curvature.largest))
 
 
 def _one_digit(value: float) -> float:
-    """Rounded down to one significant digit."""
+    """Round down to one significant digit."""
     unit = 10.0 ** math.floor(math.log10(value))
     return float(f"{math.floor(value / unit + 1e-9) * unit:.1g}")

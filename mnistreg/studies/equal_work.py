@@ -1,4 +1,4 @@
-"""The same epochs for every batch size, each with the step size that ends nearest the optimum."""
+"""This study gives every batch size the same epochs, and the step size that then ends nearest."""
 
 import math
 from collections.abc import Iterator
@@ -9,31 +9,29 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.methods.descent import updates_of
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Pack, in_packs, updates_of
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import Settings
 from mnistreg.step_search import search
 from mnistreg.studies.results import DistancePath, EqualWorkTrials
 from mnistreg.tracking.marks import even_marks
-from mnistreg.tracking.paths import distance_paths
 from mnistreg.tracking.scoring import scorer_for
 from mnistreg.tracking.warmup import warm_up
 
-_POINTS = 40  # of each trial's path
-_FINE_POINTS = 200  # of a path that others are compared with, at steps of their own
-_BELOW, _ABOVE = 2, 5  # powers of two around the best, that the map shows at most
+_POINTS = 40  # checkpoints of each trial
+_FINE_POINTS = 200  # checkpoints of a run that others are compared with, at steps of their own
+_BELOW, _ABOVE = 2, 5  # the most powers of two around the best step size that the map shows
 
 
 @dataclass(frozen=True)
 class _Trial:
-    path: Floats  # the distance at each mark; NaN once the run has blown up
-    examples: Ints  # at each mark
+    path: Floats  # the distance at each checkpoint; NaN once the run has blown up
+    examples: Ints  # at each checkpoint
     gap: float
     test_loss: float
     test_accuracy: float
-    seconds: float  # its share of its pack's
+    seconds: float  # its share of its pack's time
 
     @property
     def distance(self) -> float:
@@ -41,7 +39,7 @@ class _Trial:
 
     @property
     def unstable(self) -> bool:
-        """After its first quarter, it is still thrown further from the optimum than it began."""
+        """Return whether, after its first quarter, it is ever further off than at its start."""
         return not (self.path[len(self.path) // 4 + 1 :] <= 1.05 * self.path[0]).all()
 
 
@@ -55,15 +53,15 @@ def try_step_sizes(
     """
     warm_up(data, "steps", "trials", method=settings.method)
     f = Objective(data, settings)
-    marks = even_marks(settings.n_steps(f.n), _POINTS + 1)
+    checkpoints = even_marks(settings.n_steps(f.n), _POINTS + 1)
     trials: dict[tuple[float, int], _Trial] = {}  # by step size and seed
 
     def run(n_seeds: int, step_sizes: list[float], _: object = None) -> list[list[_Trial]]:
-        """For each step size, its trials under the first so many seeds. None is run twice."""
+        """Return each step size's trials under the first `n_seeds` seeds, running none twice."""
         cells = [(step_size, seed) for seed in range(n_seeds) for step_size in step_sizes]
         missing = [cell for cell in cells if cell not in trials]
         runs = [replace(settings, step_size=step_size, seed=seed) for step_size, seed in missing]
-        done = in_packs(f, runs, partial(_trials, f, optimum, marks))
+        done = in_packs(f, runs, partial(_trials, f, optimum, checkpoints))
         trials.update(zip(missing, done, strict=True))
         return [[trials[step_size, seed] for seed in range(n_seeds)] for step_size in step_sizes]
 
@@ -91,7 +89,7 @@ def try_step_sizes(
         test_accuracy=np.array([row.test_accuracy for row in rows]),
         train_seconds=np.array([row.seconds for row in rows]),
         unstable=np.array([row.unstable for row in rows]),
-        path_steps=marks,
+        path_steps=checkpoints,
         paths=np.array([row.path for row in rows]),
         path_examples=np.array([row.examples for row in rows]),
     )
@@ -99,14 +97,14 @@ def try_step_sizes(
 
 def distance_path(data: Dataset, optimum: Optimum, settings: Settings) -> DistancePath:
     f = Objective(data, settings)
-    marks = even_marks(settings.n_steps(f.n), _FINE_POINTS + 1)
-    [path] = distance_paths(Pack(f, [settings]), marks, f.pack(optimum.weights, optimum.bias))
-    return DistancePath(marks, path)
+    checkpoints = even_marks(settings.n_steps(f.n), _FINE_POINTS + 1)
+    [path] = Pack(f, [settings]).distances(checkpoints, f.pack(optimum.weights, optimum.bias))
+    return DistancePath(checkpoints, path)
 
 
-def _trials(f: Objective, optimum: Optimum, marks: Ints, pack: Pack) -> Iterator[_Trial]:
-    paths = distance_paths(pack, marks, f.pack(optimum.weights, optimum.bias))
-    examples, seconds = pack.updates.examples(marks), pack.seconds / len(paths)
+def _trials(f: Objective, optimum: Optimum, checkpoints: Ints, pack: Pack) -> Iterator[_Trial]:
+    paths = pack.distances(checkpoints, f.pack(optimum.weights, optimum.bias))
+    examples, seconds = pack.updates.examples(checkpoints), pack.seconds / len(paths)
     for path, theta in zip(paths, pack.thetas(pack.step), strict=True):
         if np.isnan(path[-1]):
             yield _Trial(path, examples, math.nan, math.nan, math.nan, seconds)

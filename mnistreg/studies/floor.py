@@ -1,4 +1,4 @@
-"""The distance at which SGD with a constant step settles, predicted and measured.
+"""This study predicts and measures the distance at which SGD with a constant step settles.
 
 Near the optimum, the error e follows e <- e - step (H e + noise), and the noise of a batch of B
 drawn with replacement has covariance S / B. For a small step the covariance C of e settles where
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.methods.packs import Pack
+from mnistreg.methods.descent import Pack
 from mnistreg.objective import Objective
 from mnistreg.optimum.newton import Operator, conjugate_gradients
 from mnistreg.optimum.preconditioner import Preconditioner
@@ -24,19 +24,18 @@ from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.studies.design import RELAXATIONS, settling_steps
 from mnistreg.studies.results import Curvature, Floor
-from mnistreg.tracking.paths import distance_paths
 from mnistreg.valid import Sampling
 
-_MOST_DRAWS = 20_000  # of an order of the examples, which has a fixed cost
+_MOST_DRAWS = 20_000  # orders of the examples, since each draw has a fixed cost
 _FEW, _JOINED = 256, 128  # below so many examples, so many epochs are drawn at once
-_SAMPLES = 400
-_PROBES = 4, 400
+_SAMPLES = 400  # checkpoints
+_PROBES = 4, 400  # the fewest and the most random vectors that estimate the trace
 _PRECISION = 0.02  # of the trace, so 1% of the distance
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Joined(Settings):
-    """One generator draws `_JOINED` epochs: to start it takes longer than a short epoch."""
+    """These settings draw `_JOINED` epochs at once, as a new generator costs more than an epoch."""
 
     def order(self, n: int, epoch: int) -> Ints:
         block, place = divmod(epoch, _JOINED)
@@ -86,7 +85,7 @@ def curvature(data: Dataset, optimum: Optimum) -> Curvature:
 def _extremes(
     f: Objective, hessian: Operator, inverse: Operator, rng: np.random.Generator
 ) -> tuple[float, float]:
-    """The Hessian's least and greatest eigenvalues, among the directions that training can take.
+    """Return the Hessian's least and greatest eigenvalues in the directions that training takes.
 
     Gradients sum to zero over the classes, and vanish on features that are always zero. The other
     directions have the eigenvalue l2, but never hold any error.
@@ -138,16 +137,17 @@ def settle(data: Dataset, optimum: Optimum, settings: Settings) -> Floor:
     settings = replace(settings, epochs=joined * math.ceil(steps / per_draw))
     total = settings.n_steps(f.n)
     # Random steps, not evenly spaced ones: the ends of epochs would flatter reshuffling.
-    marks = np.union1d(np.random.default_rng(0).integers(1, total + 1, _SAMPLES), [0, total])
+    drawn = np.random.default_rng(0).integers(1, total + 1, _SAMPLES)
+    checkpoints = np.union1d(drawn, [0, total])
 
     constant = Pack(f, [replace(settings, schedule="constant")], star[None])
-    [path] = distance_paths(constant, marks, star)
+    [path] = constant.distances(checkpoints, star)
     with np.errstate(all="ignore"):
-        late = path[marks >= total / 2] ** 2
+        late = path[checkpoints >= total / 2] ** 2
         quarters = np.sqrt([part.mean() for part in np.array_split(late, min(4, len(late)))])
         measured, spread = math.sqrt(late.mean()), float(np.ptp(quarters))
     if settings.schedule != "constant":
         decaying = Pack(f, [replace(settings, seed=settings.seed + 1)], constant.thetas())
-        [path], marks = distance_paths(decaying, marks, star), marks + total
+        [path], checkpoints = decaying.distances(checkpoints, star), checkpoints + total
         measured = float(path[-1])
-    return Floor(measured, spread, needed <= total, total, marks, path)
+    return Floor(measured, spread, needed <= total, total, checkpoints, path)

@@ -1,4 +1,4 @@
-"""What models make of each test example. Their weights are those of unscaled features."""
+"""This module classifies the test examples, with weights that apply to unscaled features."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -16,13 +16,13 @@ _TOGETHER = 400  # classes of several models that share one product with the tes
 
 
 def predictions(data: Dataset, weights: Floats, bias: Floats) -> tuple[Ints, Floats]:
-    """The predicted class of each test example, and its probability."""
+    """Return the predicted class of each test example, and its probability."""
     scores = np.concatenate(list(_scores(data, weights, bias)))
     return scores.argmax(axis=1), np.exp(model.log_softmax(scores).max(axis=1)).round(9)
 
 
 def right_answers(data: Dataset, models: Iterable[Model]) -> Iterator[NDArray[np.bool_]]:
-    """For each model, whether it is right on each test example."""
+    """Yield, for each model, whether it is right on each test example."""
     waiting = iter(models)
     while some := list(islice(waiting, max(1, _TOGETHER // data.n_classes))):
         weights, bias = (np.concatenate(part) for part in zip(*some, strict=True))
@@ -34,7 +34,7 @@ def right_answers(data: Dataset, models: Iterable[Model]) -> Iterator[NDArray[np
 
 
 def _scores(data: Dataset, weights: Floats, bias: Floats) -> Iterator[Floats]:
-    """In pieces, so that the test set is never held whole as floats."""
+    """Yield the scores in pieces, so that the test set is never held whole as floats."""
     values = len(data.test_y) * max(weights.shape)
     for piece in np.array_split(data.test_x, min(len(data.test_y), 1 + values // 2**21)):
         yield piece @ weights.T + bias

@@ -1,4 +1,4 @@
-"""A run under another seed, of which only the end is wanted."""
+"""This module takes a run under another seed, and keeps only its end."""
 
 import numpy as np
 

@@ -1,10 +1,10 @@
-"""How much of a run's final accuracy is owed to rounding."""
+"""This study measures how much a run's final accuracy depends on rounding."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Pack, in_packs
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Accuracies
@@ -12,7 +12,7 @@ from mnistreg.tracking.scoring import scorer_for
 
 
 def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: float) -> Accuracies:
-    """Of untracked runs whose every parameter starts a normal deviate times `nudge` from zero."""
+    """Return the final accuracies of runs that start from normal noise of size `nudge`."""
     f, scorer = Objective(data, settings), scorer_for(data, settings)
 
     def start(seed: int) -> Floats:

@@ -1,4 +1,4 @@
-"""What the studies' computations return. Reading these from a cache needs no compiled code."""
+"""These are the studies' results. Reading them from a cache needs no compiled code."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from mnistreg.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class EqualWorkTrials:
-    """One batch size at equal work. The arrays have an entry for each step size and seed tried."""
+    """These are one batch size's trials. Each array has an entry for each step size and seed."""
 
     best_step_size: float
     step_size: Floats
@@ -27,7 +27,7 @@ class EqualWorkTrials:
 
 @dataclass(frozen=True, eq=False)
 class DistancePath:
-    """The distance to the optimum at a sample of a run's steps; NaN once it has diverged."""
+    """This is a run's distance to the optimum at some steps. It is NaN once the run diverges."""
 
     steps: Ints
     distances: Floats
@@ -35,7 +35,7 @@ class DistancePath:
 
 @dataclass(frozen=True)
 class Sharpness:
-    """The Hessian's largest eigenvalue."""
+    """This is the Hessian's largest eigenvalue, at the start and at the optimum."""
 
     start: float
     optimum: float
@@ -45,11 +45,11 @@ class Sharpness:
 class AdviceTrials:
     """The arrays have an entry for each run, in the order of batch size and then of step size."""
 
-    small_batch: int  # whose best step size the rule goes by
+    small_batch: int  # `batch_rule` starts from the best step size of this batch size
     batch_size: Ints
     step_size: Floats
     distance: Floats  # infinite if it blew up
-    best: NDArray[np.bool_]  # of its batch size, if that was tuned
+    best: NDArray[np.bool_]  # true for the best step size of each tuned batch size
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Timing:
 
 @dataclass(frozen=True, eq=False)
 class LastIterate:
-    """Of a run that was not tracked."""
+    """This is where an untracked run ended."""
 
     weights: Floats
     bias: Floats
@@ -69,14 +69,14 @@ class LastIterate:
 
 @dataclass(frozen=True, eq=False)
 class Accuracies:
-    """Final accuracies of untracked runs or loosely solved problems."""
+    """These are the final accuracies of untracked runs, or of loosely solved problems."""
 
     values: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class FewestSteps:
-    """The step size that reaches a target in the fewest steps. None where none reaches it."""
+    """This has the step size that reaches a target in the fewest steps, or None if none does."""
 
     tried: Floats
     limit: int  # the steps that each step size was allowed
@@ -89,7 +89,7 @@ class FewestSteps:
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """The Hessian H and the covariance S of the examples' gradients, at the optimum."""
+    """This describes the Hessian H and the examples' gradient covariance S, at the optimum."""
 
     smallest: float  # eigenvalue of H, among the directions that training can take
     largest: float
@@ -100,10 +100,10 @@ class Curvature:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """Where SGD settles. The path has its distance from the optimum at a sample of steps."""
+    """This says where SGD settles. The path has its distance from the optimum at some steps."""
 
     measured: float
-    spread: float  # of the measure, between quarters of the stretch that it is taken over
+    spread: float  # the range of `measured` over the four quarters of the steps that it averages
     settled: bool  # False if the limit on work cut the run short
     steps: int
     path_steps: Ints

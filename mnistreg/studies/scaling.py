@@ -1,4 +1,4 @@
-"""The fewest steps to a target accuracy, with the step size tuned for the batch size.
+"""This study finds the fewest steps to a target accuracy, with a tuned step size.
 
 The data set given here has the validation examples as its test set, so the real one is never seen.
 """
@@ -11,7 +11,6 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
-from mnistreg.kernels.rows import aligned
 from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
@@ -19,9 +18,8 @@ from mnistreg.optimum.newton import newton
 from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import is_cheap, search
 from mnistreg.studies.results import Accuracies, FewestSteps
-from mnistreg.tracking import follower
 from mnistreg.tracking.scoring import AnyScorer, scorer_for
-from mnistreg.training import sound_part
+from mnistreg.tracking.series import blank_history, distances_within, stretch_length
 
 _CHECKPOINTS = 6
 _LAP = 256, 2**14  # a lap of a race is at least so many steps, or else so many examples
@@ -29,33 +27,34 @@ _LAP = 256, 2**14  # a lap of a race is at least so many steps, or else so many 
 
 @dataclass(frozen=True)
 class _Attempt:
-    """How one step size did. One that was given up, as no better than another, has the defaults."""
+    """This says how one step size did. It has the defaults if it was given up as no better."""
 
     steps: int | None = None  # to the target
     most_right: float = -math.inf  # at any step, if it missed the target
 
 
-class _Judge:
-    """Counts the right answers along descents. One buffer serves them all."""
+class _Counter:
+    """This counts the right answers along descents, with one buffer for them all."""
 
     def __init__(self, f: Objective, scorer: AnyScorer) -> None:
         self._scorer, self._origin = scorer, np.zeros(f.shape)
-        self._buffer = aligned((follower.stretch(f.shape), *f.shape), zeroed=False)
+        self._buffer = blank_history(f, stretch_length(f))
 
     def counts(self, descent: Descent, stop: int, needed: int) -> Ints:
-        """Goes on to step `stop`, and gives `Scorer.count` for each, or -1 once it has blown up."""
+        """Go on to step `stop`. Return each step's `Scorer.count`, then -1 if it diverges."""
         found = [np.arange(0)]
         while descent.step < stop:
-            follower.record(descent, history := self._buffer[: stop - descent.step])
-            sound, norm = sound_part(history, self._origin, OVERFLOW)
-            found.append(self._scorer.count(history[: len(sound)], norm, needed))
-            if len(sound) < len(history):
+            history = self._buffer[: stop - descent.step]
+            descent.advance(len(history), history)
+            bounded, norm = distances_within(history, self._origin, OVERFLOW)
+            found.append(self._scorer.count(history[: len(bounded)], norm, needed))
+            if len(bounded) < len(history):
                 return np.concatenate([*found, [-1]])
         return np.concatenate(found)
 
 
 def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
-    """That of the optimum, solved only as far as accuracy can tell."""
+    """Return the optimum's accuracy, solving only as far as can change the accuracy."""
     theta, *_ = newton(Objective(data, problem), 0.1)
     return Accuracies(np.array([scorer_for(data, problem).accuracy(theta)]))
 
@@ -71,7 +70,7 @@ def fewest_steps(
     """
     f, scorer = Objective(data, settings), scorer_for(data, settings)
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
-    needed, judge = math.ceil(target * scorer.size - 1e-9), _Judge(f, scorer)
+    needed, counter = math.ceil(target * scorer.size - 1e-9), _Counter(f, scorer)
 
     def descent_at(step_size: float) -> Descent:
         return Descent(f, replace(settings, step_size=step_size))
@@ -79,15 +78,15 @@ def fewest_steps(
     def run(step_sizes: list[float], best: _Attempt | None) -> list[_Attempt]:
         best = best or _Attempt()
         rivals = {step_size: descent_at(step_size) for step_size in step_sizes}
-        if won := _race(rivals, judge, needed, limit if best.steps is None else best.steps - 1):
+        if won := _race(rivals, counter, needed, limit if best.steps is None else best.steps - 1):
             steps, winner = won
             return [_Attempt(steps) if one == winner else _Attempt() for one in step_sizes]
         if best.steps is not None:
             return [_Attempt() for _ in step_sizes]
-        return list(_near_misses(map(descent_at, step_sizes), judge, limit, best.most_right))
+        return list(_near_misses(map(descent_at, step_sizes), counter, limit, best.most_right))
 
     def score(trial: _Attempt) -> float:
-        """A miss counts as more steps than are allowed, and one more for each of its errors."""
+        """Count a miss as more steps than are allowed, plus one for each of its errors."""
         if trial.steps is not None:
             return trial.steps
         return limit + 1 + (scorer.size - trial.most_right)
@@ -100,17 +99,17 @@ def fewest_steps(
         return FewestSteps(tried, limit, None, None, None, np.arange(0), np.zeros(0))
 
     # The last step is left out: it is the last because it was lucky, and so not typical.
-    marks = np.unique((np.arange(_CHECKPOINTS) + 0.5) * steps // _CHECKPOINTS).astype(int)
+    checkpoints = np.unique((np.arange(_CHECKPOINTS) + 0.5) * steps // _CHECKPOINTS).astype(int)
     descent = descent_at(found.best)
-    scales = np.array([noise_scale(f, descent.finish(mark)) for mark in marks.tolist()])
+    scales = np.array([noise_scale(f, descent.finish(step)) for step in checkpoints.tolist()])
     if descent.updates.ledger:  # it counts its examples as it goes
         descent.finish(steps)
     examples = int(descent.updates.examples(np.array(steps)))
-    return FewestSteps(tried, limit, found.best, steps, examples, marks, scales)
+    return FewestSteps(tried, limit, found.best, steps, examples, checkpoints, scales)
 
 
 def noise_scale(f: Objective, theta: Floats) -> float:
-    """tr(S) / |g|^2: the batch size at which a gradient's noise is as long as the gradient."""
+    """Return tr(S) / |g|^2, the batch size at which a gradient's noise is as long as it is."""
     gradient, p = f.gradient_and_probabilities(theta)
     residuals, mean = f.residuals(p), gradient - f.l2 * theta
     spread = np.mean(f.squared_lengths * np.einsum("ik,ik->i", residuals, residuals))
@@ -118,11 +117,12 @@ def noise_scale(f: Objective, theta: Floats) -> float:
 
 
 def _race(
-    rivals: dict[float, Descent], judge: _Judge, needed: int, limit: int
+    rivals: dict[float, Descent], counter: _Counter, needed: int, limit: int
 ) -> tuple[int, float] | None:
-    """The first step at which any rival gets `needed` right, and which; the least wins a tie.
+    """Return the first step at which any rival gets `needed` right, and that rival's step size.
 
-    They advance in laps, which grow with the steps so far, so none goes far past the winner.
+    The smaller step size wins a tie. The rivals advance in laps, which grow with the steps so far,
+    so none goes far past the winner.
     """
     size = next(iter(rivals.values())).batching.largest
     shortest, done, won = max(4, min(_LAP[0], _LAP[1] // size)), 0, None
@@ -130,7 +130,7 @@ def _race(
     while running and done < limit and not won:
         stop = min(limit, done + shortest * max(1, done // (8 * shortest)))
         for step_size in list(running):
-            counts = judge.counts(rivals[step_size], stop, needed)
+            counts = counter.counts(rivals[step_size], stop, needed)
             if counts.max(initial=-1) >= needed:
                 won = done + int(np.argmax(counts >= needed)) + 1, step_size
                 stop = won[0] - 1
@@ -141,10 +141,10 @@ def _race(
 
 
 def _near_misses(
-    descents: Iterable[Descent], judge: _Judge, limit: int, record: float
+    descents: Iterable[Descent], counter: _Counter, limit: int, record: float
 ) -> Iterator[_Attempt]:
-    """Only a count of right answers above the `record` so far is exact, so only that is kept."""
+    """Yield each descent's most right answers, if above the `record`. Lower counts are inexact."""
     for descent in descents:
-        most_right = int(judge.counts(descent, limit, int(max(record, 0))).max())
+        most_right = int(counter.counts(descent, limit, int(max(record, 0))).max())
         yield _Attempt(most_right=most_right) if most_right > record else _Attempt()
         record = max(record, most_right)

@@ -1,4 +1,4 @@
-"""The sharpest curvature of f, which limits the step size."""
+"""This module finds the sharpest curvature of f, which limits the step size."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Whether a difference is more than chance."""
+"""These tests say whether a difference is more than chance."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from scipy.special import bdtr, stdtr
 
 @dataclass(frozen=True)
 class Paired:
-    """The first's accuracy less the second's, on the same examples."""
+    """This compares two accuracies on the same examples, as the first less the second."""
 
     difference: float
     only_first: float  # examples that only it gets right, on average over the seeds
@@ -21,7 +21,7 @@ class Paired:
 
 
 def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Paired:
-    """Each has a row for each seed, which says for each example whether that model is right.
+    """Compare two settings, given whether each seed's model is right on each example.
 
     Two single models get McNemar's exact test. With seeds, the variance of their mean is added to
     that of the examples, and Student's t has Satterthwaite's degrees of freedom.
@@ -44,7 +44,7 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Paired:
 
 
 def over_seeds(first: Sequence[float], second: Sequence[float]) -> float:
-    """The p of Student's test of two means. Two values without repeats simply differ."""
+    """Return the p of Student's test of two means. Two values without repeats simply differ."""
     freedom = len(first) + len(second) - 2
     difference = float(np.mean(first) - np.mean(second))
     squares = float(np.var(first) * len(first) + np.var(second) * len(second))

@@ -1,4 +1,4 @@
-"""The time of some steps, for studies whose trials share their passes and the cores."""
+"""This module times steps by themselves, because a study's trials share passes and cores."""
 
 from mnistreg.data import Dataset
 from mnistreg.methods.descent import Descent
@@ -12,7 +12,7 @@ _SHORT = 0.3  # seconds, in which cold caches or a disturbance still show
 
 
 def time_steps(data: Dataset, settings: Settings, steps: int) -> Timing:
-    """Of a run's first `steps`. If all epochs are the same work, the first stand for the rest."""
+    """Time a run's first `steps`. If all epochs are the same work, extrapolate from the first."""
     warm_up(data, "newton", "steps", method=settings.method)
     f = Objective(data, settings)
     timed = _timed(f, settings, steps)

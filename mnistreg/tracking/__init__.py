@@ -1,1 +1,1 @@
-"""Measurements along any sequence of iterates."""
+"""This package measures the accuracy, the distances and the objective along a run."""

@@ -1,28 +1,27 @@
-"""Exact test accuracy for many iterates at once. `kernels.counting` explains the method."""
+"""This module finds the exact test accuracy of many iterates. `kernels.counting` says how."""
 
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
 from mnistreg.kernels import counting, tiny
-from mnistreg.kernels.columns import class_lanes
-from mnistreg.kernels.counting import BLOCK, Examples, Room
+from mnistreg.kernels.counting import BLOCK, BlockBuffers
+from mnistreg.kernels.layout import aligned, compress, examples_for
 from mnistreg.kernels.prepared import prepared
-from mnistreg.kernels.rows import aligned, compress
 from mnistreg.kernels.stretches import PARTS, STEPS, Boxes, enclose, tabulate
 from mnistreg.settings import Problem
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory
-_PIECE = 1000  # images, at least, after which a search for errors looks whether it has enough
+_PIECE = 1000  # the fewest images that are scored between two checks of `needed`
 
 
 class Scorer:
-    """Counts the right answers on a fixed set of examples."""
+    """A Scorer counts the right answers on a fixed set of examples."""
 
     def __init__(self, x: Numbers, y: Ints, n_classes: int, pixel_scale: float) -> None:
         by_label = np.argsort(y, kind="stable")  # neighbours then share a table and their rivals
         x = x[by_label]
-        exact, gain, lanes = compress(x, y[by_label]), 1 / pixel_scale, class_lanes(n_classes)
+        exact, gain = compress(x, y[by_label]), 1 / pixel_scale
         self.size = len(y)
 
         # The float32 copy has each column within [-1, 1], and the weights make up for it. So no
@@ -35,7 +34,7 @@ class Scorer:
             # A negative pixel reads a row of a box whose bounds are swapped.
             columns = np.where(values < 0, exact.columns + len(reach), exact.columns)
             self._signed = self._rounded._replace(columns=columns)
-        self._exact = Examples(exact, gain, n_classes, lanes)
+        self._exact = examples_for(exact, gain, n_classes)
 
         # A float32 sum of m products is off by at most about m * 2**-24 * sum |x_j w_j|, in any
         # order (Higham's gamma_m), and that sum is at most |x| |w|. Rounding x and w and adding
@@ -47,13 +46,13 @@ class Scorer:
         self._error = np.where(terms < 10**6, 2 * (terms + 4) * 2.0**-24 * lengths * 1.1, np.inf)
 
     def accuracy(self, theta: Floats) -> float:
-        """Of one iterate, by the definition."""
+        """Return one iterate's accuracy, by the definition."""
         return counting.tally_exactly(self._exact, theta, np.empty(theta.shape[1])) / self.size
 
     def count(self, history: Floats, norm: float, needed: int = 0) -> Ints:
-        """The right answers of each of up to `STRETCH` iterates, none longer than `norm`.
+        """Return the right answers of up to `STRETCH` iterates, whose norms are at most `norm`.
 
-        Counts below `needed` may come out too low: once enough errors are found, the search ends.
+        A count below `needed` may come out too low, as scoring stops once there are enough errors.
         """
         steps, n_rows, width = history.shape
         if not steps or n_rows * width > _LARGE:
@@ -63,39 +62,36 @@ class Scorer:
         boxes, slack = self._enclose(history, gains)
         wanted = np.zeros((self.size, self._exact.n_classes), np.uint16)
         bounds, leads, lanes = _singles(2 * width), _singles(self.size), self._exact.lanes * 2
-        always = counting.screen(self._signed, boxes.whole, slack, bounds, wanted, leads, lanes)
-        labels = self._signed.labels
-        unsettled = np.flatnonzero(wanted[np.arange(self.size), labels])
+        signed, labels = self._signed, self._signed.labels
+        always = counting.screen(signed, boxes.whole, slack, bounds, wanted, leads, lanes)
+        undecided = np.flatnonzero(wanted[np.arange(self.size), labels])
         size = max(_PIECE, self.size - needed)
         if needed:  # the likeliest errors first
-            unsettled = unsettled[np.argsort(leads[unsettled])]
+            undecided = undecided[np.argsort(leads[undecided])]
 
         counts = np.full((PARTS, STEPS), always)
         weights, strip = _singles(width, n_rows, STEPS), _singles(STEPS, width)
-        room = Room(_singles(BLOCK, STEPS), np.empty(BLOCK, int), np.empty(BLOCK, int))
-        for first in range(0, len(unsettled), size):
-            possible = counts.max(axis=1) + len(unsettled) - first
+        scores = np.empty(width)
+        work = BlockBuffers(_singles(BLOCK, STEPS), np.empty(BLOCK, int), np.empty(BLOCK, int))
+        for first in range(0, len(undecided), size):
+            possible = counts.max(axis=1) + len(undecided) - first
             parts = np.flatnonzero(possible[: -(-steps // STEPS)] >= needed).tolist()
             if not parts:
                 break
-            chosen = np.sort(unsettled[first : first + size])
+            chosen = np.sort(undecided[first : first + size])
             throughout = np.zeros(PARTS, int)
-            counting.screen_parts(
-                self._signed, chosen, boxes.parts, slack, wanted, room, throughout
-            )
+            counting.screen_parts(signed, chosen, boxes.parts, slack, wanted, work, throughout)
             counts += throughout[:, None]
-            is_open = wanted[chosen, labels[chosen]] & 1 << np.arange(PARTS)[:, None] > 0
+            is_undecided = wanted[chosen, labels[chosen]] & 1 << np.arange(PARTS)[:, None] > 0
             for part in parts:
                 iterates = history[part * STEPS : (part + 1) * STEPS]
                 tabulate(iterates, gains, weights, strip)  # only now, to be in the cache
-                images = self._exact, self._rounded, chosen[is_open[part]], slack, wanted
-                counting.tally(
-                    *images, part, weights, iterates, room, np.empty(width), counts[part]
-                )
+                images = self._exact, self._rounded, chosen[is_undecided[part]], slack, wanted
+                counting.tally(*images, part, weights, iterates, work, scores, counts[part])
         return counts.ravel()[:steps]
 
     def _enclose(self, history: Floats, gains: Floats) -> tuple[Boxes, Singles]:
-        """The boxes, and each image's worst-case rounding error of a margin."""
+        """Return the weights' bounds, and each image's worst-case rounding error of a margin."""
         _, n_rows, width = history.shape
         boxes = Boxes(_singles(n_rows, 2 * width), _singles(width, n_rows, 2 * PARTS))
         enclose(history, gains, boxes, _singles(n_rows, 2 * PARTS, width))
@@ -112,14 +108,14 @@ def _singles(*shape: int) -> Singles:
 
 
 def _both_signs(box: Singles) -> Singles:
-    """The features' rows, then the same with least and greatest swapped, then the bias's."""
+    """Return the features' rows, then the same with their bounds swapped, then the bias's."""
     features, bias = box[..., :-1, :], box[..., -1:, :]
     swapped = np.roll(features, box.shape[-1] // 2, axis=-1)
     return np.concatenate([features, swapped, bias], axis=-2)
 
 
 class TinyScorer:
-    """A `Scorer` that goes by the definition, in NumPy."""
+    """This stands in for a `Scorer`, and goes by the definition, in NumPy."""
 
     def __init__(self, x: Numbers, y: Ints, n_classes: int, pixel_scale: float) -> None:
         self._inputs, self._labels = tiny.with_ones(x.astype(float) / pixel_scale), y
@@ -137,7 +133,7 @@ AnyScorer = Scorer | TinyScorer
 
 
 def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
-    """The scorer of a problem's test set."""
+    """Return the scorer of a problem's test set."""
     size, scale = problem.n_test(data), problem.scale(data)
     kind = TinyScorer if tiny.is_tiny(data, size) else Scorer
 

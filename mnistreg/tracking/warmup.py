@@ -1,4 +1,4 @@
-"""Compiles or loads kernels before any clock starts, so that no reported time includes that."""
+"""This module compiles or loads kernels before any clock starts, so no reported time has that."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ import numpy as np
 from mnistreg.data import Dataset
 from mnistreg.kernels import stretches, tiny
 from mnistreg.method_traits import DEFAULT_METHOD, METHODS
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Pack, in_packs
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 from mnistreg.tracking.scoring import scorer_for
@@ -18,7 +18,7 @@ _done: set[object] = set()
 
 
 def sample(data: Dataset) -> Dataset:
-    """The fewest examples that need the same kernels as all."""
+    """Return the fewest examples that need the same kernels as all do."""
     size = tiny.most_examples(data) + 2
     arrays = data.train_x, data.train_y, data.test_x, data.test_y
     train_x, train_y, test_x, test_y = (array[:size] for array in arrays)
@@ -26,7 +26,7 @@ def sample(data: Dataset) -> Dataset:
 
 
 def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> None:
-    """Do that work on a sample of the data."""
+    """Do each kind of work once on a sample of the data."""
     few, name = sample(data), method if method in list(METHODS) else None
     forms = [(x.dtype, x.shape) for x in (few.train_x, few.test_x)]
     for work in works:

@@ -1,4 +1,4 @@
-"""Every kernel and method against plain NumPy, with few enough compilations for an emulator."""
+"""Check every kernel and method against NumPy, with few enough compilations for an emulator."""
 
 import os
 import platform
@@ -12,10 +12,10 @@ from mnistreg import Settings, model, solve, train
 from mnistreg.kernels import tiny
 from mnistreg.kernels.internals import processor
 from mnistreg.method_traits import METHODS
-from mnistreg.methods.packs import Pack
+from mnistreg.methods.descent import Pack
 from mnistreg.objective import Objective
 
-# Between them: every type of value, both signs, and one vector of classes or several.
+# Together these cover every type of value, both signs, and one vector of classes or several.
 CLASSES = {"bytes": 10, "float32": 17, "float64": 3}
 
 
@@ -38,7 +38,7 @@ def check_sgd(data, optimum):
 
 
 def check_method(data, optimum, method):
-    """Its plain rule gets gradients from the kernels, which `check_sgd` has checked."""
+    """Compare the method with its plain rule, whose gradients `check_sgd` has checked."""
     rule, searches = plain_rule(method), METHODS[method].sizes_steps
     cases = [(1, 1), (100, 2), (2100, 2)] if method in ANY_BATCH else []
     for size, epochs in [*cases, ("full", 3)]:
@@ -59,7 +59,7 @@ def check_method(data, optimum, method):
 
 
 def kernels():
-    """Whether each was compiled, by name."""
+    """Return whether each kernel was compiled, by its name."""
     return {
         f"{name}.{value.__name__}": bool(value.signatures)
         for name, module in list(sys.modules.items())

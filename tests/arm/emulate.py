@@ -1,4 +1,4 @@
-"""`python tasks.py arm`: runs `check.py` on an emulated ARM processor. It takes some minutes."""
+"""`python tasks.py arm` runs `check.py` on an emulated ARM processor. It takes some minutes."""
 
 import os
 import re
@@ -16,7 +16,7 @@ PACKAGES = "numba", "numpy", "scipy", "threadpoolctl"
 
 
 def install():
-    """conda-forge's Python for ARM, and the pinned wheels."""
+    """Install conda-forge's Python for ARM, and the pinned wheels."""
     if not (HOME / "python/bin/python").exists():
         where = f"--prefix={HOME / 'python'}", "--platform=linux-aarch64", "--channel=conda-forge"
         subprocess.run(["micromamba", "create", "-qy", *where, f"python={PYTHON}"], check=True)

@@ -26,7 +26,7 @@ def test_an_edit_to_a_kernels_helper_is_compiled_and_outdates_results(tmp_path):
 
     shutil.copytree(ROOT / "mnistreg", tmp_path / "mnistreg", ignore=shutil.ignore_patterns("*.gz"))
     old_fingerprint, old_gradient = run()
-    helper = tmp_path / "mnistreg/kernels/rows.py"
+    helper = tmp_path / "mnistreg/kernels/layout.py"
     source = helper.read_text("utf-8")
     helper.write_text(source.replace("= times * gain", "= times * gain / 2"), "utf-8")
     fingerprint, gradient = run()

@@ -5,19 +5,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from problems import KINDS, assert_follows_twin, blobs
+from problems import KINDS, assert_follows_twin, blobs, solved
 
 import mnistreg
 from mnistreg import Settings, solve, train
 
+DATA = blobs()
+
 
 def check(data, **given):
-    run = Settings(**given)
-    optimum = (
-        solve(data, run.l2, pixel_scale=run.pixel_scale, train_size=run.train_size)
-        if run.l2
-        else None
-    )
+    run, optimum = Settings(**given), None
+    if run.l2:
+        optimum = solved(data, run.l2, pixel_scale=run.pixel_scale, train_size=run.train_size)
     assert_follows_twin(train(data, run, optimum), data, run, optimum)
 
 
@@ -27,15 +26,8 @@ def check(data, **given):
 @pytest.mark.parametrize("batch_size", [1, 7, "full"])
 @pytest.mark.usefixtures("either_path")
 def test_every_step_follows_the_twin(batch_size, l2, schedule, sampling):
-    check(
-        blobs(),
-        batch_size=batch_size,
-        step_size=0.2,
-        epochs=3,
-        l2=l2,
-        schedule=schedule,
-        sampling=sampling,
-    )
+    keys = {"batch_size": batch_size, "l2": l2, "schedule": schedule, "sampling": sampling}
+    check(DATA, step_size=0.2, epochs=3, **keys)
 
 
 @pytest.mark.parametrize(("classes", "kind"), KINDS)
@@ -59,7 +51,7 @@ def test_large_batches(batch_size, l2):
 
 @pytest.mark.parametrize("memory", [0, 2**14])
 def test_a_run_too_long_to_keep_finds_its_last_iterate_first(monkeypatch, memory):
-    monkeypatch.setattr("mnistreg.tracking.follower.MEMORY", memory)
+    monkeypatch.setattr("mnistreg.tracking.series.MEMORY", memory)
     check(blobs(400), batch_size=150, step_size=0.5, epochs=50, l2=0)
 
 

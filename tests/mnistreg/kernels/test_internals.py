@@ -1,4 +1,4 @@
-"""Numba's private names. If one of these fails after an upgrade, mend `kernels/internals.py`."""
+"""These check Numba's private names. If one fails after an upgrade, fix `kernels/internals.py`."""
 
 import ast
 import pkgutil
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-MOVED = "This Numba has moved or changed {}. Mend mnistreg/kernels/internals.py, or pin Numba."
+MOVED = "This Numba has moved or changed {}. Fix mnistreg/kernels/internals.py, or pin Numba."
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_the_name_is_where_it_was(name):
 
 
 def test_a_kernel_is_saved_and_loaded_by_our_cache(tmp_path, monkeypatch):
-    from mnistreg.kernels.jit import kernel
+    from mnistreg.kernels.internals import kernel
 
     def compiled():
         return kernel(lambda x: 2 * x)

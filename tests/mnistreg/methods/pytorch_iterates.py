@@ -1,4 +1,4 @@
-"""Writes `pytorch_iterates.npz`: every iterate of PyTorch's own optimisers, on a small problem.
+"""Write every iterate of PyTorch's own optimisers, on a small problem, to `pytorch_iterates.npz`.
 
 The stored file is from PyTorch 2.13.0. With it, the comparison runs where PyTorch is not installed.
 """
@@ -18,7 +18,7 @@ OPTIMISERS = {
 
 
 def iterates(x, y, method, batch_size):
-    """Each has a row for each feature, then the bias."""
+    """Yield each iterate, with a row for each feature and then the bias."""
     W, b = (torch.zeros(shape, dtype=float, requires_grad=True) for shape in [(3, x.shape[1]), 3])
     optimiser = OPTIMISERS[method](params=[W, b], lr=0.05, weight_decay=1e-3)
     batches = torch.arange(len(y)).split(batch_size) * 9

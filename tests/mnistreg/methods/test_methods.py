@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from problems import ANY_BATCH, blobs, iterates, plain_rule, scaled
+from problems import ANY_BATCH, blobs, iterates, plain_rule, scaled, solved
 
-from mnistreg import Dataset, Settings, model, solve, train
+from mnistreg import Dataset, Settings, model, train
 from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
@@ -65,10 +65,10 @@ def test_tracking_changes_no_bit_on_any_number_of_threads(monkeypatch, method, b
     run, found = Settings(method=method, batch_size=batch_size, step_size=0.02, epochs=2), []
     for threads in ("1", "3"):
         monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
-        got = train(LARGE, run)
+        got = train(LARGE, run, solved(LARGE))
         found.append([a.tobytes() for a in (got.test_accuracy, got.distance, got.objective)])
     assert found[0] == found[1]
-    history, f, optimum = iterates(LARGE, run), Objective(LARGE, run), solve(LARGE)
+    history, f, optimum = iterates(LARGE, run), Objective(LARGE, run), solved(LARGE)
     assert np.array_equal(got.weights, f.unpack(history[-1])[0])
     errors = history - f.pack(optimum.weights, optimum.bias)
     np.testing.assert_allclose(got.distance[1:], np.linalg.norm(errors, axis=(1, 2)), rtol=1e-12)
@@ -140,7 +140,7 @@ def test_only_plain_sgd_is_stopped_at_its_escape_radius():
 @pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].sizes_steps])
 @pytest.mark.parametrize("batch_size", [5, "full"])
 @pytest.mark.usefixtures("either_path")
-def test_a_run_that_blows_up_keeps_its_sound_part(method, batch_size):
+def test_a_run_that_blows_up_keeps_the_steps_before(method, batch_size):
     run = train(DATA, Settings(method=method, batch_size=batch_size, step_size=1e120, epochs=9))
     assert run.status == "diverged"
     assert run.objective_steps[-1] == run.step[-1] == run.diverged_at - 1
@@ -181,5 +181,5 @@ def test_a_fork_of_a_long_run_draws_its_batches_again(monkeypatch, method):
     descent = Descent(Objective(DATA, run), run)
     descent.finish(13)
     fork = descent.fork()
-    assert not len(fork._drawn.order)
+    assert not len(fork._order)
     np.testing.assert_array_equal(fork.finish(), descent.finish())

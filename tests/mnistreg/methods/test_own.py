@@ -66,7 +66,7 @@ def test_a_file_as_windows_saves_it(saved):
         ("def mine", "def yours", "has no `def mine(theta, gradient, batches)`. It has yours."),
     ],
 )
-def test_a_mistake_is_told_with_its_file_and_line(saved, right, wrong, message):
+def test_a_mistake_is_reported_with_its_file_and_line(saved, right, wrong, message):
     with pytest.raises(RuleError, match=r"rules\.py,? " + re.escape(message)):
         train(DATA, saved(RULE.replace(right, wrong)))
 
@@ -87,7 +87,7 @@ def test_a_function_is_blamed_too():
 
 
 def test_a_rule_that_is_run_twice_must_repeat_itself(saved, monkeypatch):
-    monkeypatch.setattr("mnistreg.tracking.follower.MEMORY", 0)
+    monkeypatch.setattr("mnistreg.tracking.series.MEMORY", 0)
     noisy = RULE.replace("step_size *", "np.random.default_rng().random() *")
     with pytest.raises(RuleError, match="ended elsewhere"):
         train(DATA, saved(noisy, l2=0))

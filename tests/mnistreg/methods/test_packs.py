@@ -6,8 +6,7 @@ from problems import blobs
 
 from mnistreg import Settings
 from mnistreg.method_traits import METHODS
-from mnistreg.methods.descent import Descent
-from mnistreg.methods.packs import Pack, in_packs
+from mnistreg.methods.descent import Descent, Pack, in_packs
 from mnistreg.objective import Objective
 
 SMALL, LARGE = blobs(61), blobs(2300, classes=10)

@@ -1,4 +1,4 @@
-"""The methods that size their own steps."""
+"""These test the methods that size their own steps."""
 
 from dataclasses import replace
 

@@ -5,7 +5,7 @@ import pytest
 from problems import blobs, scaled, twin
 
 from mnistreg import Dataset, Settings, model, solve
-from mnistreg.methods import guess
+from mnistreg.methods import updates
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling, timing
@@ -27,7 +27,7 @@ def first_hit(data, settings, target, limit):
 @pytest.mark.usefixtures("kernels")
 def test_the_search_ends_inside_its_grid_with_the_twins_count(monkeypatch, batch_size, first_guess):
     if first_guess:
-        monkeypatch.setattr(guess, "likely_step_size", lambda *_: first_guess)
+        monkeypatch.setattr(updates, "guess_step_size", lambda *_: first_guess)
     data, settings = blobs(600, 500, classes=10), Settings(batch_size=batch_size, step_size=1)
     found = scaling.fewest_steps(data, settings, 0.75, 3000)
     hits = [
@@ -53,7 +53,7 @@ def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
     wild = Descent(f, replace(settings, step_size=1e200))
     rivals = {1e200: wild, 2.0**-5: Descent(f, settings)}
     steps = first_hit(data, settings, 0.93, 2700)
-    assert scaling._race(rivals, scaling._Judge(f, scorer), round(0.93 * 300), 2700) == (
+    assert scaling._race(rivals, scaling._Counter(f, scorer), round(0.93 * 300), 2700) == (
         steps,
         2.0**-5,
     )
@@ -61,7 +61,7 @@ def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
 
 
 def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch):
-    monkeypatch.setattr(guess, "likely_step_size", lambda *_: 1024.0)
+    monkeypatch.setattr(updates, "guess_step_size", lambda *_: 1024.0)
     data, settings = blobs(), Settings(batch_size=2, step_size=1, epochs=3, l2=0.1)
     optimum, step_sizes = solve(data, 0.1), 2.0 ** np.arange(-8, 2)
     found = equal_work.try_step_sizes(data, optimum, settings, seeds=2)
@@ -85,7 +85,7 @@ def test_the_studies_start_from_the_methods_guess_and_count_its_examples(monkeyp
     found = scaling.fewest_steps(data, settings, 0.9, 100)
     assert found.examples == 20 * found.steps + 60 * -(-found.steps // 3)
 
-    monkeypatch.setattr(guess, "likely_step_size", None)  # SGD's, which Adam has no use for
+    monkeypatch.setattr(updates, "guess_step_size", None)  # SGD's, which Adam has no use for
     adam = replace(settings, method="adam", epochs=20)
     assert 4 / 64 in equal_work.try_step_sizes(data, solve(data), adam, seeds=1).step_size
     assert 4 / 128 in scaling.fewest_steps(data, adam, 0.9, 120).tried
@@ -204,7 +204,7 @@ def test_twenty_examples_settle_as_predicted_in_few_draws(monkeypatch, batch_siz
 
 def test_a_costly_search_starts_from_the_given_guess(monkeypatch):
     data, settings = blobs(600, 500, classes=10), Settings(batch_size=16, step_size=1)
-    monkeypatch.setattr(guess, "likely_step_size", lambda *_: 2.0**-6)
+    monkeypatch.setattr(updates, "guess_step_size", lambda *_: 2.0**-6)
     afresh = scaling.fewest_steps(data, settings, 0.75, 3000)
     monkeypatch.setattr("mnistreg.step_search._CHEAP", 0)
     guided = scaling.fewest_steps(data, settings, 0.75, 3000, afresh.step_size)

@@ -1,4 +1,4 @@
-"""Aims at the weak points of the bounds and of float32."""
+"""These tests aim at the weak points of the bounds and of float32."""
 
 import numpy as np
 import pytest
@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import blobs, count_range
 
-from mnistreg.kernels.columns import class_lanes
+from mnistreg.kernels.layout import theta_width
 from mnistreg.kernels.stretches import STEPS, STRETCH
 from mnistreg.tracking.scoring import Scorer
 
 
 def count(x, y, history, scale=1.0, needed=0):
-    """`history` is (steps, features + 1, classes)."""
+    """Return the scorer's counts for a `history` of shape (steps, features + 1, classes)."""
     classes = history.shape[2]
-    padded = np.pad(history, [(0, 0), (0, 0), (0, -classes % len(class_lanes(classes)))])
+    padded = np.pad(history, [(0, 0), (0, 0), (0, theta_width(classes) - classes)])
     with np.errstate(under="ignore"):
         norm = np.sqrt((history**2).sum(axis=(1, 2))).max()
     return Scorer(x, y, classes, scale).count(padded, norm, needed)

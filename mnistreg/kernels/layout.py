@@ -1,4 +1,10 @@
-"""Examples as sparse rows, and the two products that batches and test scores are made of."""
+"""This module lays examples out as sparse rows, and multiplies them with theta.
+
+Two or four runs that take the same batches can lie side by side in one theta. They fill the lanes
+that one run's classes leave empty, and each example is fetched once for all. Column c is then class
+c // n_runs of run c % n_runs. So any four columns hold the runs in the same order, and one vector
+of four lanes can hold what differs between them, such as the step size.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -6,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mnistreg.arrays import Ints, Numbers
+from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import threads
 from mnistreg.kernels.arithmetic import muladd
-from mnistreg.kernels.jit import helper
+from mnistreg.kernels.internals import helper
 from mnistreg.kernels.vectors import Lanes, load, prefetch, store, zeros
 
 CACHE_LINE = 64
@@ -17,7 +23,7 @@ _BYTES = np.arange(256.0)
 
 
 class Rows(NamedTuple):
-    """Row i has `values[starts[i] : starts[i + 1]]` in the same stretch of `columns`."""
+    """Row i has the non-zero `values[starts[i] : starts[i + 1]]`, and `columns` says where."""
 
     starts: Ints
     columns: Numbers
@@ -25,15 +31,36 @@ class Rows(NamedTuple):
     labels: Ints
 
 
-class Cut(NamedTuple):
-    """Batch t is `order[starts[t] : starts[t + 1]]`."""
+class Examples(NamedTuple):
+    """These are some examples, with all that a kernel needs to score them by a theta."""
 
-    order: Ints
-    starts: Ints
+    rows: Rows
+    gain: float  # 1 / pixel_scale
+    n_classes: int
+    n_runs: int
+    classes: Floats  # the class in each column of theta, or -inf in the padding
+    lanes: Lanes
+
+
+def examples_for(rows: Rows, gain: float, n_classes: int, n_runs: int = 1) -> Examples:
+    classes = np.full(theta_width(n_classes, n_runs), -math.inf)
+    classes[: n_runs * n_classes] = np.arange(n_classes).repeat(n_runs)
+    return Examples(rows, gain, n_classes, n_runs, classes, (0,) * _n_lanes(n_classes, n_runs))
+
+
+def theta_width(n_classes: int, n_runs: int = 1) -> int:
+    n_lanes = _n_lanes(n_classes, n_runs)
+    return -(-n_runs * n_classes // n_lanes) * n_lanes
+
+
+def _n_lanes(n_classes: int, n_runs: int) -> int:
+    """Return how many columns of theta a kernel takes at a time: all of one run's, up to 16."""
+    # Other lanes mean compiling again, so several runs get their own only to save a whole vector.
+    return 20 if n_runs > 1 and n_classes in (9, 10) else min(16, -(-n_classes // 4) * 4)
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64, zeroed: bool = True) -> Numbers:
-    """An array that starts on a cache line, so that no vector of a padded row straddles two."""
+    """Return an array that starts on a cache line, so that no vector in it straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = (np.zeros if zeroed else np.empty)(size + CACHE_LINE, np.uint8)
     skip = -memory.ctypes.data % CACHE_LINE
@@ -41,12 +68,12 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64, zeroed: bool 
 
 
 def storage_type(x: Numbers) -> DTypeLike:
-    """The narrowest of the three types that kernels are compiled for that loses nothing."""
+    """Return the narrowest of uint8, float32 and float64 that holds x exactly."""
     return next((t for t in (np.uint8, np.float32) if np.can_cast(x.dtype, t)), np.float64)
 
 
 def compress(x: Numbers, y: Ints) -> Rows:
-    """Drop the zeros."""
+    """Return the examples as sparse rows, without their zeros."""
     size = max(1, 2**20 // x.shape[1])
     pieces = [slice(first, first + size) for first in range(0, len(x), size)]
     counts = threads.spread(lambda piece: (x[piece] != 0).sum(axis=1, dtype=np.uint32), pieces)
@@ -56,9 +83,9 @@ def compress(x: Numbers, y: Ints) -> Rows:
     places = np.tile(places, min(size, len(x)))
 
     def fill(piece: slice) -> None:
-        lit = np.flatnonzero(x[piece] != 0)
-        stretch = slice(starts[piece.start], starts[piece.start] + len(lit))
-        columns[stretch], values[stretch] = places.take(lit), x[piece].take(lit)
+        nonzero = np.flatnonzero(x[piece] != 0)
+        span = slice(starts[piece.start], starts[piece.start] + len(nonzero))
+        columns[span], values[span] = places.take(nonzero), x[piece].take(nonzero)
 
     threads.spread(fill, pieces)
     return Rows(starts, columns, values, np.array(y, np.int64))
@@ -66,14 +93,14 @@ def compress(x: Numbers, y: Ints) -> Rows:
 
 @helper
 def _value(values: Numbers, at: Any) -> Any:
-    """A byte is looked up, which takes fewer instructions than to convert it."""
+    """Return `values[at]`. To look a byte up takes fewer instructions than to convert it."""
     value = values[at]
     return _BYTES[value] if isinstance(value, np.uint8) else value
 
 
 @helper
 def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
-    """The lanes from `first` on of `gain * x_i @ table[:-1] + table[-1]`."""
+    """Return one vector of `gain * x_i @ table[:-1] + table[-1]`, from column `first` on."""
     width, columns, values = table.shape[1], rows.columns, rows.values
     # Unsigned, or Numba would allow for an index from the end.
     at, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
@@ -89,21 +116,20 @@ def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: L
 
 
 @helper
-def affine(rows: Rows, i: int, table: Numbers, gain: float, out: Numbers, lanes: Lanes) -> None:
-    """`out = gain * x_i @ table[:-1] + table[-1]`: the scores, if the table is theta."""
-    for first in range(0, len(out), len(lanes)):
-        store(out, first, gather(rows, i, table, first, gain, lanes))
+def affine(examples: Examples, i: int, theta: Floats, out: Floats) -> None:
+    """Write example i's scores, `[gain * x_i, 1] @ theta`, to `out`."""
+    for first in range(0, len(out), len(examples.lanes)):
+        store(out, first, gather(examples.rows, i, theta, first, examples.gain, examples.lanes))
 
 
 @helper
-def scatter(
-    rows: Rows, i: int, table: Numbers, gain: float, times: Any, out: Numbers, lanes: Lanes
-) -> None:
-    """`table += outer([gain * x_i, 1], times * out)`: the transpose of `affine`."""
+def scatter(examples: Examples, i: int, table: Floats, times: Any, residual: Floats) -> None:
+    """Add `outer([gain * x_i, 1], times * residual)` to `table`."""
+    rows, gain, lanes = examples.rows, examples.gain, examples.lanes
     width, columns, values = table.shape[1], rows.columns, rows.values
     stop, one = np.uint64(rows.starts[i + 1]), np.uint64(1)
     for first in range(0, width, len(lanes)):
-        vector, bias = load(out, first, lanes), table.size - width + first
+        vector, bias = load(residual, first, lanes), table.size - width + first
         store(table, bias, muladd(times, vector, load(table, bias, lanes)))
         vector, at = times * gain * vector, np.uint64(rows.starts[i])
         while at + one < stop:  # both rows are read before either is written, which is quicker
@@ -120,7 +146,7 @@ def scatter(
 
 @helper
 def look_ahead(rows: Rows, order: Ints, place: int) -> None:
-    """Fetch the row after `order[place]`, which the hardware cannot guess in a shuffled epoch."""
+    """Prefetch the row after `order[place]`, which the CPU cannot guess in a shuffled epoch."""
     if place + 2 < len(order):
         prefetch(rows.starts, order[place + 2])
         prefetch(rows.labels, order[place + 2])
