@@ -1,4 +1,4 @@
-"""Renews the stored step sizes of the shipped runs: `python -m tests.step_sizes`."""
+"""Run `python -m tests.step_sizes` to renew the stored step sizes of the shipped runs."""
 
 import json
 import math
@@ -11,21 +11,23 @@ from report.config.reading import read
 from report.support.project import HOME
 
 
-def searched(mnist):
-    """What the real search gives, in the stored file's form."""
+def runs_to_tune(mnist):
+    """Return the settings of the shipped runs that ask for "auto"."""
     file = HOME / "report.toml"
     asked = dict.fromkeys(run.asked for run in plan(file, read(file), mnist))
-    tunings = {repr(one): tune(mnist, one) for one in asked if one.step_size == "auto"}
+    return [run for run in asked if run.step_size == "auto"]
+
+
+def stored_form(tuning):
     return {
-        key: {
-            "step_size": found.step_size,
-            "tried": found.tried.tolist(),
-            "objectives": [value if math.isfinite(value) else None for value in found.objectives],
-        }
-        for key, found in tunings.items()
+        "step_size": tuning.step_size,
+        "tried": tuning.tried.tolist(),
+        "objectives": [value if math.isfinite(value) else None for value in tuning.objectives],
     }
 
 
 if __name__ == "__main__":
-    lines = (f"{json.dumps(k)}:\n  {json.dumps(v)}" for k, v in searched(mnistreg.load()).items())
+    mnist = mnistreg.load()
+    found = {repr(run): stored_form(tune(mnist, run)) for run in runs_to_tune(mnist)}
+    lines = (f"{json.dumps(run)}:\n  {json.dumps(tuning)}" for run, tuning in found.items())
     FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

@@ -21,8 +21,9 @@ def digits(n):
     return data, solve(data, 0.01)
 
 
+@cache
 def least_distance(method, n, **keys):
-    """At the best step size, as the mean of three seeds."""
+    """Return the distance at the best step size, as the mean of three seeds."""
     usual = {"batch_size": 64, "step_size": 1, "epochs": 10, "l2": 0.01, "schedule": "linear"}
     trials = try_step_sizes(*digits(n), Settings(method=method, **usual, **keys), seeds=3)
     return trials.paths[trials.step_size == trials.best_step_size, -1].mean()
@@ -37,7 +38,7 @@ def least_distance(method, n, **keys):
     ],
 )
 def test_the_last_batch_against_a_separate_implementation(method, references):
-    """That has other seeds."""
+    """That implementation has other seeds, so the values differ a little."""
     found = [least_distance(method, n) for n in (1024, 1025, 1087)]
     found.append(least_distance(method, 1087, last_batch="drop"))
     assert found == pytest.approx(references, rel=0.12)

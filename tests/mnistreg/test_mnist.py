@@ -1,13 +1,13 @@
-"""Values on real MNIST, from the publications and from a separate float64 implementation."""
+"""These values on real MNIST come from the publications and a separate float64 implementation."""
 
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pytest
-from problems import twin
+from problems import solved, twin
 
-from mnistreg import Settings, solve, train
+from mnistreg import Settings, train
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.optimum.witness import witness
@@ -18,19 +18,29 @@ from mnistreg.tracking.scoring import scorer_for
 ARTICLE = {"pixel_scale": 1, "l2": 0, "sampling": "in-order", "step_size": 1e-5}
 
 
+@pytest.fixture(autouse=True)
+def few_checkpoints(monkeypatch):
+    """Each checkpoint costs a pass over MNIST, and these tests read only the last."""
+    monkeypatch.setattr("mnistreg.tracking.objectives._FEWEST_CHECKPOINTS", 2)
+
+
 def accuracies(data, settings, steps):
-    """At these steps alone, which is much quicker than tracking them all."""
+    """Return the accuracy at these steps alone, which is much quicker than tracking them all."""
     descent, scorer = Descent(Objective(data, settings), settings), scorer_for(data, settings)
     return [scorer.accuracy(descent.finish(step)) for step in steps]
 
 
+def twin_accuracies(data, settings, every=1):
+    """Return the test accuracy of `model.descend`'s iterates, scored in one matrix product."""
+    weights, biases = zip(*islice(twin(data, settings), 0, None, every), strict=True)
+    scores = data.test_x / settings.scale(data) @ np.concatenate(weights).T + np.concatenate(biases)
+    predicted = scores.reshape(len(scores), len(weights), -1).argmax(axis=2)
+    return np.mean(data.test_y == predicted.T, axis=1).tolist()
+
+
 def test_the_articles_chaotic_run(mnist):
     first = Settings(batch_size=1, train_size=50, **ARTICLE)
-    test_x = mnist.test_x.astype(float)
-    expected = [
-        np.mean((test_x @ W.T + b).argmax(1) == mnist.test_y) for W, b in twin(mnist, first)
-    ]
-    assert train(mnist, first).test_accuracy.tolist() == expected
+    assert train(mnist, first).test_accuracy.tolist() == twin_accuracies(mnist, first)
     spread = final_accuracies(mnist, Settings(batch_size=1, **ARTICLE), 20, 1e-15).values
     assert np.ptp(spread) > 0.01
     assert 0.845 < np.median(spread) < 0.878
@@ -46,10 +56,9 @@ def test_the_tutorial(mnist):
 
 
 def test_shuffled_steps_with_a_penalty_are_counted_exactly(mnist, mnist_optimum):
-    settings, test_x = Settings(batch_size=10, step_size=0.03), mnist.test_x / 255
+    settings = Settings(batch_size=10, step_size=0.03)
     run = train(mnist, settings, mnist_optimum)
-    for step, (W, b) in islice(enumerate(twin(mnist, settings)), 0, None, 97):
-        assert run.test_accuracy[step] == np.mean((test_x @ W.T + b).argmax(1) == mnist.test_y)
+    assert run.test_accuracy[::97].tolist() == twin_accuracies(mnist, settings, every=97)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +69,7 @@ def test_shuffled_steps_with_a_penalty_are_counted_exactly(mnist, mnist_optimum)
     ],
 )
 def test_the_optimum(mnist, mnist_optimum, l2, objective, norm_w, norm_b, right):
-    found = mnist_optimum if l2 == mnist_optimum.l2 else solve(mnist, l2)
+    found = mnist_optimum if l2 == mnist_optimum.l2 else solved(mnist, l2)
     assert found.distance_bound < 1e-8
     assert found.objective == pytest.approx(objective, abs=1e-14)
     assert np.linalg.norm(found.weights) == pytest.approx(norm_w, abs=1e-8)

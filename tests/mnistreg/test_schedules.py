@@ -1,4 +1,4 @@
-"""Warm-up, and a batch whose size changes."""
+"""These test warm-up, and a batch whose size changes."""
 
 from itertools import count, pairwise
 from types import SimpleNamespace

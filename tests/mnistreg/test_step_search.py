@@ -10,7 +10,7 @@ def powers(step_sizes):
 
 
 def over_powers(score, guess=1.0, **options):
-    """The best power of two and all that were tried, where a trial is its own power."""
+    """Search with each trial's exponent as its result. Return the best exponent, and all tried."""
     found = search(guess, lambda step_sizes, _: powers(step_sizes), score, **options)
     return math.log2(found.best), powers(found.trials)
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,7 +11,15 @@ from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.objective import Objective
 from mnistreg.tuning import tune
 
-DATA = blobs()
+DATA, NOISY = blobs(), blobs(200, classes=10, noise=150)
+
+
+@cache
+def sweep(data, run, lowest, stop):
+    """Return a range of powers of two, and the objective at which the run ends with each."""
+    f, sizes = Objective(data, run), 2.0 ** np.arange(lowest, stop)
+    ends = [Descent(f, replace(run, step_size=size)).finish() for size in sizes]
+    return sizes, f.values(np.array(ends))
 
 
 @pytest.mark.parametrize("method", ANY_BATCH)
@@ -20,8 +29,7 @@ def test_auto_is_the_best_of_all_powers_of_two(method, batch_size, schedule):
     run = Settings(
         method=method, batch_size=batch_size, step_size="auto", epochs=8, schedule=schedule
     )
-    f, sizes = Objective(DATA, run), 2.0 ** np.arange(-12, 12)
-    ends = f.values(np.array([Descent(f, replace(run, step_size=s)).finish() for s in sizes]))
+    sizes, ends = sweep(DATA, run, -12, 12)
     found = tune(DATA, run)
     assert found.step_size == sizes[np.nanargmin(ends)]
     assert found.tried[0] < found.step_size < found.tried[-1]
@@ -31,17 +39,16 @@ def test_auto_is_the_best_of_all_powers_of_two(method, batch_size, schedule):
 @pytest.mark.parametrize(("batch_size", "epochs"), [(4, 3), (20, 30), ("full", 200)])
 @pytest.mark.parametrize("times", [2**-5, 1, 2**6])
 def test_the_search_that_saves_trials_finds_it_too(monkeypatch, method, batch_size, epochs, times):
-    """From a guess that is far too small, fair, or so large that trials are lost."""
+    """The guess is far too small, fair, or so large that trials are given up."""
     if METHODS[method].sizes_steps and batch_size == 4:
         times = min(times, 1)  # beyond, all steps are halved, and the objective is level but rough
-    data = blobs(200, classes=10, noise=150)
+    monkeypatch.setattr("mnistreg.kernels.tiny.TINY", 2**16)  # full batches are then quicker
     run = Settings(method=method, batch_size=batch_size, step_size="auto", epochs=epochs, l2=0.01)
-    f, sizes = Objective(data, run), 2.0 ** np.arange(-14, 8)
-    ends = f.values(np.array([Descent(f, replace(run, step_size=s)).finish() for s in sizes]))
-    guess = times * updates_of(run).likely_step_size(f, run)
+    sizes, ends = sweep(NOISY, run, -14, 8)
+    guess = times * updates_of(run).likely_step_size(Objective(NOISY, run), run)
     monkeypatch.setattr(updates_of(run), "likely_step_size", lambda *_: guess)
     monkeypatch.setattr(step_search, "_CHEAP", 0)
-    found = tune(data, run)
+    found = tune(NOISY, run)
     # From afar, the search may stop in a second dip. Here those lie among runs that have arrived.
     error = 2e-15 if times == 1 else 1e-10
     assert found.objectives.min() == pytest.approx(np.nanmin(ends), abs=error)
@@ -51,13 +58,13 @@ def test_the_search_that_saves_trials_finds_it_too(monkeypatch, method, batch_si
     )
 
 
-def test_a_lost_trial_is_given_up_half_way(monkeypatch):
+def test_a_hopeless_trial_is_given_up_half_way(monkeypatch):
     steps = []
 
     def uphill(theta, gradient, batches):
         steps.append(0)
         for batch, step_size in batches:
-            theta = theta + (1 if step_size > 0.1 else -1) * 0.01 * gradient(theta, batch)
+            theta = theta + (0.01 if step_size > 0.1 else -step_size) * gradient(theta, batch)
             steps[-1] += 1
             yield theta
 

@@ -1,14 +1,15 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 from folders import PLAIN_RULE
-from problems import ANY_BATCH, blobs, scaled
+from problems import ANY_BATCH, blobs, scaled, solved
 from sklearn.datasets import load_wine
 
 from mnistreg import RuleError, Settings, advise, load, model, solve, train
 from mnistreg.method_traits import METHODS
-from mnistreg.methods.packs import in_packs
+from mnistreg.methods.descent import in_packs
 from mnistreg.objective import Objective
 from mnistreg.studies import batch_search
 from mnistreg.studies.advice import Advice
@@ -24,9 +25,18 @@ def plain(theta, gradient, batches):
         yield theta
 
 
-def full_sweep(data, settings, optimum):
-    """The least distance of each batch size, over 24 powers of two."""
-    f, n = Objective(data, settings), len(data.train_y)
+@cache
+def random_problem(seed):
+    """Return some data, a number of epochs and a penalty."""
+    rng = np.random.default_rng(seed)
+    data, l2 = blobs(int(rng.integers(100, 600)), seed=seed), float(rng.choice([1e-3, 1e-2, 0.1]))
+    return data, int(rng.choice([3, 10, 30])), l2
+
+
+@cache
+def full_sweep(data, settings):
+    """Return the least distance of each batch size, over 24 powers of two."""
+    f, n, optimum = Objective(data, settings), len(data.train_y), solve(data, settings.l2)
     star, least = f.pack(optimum.weights, optimum.bias), {}
     for size in [*(2**power for power in range(20) if 2**power < n), n]:
         runs = [replace(settings, batch_size=size, step_size=2.0**p) for p in range(-16, 8)]
@@ -40,10 +50,9 @@ def full_sweep(data, settings, optimum):
 def test_against_a_full_sweep(seed, walks, monkeypatch):
     if walks:
         monkeypatch.setattr(batch_search, "_TINY", 0)
-    rng, method = np.random.default_rng(seed), [*ANY_BATCH, "sgd", "sgd", "sgd"][seed]
-    data, l2 = blobs(int(rng.integers(100, 600)), seed=seed), float(rng.choice([1e-3, 1e-2, 0.1]))
-    advice = advise(data, int(rng.choice([3, 10, 30])), l2=l2, method=method)
-    least = full_sweep(data, advice.settings, solve(data, l2))
+    data, epochs, l2 = random_problem(seed)
+    advice = advise(data, epochs, l2=l2, method=[*ANY_BATCH, "sgd", "sgd", "sgd"][seed])
+    least = full_sweep(data, replace(advice.settings, batch_size=1, step_size=1))
     enough = 1.25 * min(least.values())
     best = max(size for size, distance in least.items() if distance <= enough)
     assert best / 2 <= advice.batch_size <= 2 * best or advice.distance <= enough
@@ -133,15 +142,27 @@ def test_a_method_is_stable_below_its_limit_and_not_above(method):
     assert (grows(0.95), grows(1.05)) == (False, True)
 
 
+@pytest.fixture(scope="module")
+def advise_on_mnist(mnist, mnist_optimum):
+    """Return a stand-in for `advise`, which also gives the sharpness and solves each l2 once."""
+    sharpness_at = cache(lambda optimum: sharpness(mnist, optimum))
+
+    def advice_and_sharpness(l2=1e-3, **keys):
+        optimum = mnist_optimum if l2 == mnist_optimum.l2 else solved(mnist, l2)
+        settings = Settings(batch_size=1, step_size=1, schedule="linear", l2=l2, **keys)
+        h = sharpness_at(optimum)
+        tried = batch_search.try_batch_sizes(mnist, optimum, h, settings)
+        return Advice.of(tried, settings, optimum, h), h
+
+    return advice_and_sharpness
+
+
 @pytest.mark.parametrize(
     ("method", "epochs", "size", "step_size", "by_the_rule"),
     [("sgd", 1, 64, 2, 43), ("sgd", 10, 128, 1, 173), ("momentum", 10, 1024, 1, 2630)],
 )
-def test_on_mnist(mnist, mnist_optimum, method, epochs, size, step_size, by_the_rule):
-    keys = {"schedule": "linear", "last_batch": "scale", "method": method, "epochs": epochs}
-    settings, h = Settings(batch_size=1, step_size=1, **keys), sharpness(mnist, mnist_optimum)
-    tried = batch_search.try_batch_sizes(mnist, mnist_optimum, h, settings)
-    advice = Advice.of(tried, settings, mnist_optimum, h)
+def test_on_mnist(advise_on_mnist, method, epochs, size, step_size, by_the_rule):
+    advice, h = advise_on_mnist(method=method, epochs=epochs)
     assert (advice.batch_size, advice.step_size) == (size, step_size)
     assert (round(h.optimum, 2), round(advice.rule.optimum)) == (1.48, by_the_rule)
     assert advice.trials <= 30
@@ -157,17 +178,17 @@ def test_on_mnist(mnist, mnist_optimum, method, epochs, size, step_size, by_the_
         (1e-4, 10, 1.14, 40, 64),
     ],
 )
-def test_other_budgets_and_penalties_on_mnist(mnist, l2, epochs, h, by_the_rule, size):
-    """To a factor of two, as the reference kept its last batch and had finer step sizes."""
-    advice = advise(mnist, epochs, l2=l2)
-    assert round(sharpness(mnist, solve(mnist, l2)).optimum, 2) == h
+def test_other_budgets_and_penalties_on_mnist(advise_on_mnist, l2, epochs, h, by_the_rule, size):
+    """The reference kept its last batch and had finer step sizes, so allow a factor of two."""
+    advice, found = advise_on_mnist(l2, epochs=epochs)
+    assert round(found.optimum, 2) == h
     assert size / 2 <= advice.batch_size <= 2 * size
     assert by_the_rule / 2 <= advice.rule.optimum <= 2 * by_the_rule
 
 
 @pytest.fixture(scope="module")
 def wine():
-    """All 178 rows."""
+    """Return the wine data, with all 178 rows for training."""
     x, y = load_wine(return_X_y=True)
     return load(x, y, test=(x + 1, y), standardise=True)
 

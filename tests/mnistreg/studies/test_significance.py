@@ -1,4 +1,4 @@
-"""Against reference values, SciPy, and the rate of false alarms."""
+"""These tests compare with reference values and SciPy, and check the rate of false alarms."""
 
 import numpy as np
 import pytest

@@ -1,33 +1,53 @@
 """No run keeps a step size that was chosen for another problem."""
 
 import json
+import math
+from dataclasses import replace
 
 import pytest
 from folders import ROOT
 from problems import blobs
 from stages import Computed
-from step_sizes import searched
+from step_sizes import runs_to_tune
 
+from mnistreg import tuning
 from report.config.grouping import is_published
 from report.config.known_steps import FILE
 from report.config.planning import plan
 from report.config.reading import read
 
 SHIPPED = ROOT / "report.toml"
+RENEW = "Renew the stored step sizes: python -m tests.step_sizes"
 
 
 def shipped(data, *overrides):
     return plan(SHIPPED, read(SHIPPED, overrides=overrides), data)
 
 
-def test_the_stored_step_sizes_are_what_the_search_finds(mnist):
-    stored, found = json.loads(FILE.read_bytes()), searched(mnist)
-    assert list(stored) == list(found), "Renew them: python -m tests.step_sizes"
-    for run, its in found.items():
-        assert (stored[run]["step_size"], stored[run]["tried"]) == (its["step_size"], its["tried"])
-        # Too long a step makes a run chaotic, so that it ends elsewhere on another processor.
-        stable = slice(its["tried"].index(its["step_size"]) + 1)
-        assert stored[run]["objectives"][stable] == pytest.approx(its["objectives"][stable], 1e-3)
+def test_the_stored_step_sizes_are_what_the_search_finds(mnist, monkeypatch):
+    """The real search is replayed on the stored objectives, since all its trials take a minute.
+
+    Each mini-batch run's smallest step size is really run, which shows that the objectives are
+    current. Larger steps can be chaotic, and so end elsewhere on another processor.
+    """
+    stored, runs, in_packs = json.loads(FILE.read_bytes()), runs_to_tune(mnist), tuning.in_packs
+    assert list(stored) == list(map(repr, runs)), RENEW
+
+    def replay(f, trials, final_objectives):
+        for trial in trials:
+            known = stored[repr(replace(trial, step_size="auto"))]
+            assert trial.step_size in known["tried"], RENEW
+            objective = known["objectives"][known["tried"].index(trial.step_size)] or math.inf
+            if trial.step_size == known["tried"][0] and not trial.is_full_batch(f.n):
+                afresh = in_packs(f, [trial], final_objectives)
+                assert afresh == pytest.approx([objective], rel=1e-9), RENEW
+            yield objective
+
+    monkeypatch.setattr(tuning, "in_packs", replay)
+    for run, known in zip(runs, stored.values(), strict=True):
+        found = tuning.tune(mnist, run)
+        assert found.step_size == known["step_size"], RENEW
+        assert found.tried.tolist() == known["tried"], RENEW
 
 
 def test_the_shipped_runs_need_no_search_and_the_published_keep_their_settings(mnist):
