@@ -9,7 +9,7 @@ import numpy as np
 from problems import ANY_BATCH, assert_follows_twin, blobs, plain_rule, scaled
 
 from mnistreg import Settings, model, solve, train
-from mnistreg.kernels import tiny
+from mnistreg.kernels import lines, tiny
 from mnistreg.kernels.internals import processor
 from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Pack
@@ -80,6 +80,8 @@ def main(kind):
         for method in METHODS:
             check_method(data, optimum, method)
             print(f"Right: {method}", flush=True)
+        # Only kernels call `dot`, so it is not compiled when they come from the cache.
+        assert lines.dot(np.eye(3), np.full((3, 3), 2.0)) == 6
         missed = [name for name, compiled in kernels().items() if not compiled]
         assert not missed, f"No check reached {missed}."
         print(f"All {len(kernels())} kernels were reached.")
