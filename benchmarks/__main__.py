@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from mnistreg.kernels import threads
 from report.runs.jobs import machine
 
-from . import commands, limits, races, reading, release, solvers, updates
+from . import commands, limits, races, reading, solvers, updates
 
 SECTIONS = {
     "article": races.article,
@@ -27,7 +27,6 @@ SECTIONS = {
     "reading": reading.reading,
     "tables": reading.tables,
 }
-ON_REQUEST = {"release": release.release}  # it takes as long as all the others
 
 
 def main() -> None:
@@ -36,9 +35,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1, choices=range(1, 100), metavar="N")
     options = parser.parse_args()
     names = options.only.split(",") if options.only else list(SECTIONS)
-    sections = SECTIONS | ON_REQUEST
-    if unknown := set(names) - set(sections):
-        sys.exit(f"There is no section {unknown.pop()!r}. Choose from {', '.join(sections)}.")
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"There is no section {unknown.pop()!r}. Choose from {', '.join(SECTIONS)}.")
     threadpool_limits(threads.count())
     torch.set_num_threads(threads.count())
     torch.set_grad_enabled(False)
@@ -51,8 +49,8 @@ def main() -> None:
         f"Each figure is the median of {options.repeats}, and each ratio the median of the ratios."
     )
     for name in names:
-        print(f"\n## {name}\n\n{sections[name].__doc__}\n", flush=True)
-        repeats = [sections[name]() for _ in range(options.repeats)]
+        print(f"\n## {name}\n\n{SECTIONS[name].__doc__}\n", flush=True)
+        repeats = [SECTIONS[name]() for _ in range(options.repeats)]
         print("| measure | median | range |\n| --- | --: | --: |")
         for key in repeats[0]:
             values = [repeat[key] for repeat in repeats]

@@ -28,14 +28,12 @@ if sys.platform != "win32":
 """
 
 
-def run_command(
-    *given: str | Path, kernels: Path | None = None, code: Path = ROOT
-) -> tuple[float, float]:
+def run_command(*given: str | Path, kernels: Path | None = None) -> tuple[float, float]:
     """Seconds, and the most megabytes that the command's processes held together."""
     words = "-c", _MEASURE, "tasks.py", *map(str, given)
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(kernels)} if kernels else {})
     child = subprocess.Popen(
-        [sys.executable, *words], env=environment, cwd=code, stdout=subprocess.PIPE
+        [sys.executable, *words], env=environment, cwd=ROOT, stdout=subprocess.PIPE
     )
     peak = 0.0
     while child.poll() is None:
@@ -45,7 +43,7 @@ def run_command(
         time.sleep(0.2)
     printed, _ = child.communicate()
     if child.returncode:
-        raise SystemExit(f"The build by {code} failed.")
+        raise SystemExit("The build failed.")
     seconds, *largest_alone = map(float, printed.split())
     return seconds, max([peak, *largest_alone]) / 1e6
 

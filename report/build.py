@@ -1,4 +1,4 @@
-"""The stages in order: settings, runs, tables and findings, text and figures, the site."""
+"""This module calls the stages in order: settings, runs, tables and findings, text, the site."""
 
 from contextlib import closing
 from functools import partial
@@ -15,8 +15,7 @@ from .runs.forecast import Forecast
 from .runs.result_cache import Cache
 from .runs.runner import Runner
 from .site import links, pdf
-from .site.cover import FilesAwaitingCover
-from .site.edition import Edition
+from .site.edition import Edition, UnfinishedEdition
 from .site.folder import Site
 from .site.stamp import Built
 from .site.writers import files
@@ -26,10 +25,11 @@ from .support.outcome import PAGES, BuildOptions
 from .support.project import Project
 from .support.templates import Templates
 from .text import terminal_summary
-from .text.chapters import chapter_names, check_templates, compose, compose_slides, misplaced
+from .text.chapters import chapter_names, check_templates, misplaced
 from .text.front_matter import FrontMatter, facts
+from .text.rendering import compose, compose_slides
 from .wording.data_description import describe
-from .wording.words import Words
+from .wording.words import Words, unread_keys
 
 
 def build(project: Project, options: BuildOptions, site: Site) -> Built:
@@ -64,7 +64,7 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     drawn = Store(project.cache / "figures", forget=options.force)
     shown = [override.shown for override in overrides]
     known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
-    editions, awaiting_cover = list[Edition](), list[FilesAwaitingCover]()
+    editions, untitled = list[Edition](), list[UnfinishedEdition]()
     stages = len(languages) + 0.5  # the half is the writing
     with closing(Drawings(drawn)) as drawings, forecast.stage(PAGES, stages) as show:
         if runner.computed.total():  # new results mean new figures
@@ -78,16 +78,17 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
                 slides = compose_slides(project, config, analysis, gallery(), report)
             editions.append(Edition(project, config, analysis, report, document, slides))
             show(len(editions))
-        site.write(files(editions, awaiting_cover))
+        site.write(files(editions, untitled))
     drawn.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
     broken, linked = links.check(project, site, pages)
     documents = [one for edition in editions for one in (edition.document, edition.slides) if one]
-    failed = [line for document in documents for line in document.failed] + broken
+    failed = [line for words in languages for line in words.checks.failed] + broken
     remarks = [*without_effect(overrides, config), *misplaced(project, config)]
+    remarks += dict.fromkeys(unread_keys(languages))
     remarks += dict.fromkeys(line for document in documents for line in document.remarks)
     computed = runner.computed[experiments.RUNS] + runner.computed[experiments.RECOMMENDED]
     outcome = terminal_summary.outcome(editions[0].analysis, remarks, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
-    return Built(outcome, None if is_quoted else awaiting_cover, linked)
+    return Built(outcome, None if is_quoted else untitled, linked)

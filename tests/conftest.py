@@ -24,7 +24,7 @@ COSTLY_FIXTURES = "mnist", "site", "fork"
 # The order in which tests start: by their costly fixture, or else by their folder. Long ones come
 # first, so that the workers end together. The data's tests need no kernels, so the second worker
 # runs them while the first compiles.
-ORDER = "mnist", "data", "site", "fork", "release", "report", "mnistreg", "tests"
+ORDER = "mnist", "data", "site", "fork", "report", "mnistreg", "tests"
 
 
 def group_of(item):

@@ -15,7 +15,7 @@ from report.runs.runner import Runner
 from report.support.files import Store
 from report.support.project import Project
 from report.support.templates import Templates
-from report.text import chapters, markup
+from report.text import chapters, markup, rendering
 from report.text.front_matter import FrontMatter, facts
 from report.wording.words import Words
 
@@ -49,7 +49,7 @@ class Computed:
         names = list(names) or chapters.chapter_names(self.project, self._config)
         known = facts(names, self.results.data.is_mnist, [])
         report = FrontMatter(self._config, analysis.words, known)
-        return chapters.compose(
+        return rendering.compose(
             self.project, self._config, analysis, self.gallery(analysis), report
         )
 

@@ -1,4 +1,4 @@
-"""What may be typed: each command with its flags. Several commands may stand on one line."""
+"""This module parses a command line, on which several commands may stand."""
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
@@ -39,7 +39,7 @@ def whole(least: int, most: int) -> Callable[[str], int]:
 def parse(
     words: Sequence[str], commands: Sequence[Command], program: str, version: str
 ) -> list[tuple[Command, Arguments]]:
-    """The whole line is checked before anything is done. Help and mistakes raise `SystemExit`."""
+    """Return each command with its arguments. A request for help, or a mistake, exits."""
     parser = argparse.ArgumentParser(
         program,
         description="A report on gradient descent and SGD for softmax regression.",
@@ -68,7 +68,7 @@ def parse(
 def _split(
     words: Sequence[str], commands: Sequence[Command]
 ) -> tuple[list[str], list[tuple[Command, list[str]]]]:
-    """The flags before the first command, which hold for all, and each command with its own."""
+    """Return the flags before the first command, which hold for all, and each with its own."""
     by_name = {command.name: command for command in commands}
     valued = {
         spelling
@@ -79,15 +79,15 @@ def _split(
     }
     leading: list[str] = []
     parts: list[tuple[Command, list[str]]] = []
-    current, previous, awaits_folder = leading, "", False
+    current, previous, awaits_name = leading, "", False
     for word in words:
         is_bare = not word.startswith("-") and previous not in valued
-        if is_bare and word in by_name and not awaits_folder:  # `init report` names a folder
-            current, awaits_folder = [], "folder" in by_name[word].flags
+        if is_bare and word in by_name and not awaits_name:  # `init report` names a folder
+            current, awaits_name = [], any(flag[0] != "-" for flag in by_name[word].flags)
             parts.append((by_name[word], current))
         else:
             current.append(word)
-            if is_bare or word.startswith("--dir"):
-                awaits_folder = False
+            if is_bare:
+                awaits_name = False
         previous = word
     return leading, parts

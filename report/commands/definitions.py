@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs only when it is called."""
+"""This module defines the commands. Each imports what it needs only when it is called."""
 
 from pathlib import Path
 
@@ -49,8 +49,6 @@ def _advise(given: Arguments) -> None:
 def _init(given: Arguments) -> None:
     from .init import init
 
-    if bool(given.folder) == bool(given.dir):
-        raise InputError("init needs one folder, as in `init week3`.")
     if given.data[1:]:
         raise InputError(
             f"--data takes one source. If {given.data[1]} is the test set, give it as "
@@ -58,10 +56,14 @@ def _init(given: Arguments) -> None:
         )
     if given.label_column is not None and not given.data:
         raise InputError("--label-column needs --data, the file that has that column.")
-    if given.set and not given.data:
-        raise InputError("--set needs --data, the file that it tells how to read.")
     data = Path(given.data[0]).expanduser() if given.data else None
-    init(Path(given.folder or given.dir).expanduser(), data, given.label_column, given.set)
+    init(Path(given.folder).expanduser(), data, given.label_column, given.set)
+
+
+def _eject(given: Arguments) -> None:
+    from .eject import eject
+
+    eject(Project.find(given.config), given.name, given.diff)
 
 
 def _clean(given: Arguments) -> None:
@@ -123,14 +125,23 @@ COMMANDS = (
     ),
     Command(
         "init",
-        "Start a report of your own, with settings and templates.",
+        "Start a report of your own, with settings and an example chapter.",
         _init,
         {
-            "folder": value("DIR", "the folder; no file in it is overwritten", nargs="?"),
-            "--dir": value("DIR", "another way to name the folder"),
+            "folder": value("DIR", "the folder; no file in it is overwritten"),
             "--data": value("FILE", "write settings that suit this data", [], action="append"),
             "--label-column": value("C", "the name of the labels' column, or its position from 1"),
-            "--set": value("KEY=VALUE", "a key of [data], as in missing=fill", [], action="append"),
+            "--set": value("KEY=VALUE", "write a setting, as in missing=fill", [], action="append"),
+        },
+    ),
+    Command(
+        "eject",
+        "Copy one of the product's templates into your folder, to edit it.",
+        _eject,
+        {
+            "name": value("NAME", "such as summary.md, zh/words.toml or style.css; or a language"),
+            "--config": _PLACES["--config"],
+            "--diff": switch("show how your copy differs from the product's, and write nothing"),
         },
     ),
     Command(

@@ -1,4 +1,4 @@
-"""The command `init`, which starts a report folder."""
+"""The command `init` starts a report's folder."""
 
 import re
 import shutil
@@ -6,53 +6,65 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import tomlkit
+
 from mnistreg import Dataset
 
+from ..config.overrides import Override
+from ..config.reading import read, validated
+from ..config.schema import Config
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.project import HOME
-from ..support.templates import MARKS, marks
 
 _BUILT = "/.cache/", "/output/"
 _LARGE = 10**5  # values. With fewer, a report takes a few seconds
 
 
-def init(
-    folder: Path,
-    data: Path | None = None,
-    label_column: str | None = None,
-    more: Sequence[str] = (),
-) -> None:
-    templates = (path for path in sorted((HOME / "templates").rglob("*")) if path.is_file())
-    contents: dict[Path, Path | bytes] = {
-        path.relative_to(HOME): path
-        for path in (*templates, HOME / "report.toml")
-        if path.name != "reload.js"
-    }
-    contents[Path("templates", MARKS)] = marks(HOME / "templates").encode()
-    loaded, private = None, list[str]()
-    if data is not None:
+def init(folder: Path, data: Path | None, label_column: str | None, typed: Sequence[str]) -> None:
+    """Write the settings, an example chapter and `.gitignore`. `typed` were given to `--set`."""
+    file, overrides = folder / "report.toml", list(map(Override.parse, typed))
+    of_data = [one for one in overrides if one.names[0] == "data"]
+    if (of_data and not data) or any(one.key in ("data", "data.source") for one in of_data):
+        raise InputError("Name the data with --data. --set can then say how to read it.")
+    if file.exists() and (data or overrides):
+        raise InputError(
+            f"{file} is there already, and init overwrites nothing. "
+            "Move it away, or choose another folder."
+        )
+    contents: dict[Path, Path | bytes] = {Path(".gitignore"): _lines([*_BUILT, "/data/"])}
+    if not file.exists():
+        contents[Path("templates/en/discussion.md")] = Path(__file__).with_name("discussion.md")
+    settings, private = (HOME / "report.toml").read_text(encoding="utf-8"), list[str]()
+    if misspelt := [one for one in overrides if one.names[0] not in Config.model_fields]:
+        _with_overrides(settings, misspelt)  # to refuse them before the data is read
+    if data:
         from .suggestions import settings_for
 
-        if (folder / "report.toml").exists():
-            raise InputError(
-                f"{folder / 'report.toml'} is there already, and init overwrites nothing. "
-                "Move it away, or choose another folder."
-            )
-        settings, loaded, placed = settings_for(folder, data, label_column, more)
-        contents |= {Path("report.toml"): settings.encode(), **placed.copies}
+        settings, loaded, placed = settings_for(folder, data, label_column, of_data)
+        contents |= placed.copies
         private = ["/data/"] if placed.copies else []
         private += ["/" + re.sub(r"[][*?\\]", r"\\\g<0>", one.as_posix()) for one in placed.inside]
-    contents[Path(".gitignore")] = _lines([*_BUILT, "/data/"])
-    _write_all_or_none(folder, contents)
+    if others := [one for one in overrides if one not in of_data]:
+        settings = _with_overrides(settings, others)
+    _write_all_or_none(folder, {Path(file.name): settings.encode(), **contents})
     _ignore(folder / ".gitignore", private)
-    if loaded:
+    if data:
         if placed.copies:
             terminal.say(f"Copied the data to {folder / 'data'}, and the report reads that copy.")
-        _tell_the_time(folder / "report.toml", loaded)
-    terminal.say(
-        f"Edit {folder / 'report.toml'}, then build it with the `report` or `serve` command."
-    )
+        _tell_the_time(file, loaded)
+    terminal.say(f"Edit {file}, then build it with the `report` or `serve` command.")
+
+
+def _with_overrides(settings: str, overrides: Sequence[Override]) -> str:
+    from ..studies import SCHEMA
+
+    document = tomlkit.parse(settings)  # it keeps the comments
+    for override in overrides:
+        override.apply(document)
+    if mistakes := validated(document.unwrap(), SCHEMA)[1]:
+        raise InputError("\n".join(f"--set: {mistake}" for mistake in mistakes))
+    return tomlkit.dumps(document)
 
 
 def _write_all_or_none(folder: Path, contents: Mapping[Path, Path | bytes]) -> None:
@@ -96,7 +108,6 @@ def _tell_the_time(file: Path, data: Dataset) -> None:
         return
     from .. import studies
     from ..config.planning import plan
-    from ..config.reading import read
     from ..runs.forecast import Forecast
 
     config = read(file, studies.SCHEMA)

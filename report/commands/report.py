@@ -4,12 +4,14 @@ from ..site.folder import Site
 from ..site.stamp import Stamp, last_files
 from ..support import terminal
 from ..support.files import locked
+from ..support.migration import migrate
 from ..support.outcome import BuildOptions, Outcome
 from ..support.project import Project
 
 
 def build(project: Project, options: BuildOptions) -> Outcome:
     with locked(project.cache):
+        migrate(project)
         site = Site(project.output, last_files(project))
         stamp = Stamp(project, site)
         outcome = None if options.force else stamp.reuse()

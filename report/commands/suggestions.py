@@ -1,20 +1,19 @@
-"""The settings that `init --data` writes: they suit the size and the kind of the data."""
+"""This module chooses the settings that `init --data` writes, to suit the data's size and kind."""
 
 import math
-import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from pydantic import ValidationError
 
 from mnistreg import DataError, Dataset
 from mnistreg.data.parts import in_toml
 from mnistreg.settings import DEFAULT_L2
 
 from ..config import data as data_config
+from ..config.overrides import Override
+from ..config.reading import validated
+from ..config.schema import Config
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.project import HOME
@@ -30,7 +29,6 @@ _CANCELLING = 2  # times as many for the methods that cancel noise, which pay of
 _METHOD_EPOCHS, _METHOD_EXAMPLES = 200, 2_000_000
 _GROWTH = 8  # of a batch that grows, over the run
 _LBFGS_STEPS = 200
-_LISTS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "image_shape"
 
 _TABLES = """
 # What is minimised, in every experiment and study. To try another: report --set problem.l2=0.1
@@ -82,15 +80,17 @@ batch_sizes = {sizes}
 
 
 def settings_for(
-    folder: Path, source: Path, label_column: str | None, more: Sequence[str] = ()
+    folder: Path, source: Path, label_column: str | None, overrides: Sequence[Override]
 ) -> tuple[str, Dataset, Placement]:
     """Return the text of `report.toml` in `folder`, the data, and where that is to be kept.
 
-    `more` are KEY=VALUE.
+    The `overrides` are keys of `[data]`.
     """
-    keys: dict[str, Any] = {"source": str(source), **dict(map(_setting, more))}
+    keys: dict[str, Any] = {"source": str(source)}
+    for override in overrides:
+        override.apply({"data": keys})
     if label_column is not None:
-        keys["label_column"] = _typed("label_column", label_column)
+        keys["label_column"] = Override(("data", "label_column"), label_column).value
     data = _understand(keys)
     terminal.say(describe(data))
     for doubt in data.doubts:
@@ -110,39 +110,8 @@ def settings_for(
     return text, data, placed
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    key, equals, value = map(str.strip, text.partition("="))
-    known = [name for name in data_config.Data.model_fields if name != "source"]
-    if not equals or key not in known:
-        raise InputError(f"--set takes KEY=VALUE, not {text!r}. The keys are {', '.join(known)}.")
-    return key, _typed(key, value)
-
-
-def _typed(key: str, text: str) -> Any:
-    """A value as it is typed in a shell: without quotes, and a list with commas alone.
-
-    It may also be TOML, as a message gives it.
-    """
-    if text.startswith(("[", "{", '"')):
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(f"value = {text}")["value"]
-    if key == "rename_labels" and all(pair.count("=") == 1 for pair in text.split(",")):
-        return {
-            old.strip(): new.strip() for old, new in (pair.split("=") for pair in text.split(","))
-        }
-    if key == "separator":
-        return {"": " ", "\\t": "\t"}.get(text, text)
-    if key == "class_names":
-        return [name.strip() for name in text.split(",")]
-    if key in _LISTS and "," in text:
-        return [_typed(key, item.strip()) for item in text.split(",")]
-    if key in ("standardise", "show_examples"):
-        return {"true": True, "false": False}.get(text, text)
-    return int(text) if re.fullmatch(r"-?\d{1,9}", text) else text
-
-
 def _understand(keys: dict[str, Any]) -> Dataset:
-    """Reads the data as a build will. A number that is a column's name becomes that name."""
+    """Read the data as a build will. A number that is a column's name becomes that name."""
     if isinstance(label := keys.get("label_column"), int):
         with suppress(InputError):
             data = _load(keys | {"label_column": str(label)})
@@ -152,25 +121,23 @@ def _understand(keys: dict[str, Any]) -> Dataset:
 
 
 def _load(keys: Mapping[str, Any]) -> Dataset:
+    config, mistakes = validated({"data": keys}, Config)
+    if config is None:
+        raise InputError("\n".join(f"--set: {mistake}" for mistake in mistakes))
     try:
-        return data_config.load(Path(), data_config.Data(**keys))
-    except ValidationError as error:
-        key = str(error.errors()[0]["loc"][0])
-        wanted = data_config.Data.model_fields[key].description or ""
-        wanted = wanted.replace(" in quotes", "")
-        raise InputError(f"{key} must be {wanted}, not {keys[key]!r}.") from None
+        return data_config.load(Path(), config.data)
     except DataError as error:
         raise InputError(_with_flags(str(error))) from None
 
 
 def _with_flags(message: str) -> str:
-    """There is no `[data]` yet in which to mend anything."""
+    """Reword a reader's message for `init`, where there is no `[data]` to edit yet."""
     message = message.replace("label_column under [data]", "--label-column")
     message = message.replace("source under [data]", "--data")
     if "[data]" in message:
         message += (
             "\nTo init, give a key of [data] as in --set missing=fill --set drop_columns=a,b "
-            """--set 'rename_labels={ "old" = "new" }'."""
+            "--set rename_labels.old=new."
         )
     return message
 
@@ -211,6 +178,6 @@ def _powers(base: int, largest: float) -> list[int]:
 
 
 def _round(value: float) -> int:
-    """Up to 1, 2, 5, 10, 20 and so on."""
+    """Round up to 1, 2, 5, 10, 20 and so on."""
     power = 10 ** max(0, math.floor(math.log10(value)))
     return int(min(digit * power for digit in (1, 2, 5, 10) if digit * power >= value))

@@ -1,4 +1,7 @@
-"""`--set KEY=VALUE`, which overrides a key of `report.toml` for one call."""
+"""This module reads `--set KEY=VALUE`, which gives a key of `report.toml` on the command line.
+
+A key is written as in TOML, and one of `[data]` needs no `data.`. A value is TOML or a bare word.
+"""
 
 import re
 import tomllib
@@ -11,6 +14,7 @@ from typing import Any, Self
 from mnistreg.rule_file import without_folders
 
 from ..support.errors import InputError
+from .data import Data
 from .experiments import Grid
 from .keys import key_path
 from .problem import PROBLEM_KEYS
@@ -20,10 +24,11 @@ _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
 _PART = re.compile(rf"({_NAME})(?:\[(\d{{1,9}})\])?")  # a name, and perhaps a place in its list
 _KEY = re.compile(rf"(?:{_PART.pattern}\.)*{_PART.pattern}")
 _OVERRIDE = re.compile(rf"\s*(?P<key>{_KEY.pattern})\s*=(?P<value>.*)", re.S)
+_LISTS_OF_NAMES = "drop_columns", "keep_columns", "one_hot_columns", "label_column", "class_names"
 
 
 def leading_key(text: str) -> tuple[str | int, ...]:
-    """The names in the key that a text starts with, such as `experiments.main.runs[2]`."""
+    """Return the names in the key that a text starts with, such as `experiments.main.runs[2]`."""
     names: list[str | int] = []
     for name, place in _PART.findall(key[0] if (key := _KEY.match(text)) else ""):
         names.append(name[1:-1] if name[0] in "\"'" else name)
@@ -41,7 +46,17 @@ class Override:
     def parse(cls, typed: str) -> Self:
         if not (match := _OVERRIDE.fullmatch(typed)):
             raise InputError(f"--set takes KEY=VALUE, as in problem.l2=0.01, not {typed!r}.")
-        return cls(leading_key(match["key"]), match["value"].strip())
+        names = leading_key(match["key"])
+        return cls(
+            ("data", *names) if names[0] in Data.model_fields else names, match["value"].strip()
+        )
+
+    @property
+    def value(self) -> Any:
+        """Return the value. In a list of names, commas will do without the brackets."""
+        value = _value(self.text)
+        is_bare_list = value == self.text and "," in value and self.names[-1] in _LISTS_OF_NAMES
+        return _value(f"[{value}]") if is_bare_list else value
 
     @property
     def key(self) -> str:
@@ -49,25 +64,25 @@ class Override:
 
     @property
     def shown(self) -> str:
-        """For the page, which gives away no folder of the author's machine."""
+        """Return it as the page shows it, without the folders of the author's machine."""
         is_path = self.key in ("data.source", "data.test")
-        value = PureWindowsPath(_value(self.text)).name if is_path else without_folders(self.text)
+        value = PureWindowsPath(self.value).name if is_path else without_folders(self.text)
         return f"{self.key}={value}"
 
     def apply(self, raw: dict[str, Any]) -> None:
-        """Tables that the file lacks are added."""
+        """Set the key in a parsed file, and add any table on the way that the file lacks."""
         within: Any = raw
         for depth, name in enumerate(self.names):
             owner = key_path(*self.names[:depth])
             if isinstance(name, int) and not (isinstance(within, list) and 0 <= name < len(within)):
                 raise InputError(f"--set {self.key}: {owner} has no item {name + 1}.")
             if isinstance(name, str) and not isinstance(within, dict):
-                mend = (
+                fix = (
                     f" Name one of its items, as in {owner}[1]." if isinstance(within, list) else ""
                 )
-                raise InputError(f"--set {self.key}: {owner} is not a table.{mend}")
+                raise InputError(f"--set {self.key}: {owner} is not a table.{fix}")
             if depth == len(self.names) - 1:
-                within[name] = _value(self.text)
+                within[name] = self.value
             elif isinstance(name, int):
                 within = within[name]
             else:
@@ -75,7 +90,7 @@ class Override:
 
 
 def _value(text: str) -> Any:
-    """TOML, or else a bare word. A shell takes the quotes away, also from the words in a list."""
+    """Read TOML, or else a bare word, since a shell takes quotes away, also within a list."""
     with suppress(ValueError, RecursionError):
         [value] = tomllib.loads(f"value = {text}").values()
         return value
@@ -87,7 +102,7 @@ def _value(text: str) -> Any:
 
 
 def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[str]:
-    """A warning for each whose key is set again where it would hold."""
+    """Yield a warning for each override whose key is set again where it would hold."""
     studies = [keys for name, keys in config.study_tables().items() if name != "comparison"]
     for override in overrides:
         match override.names:
@@ -105,7 +120,7 @@ def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[st
 
 
 def _sets(grid: Grid, names: Sequence[str | int]) -> bool:
-    """A run's options add to its experiment's, so only a single one can be set again."""
+    """Tell whether a run sets this key itself. Its options add to those of its experiment."""
     match names:
         case ["options", str(name)]:
             return name in grid.options

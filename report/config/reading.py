@@ -1,4 +1,4 @@
-"""Reads `report.toml`, and explains all that is wrong with it at once."""
+"""This module reads `report.toml`, and explains all that is wrong with it at once."""
 
 import difflib
 import json
@@ -12,12 +12,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ..support.errors import InputError
-from ..support.toml import read_toml
-from ..support.toml_hints import BACKSLASH
+from ..support.toml import BACKSLASH, line_of, read_toml
 from .data import Data
 from .experiments import Grid
 from .keys import MAX_RUNS, TomlTable, key_path
-from .lines import line_of
 from .overrides import Override, leading_key
 from .problem import ProblemTable
 from .schema import Config
@@ -43,23 +41,28 @@ def read(
     overrides: Sequence[str] = (),
     needs_runs: bool = True,
 ) -> Config:
-    """`overrides` are what was given to `--set`."""
+    """Return the checked settings, with the `overrides` that were given to `--set`."""
     raw, parsed = read_toml(path), list(map(Override.parse, overrides))
     for override in parsed:
         override.apply(raw)
-    mistakes = list(_grid_mistakes(raw)) if needs_runs else []
-    try:
-        config = schema.model_validate(raw)
-    except ValidationError as error:
-        mistakes = [_explain(details, raw, schema) for details in error.errors()] + mistakes
-    refuse(path, mistakes, parsed)
+    config, mistakes = validated(raw, schema)
+    refuse(path, [*mistakes, *(_grid_mistakes(raw) if needs_runs else ())], parsed)
+    assert config
     return config
 
 
-def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
-    """A mistake starts with its key, which tells whether to blame the file or `--set`."""
+def validated(raw: dict[str, Any], schema: type[Config]) -> tuple[Config | None, list[str]]:
+    """Return the settings of a parsed file, or else None and all that is wrong with them."""
+    try:
+        return schema.model_validate(raw), []
+    except ValidationError as error:
+        return None, list(dict.fromkeys(_explain(one, raw, schema) for one in error.errors()))
 
-    def blamed(mistake: str, text: str) -> str:
+
+def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
+    """Raise any mistakes. Each starts with its key, by which it is traced to a line or `--set`."""
+
+    def located(mistake: str, text: str) -> str:
         where = mistake.split()[0]
         if any(one.key.startswith(where) or where.startswith(one.key) for one in overrides):
             return f"--set: {mistake}"
@@ -68,7 +71,7 @@ def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) 
 
     if mistakes:
         text = path.read_text(encoding="utf-8-sig")
-        raise InputError("\n".join(blamed(one, text) for one in dict.fromkeys(mistakes)))
+        raise InputError("\n".join(located(one, text) for one in dict.fromkeys(mistakes)))
 
 
 def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:
@@ -98,7 +101,7 @@ def _table_within(annotation: Any) -> type[TomlTable] | None:
 
 
 def _instead_of(given: Any, wanted: str) -> str:
-    """The end of a message: what was given, and the likely slip."""
+    """Return the end of a message: what was given, and the likely slip."""
     if isinstance(given, float):
         return f", not {given}."
     shown = json.dumps(given, default=str, ensure_ascii=False)
@@ -117,7 +120,8 @@ def _suggest(key: str, table: type[TomlTable]) -> str:
         for heading, other in _HEADINGS.items():
             if spelt in other.model_fields and spelt + "s" not in known:
                 return f"It belongs under {heading}." if heading else "It belongs at the top."
-    if close := difflib.get_close_matches(spelt, known, 1):
+    nearby = [*known, *Data.model_fields] if "data" in known else known  # as --set takes them
+    if close := difflib.get_close_matches(spelt, nearby, 1):
         return f"Did you mean {close[0]}?"
     own = " A parameter of your own rule goes in options." if "options" in known else ""
     return f"The settings here are {', '.join(known)}.{own}"
@@ -129,7 +133,7 @@ def _options(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _grid_mistakes(raw: dict[str, Any]) -> Iterator[str]:
-    """What is missing or too much. It reads the raw tables, which may be wrong in other ways."""
+    """Yield what the runs lack, and whether they are too many. The file may have other mistakes."""
     experiments, total = raw.get("experiments"), 0
     if not experiments:
         yield "there is no experiment. Add [experiments.main] with a batch_size and a step_size."

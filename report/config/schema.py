@@ -14,7 +14,8 @@ from .experiments import Experiment
 from .keys import TEXT, Several, Text, TomlTable, key
 from .problem import ProblemTable
 
-COVER_KEYS = "title", "author", "date"  # no result or figure depends on these
+TITLE_KEYS = "title", "author", "date"  # no result or figure depends on these
+LANGUAGE_CODE = r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 
 
 class Config(TomlTable):
@@ -25,7 +26,7 @@ class Config(TomlTable):
     )
     pdf: bool = key("true or false", False)
     slides: bool = key("true or false", False)
-    languages: Several[Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]] = key(
+    languages: Several[Annotated[str, Field(pattern=LANGUAGE_CODE)]] = key(
         'a list of language codes, such as ["en", "zh"]', ["en"]
     )
     chapters: Several[Annotated[str, Field(pattern=r"^[^/\\\x00-\x1f]+$")]] | None = key(

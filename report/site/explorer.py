@@ -1,13 +1,11 @@
-"""What `explore.html` loads. The series are scripts, because a page on file:// cannot fetch.
+"""This module writes the explorer's page, its scripts, and a script with each run's series.
 
-Users keep edited copies of `explore.html` and `explore.js`, so the catalogue and the arguments of
-`receive` may gain entries but never lose one.
+The series are scripts because a page on file:// cannot fetch data.
 """
 
 import base64
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,53 +23,45 @@ from ..figures.curves import label
 from ..figures.shapes import SYMBOLS
 from ..figures.styles import styled_groups
 from ..studies.equal_work import figures as equal_work
-from ..support.errors import InputError
-from ..support.templates import Templates
+from ..support.migration import unused_scripts
 from ..tables import RunRow
 from ..wording import formats
-from .cover import filled
+from ..wording.checks import Place
 from .downloads import chosen_steps_file
-from .edition import Edition, Files
+from .edition import Edition, Files, TitleBlock
 
-_PARTS = (
-    "explore.js",
-    "explore-series.js",
-    "explore-chart.js",
-    "explore-readout.js",
-    "explore-map.js",
-    "explore.css",
-)
-_INCLUDE = re.compile(rb"^// include (explore-[\w-]+\.js)\r?$", re.MULTILINE)
-_COLUMNS = "test_accuracy", "distance_w", "distance_b"  # the second argument of `receive`
-_FURTHER = [name for name in series.Y if name not in (*_COLUMNS, "distance")]
+_SCRIPTS = "series.js", "scales.js", "lines.js", "zoom.js", "chart.js", "readout.js", "main.js"
+_XS = "step", "examples", "seconds", "epochs"
+_OTHERS = [name for name in series.Y if name not in ("test_accuracy", *series.DISTANCES)]
+_YS = "test_accuracy", *series.DISTANCES, *_OTHERS
 
 
 def write(edition: Edition) -> Files:
-    analysis = edition.analysis
-    listed = catalogue(analysis, edition.report.root)
-    page = partial(filled, layout="explore.html", escape=formats.in_html, catalogue=listed)
+    analysis, words = edition.analysis, edition.analysis.words
+    page = partial(
+        TitleBlock.fill,
+        template="explore.html",
+        escape=formats.in_html,
+        explorer=_catalogue(analysis, edition.report.root),
+        scripts=["plotly.min.js", *_SCRIPTS],
+        notes=[
+            words.checks.fail(Place(file, 1), claim, formats.in_html)
+            for file, claim in unused_scripts(words.templates).items()
+        ],
+    )
     yield f"{edition.folder}explore.html", page
     if not edition.is_first:
         return
-    templates = Templates(edition.project)
-    for name in _PARTS:
-        if path := templates.find(name):
-            yield name, _INCLUDE.sub(partial(_included, templates), path.read_bytes())
     spec = find_spec("plotly")  # its script is all that is needed, so it is not imported
     plotly = Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
-    yield "explore/plotly.min.js", plotly.read_bytes()
+    for script in (plotly, *(Path(__file__).parent / "explore" / name for name in _SCRIPTS)):
+        yield f"explore/{script.name}", script.read_bytes()
     for row in analysis.tables.tracked():
         yield f"explore/{row.id}.js", _script(analysis, row)
 
 
-def _included(templates: Templates, line: re.Match[bytes]) -> bytes:
-    """A script names its own parts, as an edited `explore.js` of a release would not load them."""
-    if not (path := templates.find(name := line[1].decode())):
-        raise InputError(f"a script of the explorer includes {name}, which is not in templates/")
-    return path.read_bytes()
-
-
-def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
+def _catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
+    """Return all that the page and its scripts know before a run's series is loaded."""
     tables, words = analysis.tables, analysis.words
     colours = {
         run.id: group.style.colour
@@ -79,7 +69,6 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
         for group in styled_groups(runs, analysis.palette)
         for run in group.runs
     }
-    settings = {plan.id: plan.settings for plan in analysis.results.planned}
     runs = [
         {
             "id": row.id,
@@ -87,69 +76,77 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
             "name": row.name,
             "colour": colours[row.id],
             "file": f"{root}explore/{row.id}.js",
-            "csv": f"{root}data/{row.series}",
-            "downloads": _downloads(row, root),
-            "batch": row.batch_size,
+            "csv": {name: root + path for name in _YS if (path := _csv(row, name))},
             "n": row.train_size,
-            "per_epoch": settings[row.id].steps_per_epoch(row.train_size),
-            "seconds": row.train_seconds,
             "to": row.distance_to,
             "least_distance": series.least_distance(analysis, row),
             "diverged": row.status == "diverged",
         }
         for row in tables.tracked()
     ]
-    labels = {
-        to: {name: label(words, name, to) for name in (*series.X, *series.Y)}
-        for to in ("optimum", "last-iterate", "mixed")
-    }
     return {
         "runs": runs,
-        "labels": labels,
-        "series": {name: {"logarithmic": SERIES[name].is_logarithmic} for name in _FURTHER},
-        "root": root,
-        "words": words["explorer"],
+        "cells": list(_cells(analysis, root)) if "equal_work" in tables.frames else [],
+        "xs": _XS,
+        "ys": _YS,
+        "logarithmic": [name for name in _OTHERS if SERIES[name].is_logarithmic],
+        "labels": {
+            to: {name: label(words, name, to) for name in (*_XS, *_YS)}
+            for to in ("optimum", "last-iterate", "mixed")
+        },
+        "words": {key: words["explorer"][key] for key in words.built_in["explorer"]},
         "symbols": list(SYMBOLS.items()),
-        "map": _map(analysis, root) if "equal_work" in tables.frames else None,
     }
 
 
-def _downloads(row: RunRow, root: str) -> dict[str, str]:
-    """The file of each series that the run's own CSV lacks, or nothing."""
-    paths = {name: "data/objective.csv" for name in _FURTHER if not SERIES[name].every_step}
-    paths["step_size"] = chosen_steps_file(row)
-    return {name: path and root + path for name, path in paths.items()}
+def _csv(row: RunRow, name: str) -> str:
+    """Return the download that has this series of a run, or nothing if none has."""
+    if name == "step_size":
+        return chosen_steps_file(row)
+    return f"data/{row.series}" if SERIES[name].every_step else "data/objective.csv"
 
 
 def _script(analysis: Analysis, row: RunRow) -> bytes:
-    """A series of every step is encoded, or is its one value from step 1. Any other is a list."""
+    """Return the script that hands a run's series to `receive`.
+
+    A series with a value at every step is float32 in base64, or one number if it is constant from
+    step 1. Any other is a list, with a value for each of `measured_steps`.
+    """
     run = analysis.results.runs[row.id]
+    # The script works out the whole distance from its two parts.
+    values: dict[str, Any] = {
+        name: _encoded(run.series(name)) for name in _YS if SERIES[name].saved
+    }
+    others = [name for name in _YS if name not in (*values, "distance")]
+    for name, curve in series.read(analysis, row, others).items():
+        if not SERIES[name].every_step:
+            values[name] = _numbers(curve.y)
+        elif np.isnan(curve.y[0]) and len(distinct := np.unique(curve.y[1:])) == 1:
+            values[name] = distinct[0]
+        else:
+            values[name] = _encoded(curve.y)
+    if row.distance_to != "optimum":
+        del values["gap"]
     added = np.diff(run.examples)
     starts = np.flatnonzero(np.diff(added, prepend=-1))
     stages = zip(run.batching.stages, np.diff([*run.stage_starts, run.train_seconds]), strict=False)
-    more: dict[str, Any] = {
-        # So many steps in a row, each of so many examples.
+    payload = {
+        "id": row.id,
+        # A stretch is so many steps in a row, each of so many examples.
         "stretches": np.column_stack([np.diff(starts, append=len(added)), added[starts]]).tolist(),
         "stages": [[one.stop, one.steps_per_epoch, one.batch_size, time] for one, time in stages],
-        "step": run.objective_steps.tolist(),
+        "measured_steps": run.objective_steps.tolist(),
+        "series": values,
     }
-    for name, curve in series.read(analysis, row, _FURTHER).items():
-        if not SERIES[name].every_step:
-            more[name] = _numbers(curve.y)
-        elif np.isnan(curve.y[0]) and len(values := np.unique(curve.y[1:])) == 1:
-            more[name] = values[0]
-        else:
-            more[name] = _encoded(curve.y)
-    arguments = [row.id, _encoded(np.array([run.series(name) for name in _COLUMNS])), more]
-    return f"receive(...{json.dumps(arguments, separators=(',', ':'))});\n".encode()
+    return f"receive({json.dumps(payload, separators=(',', ':'))});\n".encode()
 
 
 def _encoded(values: Floats) -> str:
     return base64.b64encode(np.minimum(values, 3e38).astype("<f4").tobytes()).decode()
 
 
-def _map(analysis: Analysis, root: str) -> dict[str, Any]:
-    """Each cell is also a run, with the few points that the study has stored."""
+def _cells(analysis: Analysis, root: str) -> Iterator[dict[str, Any]]:
+    """Yield each cell of the equal-work map as a run, with the few points that the study kept."""
     tables, words = analysis.tables, analysis.words
     (setup,) = tables.rows("equal_work_setup")
     tried, paths = equal_work.cells(tables), tables.frames["equal_work_paths"]
@@ -157,46 +154,38 @@ def _map(analysis: Analysis, root: str) -> dict[str, Any]:
     first_seeds = {
         (row.batch_size, row.step_size): row for row in tables.rows("equal_work") if row.seed == 0
     }
-    cells = []
     # The first of a colour gets the plain line.
     best_first = tried.sort_values(["batch_size", "best"], ascending=[True, False])
     for cell in best_first.to_dict("records"):
         size, step_size = cell["batch_size"], cell["step_size"]
         path = paths[(paths["batch_size"] == size) & (paths["step_size"] == step_size)]
-        distance = path["distance"]
-        cells.append(
-            {
-                "id": cell["id"],
-                "experiment": words.text("explorer", "map"),
-                "name": words.text("explorer", "cell", batch_size=size, step_size=step_size),
-                "colour": colours[size],
-                "csv": f"{root}data/equal_work_paths.csv",
-                "batch": size,
-                "n": setup.train_size,
-                "per_epoch": first_seeds[size, step_size].steps // setup.epochs,
-                "seconds": first_seeds[size, step_size].train_seconds,
-                "to": "optimum",
-                "column": formats.number(size),
-                "row": equal_work.step_size_label(step_size),
-                "step_size": step_size,
-                "entry": "×" if cell["unstable"] else formats.number(cell["distance"]),
-                "tint": f"{cell['colour']}{round(255 * cell['opacity']):02x}",
-                "best": cell["best"],
-                "stored": {
-                    "step": path["step"].tolist(),
-                    "examples": path["examples"].tolist(),
-                    "distance": _numbers(distance.mask(distance < setup.distance_bound)),
-                },
-            }
-        )
-    return {
-        "cells": cells,
-        "columns": words.text("axes", "batch_size"),
-        "rows": words.text("axes", "step_size"),
-        "help": words.text("explorer", "map_help", epochs=setup.epochs),
-    }
+        run, distance = first_seeds[size, step_size], path["distance"]
+        yield {
+            "id": cell["id"],
+            "experiment": words.text("explorer", "map"),
+            "name": words.text("explorer", "cell", batch_size=size, step_size=step_size),
+            "colour": colours[size],
+            "csv": {"distance": f"{root}data/equal_work_paths.csv"},
+            "n": setup.train_size,
+            "to": "optimum",
+            "batch": size,
+            "step_size": step_size,
+            "epochs": setup.epochs,
+            "row": equal_work.step_size_label(step_size),
+            "entry": "×" if cell["unstable"] else formats.number(cell["distance"]),
+            "tint": f"{cell['colour']}{round(255 * cell['opacity']):02x}",
+            "best": cell["best"],
+            "stored": {
+                "step": path["step"].tolist(),
+                "examples": path["examples"].tolist(),
+                "stages": [
+                    [int(path["step"].max()), run.steps // setup.epochs, size, run.train_seconds]
+                ],
+                "distance": _numbers(distance.mask(distance < setup.distance_bound)),
+            },
+        }
 
 
 def _numbers(values: Iterable[float]) -> list[float | None]:
-    """For JSON, which has no NaN."""
+    """Return the values for JSON, which has no NaN."""
     return [float(f"{value:.12g}") if np.isfinite(value) else None for value in values]

@@ -1,4 +1,4 @@
-"""Tells whether a site is still what a build would make, without importing what a build needs."""
+"""This module tells whether a site is up to date, without importing what a build needs."""
 
 from __future__ import annotations
 
@@ -15,15 +15,16 @@ import mnistreg
 
 from ..config import data
 from ..config.reading import read
-from ..config.schema import COVER_KEYS, Config
+from ..config.schema import TITLE_KEYS, Config
 from ..support.errors import MENDABLE
 from ..support.files import Store, digest, file_digest
 from ..support.outcome import Outcome
 from ..support.project import PACKAGE, Project
+from ..support.templates import Templates
 from .folder import Site
 
 if TYPE_CHECKING:
-    from .cover import FilesAwaitingCover
+    from .edition import UnfinishedEdition
 
 _LIBRARIES = (
     "numpy",
@@ -44,12 +45,12 @@ _LIBRARIES = (
 @dataclass(frozen=True)
 class Built:
     outcome: Outcome
-    awaiting_cover: list[FilesAwaitingCover] | None  # None if more than these files shows the title
+    unfinished: list[UnfinishedEdition] | None  # None if more than these files shows the title
     linked: list[str]  # what the pages link to and no build makes, by its path from the site
 
 
 class Stamp:
-    """Made before the build, so that an edit during it is not missed."""
+    """A stamp records a build's inputs. Make it first, or an edit during the build is missed."""
 
     def __init__(self, project: Project, site: Site) -> None:
         self._project, self._site, self._store = project, site, _store(project)
@@ -61,38 +62,41 @@ class Stamp:
             self._config, self._inputs = None, ""
 
     def reuse(self) -> Outcome | None:
-        """That of the last build, if the site is up to date or needs only a new cover."""
+        """Return the last outcome, if the site is up to date or needed only a new title block."""
         last = _last(self._project)
         if not self._config or not last or last["state"] != self._state(last["linked"]):
             return None
         if last["files"] != self._site.digests():
             return None
-        if last["cover"] != self._cover():
-            if (kept := self._store.get(last["awaiting_cover"])) is None:
+        if last["title_block"] != self._title_block():
+            if (kept := self._store.get(last["unfinished"])) is None:
                 return None
-            from .cover import finish
+            from ..wording.words import Words
+            from .edition import finish
 
-            pages = dict(finish(self._project, self._config, pickle.loads(kept)))
+            templates = Templates(self._project)
+            languages = [Words(templates, code) for code in dict.fromkeys(self._config.languages)]
+            pages = dict(finish(self._config, languages, pickle.loads(kept)))
             self._site.write(pages.items(), is_whole=False)
             self._keep(last, last["files"] | self._site.digests(pages))
         return Outcome(**last["outcome"])
 
     def record(self, built: Built) -> None:
-        name = "none" if built.awaiting_cover is None else f"awaiting_cover-{self._inputs}"
-        if built.awaiting_cover is not None:
-            self._store.put(name, pickle.dumps(built.awaiting_cover))
-        told = asdict(built.outcome) | {"computed": 0}
+        name = "none" if built.unfinished is None else f"unfinished-{self._inputs}"
+        if built.unfinished is not None:
+            self._store.put(name, pickle.dumps(built.unfinished))
+        outcome = asdict(built.outcome) | {"computed": 0}
         state = self._state(built.linked)
-        record = {"state": state, "outcome": told, "awaiting_cover": name, "linked": built.linked}
+        record = {"state": state, "outcome": outcome, "unfinished": name, "linked": built.linked}
         self._keep(record, self._site.digests())
         self._store.drop_unused()
 
     def _keep(self, record: dict[str, Any], files: dict[str, str]) -> None:
-        record = record | {"cover": self._cover(), "files": files}
+        record = record | {"title_block": self._title_block(), "files": files}
         self._store.put("site", json.dumps(record).encode())
 
-    def _cover(self) -> str:
-        return repr([getattr(self._config, key, None) for key in COVER_KEYS])
+    def _title_block(self) -> str:
+        return repr([getattr(self._config, key, None) for key in TITLE_KEYS])
 
     def _state(self, linked: list[str]) -> str:
         results = sorted((self._project.cache / "results").glob("*"))
@@ -105,18 +109,18 @@ class Stamp:
 
 
 def last_files(project: Project) -> dict[str, str]:
-    """The digest of each file that the last build made."""
+    """Return the digest of each file that the last build made."""
     return dict(_last(project).get("files", {}))
 
 
 def source_files(project: Project, config: Config) -> list[Path]:
-    """What the results depend on, beside the settings."""
+    """Return the files that the results depend on, beside the settings."""
     data_files = mnistreg.data.files(*data.paths(project.folder, config.data))
     return [*data_files, *config.rule_files(project.folder)]
 
 
-def without_cover(config: Config) -> str:
-    return repr([(key, value) for key, value in config if key not in COVER_KEYS])
+def without_title(config: Config) -> str:
+    return repr([(key, value) for key, value in config if key not in TITLE_KEYS])
 
 
 def _store(project: Project) -> Store:
@@ -130,13 +134,14 @@ def _last(project: Project) -> dict[str, Any]:
 def _inputs(project: Project, config: Config) -> str:
     paths = [*project.template_files(hidden=True), *source_files(project, config)]
     contents = [(str(path), file_digest(path)) for path in paths]
-    return digest(_program(), without_cover(config), project.overrides, contents)
+    return digest(_program(), without_title(config), project.overrides, contents)
 
 
 @cache
 def _program() -> str:
-    """Once for a process, which goes on running the code that it started with."""
+    """Hash the program. Once is enough: a process goes on running the code that it started with."""
     packages = PACKAGE, Path(mnistreg.__file__).parent
     code = sorted(path for package in packages for path in package.rglob("*.py"))
+    code += sorted(PACKAGE.rglob("*.js"))
     versions = sys.version, [version(library) for library in _LIBRARIES]
     return digest(versions, [(str(path), file_digest(path)) for path in code])

@@ -1,36 +1,89 @@
-"""The output formats. A writer yields its files from one edition."""
+"""This module writes a whole site. Each writer yields one output format's files from an edition."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
-from . import downloads, explorer, pages, pdf
-from .cover import FilesAwaitingCover, RenderWithCover, finish
-from .edition import Edition, Files
+from markupsafe import Markup
 
-WRITERS: tuple[Callable[[Edition], Files], ...] = (
-    pages.write_html,
-    pages.write_markdown,
-    pages.write_assets,
-    explorer.write,
-    downloads.write,
-    pages.write_figures,  # late, because they may still be being drawn
-    pdf.write,
-)
+from ..text import markup
+from ..text.addresses import is_tiff
+from ..text.github import for_github
+from ..wording import formats
+from . import downloads, explorer, pdf, pixels
+from .edition import Edition, Files, TitleBlock, UnfinishedEdition, finish
 
 
 def files(
-    editions: list[Edition], awaiting_cover: list[FilesAwaitingCover]
+    editions: list[Edition], unfinished: list[UnfinishedEdition]
 ) -> Iterator[tuple[str, bytes]]:
-    """The whole site. What had to wait for its cover is also left in `awaiting_cover`."""
+    """Yield the whole site. Add the files that had to wait for the title block to `unfinished`."""
     for edition in editions:
-        waiting: dict[str, RenderWithCover] = {}
+        unfinished.append(UnfinishedEdition(edition.report.facts, {}))
         for write in WRITERS:
             for name, content in write(edition):
                 if isinstance(content, bytes):
                     yield name, content
                 else:
-                    waiting[name] = content
+                    unfinished[-1].files[name] = content
                 del content  # before the next one is made
-        awaiting_cover.append(
-            FilesAwaitingCover(edition.report.language, edition.report.facts, waiting)
-        )
-    yield from finish(editions[0].project, editions[0].config, awaiting_cover)
+    yield from finish(editions[0].config, [one.analysis.words for one in editions], unfinished)
+
+
+def _html(edition: Edition) -> Files:
+    document = edition.document
+    contents, body = (Markup(markup.to_html(t)) for t in (document.contents, document.markdown))
+    page = partial(TitleBlock.fill, template="page.html", escape=formats.in_html)
+    yield f"{edition.folder}index.html", partial(page, contents=contents, body=body)
+
+
+def _markdown(edition: Edition) -> Files:
+    contents, body = Markup(edition.document.contents), Markup(edition.document.markdown)
+    page = partial(_markdown_page, contents=contents, body=body, converted=for_github(str(body)))
+    yield f"{edition.folder}report.md", page
+
+
+def _markdown_page(block: TitleBlock, contents: Markup, body: Markup, converted: str) -> bytes:
+    """Fill in `page.md`. If the body ends it, a new title need not convert the body again."""
+    page = block.fill("page.md", formats.in_markdown, contents=contents, body=body).decode()
+    if page.endswith(f"\n\n{body}"):
+        return f"{for_github(page.removesuffix(body))}\n{converted}".encode()
+    return for_github(page).encode()
+
+
+def _figures(edition: Edition) -> Files:
+    for name, content in edition.document.figures.items():
+        yield edition.folder + name, content
+
+
+def _assets(edition: Edition) -> Files:
+    """Yield the style sheets, the page's script, the fonts, and all of `templates/static/`."""
+    if not edition.is_first:
+        return
+    project, templates = edition.project, edition.analysis.words.templates
+    static = {
+        path.relative_to(folder).as_posix()
+        for folder in project.template_folders
+        for path in project.template_files()
+        if folder / "static" in path.parents
+    }
+    for name in ("style.css", "explore.css", "extra.css", "page.js", *sorted(static)):
+        if path := templates.find(name):
+            yield name, path.read_bytes()
+            if is_tiff(name) and f"{name}.png" not in static:
+                with suppress(pixels.NoPictureError):  # if a page shows it, that is found missing
+                    yield f"{name}.png", pixels.as_png(pixels.opened(path.read_bytes()))
+    for font in sorted(Path(__file__).with_name("fonts").iterdir()):
+        yield f"fonts/{font.name}", font.read_bytes()
+
+
+WRITERS: tuple[Callable[[Edition], Files], ...] = (
+    _html,
+    _markdown,
+    _assets,
+    explorer.write,
+    downloads.write,
+    _figures,  # late, because they may still be being drawn
+    pdf.write,
+)

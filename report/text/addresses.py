@@ -1,4 +1,4 @@
-"""Makes the addresses in a chapter work as they were meant, in every edition."""
+"""This module makes the addresses in a chapter work as they were meant, in every edition."""
 
 import re
 
@@ -22,14 +22,14 @@ _CODE_OR_ADDRESS = re.compile(
 
 
 def is_tiff(name: str) -> bool:
-    """Browsers show none, so the site has a copy whose name ends with `.png` too."""
+    """Browsers show no TIFF, so the site also has a copy, with `.png` added to its name."""
     return name.lower().endswith((".tif", ".tiff"))
 
 
-def mend(markdown: str, root: str) -> str:
-    """`static/my plot.png` becomes `../static/my%20plot.png`, if `root` is `../`."""
+def fix(markdown: str, root: str) -> str:
+    """Turn `static/my plot.png` into `../static/my%20plot.png`, if `root` is `../`."""
 
-    def mended(found: re.Match[str]) -> str:
+    def fixed(found: re.Match[str]) -> str:
         if found["ticks"]:
             return found[0]
         group = next(name for name in ("inline", "defined", "attribute") if found[name])
@@ -46,6 +46,6 @@ def mend(markdown: str, root: str) -> str:
 
     verbatim = markup.code_lines(markup.blocks(markdown))
     return "\n".join(
-        line if place in verbatim else _CODE_OR_ADDRESS.sub(mended, line)
+        line if place in verbatim else _CODE_OR_ADDRESS.sub(fixed, line)
         for place, line in enumerate(markdown.split("\n"))
     )

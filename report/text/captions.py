@@ -1,4 +1,4 @@
-"""Numbers figures and tables, frames them with their captions, and resolves references."""
+"""This module numbers figures and tables, gives them captions, and resolves references."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ from markupsafe import Markup
 from ..config.planning import slug
 from ..support.errors import InputError
 from ..wording import formats
+from ..wording.checks import Place
 from ..wording.words import Words
-from .loading import Place
 
-# Marks in the text, made of control characters, which users' text never keeps.
+# These placeholders are made of control characters, which users' text never keeps.
 _REFERENCE = re.compile("\x02([\\w-]+)\x03")
 _POINTER = re.compile("\x04([\\w-]+)\x03")
 _LABEL = re.compile("\x05([\\w-]+)\x03")  # of a caption
@@ -26,7 +26,7 @@ class Captions:
         self.labels: dict[str, str] = {}  # by anchor
 
     def anchor(self, kind: str, name: str) -> str:
-        """For a new figure or table."""
+        """Return the anchor for a new figure or table."""
         anchor = f"{kind}-{slug(name)}"
         if anchor in self._targets:  # shown again; references go to the first
             anchor += f"--{len(self._targets)}"
@@ -49,22 +49,22 @@ class Captions:
         return numbered
 
     def figure(self, anchor: str, body: str, caption: str, also: Iterable[str] = ()) -> Markup:
-        marks, text = self._aliases(anchor, also), self._caption(anchor, caption)
-        return Markup(f'\n<figure id="{anchor}">{marks}\n{body}\n{text}\n</figure>\n\n')
+        aliases, text = self._aliases(anchor, also), self._caption(anchor, caption)
+        return Markup(f'\n<figure id="{anchor}">{aliases}\n{body}\n{text}\n</figure>\n\n')
 
     def table(
         self, anchor: str, markdown: str, caption: str, columns: Sequence[str], also: Iterable[str]
     ) -> Markup:
-        """The style sheet keeps the runs' names in view, or else the first column."""
+        """Frame a table. As it scrolls, the runs' names stay in view, or else the first column."""
         kind = "scroll names-second" if "name" in columns[1:2] else "scroll"
-        marks, text = self._aliases(anchor, also), self._caption(anchor, caption)
+        aliases, text = self._aliases(anchor, also), self._caption(anchor, caption)
         return Markup(
-            f'\n<figure id="{anchor}">{marks}\n{text}\n'
+            f'\n<figure id="{anchor}">{aliases}\n{text}\n'
             f'<div class="{kind}" tabindex="0">\n\n{markdown}\n\n</div>\n</figure>\n\n'
         )
 
     def refer(self, name: str, place: Place) -> Markup:
-        """Resolved when all chapters are done, so it may point ahead."""
+        """Return a placeholder for a reference. It is resolved last, so it may point ahead."""
         kind, _, rest = name.partition(":")
         if kind not in ("figure", "table", "chapter") or not rest:
             raise ValueError(
@@ -75,7 +75,7 @@ class Captions:
         return Markup(f"\x02{anchor}\x03")
 
     def has(self, name: str) -> bool:
-        """Whether "figure:NAME" or "table:NAME" has been shown so far."""
+        """Tell whether "figure:NAME" or "table:NAME" has been shown so far."""
         kind, _, rest = name.partition(":")
         return f"{kind}-{slug(rest)}" in self._targets
 
@@ -90,7 +90,10 @@ class Captions:
                 name, place = self._references[anchor]
                 if name in ("figure:samples", "figure:mistakes"):  # `show_examples` decides
                     return self._words.markdown("phrases", "private_figure")
-                raise InputError(f"{place}: the report has no {name!r} to refer to.")
+                cause = f"the report has no {name!r} to refer to."
+                if note := self._words.checks.outdated(place, cause, formats.in_markdown):
+                    return note
+                raise InputError(f"{place}: {cause}")
             text = formats.in_markdown(self.labels[anchor])
             return f"[{text}](#{anchor})" if linked else str(text)
 
@@ -102,7 +105,7 @@ class Captions:
         return _REFERENCE.sub(label, _POINTER.sub(pointer, markdown))
 
     def _aliases(self, anchor: str, names: Iterable[str]) -> str:
-        """References to these names lead to that anchor too, unless they are taken."""
+        """Make references to these names lead to that anchor too, unless the names are taken."""
         kind = anchor.partition("-")[0]
         others = dict.fromkeys(f"{kind}-{slug(name)}" for name in names)
         free = [other for other in others if other not in self._targets]

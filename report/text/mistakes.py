@@ -1,4 +1,4 @@
-"""A mistake in a chapter's text, and the line of the template that it comes from."""
+"""This module traces a mistake in a chapter's text back to the line of its template."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,8 +17,11 @@ class TextError(Exception):
     text: str = ""
     line: int = 0  # of the text, from 0
 
-    def placed(self, files: Sequence[Path]) -> str:
-        """With the line that is most like the text's. The first file is the chapter's own."""
+    def located(self, files: Sequence[Path]) -> str:
+        """Return the message, with the line of these files that is most like the faulty one.
+
+        The first file is the chapter's own, and is preferred.
+        """
         own_line, around = _with_neighbours(self.text.split("\n"), self.line)
         best, place = -1.0, str(files[0])
         for file in files:

@@ -1,4 +1,4 @@
-"""What templates know as `outline`: which chapter shows which runs."""
+"""This module decides which chapter shows which runs. Templates know it as `outline`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,10 +31,10 @@ _CHAPTERS = {
 
 @dataclass(frozen=True, eq=False)
 class ExperimentRuns:
-    """Some runs of one experiment."""
+    """These are some runs of one experiment."""
 
     runs: list[RunRow]
-    most: int = MOST_CELLS  # groups in a figure
+    most: int = MOST_CELLS  # settings in a figure
 
     @property
     def name(self) -> str:
@@ -58,7 +58,7 @@ class ExperimentRuns:
 
     @property
     def searching(self) -> list[RunRow]:
-        """Those of a method that sizes its own steps."""
+        """Return the shown runs whose method chooses its own step sizes."""
         return [run for run in self.shown if traits_of(run.method).sizes_steps]
 
     @property
@@ -79,7 +79,7 @@ class ExperimentRuns:
 
     @property
     def is_paired(self) -> bool:
-        """Whether two groups diverged under no seed, so that their answers can be compared."""
+        """Tell whether two settings diverged under no seed, so that they can be compared."""
         return len(sound_groups(self.runs)) > 1
 
     def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -114,7 +114,6 @@ class Outline:
         self.compared = [one for one in own if one.runs[1:] and one.sound]
         self.methods = _distinct(run.method for one in self.of_methods for run in one.runs)
         self.publications = _distinct(run.publication for run in runs if run.publication)
-        self.train_sizes = _distinct(run.train_size for run in self.main)
         self.test_sizes = _distinct(run.test_size for run in self.main)
         self.tracked = tables.tracked()
         self.recommended = next((run for run in self.tracked if run.recommended), None)
@@ -125,7 +124,7 @@ class Outline:
         self.is_answered = not {"summary", self.answer_chapter}.isdisjoint(chapters)
         self.follows_replication = ("replication", "published-runs") in pairwise(chapters)
         self.has_advice = bool(sound_rows(tables))
-        self.details = Markup()  # what chapters have left for later
+        self.details = Markup()  # becomes a placeholder once a chapter has left a block for later
 
     def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:
         return [
@@ -134,12 +133,12 @@ class Outline:
         ]
 
     def doubly_costly(self, runs: Iterable[RunRow]) -> list[str]:
-        """The names of those of their methods that pass over the examples twice in an epoch."""
+        """Name those methods of these runs that pass over the examples twice in an epoch."""
         methods = _distinct(run.method for run in runs if traits_of(run.method).costs_double)
         return [method_in_words(method, False, self._words) for method in methods]
 
     def settings(self, runs: Iterable[RunRow]) -> pd.DataFrame:
-        """The rows of the table `groups` that stand for these runs."""
+        """Return the rows of the table `groups` that stand for these runs."""
         groups = self._tables.frames["groups"]
         return groups[groups["id"].isin([run.id for run in runs])]
 

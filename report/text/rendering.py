@@ -1,4 +1,4 @@
-"""Fills in templates, and makes their text fit to be joined with others'."""
+"""This module fills in chapters, and joins their texts into one document."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,30 +6,86 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from markupsafe import Markup
-
+from ..config.planning import slug
 from ..config.schema import Config
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
 from ..support.errors import InputError
 from ..support.project import Project
-from ..support.templates import Templates
 from ..wording import formats
 from . import addresses, proofreading, typed
 from .captions import Captions
-from .document import Document, Heading
+from .chapters import BUILT_IN, SLIDES
+from .document import Document, Heading, Numbering
 from .front_matter import FrontMatter
 from .latex.equations import Equations
 from .loading import Loader
 from .mistakes import TextError
 from .outline import Outline
-from .vocabulary import DEFERRED, Vocabulary
+from .vocabulary import DEFERRED, DETAILS, Vocabulary
 
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]")
-_DETAILS = "\x07"  # stands for the deferred blocks, which have been prepared with their chapters
 
 
-class Renderer:
+def compose(
+    project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
+) -> Document:
+    """Return an edition's whole text. A chapter with nothing to say is left out."""
+    words, chapters = analysis.words, report.chapters
+    outline, captions = Outline(analysis, chapters), Captions(words)
+    renderer = _Renderer(project, config, analysis, gallery, report, outline, captions)
+    rendered = [
+        renderer.render(name, defers="details" in chapters[place + 1 :])
+        for place, name in enumerate(chapters)
+    ]
+    texts = [renderer.prepared("\n\n".join(_warnings(analysis)), "warnings")]
+    headings, numbering = list[Heading](), Numbering()
+    for name, text in zip(chapters, _with_details_moved(rendered), strict=True):
+        anchor = f"chapter-{slug(name)}"
+        numbered, found = numbering.apply(text.strip(), anchor)
+        texts.append(numbered)
+        headings += found
+        if found:
+            kind = "appendix" if numbering.is_appendix else "chapter"
+            captions.labels[anchor] = words.text("page", kind, number=found[0].number)
+        if name == "conclusion":
+            numbering = Numbering(is_appendix=True)
+    if "appendix" not in chapters:  # which lists them otherwise
+        texts.append(renderer.render("_references").strip())
+    return renderer.document(list(filter(None, texts)), headings)
+
+
+def compose_slides(
+    project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
+) -> Document:
+    """Return the slides' text. They follow the findings, whichever chapters the report has."""
+    outline, captions = Outline(analysis, BUILT_IN), Captions(analysis.words, is_numbered=False)
+    renderer = _Renderer(project, config, analysis, gallery, report, outline, captions)
+    return renderer.document([renderer.render(SLIDES).strip()])
+
+
+def _warnings(analysis: Analysis) -> list[str]:
+    """Return the lines of the box above the chapters, where no choice of those can hide it."""
+    lines = [
+        analysis.words.markdown(found.kind, found.verdict, **found.evidence)
+        for found in analysis.findings.values()
+        if found.alarm
+    ]
+    return ['<div class="warnings" role="note">', *lines, "</div>"] if lines else []
+
+
+def _with_details_moved(texts: Sequence[str]) -> Iterator[str]:
+    """Move the `later` blocks to where `outline.details` is printed, if it is printed anywhere."""
+    has_place, details = any(DETAILS in text for text in texts), ""
+    for text in texts:
+        while block := DEFERRED.search(text):
+            details += f"{block[1]}\n\n"
+            in_its_place = "" if has_place else f"\n\n{block[1]}\n\n"
+            text = text[: block.start()] + in_its_place + text[block.end() :]
+        yield text.replace(DETAILS, details)
+
+
+class _Renderer:
     """The templates of one document share its figures, numbers and references."""
 
     def __init__(
@@ -43,47 +99,39 @@ class Renderer:
         captions: Captions,
     ) -> None:
         words = analysis.words
-        self._loader = Loader(Templates(project), [words.language, *config.languages])
+        self._loader = Loader(words.templates, [words.language, *config.languages])
         self._vocabulary = Vocabulary(analysis, gallery, self._loader, outline, captions)
         self._environment = words.environment(formats.in_markdown, self._loader)
         # As globals, so that imported macros have them too.
         self._environment.globals.update(self._vocabulary.names(report))
         self._gallery, self._captions, self._root = gallery, captions, report.root
-        self._outline, self._details = outline, ""
         files = project.template_files(hidden=True)
         self._sources = [path for path in files if path.suffix in (".md", ".toml")]
         self._remarks = list[str]()
 
-    def source(self, name: str) -> str:
-        return self._loader.get_source(self._environment, f"{name}.md")[0]
-
     def render(self, name: str, defers: bool = False) -> str:
-        """If it `defers`, its `later` blocks are kept for the chapter "details"."""
+        """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
         self._vocabulary.defers = defers
         text, file = self._loader.render(self._environment, f"{name}.md")
-        text = self.prepared(text.lstrip(" "), name, file)
-        while block := DEFERRED.search(text):
-            text = text[: block.start()] + text[block.end() :]
-            self._details += f"{block[1]}\n\n"
-            self._outline.details = Markup(_DETAILS)
-        return text.replace(_DETAILS, self._details).strip()
+        return self.prepared(text.lstrip(" "), name, file)
 
     def prepared(self, text: str, name: str, *own_file: Path) -> str:
+        """Check a text, and make it fit to be joined with the others."""
         files = [*own_file, *self._sources]
-        with _placing(files):
+        with _locating_errors(files):
             ready = typed.prepare(text, re.sub(r"\W", "-", name))
             proofreading.check(ready.text)
-        self._remarks += [remark.placed(files) for remark in ready.remarks]
-        return addresses.mend(ready.text, self._root)
+        self._remarks += [remark.located(files) for remark in ready.remarks]
+        return addresses.fix(ready.text, self._root)
 
     def document(self, texts: Sequence[str], headings: Sequence[Heading] = ()) -> Document:
-        """All in one, with numbers for its figures, tables and equations."""
+        """Join the texts, and number their figures, tables and equations."""
         captions, equations = self._captions, Equations()
 
         def resolved(markdown: str, linked: bool) -> str:
             return equations.resolve(captions.resolve(markdown, linked=linked), linked=linked)
 
-        with _placing(self._sources):
+        with _locating_errors(self._sources):
             numbered = equations.number(captions.number("\n\n".join(texts)))
             markdown = resolved(numbered, linked=True)
             titles = [_FOOTNOTE.sub("", heading.markdown) for heading in headings]
@@ -91,13 +139,12 @@ class Renderer:
                 replace(heading, markdown=resolved(title, linked=False))
                 for heading, title in zip(headings, titles, strict=True)
             ]
-        failed = self._vocabulary.failed
-        return Document(markdown, listed, self._gallery.files, failed, self._remarks)
+        return Document(markdown, listed, self._gallery.files, self._remarks)
 
 
 @contextmanager
-def _placing(files: Sequence[Path]) -> Iterator[None]:
+def _locating_errors(files: Sequence[Path]) -> Iterator[None]:
     try:
         yield
     except TextError as error:
-        raise InputError(error.placed(files)) from None
+        raise InputError(error.located(files)) from None

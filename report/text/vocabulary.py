@@ -1,9 +1,8 @@
-"""The names that chapters can use. `docs/templates.md` documents each; they are public."""
+"""This module has the names that chapters can use. `docs/templates.md` documents each."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,6 +21,7 @@ from .loading import Loader
 from .outline import Outline
 
 DEFERRED = re.compile("\n\n\x0e\n\n([^\x0e]*?)\n\n\x0f\n\n")  # a `later` block
+DETAILS = "\x07"  # the placeholder for all those blocks
 _DATA = (
     "is_mnist", "n_features", "n_classes", "class_names", "image_shape", "value_range",
     "checksums", "notes", "feature_names", "standardised", "shows_examples",
@@ -29,8 +29,6 @@ _DATA = (
 
 
 class Vocabulary:
-    """Also remembers the checks that failed."""
-
     def __init__(
         self,
         analysis: Analysis,
@@ -44,7 +42,6 @@ class Vocabulary:
         self._gallery, self._loader = gallery, loader
         self._outline, self._captions = outline, captions
         self.defers = False  # whether the chapter "details" is still to come
-        self.failed: list[str] = []
 
     def names(self, report: FrontMatter) -> dict[str, Any]:
         data = self._results.data
@@ -67,7 +64,7 @@ class Vocabulary:
         }
 
     def setting(self, run: RunRow) -> Any:
-        """The row that has the means over the seeds of this run's setting."""
+        """Return the row with the means over the seeds of this run's setting."""
         if run.recommended:
             rows = self._tables.rows("equal_work_best")
             return next(row for row in rows if row.batch_size == run.batch_size)
@@ -77,7 +74,7 @@ class Vocabulary:
         )
 
     def say(self, name: str, brief: bool = False) -> Markup:
-        """A finding's sentence, or nothing if these settings do not give that finding."""
+        """Return a finding's sentence, or nothing if these settings do not give that finding."""
         if name.partition(":")[0] not in self._words:
             raise ValueError(f"there is no kind of finding {name.partition(':')[0]!r}")
         if (found := self._findings.get(name)) is None:
@@ -132,25 +129,24 @@ class Vocabulary:
         return self._captions.refer(name, self._loader.place())
 
     def see(self, chapter: str) -> Markup:
-        """A pointer in brackets, or nothing if the report lacks that chapter."""
+        """Point to a chapter in brackets, or return nothing if the report lacks it."""
         return self._captions.point_to(chapter)
 
     def later(self, caller: Callable[[], str]) -> Markup:
-        """Moves its block to the chapter "details", if that is still to come."""
-        return Markup(f"\n\n\x0e\n\n{caller()}\n\n\x0f\n\n" if self.defers else caller())
+        """Move a block to the chapter "details", if that is still to come."""
+        if not self.defers:
+            return Markup(caller())
+        self._outline.details = Markup(DETAILS)
+        return Markup(f"\n\n\x0e\n\n{caller()}\n\n\x0f\n\n")
 
     def expect(self, condition: object, claim: str) -> Markup:
         if condition:
             return Markup()
-        place = self._loader.place()
-        self.failed.append(f"{place}: check failed: {claim}")
-        file = "/".join(Path(place.template).parts[-2:])  # no path of the author's machine
-        note = self._words.markdown("page", "failed", claim=claim, file=file, line=str(place.line))
-        return Markup(f'<mark class="failed">{note}</mark>')
+        return self._words.checks.fail(self._loader.place(), claim, formats.in_markdown)
 
 
 def _caption(caption: str, caller: Callable[[], str] | None) -> str:
-    """As Markdown: the body of a `call` block, or else the argument."""
+    """Return the body of a `call` block, or else the argument, as Markdown."""
     if caller:
         return caller()
     if re.search(r"\$.*[\a\x08\f\r\t\v].*\$", str(caption)):  # Jinja has read `\alpha` as an escape

@@ -1,8 +1,10 @@
-"""A language's short texts: the TOML files of its templates, whose values are Jinja too."""
+"""This module has a language's short texts, which are the TOML files of its templates."""
 
+import difflib
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,51 +12,42 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from mnistreg.method_traits import DEFAULT_METHOD, traits_of
+
 from ..support.errors import InputError
+from ..support.lazy import Lazy
 from ..support.templates import Templates
-from ..support.toml import read_toml
-from . import formats
-from .compiling import CachingEnvironment
-from .phrases import Phrases
-from .undefined import Undefined
+from ..support.toml import line_of, read_toml
+from . import engine, formats
+from .checks import Checks, Escape, Place
 
 _SPARE_SPACE = re.compile(" (?=[ ，。；：、）])")
 
 
-def _texts(path: Path) -> Iterator[tuple[str, str, str]]:
-    """Each table, key and text of a file, if it is there."""
-    for table, texts in read_toml(path).items() if path.is_file() else ():
-        if not isinstance(texts, dict) or not all(isinstance(t, str) for t in texts.values()):
-            raise InputError(f"{path}: {table} must be a table of texts in quotes.")
-        yield from ((table, key, text) for key, text in texts.items())
-
-
 class Words:
-    """Each key comes from the user's file, else the product's, else from English."""
+    """Each text is a Jinja template. It comes from the user, else the product, else English."""
 
     def __init__(self, templates: Templates, language: str) -> None:
-        self.language = language
-        self._tables: dict[str, dict[str, str]] = {}
-        self._origins: dict[tuple[str, str], Path] = {}
+        self.templates, self.language = templates, language
+        self.checks = Checks(templates, self.text)
+        self.built_in: dict[str, list[str]] = {}  # the keys of each of the product's tables
+        self._texts: dict[str, dict[str, str]] = {}
+        self._files: dict[tuple[str, str], Path] = {}
+        self._read = set[tuple[str, str]]()
         # words.toml comes last, so that any key can be replaced there.
         files = sorted((templates.built_in / "en").glob("*.toml"), key=lambda f: f.stem == "words")
         for code in dict.fromkeys(["en", language]):
-            names = [f"{code}/{file.name}" for file in files]
-            for name in names:
-                for table, key, text in _texts(templates.built_in / name):
-                    self._set(table, key, text, templates.built_in / name)
-            for name in names:
-                for table, key, text in _texts(templates.own / name):
-                    if not templates.is_original(name, table, key, text):
-                        self._set(table, key, text, templates.own / name)
-        self._plain = cache(self.environment(str).from_string)
-        self._marked = cache(self.environment(formats.in_markdown).from_string)
+            for folder in (templates.built_in, templates.own):
+                for file in files:
+                    self._add(folder / code / file.name, is_built_in=folder is templates.built_in)
+        self._tables = {
+            table: Lazy(texts, partial(self._source, table)) for table, texts in self._texts.items()
+        }
+        loader = jinja2.FunctionLoader(self._template)
+        self._plain = self.environment(str, loader)
+        self._marked = self.environment(formats.in_markdown, loader)
 
-    def _set(self, table: str, key: str, text: str, origin: Path) -> None:
-        self._tables.setdefault(table, {})[key] = text
-        self._origins[table, key] = origin
-
-    def __getitem__(self, table: str) -> dict[str, str]:
+    def __getitem__(self, table: str) -> Mapping[str, str]:
         return self._tables[table]
 
     def __contains__(self, table: str) -> bool:
@@ -67,11 +60,11 @@ class Words:
         return Markup(self._render(self._marked, table, key, values))
 
     def show(self, value: Any) -> str:
-        """Any value as a reader of this language should see it."""
+        """Return any value as a reader of this language should see it."""
         if isinstance(value, list | tuple):
             items, style = [self.show(item) for item in value], self["lists"]
-            marks = style["comma"], self["names"]["separator"], ": "
-            if any(mark in item for mark in marks for item in items):
+            separators = style["comma"], self["names"]["separator"], ": "
+            if any(separator in item for separator in separators for item in items):
                 items = [self.text("lists", "quoted", item=item) for item in items]
             if len(items) > 9:
                 items[8:] = [self.text("lists", "more", count=len(items) - 8)]
@@ -80,33 +73,107 @@ class Words:
             return formats.number(value)
         return str(value)
 
-    def environment(
-        self, escape: Callable[[str], str], loader: jinja2.BaseLoader | None = None
-    ) -> jinja2.Environment:
-        """Jinja, with every value passed through `escape` unless it is `Markup` already."""
+    def environment(self, escape: Escape, loader: jinja2.BaseLoader) -> jinja2.Environment:
+        """Return Jinja in this language. It passes every value but `Markup` through `escape`."""
 
-        @jinja2.pass_context
+        @jinja2.pass_context  # or Jinja would call it while it compiles, in one language for all
         def finalize(_: object, value: Any) -> Markup:
             return value if isinstance(value, Markup) else Markup(escape(self.show(value)))
 
-        environment = CachingEnvironment(
-            loader=loader,
-            autoescape=True,
-            finalize=finalize,
-            undefined=Undefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            comment_start_string="{##",  # "{#" occurs in LaTeX
-            comment_end_string="##}",
-        )
-        environment.filters |= formats.FILTERS | Phrases(self.text, self["values"]).filters()
+        environment = engine.environment(loader, self.templates.bytecode, finalize=finalize)
+        environment.filters |= formats.FILTERS | _Phrases(self).filters()
+        environment.globals[engine.ON_ERROR] = partial(self._on_error, escape)
         return environment
 
-    def _render(
-        self, compile_: Callable[[str], jinja2.Template], table: str, key: str, values: Any
-    ) -> str:
+    def _add(self, file: Path, is_built_in: bool) -> None:
+        for table, texts in read_toml(file).items() if file.is_file() else ():
+            if not isinstance(texts, dict) or not all(isinstance(t, str) for t in texts.values()):
+                raise InputError(f"{file}: {table} must be a table of texts in quotes.")
+            self._texts.setdefault(table, {}).update(texts)
+            self._files |= {(table, key): file for key in texts}
+            if is_built_in:
+                self.built_in.setdefault(table, []).extend(texts)
+
+    def _source(self, table: str, key: str) -> str:
+        self._read.add((table, key))
+        return self._texts[table][key]
+
+    def _template(self, name: str) -> tuple[str, str, None]:
+        """Give Jinja the text "TABLE.KEY" as one line, with its file."""
+        table, _, key = name.partition(".")
+        source = re.sub(r"\s*\n\s*", self["lists"]["line_break"], self[table][key].strip("\n"))
+        return source, str(self._files[table, key]), None
+
+    def _place(self, table: str, key: str) -> Place:
+        file = self._files[table, key]
+        return Place(file, line_of(file.read_text("utf-8-sig"), (table, key)) or 1)
+
+    def _render(self, environment: jinja2.Environment, table: str, key: str, values: Any) -> str:
         try:
-            source = re.sub(r"\s*\n\s*", self["lists"]["line_break"], self[table][key].strip("\n"))
-            return _SPARE_SPACE.sub("", compile_(source).render(values))
+            return _SPARE_SPACE.sub("", environment.get_template(f"{table}.{key}").render(values))
         except Exception as error:  # the text is the author's, and can raise anything
-            raise InputError(f"{self._origins[table, key]}: {table}.{key}: {error}") from None
+            raise InputError(f"{self._place(table, key)}: {table}.{key}: {error}") from None
+
+    def _on_error(self, escape: Escape, name: str, file: str, line: int) -> Markup:
+        """Return a note in place of a statement that has just failed, or raise its error again."""
+        error, place = sys.exception(), Place(Path(file), line)
+        if place.file.suffix == ".toml":
+            place = self._place(*name.split(".", 1))
+        cause = engine.cause_of(error)
+        if cause and name != "page.failed" and (note := self.checks.outdated(place, cause, escape)):
+            return note
+        raise
+
+
+def unread_keys(languages: Sequence[Words]) -> Iterator[str]:
+    """Yield a warning for each key that the user has added and that the build has not read."""
+    read = {key for words in languages for key in words._read}
+    for words in languages:
+        known = [f"{table}.{key}" for table, keys in words.built_in.items() for key in keys]
+        for table, key in words._files:
+            if key not in words.built_in.get(table, ()) and (table, key) not in read:
+                close = difflib.get_close_matches(f"{table}.{key}", known, 1, cutoff=0.8)
+                hint = f"Did you mean {close[0]}?" if close else "You can remove it."
+                yield f"{words._place(table, key)}: nothing reads the key {table}.{key}. {hint}"
+
+
+class _Phrases:
+    """These filters put numbers into words, which are the table `phrases` of `words.toml`."""
+
+    def __init__(self, words: Words) -> None:
+        self._text, self._values = partial(words.text, "phrases"), words["values"]
+
+    def filters(self) -> dict[str, Callable[..., str]]:
+        counts = self.span, self.steps, self.examples, self.passes, self.batch
+        return {one.__name__: one for one in (*counts, self.method, self.by_method)}
+
+    def span(self, values: Sequence[Any], form: str = "number", *digits: int) -> str:
+        """Give the range from the least value to the greatest, or one value if they read alike."""
+        low, high = (formats.FILTERS[form](end(values), *digits) for end in (min, max))
+        return low if low == high else self._text("span", low=low, high=high)
+
+    def steps(self, count: float) -> str:
+        return self._text("steps", count=formats.whole(count))
+
+    def examples(self, count: float) -> str:
+        return self._text("examples", count=formats.whole(count))
+
+    def passes(self, count: float) -> str:
+        return self._text("passes", count=formats.exact(round(count, 1)))
+
+    def batch(self, sizes: int | list[int], train_size: int) -> str:
+        """Name one batch size or several, and call the full batch by its name."""
+        listed = sizes if isinstance(sizes, list) else [sizes]
+        smaller = [size for size in listed if size != train_size]
+        return self._text("batch", sizes=smaller, full=smaller != listed).lstrip()
+
+    def method(self, method: str) -> str:
+        """Name a method. A user's own rule has the name of its function."""
+        return self._values.get(method, method.rpartition(":")[2])
+
+    def by_method(self, method: str, momentum: float | None = None) -> str:
+        """Open a sentence that holds for one method. The default method goes unsaid."""
+        if method == DEFAULT_METHOD:
+            return ""
+        facts = {"momentum": momentum, "costs_double": traits_of(method).costs_double}
+        return self._text("by_method", name=self.method(method), **facts)

@@ -1,4 +1,4 @@
-"""The command `serve`: a preview on loopback that follows every edit."""
+"""The command `serve` shows a preview on this computer, which follows every edit."""
 
 import threading
 from contextlib import closing
@@ -6,12 +6,12 @@ from contextlib import closing
 from ...support import terminal
 from ...support.project import Project
 from .builder import Builder
-from .watching import looks
+from .watching import snapshots
 from .web import State, listen
 
 
 def serve(project: Project, port: int, can_install: bool = False) -> None:
-    """A caller that `can_install` is left any `MissingExtraError`."""
+    """Serve until Ctrl-C. Raise a `MissingExtraError` if the caller `can_install` the extra."""
     state = State()
     with listen(project.output, port, state) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -19,7 +19,7 @@ def serve(project: Project, port: int, can_install: bool = False) -> None:
         terminal.say(notice)
         with closing(Builder(project, state, notice)) as builder:
             seen = None
-            for now in looks(project):
+            for now in snapshots(project):
                 if builder.missing_extra and can_install:
                     raise builder.missing_extra
                 is_idle = not (state.doing or state.error)

@@ -1,4 +1,4 @@
-"""Looks at a report's inputs whenever one of them may have changed."""
+"""This module watches a report's inputs for changes."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,7 +8,7 @@ from pathlib import Path
 import watchfiles
 
 from ...config.reading import read
-from ...site.stamp import source_files, without_cover
+from ...site.stamp import source_files, without_title
 from ...support.errors import MENDABLE
 from ...support.project import Project
 
@@ -17,16 +17,19 @@ _AT_LEAST_EVERY = 1000  # milliseconds; a network disk sends no events
 
 
 @dataclass(frozen=True)
-class Look:
+class Snapshot:
     runs: object  # differs if the results may
     text: object
     folders: set[Path] = field(compare=False)
 
 
-def looks(project: Project) -> Iterator[Look]:
-    """Folders are watched, not files, because editors save by replacing a file."""
+def snapshots(project: Project) -> Iterator[Snapshot]:
+    """Yield the state of the inputs now, and whenever one of them may have changed.
+
+    Folders are watched, not files, because editors save by replacing a file.
+    """
     while True:
-        yield (first := _look(project))
+        yield (first := _snapshot(project))
         events = watchfiles.watch(
             *first.folders,
             watch_filter=None,
@@ -38,24 +41,24 @@ def looks(project: Project) -> Iterator[Look]:
         )
         with suppress(FileNotFoundError):  # a folder has just gone
             for _ in events:
-                yield (now := _look(project))
+                yield (now := _snapshot(project))
                 if now.folders != first.folders:
                     break
 
 
-def _look(project: Project) -> Look:
+def _snapshot(project: Project) -> Snapshot:
     sources: list[Path] = []
     try:
         config = read(project.config_file, overrides=project.overrides)
-        sources, settings = source_files(project, config), without_cover(config)
+        sources, settings = source_files(project, config), without_title(config)
     except MENDABLE as error:
         settings = str(error)
     texts = [project.config_file, *project.template_files(hidden=True)]
     folders = {path.resolve().parent for path in (*sources, *texts)}
-    return Look((settings, _marks(sources)), _marks(texts), set(filter(Path.is_dir, folders)))
+    return Snapshot((settings, _states(sources)), _states(texts), set(filter(Path.is_dir, folders)))
 
 
-def _marks(paths: Iterable[Path]) -> list[object]:
+def _states(paths: Iterable[Path]) -> list[object]:
     found: list[object] = []
     for path in paths:
         with suppress(OSError):  # its absence is a change too

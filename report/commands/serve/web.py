@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ...support.errors import InputError
-from ...support.project import HOME
 
 _STATE = "/.mnistreg/state"
 _NO_PAGE = b'<!doctype html><link rel="icon" href="data:,"><body data-no-page>'
@@ -51,7 +50,7 @@ class _Handler(SimpleHTTPRequestHandler):
         return super().send_head()
 
     def _page(self, html: bytes, built: int, status: HTTPStatus = HTTPStatus.OK) -> io.BytesIO:
-        script = (HOME / "templates" / "reload.js").read_text(encoding="utf-8")
+        script = Path(__file__).with_name("reload.js").read_text(encoding="utf-8")
         call = f"<script>({script})({_STATE!r}, {built});</script>"
         return self._head(html + call.encode(), "text/html; charset=utf-8", status)
 

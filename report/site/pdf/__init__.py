@@ -1,4 +1,4 @@
-"""`report.pdf` and `slides.pdf`: the same HTML as the page's, turned into Typst and typeset."""
+"""This package makes `report.pdf` and `slides.pdf`: it turns the page's HTML into Typst."""
 
 import posixpath
 from collections.abc import Callable, Iterable
@@ -10,12 +10,10 @@ from mnistreg.extras import need
 from ...config.schema import Config
 from ...support import terminal
 from ...support.errors import InputError
-from ...support.templates import Templates
 from ...text import markup
 from ...text.document import Document
 from ...wording.words import Words
-from ..cover import Cover, RenderWithCover
-from ..edition import Edition, Files
+from ..edition import Edition, Files, TitleBlock, Unfinished
 from . import fonts
 from .body import Body
 from .pictures import Pictures
@@ -31,7 +29,7 @@ def check(config: Config, languages: Iterable[Words]) -> None:
 
 
 def write(edition: Edition) -> Files:
-    def pdf(file: str, document: Document, is_slides: bool) -> tuple[str, RenderWithCover]:
+    def pdf(file: str, document: Document, is_slides: bool) -> tuple[str, Unfinished]:
         name, stored = edition.folder + file, replace(document, figures=dict(document.figures))
         return name, partial(_typeset, name=name, document=stored, is_slides=is_slides)
 
@@ -41,20 +39,21 @@ def write(edition: Edition) -> Files:
         yield pdf("slides.pdf", edition.slides, is_slides=True)
 
 
-def _typeset(cover: Cover, name: str, document: Document, is_slides: bool) -> bytes:
-    templates, report = Templates(cover.project), cover.report
-    looks = ["page.typ", "slides.typ"] if is_slides else ["page.typ"]
+def _typeset(title_block: TitleBlock, name: str, document: Document, is_slides: bool) -> bytes:
+    words, report = title_block.words, title_block.report
+    templates = words.templates
+    themes = ["page.typ", "slides.typ"] if is_slides else ["page.typ"]
     front = {
         "title": report.title,
         "author": report.author,
         "date": report.date,
         "language": report.language.partition("-")[0],
-        "contents": cover.words["page"]["contents"],
+        "contents": words["page"]["contents"],
     }
-    with open_typesetter(templates, looks, front) as typesetter:
+    with open_typesetter(templates, themes, front) as typesetter:
         pictures = Pictures(typesetter, document.figures, templates, posixpath.dirname(name))
         html = markup.to_html(document.markdown)
-        body = partial(Body, html, document.headings, pictures, cover.words, is_slides)
+        body = partial(Body, html, document.headings, pictures, words, is_slides)
         try:
             content, omitted = _set(typesetter, body)
         except RefusedError as error:
@@ -67,7 +66,7 @@ def _typeset(cover: Cover, name: str, document: Document, is_slides: bool) -> by
 
 
 def _set(typesetter: Typesetter, make: Callable[..., Body]) -> tuple[bytes, dict[str, str]]:
-    """The PDF, and what it leaves out. Only if Typst refuses the whole is each part tried alone."""
+    """Return the PDF and what it omits. If Typst refuses the whole, each part is tried alone."""
     try:
         body = make()
         return typesetter.typeset(body.markup), body.omitted

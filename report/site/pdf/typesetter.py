@@ -1,4 +1,4 @@
-"""Runs Typst in a temporary folder, outside which it can read nothing."""
+"""This module runs Typst in a temporary folder, outside which it can read nothing."""
 
 import html
 import re
@@ -25,21 +25,22 @@ class RefusedError(Exception):
 
 class Typesetter:
     def __init__(
-        self, folder: Path, templates: Templates, looks: Sequence[str], front: Mapping[str, str]
+        self, folder: Path, templates: Templates, themes: Sequence[str], front: Mapping[str, str]
     ) -> None:
-        """`looks` are files such as `page.typ`. `front` has the arguments of their `report`.
+        """Set up with `themes`, such as `page.typ`. `front` has the arguments of their `report`.
 
-        The product's own come first, because an edited copy lacks the functions that are newer.
+        The product's file comes first, so a user's needs only the functions that it changes.
         """
         self._folder, self._typst = folder, fonts.typst()
         self.unknown_letters = set[str]()
-        self._looks: dict[str, Path] = {}  # by their names in the folder
-        for look in looks:
-            built_in = templates.built_in / look
-            self._looks |= {f"built-in-{look}": built_in, look: templates.find(look) or built_in}
-        for name, path in self._looks.items():
+        self._themes: dict[str, Path] = {}  # by their names in the folder
+        for theme in themes:
+            built_in = templates.built_in / theme
+            self._themes[f"built-in-{theme}"] = built_in
+            self._themes[theme] = templates.find(theme) or built_in
+        for name, path in self._themes.items():
             (folder / name).write_bytes(path.read_bytes())
-        imports = "".join(f"#import {string(name)}: *\n" for name in self._looks)
+        imports = "".join(f"#import {string(name)}: *\n" for name in self._themes)
         report = expression("report.with", **{key: string(text) for key, text in front.items()})
         self._opening = f"{imports}#show: {report}\n"
 
@@ -52,7 +53,7 @@ class Typesetter:
         return string(name)
 
     def typeset(self, body: str) -> bytes:
-        """Twice, because only a proof shows which figures fit where they stand."""
+        """Typeset twice, because only a proof shows which figures fit where they stand."""
         self.proof(body)
         return self._compile(fitting=self._compiler().query("<fitting>", field="value"))
 
@@ -66,20 +67,20 @@ class Typesetter:
         try:
             return bytes(self._compiler().compile(format="pdf"))
         except self._typst.TypstError as error:
-            raise RefusedError(error.message, self._blamed(error)) from None
+            raise RefusedError(error.message, self._located(error)) from None
 
-    def _blamed(self, error: Any) -> str:
-        """Typst names its copies of the looks. The innermost that it names is at fault."""
+    def _located(self, error: Any) -> str:
+        """Return the error with the innermost line of a theme that Typst names."""
         for name, line in _PLACE.findall(error.diagnostic):
-            if name in self._looks:
-                return f"{self._looks[name]}, line {line}: {error.message}"
-        return f"{[*self._looks.values()][-1]}: {error.message}"
+            if name in self._themes:
+                return f"{self._themes[name]}, line {line}: {error.message}"
+        return f"{[*self._themes.values()][-1]}: {error.message}"
 
     def _compiler(self) -> Any:
         return self._typst.Compiler(self._folder / "main.typ", font_paths=fonts.installed())
 
     def _legible(self, text: str) -> str:
-        """A letter that no font has is written as its number, where Typst would print a box."""
+        """Write a letter that no font has as its number, where Typst would print a box."""
         unknown = fonts.missing(text)
         self.unknown_letters |= unknown
         return text.translate({ord(letter): f"[U+{ord(letter):04X}]" for letter in unknown})
@@ -93,7 +94,7 @@ class Typesetter:
 
 @contextmanager
 def open_typesetter(
-    templates: Templates, looks: Sequence[str], front: Mapping[str, str]
+    templates: Templates, themes: Sequence[str], front: Mapping[str, str]
 ) -> Iterator[Typesetter]:
     with TemporaryDirectory() as folder:
-        yield Typesetter(Path(folder), templates, looks, front)
+        yield Typesetter(Path(folder), templates, themes, front)

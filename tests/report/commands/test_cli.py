@@ -33,7 +33,7 @@ def test_the_manual_has_each_command_with_just_its_flags():
     manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     for one in ALL:
         usage = re.search(rf"^\| `{one.name}\b.*?`", manual, re.MULTILINE)[0]
-        assert flags_in(usage) == {flag.split()[-1] for flag in one.flags} - {"folder", "--dir"}
+        assert flags_in(usage) == {flag.split()[-1] for flag in one.flags} - {"folder", "name"}
 
 
 @pytest.mark.parametrize(
@@ -44,14 +44,14 @@ def test_the_manual_has_each_command_with_just_its_flags():
         ("serve --config a --port 0", {"config": "a", "port": 0}),
         ("publish --remote up --branch report", {"remote": "up", "branch": "report"}),
         ("init report", {"folder": "report"}),
-        ("init --dir report", {"dir": "report"}),
+        ("eject report --diff", {"name": "report", "diff": True}),
         ("clean --output report", {"output": "report"}),
         ("test -k serve", {"k": "serve"}),
         ("bench -o main -r 1", {"only": "main", "repeats": "1"}),
         ("bench --only=main --repeats=1", {"only": "main", "repeats": "1"}),
     ],
 )
-def test_a_line_of_the_first_release(line, meaning):
+def test_what_a_line_means(line, meaning):
     [(chosen, given)] = parse(line.split(), ALL, "mnistreg", "1")
     assert chosen.name == line.split()[0]
     assert meaning.items() <= vars(given).items()

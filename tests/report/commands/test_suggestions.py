@@ -24,7 +24,7 @@ UNCLEAR = {
     "gap": (WINE.assign(hue=WINE.hue[1:]).to_csv(), "--set=missing=drop"),
     "units": (WINE.to_csv(index=False).replace("\n", "\n%,nm,mg,\n", 1), "--set=header_rows=2"),
     "text": (WINE.assign(n=WINE.hue.map("a{}".format)).to_csv(), '--set=drop_columns=["n"]'),
-    "slip": (WINE.assign(label=["O", *Y[1:]]).to_csv(), "--set=rename_labels=O=0"),
+    "slip": (WINE.assign(label=["O", *Y[1:]]).to_csv(), "--set=rename_labels.O=0"),
     "slip, in TOML": (WINE.assign(label=["O.", *Y[1:]]).to_csv(), '--set=rename_labels={"O."=0}'),
     "separator": (WINE.to_csv(sep=":"), "--set=separator=:"),
 }
@@ -55,7 +55,7 @@ def test_every_run_that_init_suggests_learns_a_public_table(folder, name):
     folder.write("report.toml", 'chapters = ["conclusion"]' + text[text.index("\n[data]") : end])
     report = Computed(folder)
     assert report.results.data.doubts == ()
-    assert report.compose().failed == []
+    assert "Check failed" not in report.text("conclusion", "discussion")
     optimum = report.tables["optimum"].test_accuracy[0]
     assert optimum >= 0.9
     assert report.tables["endings"].test_accuracy.min() >= optimum - 0.1
