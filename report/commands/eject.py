@@ -13,11 +13,11 @@ from ..support.errors import InputError
 from ..support.files import locked, write_whole
 from ..support.migration import migrate
 from ..support.project import Project
-from ..support.templates import Templates
+from ..support.templates import EJECTED, Templates
 
-_HEADER = "Ejected from mnistreg {}. Later versions may change the names that this file uses."
+_HEADER = f"{EJECTED} {mnistreg.__version__}. Later versions may change the names that it uses."
 _COMMENTS = {".md": "{## %s ##}", ".html": "{## %s ##}", ".toml": "# %s"}
-_RECORDED = re.compile(r".*Ejected from mnistreg (\S+)\. .*\n")
+_RECORDED = re.compile(rf".*{EJECTED} (\S+)\. .*\n")
 
 
 def eject(project: Project, name: str, diff: bool) -> None:
@@ -43,7 +43,7 @@ def eject(project: Project, name: str, diff: bool) -> None:
         if copy in existing:
             terminal.say(f"Kept your {copy}")
             continue
-        header = _COMMENTS.get(copy.suffix, "/* %s */") % _HEADER.format(mnistreg.__version__)
+        header = _COMMENTS.get(copy.suffix, "/* %s */") % _HEADER
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_whole(copy, f"{header}\n".encode() + original.read_bytes())
         terminal.say(f"Wrote {copy}")
@@ -65,10 +65,8 @@ def _originals(templates: Templates, typed: str, languages: list[str]) -> dict[s
     elif re.fullmatch(LANGUAGE_CODE, name):
         names = [f"{name}/{file}" for file in worded]
     else:
-        close = difflib.get_close_matches(file, shared + worded, 1)
-        hint = (
-            f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(shared + worded)}."
-        )
+        close = difflib.get_close_matches(file, known := shared + worded, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
         raise InputError(f"There is no template {typed!r}. {hint}")
     return {name: original for name in names if (original := templates.original(name))}
 

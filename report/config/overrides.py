@@ -47,9 +47,9 @@ class Override:
         if not (match := _OVERRIDE.fullmatch(typed)):
             raise InputError(f"--set takes KEY=VALUE, as in problem.l2=0.01, not {typed!r}.")
         names = leading_key(match["key"])
-        return cls(
-            ("data", *names) if names[0] in Data.model_fields else names, match["value"].strip()
-        )
+        if names[0] in Data.model_fields:
+            names = ("data", *names)
+        return cls(names, match["value"].strip())
 
     @property
     def value(self) -> Any:

@@ -114,11 +114,9 @@ def _script(analysis: Analysis, row: RunRow) -> bytes:
     """
     run = analysis.results.runs[row.id]
     # The script works out the whole distance from its two parts.
-    values: dict[str, Any] = {
-        name: _encoded(run.series(name)) for name in _YS if SERIES[name].saved
-    }
-    others = [name for name in _YS if name not in (*values, "distance")]
-    for name, curve in series.read(analysis, row, others).items():
+    saved = (name for name in _YS if SERIES[name].saved)
+    values: dict[str, Any] = {name: _encoded(run.series(name)) for name in saved}
+    for name, curve in series.read(analysis, row, _OTHERS).items():
         if not SERIES[name].every_step:
             values[name] = _numbers(curve.y)
         elif np.isnan(curve.y[0]) and len(distinct := np.unique(curve.y[1:])) == 1:
@@ -178,9 +176,7 @@ def _cells(analysis: Analysis, root: str) -> Iterator[dict[str, Any]]:
             "stored": {
                 "step": path["step"].tolist(),
                 "examples": path["examples"].tolist(),
-                "stages": [
-                    [int(path["step"].max()), run.steps // setup.epochs, size, run.train_seconds]
-                ],
+                "stages": [[run.steps, run.steps // setup.epochs, size, run.train_seconds]],
                 "distance": _numbers(distance.mask(distance < setup.distance_bound)),
             },
         }

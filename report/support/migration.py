@@ -7,12 +7,13 @@ and `templates/.originals` those of the program that made the folder, unless it 
 
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from . import terminal
 from .files import digest, write_whole
 from .project import Project
-from .templates import Templates
+from .templates import EJECTED, Templates
 from .toml import read_toml
 
 # A user's own chapter may name these, as the docs once did. The place is marked, not refused.
@@ -37,28 +38,31 @@ def migrate(project: Project) -> None:
     listed = templates.own / ".originals"
     lists = filter(Path.is_file, [Path(__file__).with_name("version-1.hashes"), listed])
     hashes = {one for path in lists for one in path.read_text("latin-1").split()}
-    names = [*templates.copies(), *_scripts(templates)]
-    unedited = [name for name in names if _file_hash(name, templates.own / name) in hashes]
-    # A new folder has no list either, and may well hold a copy of one of today's templates.
-    has_old_copies = any(_differs_from_today(templates, name) for name in unedited)
-    is_due = (has_old_copies or aside.is_dir()) and not (aside / _DONE).exists()
-    if not is_due and not listed.is_file():
-        return
-
-    if not listed.is_file():
+    names = [
+        name
+        for name in (*templates.copies(), *_scripts(templates))
+        if EJECTED.encode() not in (templates.own / name).read_bytes()
+    ]
+    if not listed.is_file():  # the first release wrote no list, but nor does today's
+        was_interrupted = aside.is_dir()
+        if (aside / _DONE).exists():
+            return
+        if not was_interrupted and not any(_is_old(templates, name, hashes) for name in names):
+            return
         _share_own_chapters(templates, hashes)
+
     for name in names:
-        path = templates.own / name
-        text = "" if name in unedited else _updated(templates, name, hashes)
-        if text is not None:
-            _replace(path, text, aside / name)
+        if (text := _updated(templates, name, hashes)) is not None:
+            _replace(templates.own / name, text, aside / name)
     if listed.is_file():
         _replace(listed, "", aside / listed.name)
+    aside.mkdir(exist_ok=True)
     write_whole(aside / _DONE, _EXPLANATION.encode())
-    kept = ", ".join([*templates.copies(), *_scripts(templates)]) or "none"
+    kept = ", ".join([*templates.copies(), *_scripts(templates)])
     terminal.say(
         f"The templates that you never edited now come from mnistreg itself. Their copies have "
-        f"moved to {aside}, and nothing was deleted. Your edited copies stay: {kept}."
+        f"moved to {aside}, and nothing was deleted."
+        + (f" Your edited copies stay: {kept}." if kept else "")
     )
 
 
@@ -77,9 +81,17 @@ def _scripts(templates: Templates) -> list[str]:
     return [name for name in names if (templates.own / name).is_file()]
 
 
-def _differs_from_today(templates: Templates, name: str) -> bool:
-    today = templates.original(name)
-    return not today or _file_hash(name, today) != _file_hash(name, templates.own / name)
+def _is_old(templates: Templates, name: str, hashes: set[str]) -> bool:
+    """Tell whether a file holds what a release wrote and today's product would not."""
+    path, today = templates.own / name, templates.original(name)
+    if path.suffix == ".toml" and today:
+        current = {text for file in today.parent.glob("*.toml") for text in _texts(file)}
+        released = {text for text in _texts(path) if _hash(name, *text) in hashes}
+        return len(released - current) > 1  # a user may hit on one former label by chance
+    if _released_form(name, path, hashes):
+        return True
+    is_today = today and _file_hash(name, today) == _file_hash(name, path)
+    return _file_hash(name, path) in hashes and not is_today
 
 
 def _share_own_chapters(templates: Templates, hashes: set[str]) -> None:
@@ -94,38 +106,48 @@ def _share_own_chapters(templates: Templates, hashes: set[str]) -> None:
 
 
 def _updated(templates: Templates, name: str, hashes: set[str]) -> str | None:
-    """Return the new text of an edited copy, which is empty if it goes and None if it stays."""
+    """Return the new text of a copy, which is empty if it goes and None if it stays as it is."""
     path = templates.own / name
+    if _file_hash(name, path) in hashes:
+        return ""
     if path.suffix == ".toml":
         return _edited_keys(name, path, hashes)
     text = path.read_text("utf-8-sig", "surrogateescape")
-    if name.endswith("_figures-and-tables.md"):
-        today = (templates.built_in / path.name).read_text("utf-8")
-        macros = re.findall(r"\{% macro (\w+)", today)
+    if form := _released_form(name, path, hashes):
+        return _EXPLORER_SCRIPTS.sub("", text).replace(form, '{% include "_explorer.html" %}')
+    if path.name == "_figures-and-tables.md":  # today's chapters call macros that it may lack
+        macros = re.findall(r"\{% macro (\w+)", (templates.built_in / path.name).read_text("utf-8"))
         if missing := [macro for macro in macros if macro not in _MACRO.findall(text)]:
             lines = (f"{{% set {macro} = built_in.{macro} %}}" for macro in missing)
             return "\n".join([text, f'{{% import "!{path.name}" as built_in %}}', *lines, ""])
-    form = _EXPLORER_FORM.search(text)
-    if name == "explore.html" and form and _hash(name, form[0]) in hashes:
-        return _EXPLORER_SCRIPTS.sub("", text).replace(form[0], '{% include "_explorer.html" %}')
     return None
+
+
+def _released_form(name: str, path: Path, hashes: set[str]) -> str:
+    """Return the form of the explorer's page, if this file has it unedited."""
+    form = _EXPLORER_FORM.search(path.read_text("utf-8", "replace"))
+    return form[0] if form and _hash(name, form[0]) in hashes else ""
 
 
 def _edited_keys(name: str, path: Path, hashes: set[str]) -> str | None:
     """Return a TOML file without its unedited keys, or None if it has no such keys."""
     import tomlkit  # it keeps the user's comments and layout
 
-    tables = {table: keys for table, keys in read_toml(path).items() if isinstance(keys, dict)}
-    before = path.read_text("utf-8-sig")
-    document = tomlkit.parse(before)
-    for table, keys in tables.items():
-        unedited = [key for key, text in keys.items() if _hash(name, table, key, text) in hashes]
-        for key in unedited:
-            del document[table][key]
-        if len(unedited) == len(keys):
+    unedited = [text for text in _texts(path) if _hash(name, *text) in hashes]
+    document = tomlkit.parse(path.read_text("utf-8-sig"))
+    for table, key, _ in unedited:
+        del document[table][key]
+        if not document[table]:
             del document[table]
-    after = re.sub(r"\n{3,}(?=\[|$)", "\n\n", tomlkit.dumps(document)) if document else ""
-    return None if after == before else after
+    if not unedited:
+        return None
+    return re.sub(r"\n{3,}(?=\[|$)", "\n\n", tomlkit.dumps(document)) if document else ""
+
+
+def _texts(path: Path) -> list[tuple[str, str, str]]:
+    """Return each table, key and text of a TOML file."""
+    tables = [(table, keys) for table, keys in read_toml(path).items() if isinstance(keys, dict)]
+    return [(table, key, str(text)) for table, keys in tables for key, text in keys.items()]
 
 
 def _replace(path: Path, text: str, backup: Path) -> None:
@@ -138,6 +160,8 @@ def _replace(path: Path, text: str, backup: Path) -> None:
         write_whole(path, text.encode(errors="surrogateescape"))
     else:
         path.unlink()
+        with suppress(OSError):  # unless it is empty, the folder stays
+            path.parent.rmdir()
 
 
 def _file_hash(name: str, path: Path) -> str:

@@ -6,6 +6,8 @@ from pathlib import Path
 from .files import Store
 from .project import Project
 
+EJECTED = "Ejected from mnistreg"  # and its version, in the first line of a file from `eject`
+
 
 class Templates:
     """A template's name is its path below `templates/`, with forward slashes."""

@@ -62,6 +62,9 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
             continue
         if not _is_included(path, files):
             yield f"{path} is not in the report. {fix}"
+    extra, page = own / "extra.css", project.output / "index.html"
+    if extra.is_file() and b"extra.css" not in page.read_bytes():
+        yield f"{extra} is not in the report. Link to it in your layout.html."
 
 
 def _is_included(path: Path, files: list[Path]) -> bool:

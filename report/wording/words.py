@@ -129,12 +129,15 @@ def unread_keys(languages: Sequence[Words]) -> Iterator[str]:
     """Yield a warning for each key that the user has added and that the build has not read."""
     read = {key for words in languages for key in words._read}
     for words in languages:
-        known = [f"{table}.{key}" for table, keys in words.built_in.items() for key in keys]
         for table, key in words._files:
-            if key not in words.built_in.get(table, ()) and (table, key) not in read:
-                close = difflib.get_close_matches(f"{table}.{key}", known, 1, cutoff=0.8)
-                hint = f"Did you mean {close[0]}?" if close else "You can remove it."
-                yield f"{words._place(table, key)}: nothing reads the key {table}.{key}. {hint}"
+            if key in words.built_in.get(table, ()) or (table, key) in read:
+                continue
+            if table in words.built_in:
+                close = difflib.get_close_matches(key, words.built_in[table], 1, cutoff=0.75)
+            else:
+                close = difflib.get_close_matches(table, words.built_in, 1, cutoff=0.75)
+            hint = f"Did you mean {close[0]}?" if close else "You can remove it."
+            yield f"{words._place(table, key)}: nothing reads the key {table}.{key}. {hint}"
 
 
 class _Phrases:

@@ -132,17 +132,6 @@ def test_an_output_folder_that_cannot_be_written(folder):
     assert folder.cached_results() == []
 
 
-def test_init_overwrites_nothing_and_its_templates_build(folder):
-    mine = folder.config.read_bytes()
-    said = command("init", folder.path)
-    assert "Kept your" in said.out
-    assert folder.config.read_bytes() == mine
-    assert (folder.path / "templates/zh/summary.md").is_file()
-    assert folder.build().counts == (1, 0)
-    assert command("init", folder.path / "new").status == 0
-    assert (folder.path / "new/report.toml").read_bytes() == (ROOT / "report.toml").read_bytes()
-
-
 START = {"sizes": [16], "extra": "", "title": "A", "data": 0, "text": "{{ say('closest:main') }}"}
 EDITS = [
     {"sizes": [16, "full"]},

@@ -23,7 +23,7 @@ class Preview:
         self.status, self.error = page.locator("#build-status"), page.locator("#build-error")
         self._edits = 0
 
-    def mend(self, top=""):
+    def edit(self, top=""):
         """Save sound settings, and wait until the page shows them."""
         self._edits += 1
         self.folder.settings(ONE_RUN, top=f'{BRIEF}\ntitle = "Edit {self._edits}"\n{top}')
@@ -56,13 +56,13 @@ def test_the_page_says_what_is_built_and_the_newest_edit_wins(preview):
     expect(preview.status).to_contain_text("Building: Runs", **SLOW)
     preview.folder.settings(ONE_RUN + "epochs = 0")
     expect(preview.error).to_contain_text("epochs must be", **SLOW)
-    preview.mend()
+    preview.edit()
     assert len(preview.folder.cached_results()) < 4 + 2  # and the optimum
 
 
 def test_an_error_leaves_the_last_good_site(preview):
     folder, main = preview.folder, preview.page.locator("main")
-    preview.mend()
+    preview.edit()
     folder.write(MINE, "{{ data.n_train }} examples")
     folder.save(blobs(90, 40))
     expect(main).to_contain_text("90 examples", **SLOW)
@@ -78,24 +78,24 @@ def test_an_error_leaves_the_last_good_site(preview):
 
 def test_a_tab_follows_an_edition_that_is_removed_and_restored(preview):
     both = 'languages = ["en", "zh"]'
-    preview.mend(both)
+    preview.edit(both)
     preview.page.goto(preview.address + "zh/")
     preview.folder.settings(ONE_RUN)
     expect(preview.page.get_by_role("link", name="Go to its first page")).to_be_visible(**SLOW)
-    preview.mend(both)
+    preview.edit(both)
     assert preview.page.locator("html").get_attribute("lang") == "zh"
     preview.page.goto(preview.address)
 
 
 def test_the_site_comes_back_after_clean(preview):
-    preview.mend()
+    preview.edit()
     preview.page.evaluate("document.querySelector('h1').id = 'stale'")
     assert preview.folder.run("clean", "--output", preview.folder.output).status == 0
     expect(preview.page.locator("h1:not(#stale)")).to_contain_text("Edit", **SLOW)
 
 
 def test_the_markdown_is_read_as_utf_8(preview, browser):
-    preview.mend('author = "张三"')
+    preview.edit('author = "张三"')
     with browser.new_page() as page:
         page.goto(preview.address + "report.md")
         expect(page.locator("body")).to_contain_text("张三")

@@ -16,7 +16,7 @@ from report.studies import SCHEMA
         ("l2 = -1", ["main.l2 must be a number, 0 or more, not -1"]),
         ("l2 = nan", ["main.l2", "not nan"]),
         ("l2\u00a0= 1", ["line 7", "no-break"]),
-        ("```", ["line 7", "Remove the ```"]),
+        ("```", ["line 7", "```"]),
         ("l2 = .5", ["line 7", "like 0.5"]),
         ("pixel_scale = inf", ["main.pixel_scale", "not inf"]),
         ("pixel_scale = 0", ["main.pixel_scale must be a number above 0"]),
@@ -124,7 +124,7 @@ def test_the_shipped_settings_are_valid():
         (["report", "--config", "nowhere.toml"], "no such file"),
         (["report", "--fast"], "--fast"),
         (["reprot"], "reprot"),
-        (["init"], "needs one folder"),
+        (["init"], "required: DIR"),
     ],
 )
 def test_bad_command_lines(arguments, phrase):

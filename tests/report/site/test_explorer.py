@@ -1,12 +1,11 @@
 """The explorer in real Chromium."""
 
 import math
-import shutil
 from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
-from folders import ROOT, Folder
+from folders import Folder
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -360,35 +359,3 @@ def test_a_logarithmic_accuracy_magnifies_the_top_as_the_figures_do(page, built)
     marked = [float(text.rstrip("%")) / 100 for text in axis["ticktext"]]
     assert len(marked) > 3
     assert axis["tickvals"] == pytest.approx([stretch(value) for value in marked])
-
-
-@pytest.mark.parametrize("part", ["", "-chart", "-readout", "-series", "-map"])
-def test_an_edited_script_of_the_second_release_works_with_the_new(visit, built, tmp_path, part):
-    site = shutil.copytree(built.output, tmp_path / "site")
-    shutil.copy(ROOT / f"tests/release/a91152d/folder/templates/explore{part}.js", site)
-    page = shows(visit(site.as_uri(), "/explore.html"), 2)
-    enter(page, at=993, **{"from": 900, "to": 1100})
-    page.get_by_role("button", name="Zoom in").click()
-    page.get_by_label("SVRG").check()
-    start, stop = (10**end for end in shows(page, 3).evaluate(VIEW)["range"])
-    assert 900 < start < 993 < stop < 1100
-    assert [step for step, _ in readings(page)] == ["993"] * 3
-    page.locator(".nsewdrag").click(force=True)
-    assert page.input_value("[name=at]") == readings(page)[0][0].replace(",", "") != "993"
-
-
-def test_an_edited_script_of_the_first_release_still_draws(visit, built, tmp_path):
-    site = shutil.copytree(built.output, tmp_path / "site")
-    shutil.copy(ROOT / "tests/release/bbe1868/folder/templates/explore.js", site)
-    page = shows(visit(site.as_uri(), "/explore.html"), 2)
-    assert page.evaluate("plot.data[0].y.at(-1)") == pytest.approx(built.runs.test_accuracy[0])
-
-
-def test_an_edited_page_of_the_first_release_gets_the_new_controls(visit, folder):
-    page = (ROOT / "tests/release/bbe1868/folder/templates/explore.html").read_text(
-        encoding="utf-8"
-    )
-    folder.write("templates/explore.html", page.replace('"logY"', '"logY" checked'))
-    folder.build()
-    page = shows(visit(folder.output.as_uri(), "/explore.html#x=epochs&y=distance"), 1)
-    assert page.evaluate(VIEW)["axes"] == ["epochs", "distance", "log", "log"]

@@ -64,4 +64,4 @@ def test_pictures_show_in_every_edition(folder, visit):
     ],
 )
 def test_what_is_no_local_address_stays_as_it_is(text):
-    assert addresses.mend(text, "../") == text
+    assert addresses.fix(text, "../") == text

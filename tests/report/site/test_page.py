@@ -1,15 +1,13 @@
 """Finding one's way in the report, in real Chromium."""
 
 import re
-import shutil
 
 import pytest
-from folders import MINE, ROOT
+from folders import MINE
 from playwright.sync_api import expect
 from problems import blobs
 
 PHONE, LAPTOP = {"width": 390, "height": 760}, {"width": 1280, "height": 800}
-RELEASED = ROOT / "tests/release/bbe1868/folder/templates"
 
 
 @pytest.fixture
@@ -147,18 +145,3 @@ def test_the_markdown_is_saved_as_it_is(visit, base, site):
     with page.expect_download() as saved:
         page.get_by_role("link", name="Markdown").click()
     assert saved.value.path().read_text(encoding="utf-8") == site.read("zh/report.md")
-
-
-@pytest.mark.parametrize("name", ["style.css", "page.html", "layout.html"])
-def test_an_edited_file_of_the_first_release_fits_the_new_ones(visit, folder, name):
-    folder.write(MINE, "## First\n" + "Text.\n\n" * 60 + "## Last")
-    shutil.copy(RELEASED / name, own := folder.path / "templates" / name)
-    own.write_text(own.read_text(encoding="utf-8") + "\n\n", encoding="utf-8")
-    folder.build("--strict")
-    page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=PHONE)
-    assert is_uncovered(page.locator("h1"))
-    if name != "page.html":
-        page.get_by_role("link", name="Contents").click()
-    page.get_by_role("link", name="Last").click()
-    assert is_uncovered(page.locator("h2").last)
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

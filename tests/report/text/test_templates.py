@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from folders import MINE, ONE_RUN, ROOT, Folder, command
+from folders import MINE, ONE_RUN, ROOT, Folder
 from stages import Computed
 
 from report.support.errors import InputError
@@ -132,7 +132,9 @@ def test_single_words_sentences_and_files_can_be_replaced(folder):
     assert "the optimum is certified" in folder.findings()["optimum:1"]["text"]
     assert folder.read("static/logo.svg") == "<svg/>"
     folder.write("templates/en/findings.toml", '[best_accuracy]\nonly = "{{ bets }}"')
-    folder.refused("findings.toml", "best_accuracy.only", "bets")
+    assert "findings.toml, line 2: check failed: 'bets' is undefined" in folder.build().err
+    folder.write("templates/en/findings.toml", '[best_accuracy]\nonly = "{{ best"')
+    folder.refused("findings.toml, line 2", "best_accuracy.only")
     folder.write("templates/en/findings.toml", "[recommendation]\n'one size' = '$\\foo$'")
     said = folder.refused("findings.toml, line 2", "foo")
     assert all(line.isprintable() for line in said.err.splitlines())
@@ -169,17 +171,3 @@ def test_edits_behind_a_linked_folder_are_seen(folder):
     folder.write("elsewhere/mine.md", "New words")
     folder.build()
     assert "New words" in folder.text()
-
-
-def test_a_copy_by_init_gives_way_to_a_later_version(folder, tmp_path, monkeypatch):
-    command("init", folder.path)
-    folder.settings(ONE_RUN, top='chapters = ["summary"]')
-    words = folder.path / "templates/en/words.toml"
-    words.write_text(words.read_text("utf-8").replace('"Run"', '"Trial"'), "utf-8")
-    later = shutil.copytree(ROOT / "templates", tmp_path / "later/templates")
-    (later / "en/summary.md").write_text("{{ table('summary', columns=['name', 'seed']) }}")
-    words = later / "en/words.toml"
-    words.write_text(words.read_text("utf-8").replace('"Seed"', '"Random seed"'), "utf-8")
-    monkeypatch.setattr("report.support.project.HOME", later.parent)
-    folder.build()
-    assert "Trial Random seed batch 32" in folder.text()

@@ -1,0 +1,1 @@
+function mapOf() { return "No map."; }
