@@ -11,7 +11,7 @@ const READING_LINE = 64; // pixels from the top: below the bar, and below a head
 
 const topOf = (element) => element?.getBoundingClientRect().top;
 
-// The last that starts in the upper quarter of the window, unless the reader has just chosen one.
+// Returns the last heading that starts in the upper quarter of the window, unless the reader has just chosen one.
 function currentHeading() {
   const chosen = headings.find((heading) => location.hash === `#${heading?.id}`);
   const isAtTheEnd = scrollY + innerHeight > document.documentElement.scrollHeight - 2;
@@ -19,7 +19,7 @@ function currentHeading() {
   return headings.findLast((heading) => topOf(heading) < innerHeight / 4);
 }
 
-// The paragraphs and the like from a landmark up to the next, which may be within the same one.
+// Returns the paragraphs and the like from a landmark up to the next, which may be within the same one.
 function blocksOf(landmark) {
   const placeOf = (element) => blocks.findIndex((block) => block.contains(element));
   const next = landmarks[landmarks.indexOf(landmark) + 1];
@@ -27,7 +27,7 @@ function blocksOf(landmark) {
   return blocks.slice(start, next ? Math.max(placeOf(next), start + 1) : undefined);
 }
 
-// A landmark, and how far through its blocks the reader is: "#chapter-sgd~0.5" is at the third of four.
+// Returns a landmark, and how far through its blocks the reader is: "#chapter-sgd~0.5" is at the third of four.
 function place() {
   const landmark = scrollY > 0 && landmarks.findLast((one) => topOf(one) < READING_LINE);
   if (!landmark) return "";
@@ -56,7 +56,7 @@ addEventListener("scroll", follow, { passive: true });
 addEventListener("hashchange", follow);
 follow();
 
-// Coming from another language. For a section that only that one has, the chapter is the nearest place.
+// The reader may have come from another language. For a section that only that one has, the chapter is the nearest place.
 const [named, share] = location.hash.slice(1).split("~");
 const landmark = landmarks.find(({ id }) => id === named);
 if (landmark && share >= 0 && share < 1) {

@@ -75,10 +75,10 @@
       pad(x: -spare * 1pt, block(width: 100%, fill: luma(246), inset: 7pt, radius: 2pt, breakable: is-long, it))
     }
   }
-  show math.equation.where(block: true): it => layout(room => {
+  show math.equation.where(block: true): it => layout(space => {
     let width = measure(it).width
-    if width <= room.width { return align(center, it) }
-    scale(room.width / width * 100%, reflow: true, box(width: width, it))
+    if width <= space.width { return align(center, it) }
+    scale(space.width / width * 100%, reflow: true, box(width: width, it))
   })
 
   align(center, {
@@ -128,15 +128,15 @@
 )
 
 // Rows in the middle, and their numbers at the right margin.
-#let numbered(rows, numbers) = layout(room => {
+#let numbered(rows, numbers) = layout(space => {
   let width(body) = measure(math.equation(body)).width
   let alone = matrix(display: true, ..rows)
   if numbers.all(number => number == []) { return math.equation(block: true, alone) }
   let whole(gap) = matrix(display: true, ..rows.zip(numbers).map(((row, number)) => {
     (..row, h(gap) + number + $&$.body)
   }))
-  let spare = room.width - width(whole(0pt)) - 0.1pt
-  let gap = calc.max(1.5em.to-absolute(), spare - (room.width - width(alone)) / 2)
+  let spare = space.width - width(whole(0pt)) - 0.1pt
+  let gap = calc.max(1.5em.to-absolute(), spare - (space.width - width(alone)) / 2)
   math.equation(block: true, h(calc.max(0pt, spare - gap)) + whole(gap))
 })
 
@@ -171,8 +171,8 @@
   place(if is-late { top } else { bottom }, float: true, clearance: 1.8em, whole)
 }
 
-#let picture(file, alt, width, height) = box(layout(room => {
-  let most = calc.min(room.width, column)
+#let picture(file, alt, width, height) = box(layout(space => {
+  let most = calc.min(space.width, column)
   let size = measure(image(file))
   let shape = size.width / size.height
   let wanted = if type(width) == ratio {

@@ -92,7 +92,7 @@ def test_a_method_is_named_only_where_it_is_declared():
     naming = {path.as_posix() for path, node in nodes(ast.Constant) if node.value in names}
     assert naming == {
         "mnistreg/method_traits.py",
-        "report/config/planning.py",  # the first release's only method, for the ids of runs
+        "report/config/planning.py",  # one method is no part of a run's id
         "report/text/chapters.py",  # a chapter is called "sgd"
     }
 

@@ -1,1 +1,1 @@
-"""The command line."""
+"""This package has the command line, and a module for each command."""

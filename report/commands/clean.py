@@ -1,4 +1,4 @@
-"""The command `clean`, which removes what builds have made."""
+"""The command `clean` removes what builds have made."""
 
 from contextlib import suppress
 

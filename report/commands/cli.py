@@ -1,4 +1,4 @@
-"""`mnistreg X` and `python tasks.py X` both come here, and every failure becomes an exit status.
+"""`mnistreg X` and `python tasks.py X` both start here, and every failure becomes an exit status.
 
 Nothing slow is imported at the top, so that Ctrl-C is quiet from the start.
 """
@@ -23,7 +23,7 @@ def run(
     program: str = "mnistreg",
     can_install: bool = False,
 ) -> int:
-    """Carry out a command line. A caller that `can_install` is left any `MissingExtraError`."""
+    """Carry out a command line. Raise a `MissingExtraError` if the caller `can_install` it."""
     from mnistreg import __version__
     from mnistreg.extras import MissingExtraError
 

@@ -1,4 +1,4 @@
-"""Plans where a new report's folder keeps its data, so that the folder can be moved whole."""
+"""This module plans where a new report keeps its data, so that its folder can be moved whole."""
 
 import filecmp
 import os
@@ -21,7 +21,7 @@ class Placement(NamedTuple):
 
 
 def place(folder: Path, given: Mapping[str, str]) -> Placement:
-    """Plan for the `source`, and perhaps the `test`, that are `given`."""
+    """Plan where the `source` goes, and the `test` set if `given` has one."""
     source, test = data_config.paths(Path(), data_config.Data.model_validate(given))
     if isinstance(source, str):  # MNIST, which every installation has
         return Placement(dict(given), {}, [])
@@ -63,12 +63,12 @@ def below_data(paths: Sequence[PurePath]) -> list[Path]:
 
 
 def _absolute(path: Path) -> Path:
-    """A link keeps its own name."""
+    """Return the absolute path. A link keeps its own name."""
     return Path(os.path.normpath(path.parent.resolve() / path.name))
 
 
 def _seen_from(folder: Path, path: Path) -> str:
-    """Relative if the data lies in the folder or beside it, so that both can move together."""
+    """Return a relative path for data in the folder or beside it, so both can move together."""
     if not path.is_relative_to(folder.parent):
         return path.as_posix()
     relative = Path(os.path.relpath(path, folder)).as_posix()

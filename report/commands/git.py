@@ -1,4 +1,4 @@
-"""A branch on a git remote. Neither the working tree nor any local branch is touched."""
+"""This module commits to a branch on a git remote. It touches no working tree or local branch."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ MAX_BYTES = 100 * 2**20  # GitHub refuses a larger file
 
 
 class Branch:
-    """`tip` is its last commit: on the remote, or else of a local branch of that name."""
+    """Its `tip` is its last commit: on the remote, or else on a local branch of that name."""
 
     def __init__(self, folder: Path, remote: str, name: str) -> None:
         self._folder, self._remote, self._name = folder, remote, name
@@ -56,13 +56,13 @@ class Branch:
             )
 
     def files(self, commit: str | None) -> dict[str, str]:
-        """The hash of each file of a commit, by its path."""
+        """Return the hash of each file of a commit, by its path."""
         listing = self.git("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
         return {path: details.split()[2] for details, path in entries}
 
     def commit(self, site: Path, message: str) -> str:
-        """A commit after `tip` with just the files of `site`, and `.nojekyll`."""
+        """Make a commit after `tip` with just the files of `site`, and `.nojekyll`."""
         scratch = f"mnistreg-{uuid.uuid4().hex}"
         ref = f"refs/heads/{scratch}"
         # Left alone, ghp-import would look for the committer in git's configuration only.
@@ -83,7 +83,7 @@ class Branch:
         self.git("push", "--", self._remote, f"{commit}:{self._ref}")
 
     def ask(self, *arguments: str) -> str | None:
-        """None if git fails."""
+        """Run git, and return what it prints, or None if it fails."""
         try:
             return self.git(*arguments)
         except InputError:

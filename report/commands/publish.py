@@ -1,4 +1,4 @@
-"""The command `publish`. All that can be checked is checked before the build."""
+"""The command `publish` builds the site and pushes it. It checks all that it can beforehand."""
 
 import json
 import shutil
@@ -17,7 +17,7 @@ from .report import build
 
 MAX_SITE_BYTES = 10**9  # of a site on GitHub Pages
 _NEAR_LIMIT = 0.8
-_MESSAGE = "Publish the report"  # every release has used it, and knows its commits by it
+_MESSAGE = "Publish the report"  # `publish` knows its own commits by it
 _OWN = "The author's own files: "  # in that message, before their names in JSON
 _ALWAYS_WRITTEN = {".nojekyll", "index.html", "explore.html"}
 _KEPT = {"CNAME", ".nojekyll"}
@@ -27,7 +27,7 @@ _NOT_WORTH_TELLING = PRIVATE, ".git", ".gitignore", ".nojekyll", ".DS_Store"
 def publish(
     project: Project, remote: str, name: str, *, dry: bool, strict: bool, replace: bool
 ) -> bool:
-    """False if `strict` stopped it."""
+    """Publish the site. Return False if `strict` has stopped that."""
     if project.output.resolve() in project.config_file.resolve().parents:
         raise InputError(
             f"{project.output} holds your sources, and all of it would be published. "
@@ -36,7 +36,7 @@ def publish(
     branch = Branch(project.folder, remote, name)
     published, own = _last_published(branch)
     if not replace:
-        own = _peoples_files(project, branch, published, own)
+        own = _unmade_files(project, branch, published, own)
     if build(project, BuildOptions()).failed and strict:
         terminal.complain("Nothing was published, because of --strict.")
         return False
@@ -64,7 +64,7 @@ def publish(
     return True
 
 
-def _peoples_files(
+def _unmade_files(
     project: Project, branch: Branch, published: dict[str, str], own: list[str]
 ) -> list[str]:
     """Return the branch's files that no build made, and refuse to publish if one would be lost.
@@ -115,8 +115,8 @@ def _copy_public(output: Path, site: Path, own: Collection[str]) -> None:
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         private = [name for name in sorted(names) if is_private(Path(folder, name))]
-        told = (Path(folder, name) for name in private if name not in _NOT_WORTH_TELLING)
-        withheld.extend(path.relative_to(top).as_posix() for path in told)
+        named = (Path(folder, name) for name in private if name not in _NOT_WORTH_TELLING)
+        withheld.extend(path.relative_to(top).as_posix() for path in named)
         return private
 
     shutil.copytree(top, site, ignore=left_out)
@@ -129,20 +129,20 @@ def _refuse_large_files(site: Path, output: Path) -> None:
     for path in sorted(site.rglob("*")):
         if (size := path.stat().st_size) > MAX_BYTES:
             name = path.relative_to(site)
-            mend = "Make it smaller, or keep it elsewhere and link to it."
+            fix = "Make it smaller, or keep it elsewhere and link to it."
             if name.parent.as_posix() in ("data/series", "explore"):
-                mend = (
+                fix = (
                     f"It has every step of a run: lower that run's epochs or raise its batch_size, "
                     f"to under {MAX_BYTES / size:.0%} of its steps."
                 )
-            lines.append(f"{output / name} has {size / 2**20:,.0f} MB. {mend}")
+            lines.append(f"{output / name} has {size / 2**20:,.0f} MB. {fix}")
     if lines:
         head = "Nothing was published, because GitHub refuses a file above 100 MB."
         raise InputError("\n".join([head, *lines]))
 
 
 def _warn_of_size(site: Path) -> None:
-    """Git takes such a site, and GitHub Pages may then refuse to show it."""
+    """Warn of a site that git would take, and that GitHub Pages may refuse to show."""
     sizes = Counter[str]()
     for path in filter(Path.is_file, site.rglob("*")):
         sizes[path.relative_to(site).parts[0]] += path.stat().st_size

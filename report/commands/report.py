@@ -1,4 +1,4 @@
-"""The command `report`. It does no more than the changes since the last build ask for."""
+"""The command `report` builds the site, and does no more than the last edits ask for."""
 
 from ..site.folder import Site
 from ..site.stamp import Stamp, last_files

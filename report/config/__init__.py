@@ -1,1 +1,1 @@
-"""Reads report.toml, and plans the runs that it asks for."""
+"""This package turns `report.toml` and `--set` into planned runs."""

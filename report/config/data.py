@@ -1,4 +1,4 @@
-"""The keys of `[data]`, and the data that they name."""
+"""This module defines the keys of `[data]`, and loads the data that they name."""
 
 import warnings
 from dataclasses import replace
@@ -48,7 +48,7 @@ class Data(TomlTable):
 
 
 def paths(folder: Path, keys: Data) -> tuple[str | Path, Path | None]:
-    """The source and the test set, for settings that lie in `folder`."""
+    """Return the source and the test set, for settings that lie in `folder`."""
 
     def beside_settings(path: str) -> Path:
         return folder / Path(path.replace("\\", "/")).expanduser()

@@ -1,4 +1,4 @@
-"""The keys of `[experiments.NAME]`."""
+"""This module defines the keys of `[experiments.NAME]`."""
 
 import json
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def _option_lists(options: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 class Grid(_RUN_KEYS):  # type: ignore[misc]
-    """The settings of runs. Each may be a list, and lists make a grid."""
+    """A grid has the settings of runs. Each may be a list, and then every combination is a run."""
 
     options: Annotated[dict[str, Any], AfterValidator(_option_lists)] = key(
         "a table of your rule's parameters, such as { beta = 0.9 } or { beta = [0.5, 0.9] }", {}
@@ -59,7 +59,7 @@ class Experiment(Grid):
     )
 
     def lists(self) -> Iterator[tuple[dict[str, list[Any]], Grid]]:
-        """For each entry of `runs`, the values of each setting that it or the experiment gives."""
+        """Yield each entry of `runs`, with the values that it or the experiment gives each key."""
         for grid in self.runs or [Grid()]:
             yield {key: value for key, value in [*self, *grid] if value and key in VALID}, grid
 

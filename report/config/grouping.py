@@ -1,4 +1,4 @@
-"""Sorts runs into experiments, both as they are planned and as rows of results."""
+"""This module sorts runs into experiments, both as they are planned and as rows of results."""
 
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
@@ -26,12 +26,12 @@ def by_experiment(runs: Iterable[R]) -> dict[str, list[R]]:
 
 
 def is_published(run: InExperiment) -> bool:
-    """Whether a run has a publication's settings, on its data or borrowed for other data."""
+    """Tell whether a run has a publication's settings, on its data or on other data."""
     return bool(run.publication or run.borrowed)
 
 
 def first_experiment(runs: Iterable[R]) -> list[R]:
-    """The runs that the summary is about. Published ones are passed over, if there are others."""
+    """Return the runs that the summary is about: published ones only if all runs are."""
     experiments = list(by_experiment(runs).values())
     own = [members for members in experiments if not all(map(is_published, members))]
     return (own or experiments)[0]

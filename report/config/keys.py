@@ -1,4 +1,4 @@
-"""What the tables of `report.toml` are made of. A key's description is what an error asks for."""
+"""This module has the parts of `report.toml`'s tables. An error quotes a key's description."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def key(wanted: str, default: Any = None) -> Any:
 
 
 def key_path(*names: str | int) -> str:
-    """As one would write it in TOML, with the items of a list counted from 1."""
+    """Write a key as in TOML, with the items of a list counted from 1."""
     return "".join(
         f"[{name + 1}]"
         if isinstance(name, int)

@@ -1,4 +1,4 @@
-"""What `step_size = "auto"` finds for the shipped runs on MNIST, so that no first build searches.
+"""This module has the tuned step sizes of the shipped runs, so that no first build searches.
 
 `tests/step_sizes.py` writes the file, and a test checks it against the search.
 """

@@ -1,4 +1,4 @@
-"""Recognises the runs of two publications on MNIST by their settings.
+"""This module recognises the runs of two publications on MNIST by their settings.
 
 The article: Jed (2019), github.com/Jed-Z/optimization-theory.
 The tutorial: "Classifying MNIST digits using Logistic Regression", DeepLearning 0.1.
@@ -32,18 +32,18 @@ _FIGURES = {**ARTICLE, _TUTORIAL: 1 - 719 / 9600}
 
 
 def source(settings: Settings) -> str:
-    """Which publication has a run with these settings on MNIST, if any."""
+    """Name the publication that has a run with these settings on MNIST, if there is one."""
     return "article" if settings in ARTICLE else "tutorial" if settings == _TUTORIAL else ""
 
 
 def is_borrowed(settings: Settings) -> bool:
-    """Whether these are a publication's settings, but for the sizes, which the data may cut."""
+    """Tell whether these are a publication's settings, leaving the sizes aside."""
     keys = attrgetter("step_size", "epochs", "l2", "sampling", "pixel_scale")
     return keys(settings) in map(keys, _FIGURES)
 
 
 def is_mnist_figure(accuracy: float | None, settings: Settings) -> bool:
-    """Whether this is what one of the publications found on MNIST with such a run."""
+    """Tell whether a publication found this accuracy on MNIST with such a run."""
     return accuracy is not None and any(
         abs(accuracy - figure) < 1e-5
         and (run.step_size, run.epochs) == (settings.step_size, settings.epochs)

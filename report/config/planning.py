@@ -1,4 +1,4 @@
-"""Expands the experiments into runs, and checks them against the data."""
+"""This module expands the experiments into runs, and checks them against the data."""
 
 import re
 from collections import Counter
@@ -24,9 +24,9 @@ from .problem import PROBLEM_KEYS, ProblemTable
 from .reading import refuse
 from .schema import Config
 
-# Each field that `Settings` has gained since the first release, with the value that means what that
-# release did. At that value it is no part of a run's id.
-_AS_RELEASED = {
+# At these values, a setting is no part of a run's id. List each new setting here with its default,
+# so that the ids of existing runs stay.
+_NOT_IN_ID = {
     "method": "sgd",
     "momentum": 0.9,
     "average_from": 0.5,
@@ -54,7 +54,7 @@ class PlannedRun:
 
     @property
     def asked(self) -> Settings:
-        """With "auto" again, where the step size was tuned."""
+        """Return the settings as they were written, with "auto" for a step size that was tuned."""
         return replace(self.settings, step_size="auto") if self.tuning else self.settings
 
     @property
@@ -72,7 +72,7 @@ class PlannedRun:
 
 
 def slug(text: str) -> str:
-    """Letters, digits and dashes; different for different texts, even where case is ignored."""
+    """Return a name of letters, digits and dashes. Different texts get different names."""
     plain = re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-")
     return plain if plain == text else f"{plain}-{digest(text.encode())[:10]}".lstrip("-")
 
@@ -132,21 +132,21 @@ def plan(
 
 
 def run_id(experiment: str, settings: Settings, repeat: int = 1) -> str:
-    """Series files, findings and references are named by this, so it may never change."""
+    """Return a run's id. Users' files and links name runs by it, so it may never change."""
     values = vars(settings) | {"method": settings.method_as_written}  # not the text of a rule
     values["options"] = sorted(settings.options.items())
     del values["written"]
     spelt = ", ".join(
         f"{name}={value!r}"
         for name, value in values.items()
-        if (name, value) not in _AS_RELEASED.items()
+        if (name, value) not in _NOT_IN_ID.items()
     )
     tag = digest(f"(Settings({spelt}), {repeat})".encode())[:10]
     return f"{slug(experiment)}-b{settings.batch_size}-{tag}"
 
 
 def _other_problem(chosen_for: ProblemTable | None, settings: Settings, data: Dataset) -> str:
-    """How the problem for which a step size was written down differs from the run's."""
+    """Say how the problem for which a step size was written differs from the run's."""
     is_free = settings.step_size in ("auto", traits_of(settings.method).natural_step_size)
     if chosen_for is None or is_free:
         return ""
@@ -171,7 +171,7 @@ def _expand(
 
 
 def _with_options(settings: Settings, lists: dict[str, list[Any]]) -> list[Settings]:
-    """A grid of the options that this method takes. The others are for its neighbours."""
+    """Return a run for each combination of those options that this rule takes."""
     if not isinstance(rule := settings.method, RuleFile):
         return [settings]
     names = list(filter(rule.parameters.accepts, lists))
@@ -182,7 +182,7 @@ def _with_options(settings: Settings, lists: dict[str, list[Any]]) -> list[Setti
 def _misfit_options(
     name: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
 ) -> Iterator[str]:
-    """Options that no rule takes, and parameters that nothing gives."""
+    """Yield a mistake for an option that no rule takes, or a parameter that has no value."""
     where = key_path("experiments", name)
     for table in (experiment, *(experiment.runs or ())):
         runs = [run for run, grid in expanded if table is experiment or table is grid]
@@ -205,7 +205,7 @@ def _misfit_options(
 def _unread_options(
     name: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
 ) -> Iterator[str]:
-    """As in PyTorch, one may write a momentum and expect that to choose the method."""
+    """Refuse a momentum that no method reads: in PyTorch, it would choose the method."""
     for option in METHOD_OPTIONS:
         is_given = any(option in lists for lists, _ in experiment.lists())
         if is_given and not any(settings.reads(option) for settings, _ in expanded):

@@ -1,4 +1,4 @@
-"""The keys of `[problem]`, which hold for every experiment and study that does not set its own."""
+"""This module defines the keys of `[problem]`, which experiments and studies inherit."""
 
 from typing import Annotated, Any
 

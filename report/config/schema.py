@@ -1,4 +1,4 @@
-"""What `report.toml` may say."""
+"""This module defines what `report.toml` may say."""
 
 import datetime
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ class Config(TomlTable):
     studies: Any = None  # see `with_studies`
 
     def study_tables(self) -> dict[str, dict[str, Any]]:
-        """The keys of each study that is there, also where they have not been checked."""
+        """Return the keys of each study that has a table, even if they are not checked yet."""
         studies = self.model_dump(include={"studies"}, exclude_none=True).get("studies")
         tables = studies.items() if isinstance(studies, dict) else ()
         return {name: keys for name, keys in tables if isinstance(keys, dict)}
@@ -64,7 +64,7 @@ class Config(TomlTable):
 
 
 def with_studies(tables: Mapping[str, type[TomlTable]]) -> type[Config]:
-    """`Config` with a table under `[studies]` for each of these. A later stage knows them."""
+    """Return `Config` with these tables under `[studies]`, which a later stage defines."""
     keys: dict[str, Any] = {
         name: (table | None, key(f"a table, [studies.{name}]")) for name, table in tables.items()
     }

@@ -1,1 +1,1 @@
-"""The site's files, and the folder that holds them."""
+"""This package writes the site: pages, PDF, slides, explorer and downloads."""

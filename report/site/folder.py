@@ -1,4 +1,4 @@
-"""The output folder. A manifest there says which files are the product's; the rest are the user's.
+"""This module keeps the output folder. Its manifest lists the product's files, not the user's.
 
 Changed files are first written aside, and renamed only when all are whole. The manifest lists a
 file before it exists and until it is gone, so a build that is killed orphans nothing.
@@ -40,7 +40,7 @@ class Site:
         return bool(self._listed())
 
     def digests(self, names: Iterable[str] = ()) -> dict[str, str]:
-        """Of these files, or else of all that the manifest lists."""
+        """Return the digests of these files, or else of all that the manifest lists."""
         return {name: self._digest(name) for name in names or self._listed()}
 
     def check(self) -> None:
@@ -57,7 +57,7 @@ class Site:
         self._refuse([name for name in _PAGES if name not in made])
 
     def write(self, files: Iterable[tuple[str, bytes]], is_whole: bool = True) -> None:
-        """One file at a time is in memory. If they are the whole site, older ones are removed."""
+        """Write files one at a time. If they are the whole site, remove those of earlier builds."""
         with locked(self._private):
             made, staging = set(self.made()), self._private / "staging"
             names, staged = set[str](), dict[str, Path]()
@@ -137,5 +137,5 @@ class Site:
 
 
 def _folded(name: str) -> str:
-    """Names that are equal in this form are one file on the usual disks of Windows and macOS."""
+    """Return a name in a form that ignores what the usual disks of Windows and macOS ignore."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -1,4 +1,4 @@
-"""Finds the pictures and local links of the written pages that lead nowhere."""
+"""This module finds the pictures and local links of the written pages that lead nowhere."""
 
 import posixpath
 import re
@@ -29,7 +29,7 @@ class _Page(HTMLParser):
 
 
 def check(project: Project, site: Site, pages: dict[str, str]) -> tuple[list[str], list[str]]:
-    """The faults of these pages, given by language, and their targets that no build makes."""
+    """Return the faults of these pages, and the files they link to that no build makes."""
     read = {name: _Page(site.folder / name) for name in pages.values()}
     made, faults, foreign = set(site.made()), list[str](), list[str]()
     in_other_case = {name.casefold() for name in made}  # found on Windows, but not on a server
@@ -66,7 +66,7 @@ def _fault(project: Project, language: str, page: Path, target: str, kind: str) 
 
 
 def _place(project: Project, language: str, typed: str) -> str:
-    """The line that names the target: by preference the user's own, and in this language."""
+    """Find the line that names a target, preferably in the user's files and in this language."""
     own = project.template_folders[0]
     files = [
         path

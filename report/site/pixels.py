@@ -1,4 +1,4 @@
-"""Users' pictures in a form that browsers and Typst both show."""
+"""This module converts users' pictures to a form that browsers and Typst both show."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class NoPictureError(Exception):
-    """The message says why, and how to mend it."""
+    """Its message says why a picture cannot be shown, and how to fix that."""
 
 
 def opened(content: bytes) -> Image:
@@ -31,7 +31,7 @@ def upright(image: Image) -> Image:
 
 
 def as_png(image: Image) -> bytes:
-    """Pillow would clip greys of more than 8 bits, where they must be scaled."""
+    """Return a picture as PNG. Greys of more than 8 bits are scaled, as Pillow would clip them."""
     import numpy as np
     from PIL import Image
 

@@ -1,1 +1,1 @@
-"""What every stage needs: errors, the terminal, files, and where a report lies."""
+"""This package has what every stage needs: errors, the terminal, files and a report's folder."""

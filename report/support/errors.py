@@ -1,4 +1,4 @@
-"""The errors that users can mend, and how they are told."""
+"""This module has the errors that users can fix, and words their messages."""
 
 import errno
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from mnistreg.extras import MissingExtraError
 
 
 class InputError(Exception):
-    """The message says what is wrong, where, and how to mend it."""
+    """Its message says what is wrong, where, and how to fix it."""
 
 
 MENDABLE = InputError, DataError, RuleError, MissingExtraError, OSError, MemoryError
@@ -18,14 +18,14 @@ def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "Memory ran out. Use fewer examples (train_size), features or steps."
     if isinstance(error, OSError):
-        mend = "Check the path and its permissions"
+        fix = "Check the path and its permissions"
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            mend = "Free some space"
+            fix = "Free some space"
         elif isinstance(error, PermissionError) and error.filename2:  # Windows locks open files
-            mend = "Close any program that has it open, or check its permissions"
+            fix = "Close any program that has it open, or check its permissions"
         file = error.filename2 or error.filename  # of a rename, the target
         place = f"{file}: " if file else ""
-        return f"{place}{error.strerror or error}. {mend}, then run again. Finished runs are kept."
+        return f"{place}{error.strerror or error}. {fix}, then run again. Finished runs are kept."
     return str(error)
 
 

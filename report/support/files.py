@@ -1,4 +1,4 @@
-"""Files that are whole or absent, and a folder of them that notices damage."""
+"""This module writes files that are whole or absent, and has a store that notices damage."""
 
 import hashlib
 import os
@@ -28,7 +28,7 @@ def file_digest(path: Path) -> str:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write, then rename. The caller holds the folder's lock, so one temporary name will do."""
+    """Write under another name, then rename. The caller's lock makes one such name enough."""
     temporary = path.with_name(path.name + ".part")
     try:
         temporary.write_bytes(content)
@@ -39,7 +39,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def remove(path: Path) -> None:
-    """A file or a whole folder."""
+    """Remove a file, or a whole folder."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -48,7 +48,7 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock of a process that dies, so none is ever stale."""
+    """Hold a folder's lock. The system frees that of a process that dies, so none is stale."""
     lock = FileLock(folder / LOCK)
     for _ in range(_REMOVALS):
         with suppress(FileNotFoundError, FileExistsError):  # a lasting one is raised below
@@ -72,7 +72,7 @@ def _acquire(lock: BaseFileLock) -> None:
 
 
 class Store:
-    """Bytes by name. Each file starts with the checksum of the rest; a damaged one is absent."""
+    """A store keeps bytes by name. Each file starts with a checksum; a damaged one is absent."""
 
     def __init__(self, folder: Path, *, forget: bool = False) -> None:
         self.folder, self._forget = folder, forget

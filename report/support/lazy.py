@@ -1,4 +1,4 @@
-"""A mapping that holds none of its values."""
+"""This module has a mapping that holds none of its values."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""What a build is asked for, and what it tells the terminal."""
+"""This module describes what a build is asked for, and what it tells the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

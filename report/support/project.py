@@ -1,4 +1,4 @@
-"""Where a report's files are."""
+"""This module knows where a report's files are."""
 
 import os
 import re
@@ -24,7 +24,7 @@ class Project:
     def find(
         cls, config: str | None = None, output: str | None = None, overrides: Sequence[str] = ()
     ) -> "Project":
-        """Without `config`: the current folder's report.toml, or else the checkout's."""
+        """Find the settings: `config`, else the current folder's, else the checkout's."""
         file = Path(config or "report.toml").expanduser()
         if file.is_dir():
             file /= "report.toml"
@@ -48,11 +48,11 @@ class Project:
 
     @property
     def template_folders(self) -> list[Path]:
-        """The user's, then the product's."""
+        """Return the user's folder, and then the product's."""
         return [self.folder / "templates", HOME / "templates"]
 
     def template_files(self, hidden: bool = False) -> list[Path]:
-        """A template can include a `hidden` file, whose name or folder starts with a dot."""
+        """List both folders' files, and the `hidden` ones too: a template can include those."""
         found = (
             Path(place, name)
             for folder in self.template_folders

@@ -1,4 +1,4 @@
-"""What the terminal shows. Users' text is never read as markup."""
+"""This module writes to the terminal. It never reads users' text as markup."""
 
 import io
 import sys
@@ -26,13 +26,13 @@ _console = _Console(markup=False, highlight=False, emoji=False)
 
 
 def tolerate_any_letter() -> None:
-    """A console may lack the letters of a run's name."""
+    """Replace letters that the console lacks, as in a run's name, instead of failing."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
 
 
 def restore() -> None:
-    """After a process was killed with its bar on show."""
+    """Show the cursor again, after a process was killed while its progress bar was on show."""
     _console.show_cursor()
 
 
@@ -45,7 +45,7 @@ def complain(text: str) -> None:
 
 
 def show_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
-    """The first row is the heading."""
+    """Print a table, whose first row is the heading."""
     table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
     for place, heading in enumerate(rows[0]):
         table.add_column(heading, justify="left" if place < text_columns else "right")
@@ -58,7 +58,7 @@ def show_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
 def progress(
     title: str, total: float, left: Callable[[float], float]
 ) -> Iterator[Callable[..., None]]:
-    """Gives `show(done, detail="")`. `left` turns the fraction done into the seconds left."""
+    """Yield `show(done, detail="")`. `left` turns the fraction done into the seconds left."""
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = BarColumn(20), TextColumn("{task.description}", markup=False)

@@ -1,1 +1,1 @@
-"""From templates to each edition's text."""
+"""This package fills in the chapters, and reads their Markdown and formulas."""

@@ -1,4 +1,4 @@
-"""A function of a Python file, with all that it uses of that file. Nothing is run."""
+"""This module extracts a function from a Python file, with all it uses of it. Nothing is run."""
 
 import ast
 import builtins
@@ -20,7 +20,7 @@ def alone(source: str, name: str) -> str:
 
 
 def with_helpers(source: str, name: str, imports: bool = True) -> str:
-    """In the file's order: the helpers, constants and imports that it uses, and what those use."""
+    """Return a function with the helpers, constants and imports that it needs, in order."""
     statements = [node for node in ast.parse(source).body if not _is_for_scripts(node)]
     uses = {node: _used(node) for node in statements}
     needed, kept = {name, _ANY}, set[ast.stmt]()
@@ -41,7 +41,7 @@ def _symbols(node: ast.stmt) -> symtable.SymbolTable:
 
 
 def _used(node: ast.stmt) -> set[str]:
-    """The file's names that it reads. A local variable of the same name is none of them."""
+    """Return the file's global names that a statement reads."""
 
     def within(scope: symtable.SymbolTable) -> Iterator[str]:
         for symbol in scope.get_symbols():
@@ -54,7 +54,7 @@ def _used(node: ast.stmt) -> set[str]:
 
 
 def _changed(node: ast.stmt) -> set[str]:
-    """The names that it binds, or alters as `TABLE[0] = 1`, `STEPS.sort()` and `set_up()` may."""
+    """Return the names that a statement binds, or may alter as `TABLE[0] = 1` and `f()` do."""
     if isinstance(node, ast.ImportFrom) and node.names[0].name == _ANY:
         return {_ANY}
     symbols = _symbols(node).get_symbols()
@@ -75,7 +75,7 @@ def _changed(node: ast.stmt) -> set[str]:
 
 
 def _text(source: str, nodes: Sequence[ast.stmt]) -> str:
-    """Each with the comment above it, and spaced as is usual."""
+    """Return the source of these statements, each with the comment above it, spaced as usual."""
     lines, text, stop, last = source.split("\n"), "", 0, None
     for node in nodes:
         first = min(one.lineno for one in [node, *getattr(node, "decorator_list", ())]) - 1

@@ -1,4 +1,4 @@
-"""What templates know as `report`."""
+"""This module has what templates know as `report`: the title block, and facts about the build."""
 
 import datetime
 import platform
@@ -16,7 +16,7 @@ _LIBRARIES = "numpy", "numba", "scipy", "pandas", "matplotlib"
 
 @dataclass(frozen=True)
 class Facts:
-    """What only a whole build can tell."""
+    """Only a whole build can tell these."""
 
     chapters: list[str]
     is_mnist: bool
@@ -34,14 +34,14 @@ def facts(
 
 
 def _in_words(machine: str, words: Words) -> str:
-    """The cache has one description for all languages, from `runs.jobs.machine`."""
+    """Translate a description from `runs.jobs.machine`, which all languages share."""
     processor, threads, system = machine.rsplit(", ", 2)
     count = int(threads.split()[0])
     return words.text("phrases", "machine", processor=processor, threads=count, system=system)
 
 
 class FrontMatter:
-    """Notes whether the title, author or date was read: what read it is stale when they change."""
+    """This notes whether the title, author or date is read, as the reader must follow edits."""
 
     def __init__(self, config: Config, words: Words, facts: Facts) -> None:
         self._config, self._words = config, words

@@ -1,4 +1,4 @@
-"""A report's Markdown, rewritten so that GitHub shows what the page shows."""
+"""This module rewrites a report's Markdown, so that GitHub shows what the page shows."""
 
 import html
 import re
@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import regex
 
 from . import markup
-from .latex.formula import MARK, Formula, pattern, replace_marks, unwrapped
+from .latex.formula import PLACEHOLDER, Formula, pattern, replace_placeholders, unwrapped
 
-# The marks of quotes and list items that a line starts with.
+# The signs of quotes and list items that a line starts with.
 _CONTAINERS = re.compile(r"(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t]))*[ \t]*")
 _FIGURE = re.compile(r'<figure id="([^"]+)">')
 _OPERATOR = pattern(r"\\operatorname (?<star> \*? ) \s* (?<name> (?&argument) )")
@@ -23,17 +23,17 @@ def for_github(markdown: str) -> str:
         start, stop = token.map
         source = "\n".join(lines[start:stop])
         if token.type == "html_block":  # GitHub strips <figure>, and its id with it
-            source = replace_marks(_FIGURE.sub(r'<figure><a id="\1"></a>', source), _in_html)
+            source = replace_placeholders(_FIGURE.sub(r'<figure><a id="\1"></a>', source), _in_html)
         elif token.type == "tr_open":
-            source = replace_marks(source, _in_table)
+            source = replace_placeholders(source, _in_table)
         elif token.type == "paragraph_open" and _can_be_split(source):
             source = _with_fences(source)
         lines[start:stop] = source.split("\n")
-    return replace_marks("\n".join(lines), _in_line).strip("\n") + "\n"
+    return replace_placeholders("\n".join(lines), _in_line).strip("\n") + "\n"
 
 
 def _latex(formula: Formula) -> str:
-    """GitHub refuses `\\operatorname`."""
+    r"""Return a formula's LaTeX without `\operatorname`, which GitHub refuses."""
 
     def operator(found: regex.Match[str]) -> str:
         limits = "" if found["star"] else r"\nolimits "
@@ -43,13 +43,13 @@ def _latex(formula: Formula) -> str:
 
 
 def _in_line(formula: Formula) -> str:
-    """Between backticks, GitHub leaves a formula's `_`, `*` and `\\` alone."""
+    r"""Put a formula between backticks, where GitHub leaves its `_`, `*` and `\` alone."""
     style = r"\displaystyle " if formula.is_display else ""
     return f"$`{style}{_latex(formula)}`$"
 
 
 def _in_table(formula: Formula) -> str:
-    """GitHub takes one backslash from before each bar."""
+    """Escape a formula's bars, since GitHub takes one backslash from before each."""
     return _in_line(formula).replace(r"\|", r"\Vert ").replace("|", r"\|")
 
 
@@ -59,14 +59,16 @@ def _in_html(formula: Formula) -> str:
 
 
 def _can_be_split(paragraph: str) -> bool:
-    """At its display formulas. A footnote cannot, nor a formula in bold."""
-    starts = [mark.start() for mark in MARK.finditer(paragraph) if Formula.of(mark).is_display]
+    """Tell whether a paragraph has display formulas, outside a footnote and not in bold."""
+    starts = [
+        found.start() for found in PLACEHOLDER.finditer(paragraph) if Formula.of(found).is_display
+    ]
     is_bold = any(paragraph.endswith("*", 0, start) for start in starts)
     return bool(starts) and not is_bold and not paragraph.startswith("[^")
 
 
 def _with_fences(paragraph: str) -> str:
-    """Each display formula becomes a block of its own, within the same list or quote."""
+    """Make each display formula a block of its own, within the same list or quote."""
     opening = paragraph[: next(_CONTAINERS.finditer(paragraph)).end()]
     margin = re.sub(r"[^>\t]", " ", opening)
     return opening + f"\n{margin}".join(_lines(paragraph.removeprefix(opening)))
@@ -74,13 +76,13 @@ def _with_fences(paragraph: str) -> str:
 
 def _lines(text: str) -> Iterator[str]:
     position = 0
-    for mark in MARK.finditer(text):
-        if (formula := Formula.of(mark)).is_display:
-            if before := text[position : mark.start()].lstrip(" \t\n>"):
+    for found in PLACEHOLDER.finditer(text):
+        if (formula := Formula.of(found)).is_display:
+            if before := text[position : found.start()].lstrip(" \t\n>"):
                 yield re.sub(r"\s*(\n[ \t>]*)?$", "", before)
                 if before.endswith("</a>"):  # an anchor alone would start HTML, up to a blank line
                     yield ""
             yield from ("```math", _latex(formula), "```")
-            position = mark.end()
+            position = found.end()
     if after := text[position:].lstrip(" \t\n>"):
         yield after

@@ -1,4 +1,4 @@
-"""Source code that chapters print."""
+"""This module gives chapters the source code that they print."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ _PACKAGE = Path(mnistreg.__file__).parent
 
 
 class Listings:
-    """Reads files and imports none, so it runs no user's code and loads no Numba."""
+    """This reads files and imports none, so it runs no user's code and loads no Numba."""
 
     def __init__(self, methods: Iterable[object]) -> None:
         rules = [rule for rule in methods if isinstance(rule, RuleFile)]
@@ -24,7 +24,7 @@ class Listings:
         self._own |= {rule.written: rule for rule in rules}
 
     def listing(self, *names: str) -> Markup:
-        """Functions of `mnistreg.model`, or the rules of methods, as they are now."""
+        """Return functions of `mnistreg.model`, or the rules of methods, as a block of code."""
         code = "\n\n\n".join(map(self._source, names))
         fence = "`" + max(re.findall("``+", code), key=len, default="``")
         return Markup(f"\n{fence}python\n{code}\n{fence}\n\n")
@@ -48,6 +48,6 @@ def _read(file: str) -> str:
 
 
 def _without_types(source: str) -> str:
-    """So that a reader can paste a rule into a file of their own. Every type has one word."""
+    """Remove the annotations, each of one word, so that a reader can paste the rule."""
     source = re.sub(r"(?m)^(def .*)$", lambda line: re.sub(r": \w+| -> \w+", "", line[0]), source)
     return re.sub(r"(?m)^( +\w+): \w+ =", r"\1 =", source)

@@ -1,4 +1,4 @@
-"""Markdown, as HTML with MathML."""
+"""This module turns Markdown into HTML, with MathML for the formulas."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from .latex.formula import Formula, replace_marks
+from .latex.formula import Formula, replace_placeholders
 from .latex.mathml import to_mathml
 
 JOINT = "<!-- -->"  # parts two things for Markdown, and shows as nothing
@@ -28,7 +28,7 @@ def _footnote_number(_: object, tokens: Sequence[Token], place: int, *__: object
 
 
 def _line_break(_: object, tokens: Sequence[Token], place: int, *__: object) -> str:
-    """Chinese has no spaces between sentences, so a line may end there without leaving one."""
+    """Render a line's end. Chinese has no spaces, so there it leaves none."""
     before = tokens[place - 1].content[-1:] or " "
     after = (tokens[place + 1].content[:1] if place + 1 < len(tokens) else "") or " "
     is_sign = not before.isalnum()
@@ -60,8 +60,8 @@ _BLOCK_PARSER = _parser().disable(["inline", "footnote_tail"])
 
 
 def to_html(markdown: str) -> str:
-    """Formulas are marks by now."""
-    return replace_marks(_PARSER.render(markdown), _formula)
+    """Return the HTML of a text whose formulas are placeholders."""
+    return replace_placeholders(_PARSER.render(markdown), _formula)
 
 
 def inline_html(markdown: str) -> str:
@@ -69,11 +69,11 @@ def inline_html(markdown: str) -> str:
 
 
 def blocks(markdown: str) -> list[Token]:
-    """In the order of their lines. What is within a paragraph is left unparsed."""
+    """Return a text's blocks in the order of their lines, without parsing paragraphs."""
     return _BLOCK_PARSER.parse(markdown)
 
 
 def code_lines(tokens: Iterable[Token]) -> set[int]:
-    """Of these blocks. A `math` fence is a formula."""
+    """Return the lines of these blocks that are code. A `math` fence is a formula instead."""
     code = (one for one in tokens if one.type in ("fence", "code_block"))
     return {n for one in code if one.map and one.info.strip() != "math" for n in range(*one.map)}

@@ -1,4 +1,4 @@
-"""Finds what would swallow later chapters, or would vanish from the page."""
+"""This module finds what would swallow later chapters, or would vanish from the page."""
 
 import re
 from html.parser import HTMLParser
@@ -13,7 +13,7 @@ _NEEDS_NO_END = {*_NEVER_CLOSED.split(), *_CLOSED_BY_THE_NEXT.split()}
 
 
 def check(text: str) -> None:
-    """`text` is a chapter that has been prepared."""
+    """Refuse a prepared chapter with an unclosed tag, comment or fence, or too long a row."""
     lines, tags = text.split("\n"), _OpenTags()
     *tokens, last = (token for token in markup.blocks(f"{text}\n\n---\n") if token.map)
     if last.type != "hr" and last.map:  # a comment or code, which has swallowed the rule
@@ -60,7 +60,7 @@ class _OpenTags(HTMLParser):
             self.open.append((tag, self.line))
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
-        """Browsers heed the slash only in drawings and formulas. An open anchor does no harm."""
+        """Open <tag/> as a browser does, which heeds the slash only in SVG and MathML."""
         if tag not in ("a", "svg") and not {"svg", "math"} & dict(self.open).keys():
             self.handle_starttag(tag, attrs)
 

@@ -1,4 +1,4 @@
-"""Tables for readers: a column's name decides its heading and its digits."""
+"""This module writes tables for readers. A column's name decides its heading and its digits."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -37,7 +37,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 
 
 def cells(frame: pd.DataFrame, columns: Sequence[str], words: Words) -> list[list[str]]:
-    """The headings, then the rows, as plain text."""
+    """Return the headings and then the rows, as plain text."""
     headings = [words["columns"].get(column, str(column)) for column in columns]
     return [
         headings,
@@ -83,7 +83,7 @@ def _changes_batch(row: dict[Any, Any]) -> bool:
 def informative_columns(
     frame: pd.DataFrame, columns: Sequence[str], optional: Sequence[str], words: Words
 ) -> list[str]:
-    """Without those optional columns that have one value, or only repeat the runs' names."""
+    """Leave out the optional columns that have one value, or repeat the runs' names."""
 
     def in_words(row: dict[Any, Any], column: str) -> str | None:
         if column == "batch_size" and _changes_batch(row):
@@ -109,7 +109,7 @@ def informative_columns(
 def markdown(
     frame: pd.DataFrame, columns: Sequence[str], words: Words, marked: Iterable[bool]
 ) -> str:
-    """The rows that are `marked` are in bold."""
+    """Return a table as Markdown, with the `marked` rows in bold."""
     headings, *rows = (
         [str(formats.in_markdown(text)) for text in row] for row in cells(frame, columns, words)
     )

@@ -1,4 +1,4 @@
-"""What the terminal shows after a build: the data, a table of the runs, and the warnings."""
+"""This module gathers what the terminal shows after a build: the data, the runs and warnings."""
 
 from ..figures.analysis import Analysis
 from ..support.outcome import Outcome

@@ -1,4 +1,4 @@
-"""Markdown as people type it, made ready for the parser. Code is left as it is."""
+"""This module makes Markdown, as people type it, ready for the parser. It leaves code alone."""
 
 from dataclasses import dataclass
 from textwrap import shorten
@@ -43,7 +43,7 @@ class Prepared:
 
 
 def prepare(text: str, chapter: str = "") -> Prepared:
-    """Formulas become marks, footnotes get the chapter's name, and bold works in Chinese."""
+    """Replace formulas by placeholders, name footnotes by chapter, and fix bold in Chinese."""
     return _Reader(text, chapter).read()
 
 
@@ -76,7 +76,7 @@ class _Reader:
         return Prepared("".join(parts) + self._text[done:], self._remarks)
 
     def _replaced(self, found: regex.Match[str]) -> tuple[str, int]:
-        """What takes its place, and where the text goes on."""
+        """Return what takes the place of a match, and where the text goes on."""
         if found["opening"]:
             return self._formula(found.start()) or self._plain(found)
         if name := found["footnote"]:
@@ -108,10 +108,10 @@ class _Reader:
         except FormulaError as error:
             raise self._unreadable(start, end, str(error)) from None
         self._formula_line = line
-        return "".join(one.mark for one in formulas), end
+        return "".join(one.placeholder for one in formulas), end
 
     def _in_table(self, formula: Formula, start: int) -> Formula:
-        """In a table, `\\|` is GitHub's way to write one bar, and LaTeX's to write two."""
+        r"""Read `\|` in a table, where it is GitHub's way to write one bar and LaTeX's for two."""
         is_norm = len(_DOUBLE_BAR.findall(formula.latex)) % 2 == 0
         problem = (
             rf"\| in a table can mean two things, and was read as {'‖' if is_norm else '|'}. "
@@ -122,7 +122,7 @@ class _Reader:
         return Formula(latex, formula.is_display)
 
     def _unreadable(self, start: int, end: int, reason: str) -> TextError:
-        """On the line of the command at fault, or else where the formula opens."""
+        """Return an error on the line of the command at fault, or else where the formula opens."""
         typed = self._text[start:end]
         problem = f"the formula {shorten(typed, 70, placeholder=' …')} cannot be read: {reason}"
         quoted = regex.search(r'"(\\?[a-zA-Z]+)', reason)
@@ -131,7 +131,7 @@ class _Reader:
         return self._error(problem, typed[:2], start)
 
     def _plain(self, found: regex.Match[str]) -> tuple[str, int]:
-        """A dollar sign or a backslash that opens no formula."""
+        """Check a dollar sign or a backslash that opens no formula, and leave it as it is."""
         start = found.start()
         if opening := _NEVER_CLOSED.match(self._text, start):
             problem = f"the formula that {opening[0]} opens is never closed."

@@ -1,1 +1,1 @@
-"""Words and numbers as a reader of one language sees them."""
+"""This package shows words and numbers as a reader of one language expects them."""

@@ -1,4 +1,4 @@
-"""A table's columns and their values, in a reader's words."""
+"""This module puts a table's columns and their values into a reader's words."""
 
 from numbers import Real
 from typing import Any
@@ -11,7 +11,7 @@ TRANSLATED = "status", "sampling", "schedule", "last_batch", "distance_to", "ver
 
 
 def heading(column: str, words: Words) -> str:
-    """A column that has no words goes by its name."""
+    """Return a column's heading, or its name if it has none."""
     if column in words["columns"] or column not in words["axes"]:
         return words["columns"].get(column, str(column))
     return words.text("axes", column, to="optimum")

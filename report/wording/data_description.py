@@ -1,4 +1,4 @@
-"""What was read, in one line for the terminal."""
+"""This module says in one line, for the terminal, what data was read."""
 
 from itertools import groupby
 from operator import itemgetter

@@ -1,4 +1,4 @@
-"""Numbers with the digits that they have earned, and text that stays text."""
+"""This module gives numbers the digits that they have earned, and keeps text from being markup."""
 
 import html
 import math
@@ -20,7 +20,7 @@ def is_missing(value: Any) -> bool:
 
 
 def number(value: Any, digits: int = 3) -> str:
-    """Whole numbers in full, others to so many significant digits."""
+    """Write a whole number in full, and any other to so many significant digits."""
     if is_missing(value):
         return MISSING
     if isinstance(value, Integral):
@@ -44,7 +44,7 @@ def power_of_ten(value: float) -> str:
 
 
 def exact(value: Any) -> str:
-    """A setting, with all its digits and no trailing zeros."""
+    """Write a setting with all its digits, and no trailing zeros."""
     if is_missing(value) or isinstance(value, Integral) or math.isinf(value):
         return number(value)
     if value == round(value) and abs(value) < 1e12:
@@ -54,12 +54,12 @@ def exact(value: Any) -> str:
 
 
 def rounded(value: Any) -> str:
-    """A measured value, to four digits at most."""
+    """Write a measured value to four digits at most."""
     return exact(value if value == round(value) else float(f"{value:.4g}"))
 
 
 def step(value: Any) -> str:
-    """A step size. A power of two with many digits is written as one."""
+    """Write a step size. A power of two with many digits is written as a power."""
     mantissa, power = math.frexp(value)
     if mantissa == 0.5 and value < 2**-4:
         return f"2{str(power - 1).translate(_RAISED)}"
@@ -71,7 +71,7 @@ def whole(value: Any) -> str:
 
 
 def seconds(value: Any) -> str:
-    """Timings repeat to two digits at best."""
+    """Write a time to two digits, since timings repeat no better than that."""
     return number(value, 2)
 
 
@@ -86,7 +86,7 @@ def percent(value: Any, decimals: int = 2) -> str:
 
 
 def points(value: Any) -> str:
-    """A difference of fractions, in percentage points."""
+    """Write a difference of fractions in percentage points."""
     return percent(value).rstrip("%")
 
 
@@ -112,11 +112,11 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def in_html(text: str) -> str:
-    """Formulas and footnotes are looked for in HTML too."""
+    """Escape text for HTML, and also the signs that would start a formula or a footnote."""
     return re.sub(r"[$\\^`]", lambda sign: f"&#{ord(sign[0])};", html.escape(one_line(text)))
 
 
 def in_spreadsheet(text: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from taking the text for a formula."""
+    """Put an apostrophe before a text that a spreadsheet would take for a formula."""
     risky = isinstance(text, str) and re.match(r"\s*[-+=@](?![\d.]+$)|=", text)
     return f"'{text}" if risky else text

@@ -1,4 +1,4 @@
-"""Names a run by the fewest settings that tell it from the others of its experiment."""
+"""This module names a run by the fewest settings that tell it from its experiment's others."""
 
 import json
 from collections import Counter
@@ -32,7 +32,7 @@ _KEYS_AMONG_METHODS = (*(key for key in _KEYS if key != "step_size"), "step_size
 
 
 def names(runs: list[PlannedRun], words: Words) -> dict[str, tuple[str, str]]:
-    """By id, each run's name and that of its group: the runs that differ only in their seed."""
+    """Return, by id, each run's name and its name without the seed."""
     found, seen, separator = {}, Counter[object](), words["names"]["separator"]
     for family, first_parts, keys in _families(runs, words):
         seeds = Counter(replace(s, seed=0) for s in {run.asked for run in family})
@@ -62,7 +62,7 @@ def names(runs: list[PlannedRun], words: Words) -> dict[str, tuple[str, str]]:
 def _families(
     runs: list[PlannedRun], words: Words
 ) -> Iterator[tuple[list[PlannedRun], list[str], list[str]]]:
-    """Runs whose names start alike, how they start, and the settings that tell them apart."""
+    """Yield the runs whose names start alike, that start, and the settings that differ."""
     named: dict[tuple[str, str | None], list[PlannedRun]] = {}
     for run in runs:
         named.setdefault((run.experiment, run.name), []).append(run)
@@ -115,7 +115,7 @@ def _method(run: PlannedRun, words: Words) -> str:
 
 
 def _approach(run: PlannedRun, words: Words) -> str:
-    """Among methods, a batch that changes is an approach of its own."""
+    """Name a run's method. Among methods, a changing batch size counts as one of its own."""
     settings, parts = run.settings, [_method(run, words)]
     if settings.final_batch_size:
         grows = int(settings.final_batch_size) > int(settings.batch_size)

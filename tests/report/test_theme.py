@@ -4,6 +4,7 @@ import re
 
 import pytest
 from folders import MINE, ONE_RUN, ROOT, Folder, command
+from playwright.sync_api import expect
 from stages import Computed
 
 import mnistreg
@@ -65,12 +66,9 @@ def test_the_docs_styles_and_blocks_reach_both_pages(folder, visit):
     assert "One more remark." in folder.text()
     assert "What follows" in folder.text()
     for name in ("/index.html", "/explore.html"):
-        page = visit(folder.output.as_uri(), name)
-        assert page.locator("footer").inner_text() == "Optimisation, week 3"
-        assert (
-            page.locator("footer").evaluate("one => getComputedStyle(one).color")
-            == "rgb(0, 128, 128)"
-        )
+        footer = visit(folder.output.as_uri(), name).locator("footer")
+        expect(footer).to_have_text("Optimisation, week 3")
+        expect(footer).to_have_css("color", "rgb(0, 128, 128)")
 
 
 def test_what_nothing_reads_is_reported(folder):
@@ -81,7 +79,7 @@ def test_what_nothing_reads_is_reported(folder):
         folder.write(f"templates/{stray}", "")
     folder.write("templates/extra.css", "")
     folder.write("templates/layout.html", "{% block main %}{% endblock %}")
-    said = folder.build("--strict").err
+    said = folder.build().err
     assert re.findall(r"line (\d): nothing reads the key (.*)", said) == [
         ("2", "page.content. Did you mean contents?"),
         ("5", "columns.other. You can remove it."),

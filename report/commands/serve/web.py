@@ -1,4 +1,4 @@
-"""Serves the site on loopback. A script that follows the builds is added as pages are sent."""
+"""This module serves the site on loopback, and adds a script that follows the builds to pages."""
 
 import io
 import json
@@ -18,7 +18,7 @@ _NO_PAGE = b'<!doctype html><link rel="icon" href="data:,"><body data-no-page>'
 
 @dataclass
 class State:
-    """What `reload.js` is told."""
+    """`reload.js` is told this about the builds."""
 
     built: int = 0  # changes with each build
     doing: str = ""  # empty between builds
@@ -71,7 +71,7 @@ class _Handler(SimpleHTTPRequestHandler):
         super().end_headers()
 
     def log_message(self, *_: Any) -> None:
-        """The terminal is for the builds."""
+        """Log nothing, as the terminal is for the builds."""
 
 
 class _Server(ThreadingHTTPServer):
@@ -81,7 +81,7 @@ class _Server(ThreadingHTTPServer):
         super().server_bind()
 
     def handle_error(self, *_: Any) -> None:
-        """A browser that reloads drops its connections, which is no error."""
+        """Ignore a dropped connection, since a browser drops them whenever it reloads."""
 
 
 def listen(folder: Path, port: int, state: State) -> ThreadingHTTPServer:

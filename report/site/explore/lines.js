@@ -7,7 +7,7 @@ const TOUCHING = 0.008; // of the chart's height
 const NEAR = 8; // pixels from a line
 let drawnLines = [];
 
-// It depends on no view. Runs of one colour differ in symbols, and within an experiment in dashes.
+// A run keeps its style in every view. Runs of one colour differ in symbols, and within an experiment in dashes.
 function styleOf(run) {
   const alike = allRuns.filter((other) => other.colour === run.colour);
   const place = alike.filter((other) => other.experiment === run.experiment).indexOf(run);
@@ -21,7 +21,7 @@ function nameOf(run, runs) {
   return ofSeveral ? `${run.experiment}: ${run.name}` : run.name;
 }
 
-// The `lines` of the view, and the `range` of y. So many others lie on a line as it is `beneath`.
+// Returns the view's `lines`, and the `range` of y. A line's `beneath` counts the lines that cover it.
 function linesInView() {
   const lines = shownRuns().filter(curveOf).map((run) => {
     const curve = curveOf(run);
@@ -37,7 +37,7 @@ function linesInView() {
   return { lines, range };
 }
 
-// For each column that it crosses, the line's lowest and highest share of the chart's height.
+// Returns, for each column that a line crosses, its lowest and highest share of the chart's height.
 function columnsOf({ x, y }, [low, high]) {
   const [start, end] = xRange();
   const across = x.map((value) => (COLUMNS * (xScale().to(value) - start)) / (end - start));
@@ -59,7 +59,7 @@ function columnsOf({ x, y }, [low, high]) {
   return columns;
 }
 
-// Whether the upper line hides the lower along most of the shorter one, if that is no mere stub.
+// Tells whether the upper line hides the lower along most of the shorter one, if that is no mere stub.
 function coincide(lower, upper) {
   const hidden = [...lower.columns].filter(([column, [least, most]]) => {
     const [bottom, top] = upper.columns.get(column) ?? [];

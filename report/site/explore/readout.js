@@ -42,7 +42,7 @@ function listRuns() {
   tell(...trouble(runs));
 }
 
-// Why the chart shows less than was asked for, if it does.
+// Says why the chart shows less than was asked for, if it does.
 function trouble(runs) {
   const failed = runs.filter((run) => states.get(run.id) === "failed");
   if (!window.Plotly) return [words.no_chart, " ", button(words.retry, () => location.reload())];
@@ -73,7 +73,7 @@ function showReadout(at) {
   cursor.style.inset = `${MARGIN.t}px auto ${MARGIN.b}px ${MARGIN.l + share * axisWidth()}px`;
 }
 
-// The last step at or before `at` that has been measured, and its value.
+// Returns the last step at or before `at` that has been measured, and its value.
 function reading(run, at) {
   const curve = curveOf(run);
   if (!curve) return ["", { loading: words.loading, failed: "—", loaded: words.not_measured }[states.get(run.id)]];

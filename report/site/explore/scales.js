@@ -17,7 +17,7 @@ function yScale() {
   return view.y === "test_accuracy" ? TOP_MAGNIFIED : LOG;
 }
 
-// As positions. A zoom that starts at 0 starts, on a logarithmic axis, where the curves do.
+// Returns the ends of the x axis, as positions. A zoom that starts at 0 starts, on a logarithmic axis, where the curves do.
 function xRange() {
   const [first, last] = extent();
   const to = view.to ?? last;
@@ -26,19 +26,19 @@ function xRange() {
   return [from, to].map(xScale().to);
 }
 
-// As positions, with a little room around the `positions` that are drawn.
+// Returns the ends of the y axis, with a small margin around the `positions` that are drawn.
 function yRange(positions) {
   const finite = positions.filter(Number.isFinite);
   const extreme = (pick) => finite.reduce((a, b) => pick(a, b)); // they are too many to be arguments
   const [low, high] = finite.length ? [extreme(Math.min), extreme(Math.max)] : [0, 1];
-  const room = 0.05 * (high - low || Math.abs(high) || 1);
-  const ceiling = view.y === "test_accuracy" ? yScale().to(1) + room / 8 : Infinity; // no tick above 100%
-  if (view.low === null) return [low - room, Math.min(high + room, ceiling)];
+  const margin = 0.05 * (high - low || Math.abs(high) || 1);
+  const ceiling = view.y === "test_accuracy" ? yScale().to(1) + margin / 8 : Infinity; // no tick above 100%
+  if (view.low === null) return [low - margin, Math.min(high + margin, ceiling)];
   const [start, end] = [view.low, view.high].map(yScale().to);
-  return [Number.isFinite(start) ? start : Math.min(low, end) - room, Number.isFinite(end) ? end : high + room];
+  return [Number.isFinite(start) ? start : Math.min(low, end) - margin, Number.isFinite(end) ? end : high + margin];
 }
 
-// Between values of x and shares of the axis, from 0 to 1.
+// These two convert between values of x and shares of the axis, from 0 to 1.
 function xAt(share) {
   const [start, end] = xRange();
   return xScale().from(start + share * (end - start));
@@ -49,13 +49,13 @@ function shareOf(x) {
   return (xScale().to(x) - start) / (end - start);
 }
 
-// The shares of both axes at which a pointer is.
+// Returns where a pointer is, as shares of both axes.
 function sharesAt({ clientX, clientY }) {
   const { left, top } = plot.getBoundingClientRect();
   return [(clientX - left - MARGIN.l) / axisWidth(), 1 - (clientY - top - MARGIN.t) / axisHeight()];
 }
 
-// Of the numbers from `low` to `high`, one with the fewest digits.
+// Returns a number from `low` to `high` with the fewest digits.
 function roundest(low, high) {
   if (low <= 0 && high >= 0) return 0;
   for (let digits = 1; digits < 12; digits++) {
@@ -65,10 +65,10 @@ function roundest(low, high) {
   return low;
 }
 
-// No pointer is truer than a pixel, so this is the roundest x that near to a share of the axis.
+// Returns the roundest x within a pixel of a share of the axis, since no pointer is more exact.
 const roundXAt = (share) => roundest(xAt(share - 1 / axisWidth()), xAt(share + 1 / axisWidth()));
 
-// Round values of x, from many to few.
+// Yields lists of round values of x, from many to few.
 function* roundXs(low, high) {
   const power = Math.floor(Math.log10(high - low));
   const count = (length) => Array.from({ length }, (_, i) => i);
@@ -82,7 +82,7 @@ function* roundXs(low, high) {
   }
 }
 
-// As many as have room on an axis of so many pixels. Plotly's own would overprint on a logarithmic one.
+// Returns as many ticks as fit on an axis of so many pixels. Plotly's own would overprint on a logarithmic one.
 function xTicks(pixels) {
   for (const values of roundXs(xAt(0), xAt(1))) {
     const tickvals = values
@@ -96,7 +96,7 @@ function xTicks(pixels) {
   }
 }
 
-// Plotly has no such axis. The roundest percentages come first, and others fill the gaps.
+// Returns ticks for the magnified accuracy, an axis that Plotly lacks. The roundest percentages come first, and others fill the gaps.
 function magnifiedTicks([start, end]) {
   const [tickvals, ticktext] = [[], []];
   for (const hundredths of [1000, 500, 100, 50, 10, 5, 1]) {

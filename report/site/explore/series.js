@@ -72,7 +72,7 @@ const withNaN = (values) => values.map((value) => value ?? NaN);
 const curveOf = (run) => curves.get(run.id)?.[view.y];
 const shownXs = () => shownRuns().map(curveOf).filter(Boolean).map((curve) => curve[view.x]);
 
-// The least and the greatest x that the shown runs have on this axis.
+// Returns the least and the greatest x that the shown runs have on this axis.
 function extent() {
   const first = view.logX ? 1 : 0;
   const xs = shownXs().filter((x) => x.length > first);
@@ -80,7 +80,7 @@ function extent() {
   return [Math.min(...xs.map((x) => x[first])), Math.max(...xs.map((x) => x.at(-1))) || 1];
 }
 
-// The place of the last of the ascending `xs` that is at most `x`, or else -1.
+// Returns the index of the last of the ascending `xs` that is at most `x`, or else -1.
 function lastUpTo(xs, x) {
   let [below, above] = [-1, xs.length];
   while (above - below > 1) {
@@ -91,7 +91,7 @@ function lastUpTo(xs, x) {
   return below;
 }
 
-// The places of the points to draw. Of many, each narrow strip keeps its lowest and highest.
+// Returns the indices of the points to draw. Of many, each narrow strip keeps its lowest and highest.
 function visible(x, y) {
   let first = view.logX ? 1 : 0;
   let last = x.length - 1;

@@ -3,7 +3,7 @@
 
 const FEWEST_POINTS = 5; // of the finest curve, that a zoom keeps in view
 
-// The least range around an x that is worth showing.
+// Returns the least range around an x that is worth showing.
 function narrowest(x) {
   const first = view.logX ? 1 : 0;
   const ranges = shownXs().filter((xs) => x <= xs.at(-1)).map((xs) => {
@@ -16,7 +16,7 @@ function narrowest(x) {
 
 const spanOf = ([from, to]) => xScale().to(to) - xScale().to(from);
 
-// The zoom that has this span of positions, and an x at this share of the axis, within the curves.
+// Returns the zoom that has this span of positions, and an x at this share of the axis, within the curves.
 function zoomAround(wanted, share, span) {
   const [first, last] = extent();
   const x = clamp(wanted, first, last);
@@ -32,7 +32,7 @@ function zoomAround(wanted, share, span) {
   return from === first && to === last ? NO_ZOOM : { ...NO_ZOOM, from, to };
 }
 
-// Around the x that is read. With none, around the last step if that is in view.
+// Zooms around the x that is read. With none, it zooms around the last step if that is in view.
 function zoomBy(factor) {
   const read = view.at ?? extent()[1];
   const share = shareOf(read);
@@ -60,7 +60,7 @@ function dragged(changes) {
   go({ from, to, low, high });
 }
 
-// Each of its clicks reads a step, which a double click is not meant to.
+// A double click shows everything, and undoes the reading that its two clicks have made.
 function watchDoubleClicks() {
   let at = null;
   const remember = ({ detail: clicks }) => {

@@ -1,4 +1,4 @@
-"""The page's HTML in Typst, so that users' own HTML is in the PDF too. `page.typ` has the look."""
+"""This module turns the page's HTML into Typst, so users' own HTML is in the PDF too."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ _BREAK = call("parbreak") + "\n"
 
 
 class Body:
-    """An element that it does not know gives its content, as in a browser.
+    """This is a page as Typst markup. An unknown element gives its content, as in a browser.
 
     What cannot be typeset leaves a note in its place, and is listed in `omitted` with the reason.
     """
@@ -59,7 +59,7 @@ class Body:
         is_slides: bool,
         trial: Callable[[str], object] | None = None,
     ) -> None:
-        """`trial` is given each formula, picture and block, and raises if Typst refuses it."""
+        """Convert the HTML. `trial` gets each formula, picture and block, and may refuse it."""
         from selectolax.lexbor import LexborHTMLParser
 
         self._numbers = {heading.anchor: heading.number for heading in headings}
@@ -72,7 +72,7 @@ class Body:
         self.markup = "".join(self._slides(nodes) if is_slides else map(self._node, nodes))
 
     def _slides(self, nodes: list[Node]) -> Iterator[str]:
-        """Each heading of the first two levels starts one."""
+        """Yield a slide for each heading of the first two levels."""
         starts = sorted({0, *(n for n, node in enumerate(nodes) if node.tag in ("h1", "h2"))})
         for start, stop in pairwise([*starts, len(nodes)]):
             if markup := "".join(map(self._node, nodes[start:stop])).strip():
@@ -95,7 +95,7 @@ class Body:
         return markup
 
     def _note(self, node: Node, reason: str) -> str:
-        """It keeps the element's words, and links to what it would have shown."""
+        """Return a note in place of an element, with its words and a link to what it shows."""
         address = _source(node)
         name = address[:30] + "…" if address.startswith("data:") else unquote(address)
         said = node.attributes.get("alt") or node.text(strip=True, separator=" ")
@@ -105,7 +105,7 @@ class Body:
         return call("marked", content(_link(address, note)))
 
     def _placed(self, node: Node) -> str:
-        """With its anchor, and as a paragraph if it is one."""
+        """Return an element with its anchor, and as a paragraph if it is one."""
         if node.tag == "figure":
             return self._figure(node)
         if _HEADING.fullmatch(node.tag or ""):
@@ -159,7 +159,7 @@ class Body:
         return self._inside(node)
 
     def _anchor(self, node: Node) -> str:
-        """As in a browser, the first element with a name keeps it."""
+        """Return an element's anchor. As in a browser, the first element with a name keeps it."""
         name = node.id or node.attributes.get("name")
         if not name or name in self._labelled:
             return ""
@@ -167,7 +167,7 @@ class Body:
         return call("anchor", string(name))
 
     def _anchors(self, node: Node) -> str:
-        """Its own, and all within it."""
+        """Return an element's own anchor, and all those within it."""
         return content("".join(map(self._anchor, node.css("[id]"))))
 
     def _heading(self, node: Node) -> str:
@@ -180,7 +180,7 @@ class Body:
         return call("section", str(level), string(number), anchors, content(self._inside(node)))
 
     def _footnote(self, reference: Node) -> str:
-        """At the foot of the page where it is first referred to."""
+        """Put a footnote at the foot of the page that first refers to it."""
         address = "".join(link.attributes.get("href") or "" for link in reference.css("a"))
         name = expression("label", string(address))
         if not (note := self._footnotes.pop(address, None)):
@@ -189,7 +189,7 @@ class Body:
         return call("footnote", content(_BREAK.join(paragraphs))) + f"#{name};"
 
     def _figure(self, node: Node) -> str:
-        """One of the report's own comes as the sheet that the page offers, with its legend.
+        """Return a figure. One of the report's own is the sheet that the page offers to download.
 
         One that is too tall comes in parts, each with the caption.
         """
@@ -233,7 +233,7 @@ def _is_outermost(node: Node) -> bool:
 
 
 def _may_float(figure: Node) -> bool:
-    """Not out of a list or a box, and not away from a heading or a colon that announces it."""
+    """Tell whether a figure is outside lists and boxes, and follows no heading or colon."""
     before = figure.prev
     while before and not before.is_element_node:
         before = before.prev
@@ -254,13 +254,13 @@ def _is_unseen(node: Node) -> bool:
 
 
 def _source(node: Node) -> str:
-    """The address of what an element shows."""
+    """Return the address of what an element shows."""
     holder = node.css_first("source[src]") or node
     return holder.attributes.get("src") or holder.attributes.get("data") or ""
 
 
 def _link(address: str, markup: str) -> str:
-    """A link to another file of the site becomes plain text, because a PDF travels alone."""
+    """Return a link. One to another file of the site is plain text, as a PDF travels alone."""
     if address.startswith("#"):
         return call("reference", string(unquote(address[1:])), content(markup))
     if _WEB_ADDRESS.match(address):

@@ -1,4 +1,4 @@
-"""Which letters Typst can draw, with its own fonts and this machine's."""
+"""This module finds which letters Typst can draw, with its own fonts and this machine's."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def installed() -> Any:
 
 
 def missing(text: str) -> set[str]:
-    """The letters that no font has. Chinese ones are an error: the text cannot do without them."""
+    """Return the letters that no font has. Refuse Chinese text if there is no Chinese font."""
     letters = {letter for letter in set(text) - _drawn if not letter.isascii()}
     unknown = _without_font(sorted(letters))
     _drawn.update(letters - unknown)
@@ -58,7 +58,7 @@ def _without_font(letters: list[str]) -> set[str]:
 
 
 def _can_draw(text: str) -> bool:
-    """The standard PDF/A forbids a missing letter, so Typst refuses to write one."""
+    """Try the text as PDF/A, which forbids a missing letter, so that Typst refuses one."""
     engine, source = typst(), f"#{string(text)}".encode()
     try:
         engine.compile(source, font_paths=installed(), pdf_standards="a-2b", timestamp=0)

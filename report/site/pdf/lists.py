@@ -1,4 +1,4 @@
-"""An HTML list in Typst."""
+"""This module turns an HTML list into Typst."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _STYLES = {
 
 
 def of_items(node: Node, items: list[tuple[Node, str]]) -> str:
-    """Each item comes with its markup."""
+    """Return a list, given each item's element and markup."""
     style = re.search(r"list-style(?:-type)?:\s*([\w-]+)", node.attributes.get("style") or "")
     named = style[1] if style else ""
     if node.tag == "ul" or named == "none":

@@ -1,4 +1,4 @@
-"""MathML Core, as math-core writes it, in Typst. So the PDF reads every formula that the page does.
+"""This module turns math-core's MathML into Typst, so the PDF has every formula of the page.
 
 Typst spaces operators by TeX's classes, as MathML does by its dictionary, so only the spaces that
 the MathML spells out are carried over.
@@ -45,7 +45,7 @@ def equation(node: Node) -> str:
 
 
 def _numbered(table: Node) -> str:
-    """math-core centres such rows between two cells, of which the last has the number."""
+    """Convert numbered rows, which math-core centres between two cells: the last is the number."""
     rows = [_children(row) for row in _children(table)]
     numbers = array(content(_row(row[-1])) for row in rows)
     cells = [_cells(row[1:-1]) for row in rows]
@@ -81,7 +81,7 @@ def _attribute(node: Node, name: str) -> str:
 
 
 def _name(node: Node) -> str:
-    """Unicode's, for its first sign."""
+    """Return the Unicode name of an element's first sign."""
     return unicodedata.name(node.text()[:1] or " ", "")
 
 
@@ -179,11 +179,11 @@ def _scripts(*places: str) -> Callable[[Node], str]:
 def _limits(*places: str) -> Callable[[Node], str]:
     def markup(node: Node) -> str:
         (base, *scripts), children = _arguments(node), _children(node)
-        side, mark = "over" if places == ("t",) else "under", children[-1].text()
-        if len(places) == 1 and mark in _STRETCHED:
-            return call(f"math.{side}{_STRETCHED[mark]}", base)
-        if _attribute(node, "accent") == "true" and len(mark) == 1:
-            return call("math.accent", base, string(mark))
+        side, sign = "over" if places == ("t",) else "under", children[-1].text()
+        if len(places) == 1 and sign in _STRETCHED:
+            return call(f"math.{side}{_STRETCHED[sign]}", base)
+        if _attribute(node, "accent") == "true" and len(sign) == 1:
+            return call("math.accent", base, string(sign))
         nucleus = children[0]
         if nucleus.tag == "mo" and "ARROW" in _name(nucleus):
             base = expression("math.stretch", base)
@@ -197,7 +197,7 @@ def _limits(*places: str) -> Callable[[Node], str]:
 
 
 def _corners(node: Node) -> str:
-    """A base, the scripts after it, a divider, and the scripts before it."""
+    """Convert a base with the scripts after it, a divider, and the scripts before it."""
     tags, parts = [child.tag for child in _children(node)], _arguments(node)
     divider = tags.index("mprescripts") if "mprescripts" in tags else len(tags)
     after, before = parts[1:divider], parts[divider + 1 :]
@@ -250,7 +250,7 @@ def _cell(node: Node, is_first: bool, is_last: bool) -> str:
     right = "" if is_last else _space(_style(node, "padding-right") or "0.4em")
     markup = left + _row(node) + right
     if node.parent and node.parent.parent and _attribute(node.parent.parent, "scriptlevel") == "1":
-        markup = call("math.script", content(markup))  # the look's `matrix` sets its own size
+        markup = call("math.script", content(markup))  # the theme's `matrix` sets its own size
     if _style(node, "padding-left") == "0":  # it continues the cell before, so `=` is spaced
         markup = call("box") + markup
     match _style(node, "text-align"):

@@ -1,4 +1,4 @@
-"""The files that a PDF embeds. Nothing is fetched."""
+"""This module gathers the files that a PDF embeds. It fetches nothing."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www
 
 
 class Pictures:
-    """Each method gives a file's name, as Typst source."""
+    """Each method adds a picture, and returns the name of its file as Typst source."""
 
     def __init__(
         self,
@@ -25,23 +25,23 @@ class Pictures:
         templates: Templates,
         folder: str,
     ) -> None:
-        """`figures` are by their paths from the page, and `folder` is the page's."""
+        """Take the `figures` by their paths from the page, and the page's `folder`."""
         self._typesetter, self._figures = typesetter, figures
         self._templates, self._folder = templates, folder
 
     def sheet(self, path: str) -> str:
-        """One of the report's figures. Its words take the fonts that `page.typ` gives them."""
+        """Add one of the report's figures. Its words take the fonts that `page.typ` gives them."""
         return self._svg(re.sub(rb'font-family="[^"]*"', b'font-family="serif"', self._file(path)))
 
     def drawing(self, svg: str) -> str:
-        """An <svg> element, which in HTML need not name its namespaces."""
+        """Add an <svg> element, which in HTML need not name its namespaces."""
         for attribute, namespace in _NAMESPACES.items():
             if f"{attribute}=" not in svg.partition(">")[0]:
                 svg = svg.replace("<svg", f'<svg {attribute}="{namespace}"', 1)
         return self._svg(svg.replace("&nbsp;", "\xa0").encode())
 
     def linked(self, address: str) -> tuple[str, int | None]:
-        """With its width in pixels, if it has any. As in a browser, its dpi count for nothing."""
+        """Add a picture, and also return its width in pixels. As in a browser, dpi are ignored."""
         if address.startswith("data:"):
             content, is_svg = _inside(address), address.startswith("data:image/svg")
         else:
@@ -73,7 +73,7 @@ class Pictures:
 
 
 def _inside(address: str) -> bytes:
-    """The content of a `data:` address."""
+    """Return the content of a `data:` address."""
     try:
         with urlopen(address) as given:
             return bytes(given.read())

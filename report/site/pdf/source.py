@@ -1,4 +1,4 @@
-"""Pieces of Typst source. Text only ever enters it as a quoted string, so it can never be code."""
+"""This module writes Typst source. Text enters it only as a quoted string, so it is never code."""
 
 import re
 from collections.abc import Iterable
@@ -14,22 +14,22 @@ def array(items: Iterable[str]) -> str:
 
 
 def expression(function: str, *arguments: str, **named: str | None) -> str:
-    """A call, as an argument of another. Named arguments that are None are left out."""
+    """Return a call for use as an argument. Named arguments that are None are left out."""
     options = [f"{key}: {value}" for key, value in named.items() if value is not None]
     return f"{function}({', '.join([*options, *arguments])})"
 
 
 def call(function: str, *arguments: str, **named: str | None) -> str:
-    """A call, as markup."""
+    """Return a call for use in markup."""
     return f"#{expression(function, *arguments, **named)};"
 
 
 def content(markup: str) -> str:
-    """Markup, as an argument."""
+    """Return markup for use as an argument."""
     return f"[{markup}]"
 
 
 def text(words: str) -> str:
-    """Text, as markup. Spaces at its ends are Typst's own, which vanish where HTML's would."""
+    """Return text as markup. Spaces at its ends are Typst's own, and vanish where HTML's would."""
     words = re.sub(r"[ \t\r\n]+", " ", words)
     return re.sub(r"[^ ](.*[^ ])?", lambda inner: f"#{string(inner[0])};", words)

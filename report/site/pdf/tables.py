@@ -1,4 +1,4 @@
-"""An HTML table in Typst, with what `page.typ` needs to make it fit."""
+"""This module turns an HTML table into Typst, with what `page.typ` needs to make it fit."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class _Cell:
 
 
 def table(node: Node, inside: Callable[[Node], str]) -> str:
-    """`inside` gives the markup of an element's content."""
+    """Return a table. `inside` gives the markup of an element's content."""
     captions = "".join(call("caption", content(inside(one))) for one in _within(node, "caption"))
     parts = _within(node, "thead", "tbody", "tfoot")
     rows = [_within(row, "th", "td") for part in parts for row in _within(part, "tr")]
@@ -48,14 +48,14 @@ def table(node: Node, inside: Callable[[Node], str]) -> str:
 
 
 def alignment(node: Node) -> str:
-    """Nothing, if the element names none."""
+    """Return the alignment that an element names, or nothing if it names none."""
     styled = re.search(r"text-align:\s*(\w+)", node.attributes.get("style") or "")
     given = (styled[1] if styled else node.attributes.get("align") or "").lower()
     return given if given in ("left", "right", "center") else ""
 
 
 def _cell_alignment(cell: Node) -> str:
-    """Its own, or else that of its row, its group of rows or its table."""
+    """Return a cell's alignment, or else that of its row, its group of rows or its table."""
     holder: Node | None = cell
     while holder and holder.tag != "table":
         if side := alignment(holder):
@@ -71,7 +71,7 @@ def _within(node: Node, *tags: str) -> list[Node]:
 
 
 def _placed(rows: list[list[Node]]) -> Iterator[_Cell]:
-    """Each cell takes the first place that none reaches down into from the rows above."""
+    """Put each cell in the first place that no cell of the rows above reaches down into."""
     taken = set[tuple[int, int]]()
     for y, row in enumerate(rows):
         x = 0
@@ -94,7 +94,7 @@ def _span(node: Node, name: str) -> int:
 
 
 def _source(cell: _Cell, markup: str, columns: int) -> str:
-    if cell.node.tag == "th" and cell.y:  # the look makes the first row bold
+    if cell.node.tag == "th" and cell.y:  # the theme makes the first row bold
         markup = call("strong", content(markup))
     return expression(
         "table.cell",

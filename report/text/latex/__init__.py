@@ -1,1 +1,1 @@
-"""Formulas, from the way they are typed to MathML. math-core parses their mathematics."""
+"""This package reads LaTeX formulas as a notebook does."""

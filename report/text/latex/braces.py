@@ -1,4 +1,4 @@
-"""Keeps Jinja from taking a formula's `{{` for its own, as in `x^{{10}}`."""
+"""This module keeps Jinja from taking a formula's `{{` for its own, as in `x^{{10}}`."""
 
 import regex
 
@@ -24,7 +24,7 @@ _WANTS_ARGUMENT = regex.compile(r"(?<=[_^}]|\\[a-zA-Z]+)")
 
 
 def protected(source: str) -> str:
-    """The template, with LaTeX's braces as expressions that give them. No line moves."""
+    """Return a template with LaTeX's braces as expressions that print them. No line moves."""
     targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
     declared = {name for target in targets for name in regex.findall(r"\w+", target)}
     parts, done, position = [], 0, 0
@@ -43,7 +43,7 @@ def protected(source: str) -> str:
 
 
 def _in_formula(typed: str, declared: set[str]) -> str:
-    """A value in the place of an argument gets braces, or only its first digit would be that."""
+    """Protect a formula's braces. A value that is a command's argument gets a pair."""
     parts, done = [], 0
     while found := _IN_FORMULA.search(typed, done):
         parts.append(typed[done : found.start()])

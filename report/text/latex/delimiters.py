@@ -1,4 +1,4 @@
-"""Finds the formulas in a text before Markdown reads it, as a notebook does."""
+"""This module finds the formulas in a text before Markdown reads it, as a notebook does."""
 
 import html
 
@@ -35,7 +35,7 @@ _TRAILING_COMMENT = regex.compile(r"(?:[ \t]*%.*)?")
 
 
 def formula_at(text: str, start: int) -> tuple[Formula, int] | None:
-    """The formula that opens here, and where it ends. A macro's definition needs no delimiters."""
+    """Return the formula or macro definition that opens here, and where it ends."""
     before = text[text.rfind("\n", 0, start) + 1 : start]
     if found := DEFINITION.match(text, start):
         comment = _TRAILING_COMMENT.match(text, found.end()) or found
@@ -54,7 +54,7 @@ def formula_at(text: str, start: int) -> tuple[Formula, int] | None:
 
 
 def _are_plain_dollars(before: str, inside: str, after: str) -> bool:
-    """Whether the two belong to prices, or to names such as $HOME."""
+    """Tell whether two dollar signs belong to prices, or to names such as $HOME."""
     is_mathematics = bool(_SIGN_OF_MATHEMATICS.search(inside)) and not inside[0].isdigit()
     is_padded = inside[0].isspace() and inside[-1].isspace()
     opening = r"[a-zA-Z\d\\]" if is_padded else r"[a-zA-Z\d\\({|-]"
@@ -68,13 +68,13 @@ def _are_plain_dollars(before: str, inside: str, after: str) -> bool:
 
 
 def _are_plain_brackets(before: str, inside: str, after: str) -> bool:
-    """`\\[1\\]` is Markdown's way to write [1]."""
+    r"""Tell whether `\[…\]` is Markdown's way to write brackets, as in `\[1\]`."""
     stands_alone = not before.strip(" \t>") and not after.strip()
     return not (stands_alone or inside[0].isspace() or _SIGN_OF_MATHEMATICS.search(inside))
 
 
 def _cleaned(latex: str, before: str) -> str:
-    """On one line, without the marks of the quote that it stands in, or its comments."""
+    """Return a formula on one line, without its comments or the `>` of a quote around it."""
     depth = before[: len(before) - len(before.lstrip(" \t>"))].count(">")
     latex = regex.sub(rf"\n(?:[ \t]*>){{0,{depth}}}", "\n", latex)
     percent = r"(?<=\d)%" if "\n" in latex.strip() else r"(?<!\\)%"  # any other starts a comment

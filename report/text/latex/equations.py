@@ -1,4 +1,4 @@
-"""Lays formulas out in rows, and numbers them through the whole report.
+"""This module lays formulas out in rows, and numbers them through the whole report.
 
 Each number becomes a `\\tag`, so the page, the PDF and GitHub all show the same one.
 """
@@ -9,7 +9,15 @@ import regex
 
 from ...wording.formats import in_markdown
 from ..mistakes import TextError
-from .formula import TAG, Formula, FormulaError, outside_groups, pattern, replace_marks, unwrapped
+from .formula import (
+    TAG,
+    Formula,
+    FormulaError,
+    outside_groups,
+    pattern,
+    replace_placeholders,
+    unwrapped,
+)
 
 # The environments that can be numbered, each with the one that stands in for it.
 _ENVIRONMENTS = {
@@ -32,7 +40,7 @@ _NEXT_NUMBER = r"\tag{?}"
 
 
 def laid_out(formula: Formula) -> Iterator[Formula]:
-    """One for each environment in it. A row that is to be numbered ends with `\\tag{?}`."""
+    r"""Yield a formula for each environment. A row that needs a number ends with `\tag{?}`."""
     position = 0
     for found in _ENVIRONMENT.finditer(formula.latex):
         yield from _bare(Formula(formula.latex[position : found.start()], formula.is_display))
@@ -62,7 +70,7 @@ def _environment(name: str, body: str, is_numbered: bool) -> Formula:
 
 
 def _tagged_rows(name: str, body: str, is_numbered: bool) -> Iterator[str]:
-    """All get as many columns, so that their numbers stand in one."""
+    """Yield the rows with equally many columns, so that their numbers line up."""
     rows = _rows(body)
     if name == "eqnarray":  # it has a column more, for the relation
         rows = [(regex.sub(r"^([^&]*&[^&]*)&", r"\1 ", row), end) for row, end in rows]
@@ -73,7 +81,7 @@ def _tagged_rows(name: str, body: str, is_numbered: bool) -> Iterator[str]:
 
 
 def _rows(latex: str) -> list[tuple[str, str]]:
-    """Each with the break that ends it. A break after the last one means nothing."""
+    """Return each row with the break that ends it. A break after the last row is dropped."""
     rows, position = [], 0
     for end in _ROW_END.finditer(latex):
         rows.append((latex[position : end.start()], end[0].replace(r"\newline", r"\\")))
@@ -88,7 +96,7 @@ def _name_for_rows(latex: str) -> str:
 
 
 def _stacked(latex: str) -> str:
-    """Rows and columns need an environment: without one, math-core would drop the breaks."""
+    """Put rows and columns in an environment, without which math-core would drop the breaks."""
     rows = " ".join(f"{row.strip()} {end}" for row, end in _rows(latex)).strip()
     if "\\\\" not in _INNER_ENVIRONMENT.sub("", rows) and not _COLUMN_END.search(rows):
         return rows + " " if rows.endswith("\\") else rows
@@ -97,7 +105,7 @@ def _stacked(latex: str) -> str:
 
 
 def _without_tag(row: str, is_numbered: bool) -> tuple[str, str]:
-    """The row's mathematics, and its tag with its labels. A label asks for a number."""
+    """Split a row into its mathematics, and its tag and labels. A label asks for a number."""
     tags = [rf"\tag{one['star']}{{{unwrapped(one['text'])}}}" for one in TAG.finditer(row)]
     labels = [one[0] for one in _LABEL.finditer(row)]
     if len(tags) > 1:
@@ -110,40 +118,42 @@ def _without_tag(row: str, is_numbered: bool) -> tuple[str, str]:
 
 
 def unnumbered(formula: Formula) -> Formula:
-    """For a trial, before the report's labels are known."""
+    """Return a formula that can be tried out before the report's labels are known."""
     return Formula(_REFERENCE.sub("1", _LABEL.sub("", formula.latex)), formula.is_display)
 
 
 class Equations:
-    """The numbers of one report."""
+    """This numbers the equations of one report."""
 
     def __init__(self) -> None:
         self._count = self._anchors = 0
         self._labels: dict[str, tuple[str, str]] = {}  # the tag and the anchor of each
 
     def number(self, markdown: str) -> str:
-        return replace_marks(markdown, self._numbered)
+        return replace_placeholders(markdown, self._numbered)
 
     def resolve(self, markdown: str, *, linked: bool) -> str:
-        """A reference that stands by itself becomes a link. All may point ahead."""
+        """Fill in the references, which may point ahead. One that stands alone becomes a link."""
 
         def resolved(formula: Formula) -> str:
             if not (alone := _REFERENCE.fullmatch(formula.latex)):
                 latex = _REFERENCE.sub(lambda one: rf"\text{{{self._shown(one)}}}", formula.latex)
-                return Formula(latex, formula.is_display).mark
+                return Formula(latex, formula.is_display).placeholder
             shown = self._shown(alone)
             is_plain = not regex.search(r"[$\\]", shown)
-            text = in_markdown(shown) if is_plain else Formula(rf"\text{{{shown}}}", False).mark
+            text = (
+                in_markdown(shown) if is_plain else Formula(rf"\text{{{shown}}}", False).placeholder
+            )
             return f"[{text}](#{self._labels[alone['name']][1]})" if linked else str(text)
 
-        return replace_marks(markdown, resolved)
+        return replace_placeholders(markdown, resolved)
 
     def _numbered(self, formula: Formula) -> str:
         first, *rest = formula.latex.split(_NEXT_NUMBER)
         latex = first + "".join(rf"\tag{{{n}}}{row}" for n, row in enumerate(rest, self._count + 1))
         self._count += len(rest)
         if not (labels := list(_LABEL.finditer(latex))):
-            return Formula(latex, formula.is_display).mark
+            return Formula(latex, formula.is_display).placeholder
         self._anchors += 1
         anchor = f"equation-{self._anchors}"
         for label in labels:
@@ -151,7 +161,10 @@ class Equations:
                 raise TextError(f"another equation has the label {label['name']!r}.", label[0])
             *_, tag = TAG.finditer(latex, endpos=label.start())
             self._labels[label["name"]] = unwrapped(tag["text"]), anchor
-        return f'<a id="{anchor}"></a>' + Formula(_LABEL.sub("", latex), formula.is_display).mark
+        return (
+            f'<a id="{anchor}"></a>'
+            + Formula(_LABEL.sub("", latex), formula.is_display).placeholder
+        )
 
     def _shown(self, reference: regex.Match[str]) -> str:
         if (name := reference["name"]) not in self._labels:

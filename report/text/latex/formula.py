@@ -1,4 +1,4 @@
-"""A formula, the mark that stands for it in Markdown, and patterns for its parts."""
+"""This module has a formula, its placeholder in Markdown, and patterns for its parts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ _PARTS = r"""(?(DEFINE)
     (?<environment> \\begin\{
         (?: (?&environment) | \\(?!begin\{|end\{). | [^\\] )*+ \\end\{[^}]*\} )
 )"""
-MARK = regex.compile("\x06([ID])([0-9a-f]*)\x03")
+PLACEHOLDER = regex.compile("\x06([ID])([0-9a-f]*)\x03")
 
 
 def pattern(source: str) -> regex.Pattern[str]:
-    """A verbose one, in which `(?&group)` and the other parts above can be used."""
+    """Compile a verbose pattern, which may use `(?&group)` and the other parts above."""
     return regex.compile(f"{source}\n{_PARTS}", regex.VERBOSE | regex.DOTALL)
 
 
 def outside_groups(source: str) -> regex.Pattern[str]:
-    """It finds nothing within braces or environments."""
+    """Compile a pattern that finds nothing within braces or environments."""
     return pattern(rf"{source} | (?: (?&environment) | (?&group) | \\. ) (*SKIP)(*FAIL)")
 
 
@@ -34,7 +34,7 @@ def unwrapped(argument: str) -> str:
 
 
 class FormulaError(ValueError):
-    """Why a formula cannot be read. It quotes the command at fault, if there is one."""
+    """Its message says why a formula cannot be read, and quotes any command at fault."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class Formula:
     is_display: bool
 
     @property
-    def mark(self) -> str:
-        """One word to Markdown, which would otherwise read the formula's bars, stars and lines."""
+    def placeholder(self) -> str:
+        """Return one word for Markdown, which would read the formula's bars, stars and lines."""
         return f"\x06{'D' if self.is_display else 'I'}{self.latex.encode().hex()}\x03"
 
     @classmethod
-    def of(cls, mark: regex.Match[str]) -> "Formula":
-        return cls(bytes.fromhex(mark[2]).decode(), mark[1] == "D")
+    def of(cls, found: regex.Match[str]) -> "Formula":
+        return cls(bytes.fromhex(found[2]).decode(), found[1] == "D")
 
 
-def replace_marks(text: str, replacement: Callable[[Formula], str]) -> str:
-    return MARK.sub(lambda mark: replacement(Formula.of(mark)), text)
+def replace_placeholders(text: str, replacement: Callable[[Formula], str]) -> str:
+    return PLACEHOLDER.sub(lambda found: replacement(Formula.of(found)), text)

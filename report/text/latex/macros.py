@@ -1,4 +1,4 @@
-"""A chapter's own commands. They are written out, because GitHub reads each formula by itself."""
+"""This module writes out a chapter's own commands, because GitHub reads each formula alone."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ class Macros:
         self.expand(_PACKAGES)
 
     def expand(self, latex: str) -> str:
-        """Also learns the definitions in it, and takes them out."""
+        """Write out the macros in a formula. Learn any definitions in it, and take them out."""
         position, expansions = 0, 0
         while command := _COMMAND.search(latex, position):
             position = command.start()
@@ -66,7 +66,7 @@ class Macros:
             self._known[definition["name"]] = _Macro(body, count, definition["default"])
 
     def _applied(self, name: str, rest: str) -> str:
-        """Its body with the arguments that `rest` starts with, and then what is left of that."""
+        """Return a macro's body, filled in with the arguments that start `rest`, and the rest."""
         macro, arguments = self._known[name], []
         if macro.default is not None:
             given = _OPTION.match(rest)
@@ -83,7 +83,7 @@ class Macros:
 
 
 def _joined(*parts: str) -> str:
-    """A command that ends one part must not run into a letter that starts the next."""
+    """Join parts, with a space where a command would run into the next part's first letter."""
     whole = ""
     for part in parts:
         runs_on = part[:1].isalpha() and regex.search(r"\\[a-zA-Z]+$", whole)

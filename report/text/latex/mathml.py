@@ -1,4 +1,4 @@
-"""A formula as MathML. What a notebook reads and math-core does not is put in other words first."""
+"""This module turns a formula into MathML, and first rewrites commands that math-core lacks."""
 
 from functools import lru_cache
 
@@ -67,7 +67,7 @@ _CONVERTER = LatexToMathML(macros=_COMMANDS, allow_unreliable_rendering=True, fa
 
 @lru_cache(4096)
 def to_mathml(formula: Formula) -> str:
-    """Tags and gaps go through math-core as plain words, and are put in afterwards."""
+    """Return the MathML. Tags and gaps pass math-core as plain words, and are put in after."""
     afterwards: dict[str, str] = {}
 
     def stand_in(mathml: str) -> str:
@@ -101,7 +101,7 @@ def _in_known_words(latex: str, is_display: bool) -> str:
 
 
 def _plain_words(found: regex.Match[str]) -> str:
-    """A formula within words steps out of them, and signs in them mean themselves."""
+    r"""Move a formula out of the `\text` that it stands in, and escape the signs in that."""
     parts, text, position = [], unwrapped(found["text"]), 0
 
     def words(plain: str) -> str:

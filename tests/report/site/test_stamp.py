@@ -5,15 +5,13 @@ import re
 
 from folders import BRIEF, MINE, ONE_RUN
 
-TITLED = (
-    f'{BRIEF}\nlanguages = ["en", "zh"]\ntitle = "<New> 标题"\nauthor = "Li"\ndate = 2026-05-31'
-)
+TITLE = f'{BRIEF}\nlanguages = ["en", "zh"]\ntitle = "<New> 标题"\nauthor = "Li"\ndate = 2026-05-31'
 
 
 def test_a_new_title_needs_no_heavy_library_and_equals_a_whole_build(folder):
     folder.settings(ONE_RUN, top=f'{BRIEF}\nlanguages = ["en", "zh"]')
     folder.build()
-    folder.settings(ONE_RUN, top=TITLED)
+    folder.settings(ONE_RUN, top=TITLE)
     process = folder.start("report", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = set(re.findall(r"\| +(\w+)$", process.communicate()[1], re.MULTILINE))
     assert (process.returncode, "jinja2" in imported) == (0, True)

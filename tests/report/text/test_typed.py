@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from report.text import markup, proofreading, typed
 from report.text.latex import braces
 from report.text.latex.equations import Equations
-from report.text.latex.formula import MARK, Formula
+from report.text.latex.formula import PLACEHOLDER, Formula
 from report.text.mistakes import TextError
 
 
@@ -29,7 +29,7 @@ def html(*chapters):
 
 
 def formulas(text):
-    found = map(Formula.of, MARK.finditer(markdown(text)))
+    found = map(Formula.of, PLACEHOLDER.finditer(markdown(text)))
     return [f"$${one.latex}" if one.is_display else one.latex for one in found]
 
 
