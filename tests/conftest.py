@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 import mnistreg
+from report.support.files import Store
 
 settings.register_profile(
     "seeded",
@@ -75,6 +76,15 @@ def no_time_is_wasted():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     threadpool_limits(1, "blas")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_are_compiled_once(tmp_path_factory):
+    """The tests' folders share one bytecode cache."""
+    shared = tmp_path_factory.mktemp("bytecode")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("report.support.templates.Store", lambda _: Store(shared))
+        yield
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,11 @@ class Folder:
         said = self.run("report", *flags)
         assert said.status == 0, said.err
         return said
+
+    def build_long_runs(self, *flags):
+        """Through the kernels, which take many steps on a tiny table far sooner than NumPy."""
+        with mock.patch("mnistreg.kernels.tiny.TINY", 0):
+            return self.build(*flags)
 
     def refused(self, *phrases, flags=()):
         before = self.site()

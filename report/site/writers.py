@@ -63,10 +63,9 @@ def _assets(edition: Edition) -> Files:
         return
     project, templates = edition.project, edition.analysis.words.templates
     static = {
-        path.relative_to(folder).as_posix()
-        for folder in project.template_folders
+        path.relative_to(templates.own).as_posix()
         for path in project.template_files()
-        if folder / "static" in path.parents
+        if path.is_relative_to(templates.own / "static")
     }
     for name in ("style.css", "explore.css", "extra.css", "page.js", *sorted(static)):
         if path := templates.find(name):

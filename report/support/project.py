@@ -11,6 +11,7 @@ from .errors import InputError
 PACKAGE = Path(__file__).resolve().parents[1]
 INSTALLED = (PACKAGE / "templates").is_dir()
 HOME = PACKAGE if INSTALLED else PACKAGE.parent  # holds the product's templates and report.toml
+BUILT_IN = HOME / "templates"
 _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and editors
 
 
@@ -49,7 +50,7 @@ class Project:
     @property
     def template_folders(self) -> list[Path]:
         """Return the user's folder, and then the product's."""
-        return [self.folder / "templates", HOME / "templates"]
+        return [self.folder / "templates", BUILT_IN]
 
     def template_files(self, hidden: bool = False) -> list[Path]:
         """List both folders' files, and the `hidden` ones too: a template can include those."""

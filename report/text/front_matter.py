@@ -4,6 +4,7 @@ import datetime
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 
 import mnistreg
@@ -28,9 +29,13 @@ class Facts:
 def facts(
     chapters: list[str], is_mnist: bool, machines: Iterable[str], overrides: Iterable[str] = ()
 ) -> Facts:
+    return Facts(chapters, is_mnist, sorted(machines), _versions(), list(overrides))
+
+
+@cache
+def _versions() -> dict[str, str]:
     versions = {"mnistreg": mnistreg.__version__, "Python": platform.python_version()}
-    versions |= {library: version(library) for library in _LIBRARIES}
-    return Facts(chapters, is_mnist, sorted(machines), versions, list(overrides))
+    return versions | {library: version(library) for library in _LIBRARIES}
 
 
 def _in_words(machine: str, words: Words) -> str:

@@ -15,6 +15,7 @@ from jinja2.visitor import NodeTransformer
 
 from ..support.errors import InputError, some_of
 from ..support.files import Store, digest
+from ..support.project import BUILT_IN
 
 # Where a statement fails, a template calls this global with its own name, its file and the line.
 ON_ERROR = "_on_error"
@@ -70,6 +71,10 @@ class _Guard(NodeTransformer):
 
     def __init__(self, name: str | None, file: str | None) -> None:
         self._name, self._file = name, file
+        # The product's own can fail only where it calls a user's macro. Guarding more would
+        # compile each body twice.
+        is_built_in = Path(file or "").is_relative_to(BUILT_IN)
+        self._with_body = nodes.CallBlock if is_built_in else (nodes.CallBlock, nodes.If, nodes.For)
 
     def visit_Output(self, node: nodes.Output) -> list[nodes.Node]:
         """Guard each `{{ … }}` by itself, so that the text around a failed one stays."""
@@ -89,8 +94,8 @@ class _Guard(NodeTransformer):
         if isinstance(node, nodes.Import | nodes.FromImport | nodes.Include | nodes.Assign):
             return self._guarded(node, [])
         # Jinja allows no second copy of a named block.
-        if isinstance(node, nodes.If | nodes.For | nodes.CallBlock) and not node.find(nodes.Block):
-            return self._guarded(node, [*node.body, *getattr(node, "else_", ())])
+        if isinstance(node, self._with_body) and not node.find(nodes.Block):
+            return self._guarded(node, list(node.iter_child_nodes(only=("body", "else_"))))
         return node
 
     def _guarded(self, node: nodes.Node, inside: list[nodes.Node]) -> nodes.Node:

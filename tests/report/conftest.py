@@ -34,7 +34,7 @@ def site(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("web") / "course")
     folder.save(blobs(300, 400, classes=10))
     folder.settings(SETTINGS, top='languages = ["en", "zh"]\nauthor = "A. Student"')
-    folder.complaints = folder.build("--output", folder.path / "week3").err
+    folder.complaints = folder.build_long_runs("--output", folder.path / "week3").err
     folder.output = folder.path / "week3"
     return folder
 

@@ -7,7 +7,9 @@ import pytest
 from faults import full_disk
 from folders import Folder
 
-GRID = "[experiments.main]\nbatch_size = [1, 2, 3]\nstep_size = 0.01\nepochs = 30\n"
+from report.support.files import Store
+
+GRID = "[experiments.main]\nbatch_size = [1, 2, 3]\nstep_size = 0.01\nepochs = 8\n"
 
 
 @pytest.fixture(scope="module")
@@ -55,13 +57,14 @@ def test_a_site_that_is_left_half_renamed(folder, right):
 
 def test_a_real_limit_on_file_size(folder, fork, right):
     before = folder.site()
-    status, _, err = fork(largest_file=4 * 10**5).finish()
+    status, _, err = fork(largest_file=10**5).finish()
     assert (status, folder.site()) == (2, before)
     assert err.splitlines()[0].endswith("Free some space, then run again. Finished runs are kept.")
     assert_next_build_is_right(folder, right, 3)
 
 
-def test_every_file_of_the_cache_is_damaged(folder, right):
+def test_every_file_of_the_cache_is_damaged(folder, right, monkeypatch):
+    monkeypatch.setattr("report.support.templates.Store", Store)  # the folder's own bytecode
     folder.build()
     for path in (folder.path / ".cache").rglob("*"):
         if path.is_file():

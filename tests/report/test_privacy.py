@@ -49,7 +49,8 @@ def test_no_path_or_hidden_file_reaches_the_site(folder, tmp_path):
     folder.write(MINE, f'{{{{ listing("{rule}:plain") }}}}')
     runs = f'method = ["sgd", "{rule}:plain"]\noptions = {{ log = "{rule.parent}/log.txt" }}\n'
     study = f'[studies.advice]\nepochs = 1\nmethod = "{rule}:plain"'
-    folder.settings(ONE_RUN + runs + study, top="")
+    equal_work = "\n[studies.equal_work]\nbatch_sizes = [30, 300]\nepochs = 2\nseeds = 1"
+    folder.settings(ONE_RUN + runs + study + equal_work, top="")
     folder.build("--set", f"studies.equal_work.method={rule}:plain")
     assert not [name for name, content in folder.site().items() if b"secret" in content]
     assert set(folder.table("summary.csv").method) == {"sgd", "rules.py:plain"}

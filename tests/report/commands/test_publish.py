@@ -275,7 +275,8 @@ def test_data_is_committed_only_on_purpose(folder, tmp_path, guide):
     git(tmp_path, "clone", mine, clone)
     shutil.rmtree(folder.path)
     shutil.rmtree(mine)
-    said = command("report", "--config", clone, "--strict", "--set", "chapters=['summary']")
+    less = "chapters=[summary]", "studies={}", "experiments={a={batch_size=9,step_size=1}}"
+    said = command("report", "--config", clone, "--strict", *(f"--set={one}" for one in less))
     assert said.status == 0, said.err
     assert "300 training examples" in (clone / "output/index.html").read_text("utf-8")
 

@@ -49,7 +49,7 @@ def built(tmp_path_factory):
     folder.write(
         "templates/en/mine.md", "{{ figure('f', runs=experiments.more, x='epochs', y='gap') }}"
     )
-    folder.build()
+    folder.build_long_runs()
     folder.runs = folder.table("summary.csv")
     return folder
 

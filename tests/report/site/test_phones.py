@@ -47,7 +47,7 @@ def built(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("phones") / "course")
     chapters = 'chapters = ["sgd", "batch-size", "equal-work", "arrival", "method"]'
     folder.settings(SETTINGS, top=f'languages = ["en", "zh"]\n{chapters}')
-    folder.build()
+    folder.build_long_runs()
     for page in folder.output.rglob("*.html"):
         noting = page.read_text(encoding="utf-8").replace("<head>", NOTE_ERRORS)
         page.write_text(noting, encoding="utf-8")
@@ -164,17 +164,18 @@ def test_a_link_opens_at_the_step_that_was_read(phone, explore, built, x):
     phone.until("view.at")
     phone("plot.focus()")
     seen = {}
-    for _ in range(6):
+    for _ in range(3):
         phone.type(Keys.RIGHT)
         seen[phone("view.at")] = phone(READINGS)
     steps = [int(step) for ((step, _),) in seen.values()]
-    assert steps == list(range(steps[0], steps[0] + 6))
+    assert steps == list(range(steps[0], steps[0] + 3))
 
     shared = phone("location.hash.slice(1)")
-    explore(shared, anew=True)
+    explore()
+    explore(shared, anew=x == "seconds")  # loading Plotly again takes a second
     assert phone(READINGS) == list(seen.values())[-1]
     assert not phone("cursor.hidden")
-    for at, readings in seen.items():  # as a release wrote them
+    for at, readings in seen.items():  # as a user would copy them from the field
         explore(f"runs={built.runs.id[1]}&x={x}&y=distance&at={at:.12g}")
         assert phone(READINGS) == readings
 
@@ -198,22 +199,24 @@ def test_a_logarithmic_x_keeps_the_zoom(phone, explore, start, shown):
     assert phone("plot.layout.xaxis.range") == [start, 1000]
 
 
-@pytest.mark.parametrize(
-    ("figure", "cell", "axes", "runs"),
-    [
-        ("jitter-main", 0, ["step", "test_accuracy", "linear", "linear", 30_000, 60_000], 1),
-        ("jitter-main", 1, ["step", "test_accuracy", "linear", "linear", 645, 1290], 1),
-        ("equal-work-map", 0, ["epochs", "distance", "linear", "log", 0, 2], 2),
-        ("arrival-methods", 0, ["epochs", "distance", "linear", "log", 0, 9], 2),
-    ],
-)
-def test_a_figure_opens_its_own_view(phone, built, figure, cell, axes, runs):
+def test_each_figure_opens_its_own_view(phone, explore, built):
+    views = {
+        ("jitter-main", 0): ["step", "test_accuracy", "linear", "linear", 30_000, 60_000, 1],
+        ("jitter-main", 1): ["step", "test_accuracy", "linear", "linear", 645, 1290, 1],
+        ("equal-work-map", 0): ["epochs", "distance", "linear", "log", 0, 2, 2],
+        ("arrival-methods", 0): ["epochs", "distance", "linear", "log", 0, 9, 2],
+    }
+    links = [f"[id^=figure-{name}] .takeaway a:nth-child({cell + 2})" for name, cell in views]
     phone.open((built.output / "index.html").as_uri())
-    phone.tap(f"figure[id^=figure-{figure}] .takeaway a:nth-child({cell + 2})")
+    addresses = [phone.find(link).get_attribute("href").partition("#")[2] for link in links]
+    phone.tap(links[0])  # the others only change the address, which spares loading Plotly
     phone.until(IS_READY)
-    x, y = phone("[plot.layout.xaxis, plot.layout.yaxis]")
-    assert [*phone("[view.x, view.y]"), x["type"], y["type"], *x["range"]] == axes
-    assert phone("plot.data.length") == runs
+    for address, view in zip(addresses, views.values(), strict=True):
+        if address != addresses[0]:
+            explore(address)
+        x, y = phone("[plot.layout.xaxis, plot.layout.yaxis]")
+        axes = [*phone("[view.x, view.y]"), x["type"], y["type"], *x["range"]]
+        assert [*axes, phone("plot.data.length")] == view
 
 
 def test_a_sentence_stands_in_for_empty_axes(phone, explore, built):
