@@ -10,11 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from markupsafe import Markup
+
 from ..config.schema import Config
 from ..support.project import Project
 from ..text.front_matter import Facts, FrontMatter
+from ..text.github import for_github
 from ..text.loading import Loader
 from ..wording.checks import Escape
+from ..wording.formats import in_markdown
 from ..wording.words import Words
 
 if TYPE_CHECKING:
@@ -55,6 +59,13 @@ class TitleBlock:
         values |= {"report": self.report, "words": words, "editions": self.editions}
         values["has_extra_css"] = bool(templates.find("extra.css"))
         return loader.render(words.environment(escape, loader), template, **values)[0].encode()
+
+    def fill_markdown(self, contents: Markup, body: Markup, converted: str) -> bytes:
+        """Fill in `page.md`. If the body ends it, a new title need not convert the body again."""
+        page = self.fill("page.md", in_markdown, contents=contents, body=body).decode()
+        if page.endswith(f"\n\n{body}"):
+            return f"{for_github(page.removesuffix(body))}\n{converted}".encode()
+        return for_github(page).encode()
 
 
 # It returns a file's content. It is pickled, so make it a `partial`, as of `TitleBlock.fill`.

@@ -40,16 +40,8 @@ def _html(edition: Edition) -> Files:
 
 def _markdown(edition: Edition) -> Files:
     contents, body = Markup(edition.document.contents), Markup(edition.document.markdown)
-    page = partial(_markdown_page, contents=contents, body=body, converted=for_github(str(body)))
-    yield f"{edition.folder}report.md", page
-
-
-def _markdown_page(block: TitleBlock, contents: Markup, body: Markup, converted: str) -> bytes:
-    """Fill in `page.md`. If the body ends it, a new title need not convert the body again."""
-    page = block.fill("page.md", formats.in_markdown, contents=contents, body=body).decode()
-    if page.endswith(f"\n\n{body}"):
-        return f"{for_github(page.removesuffix(body))}\n{converted}".encode()
-    return for_github(page).encode()
+    page = partial(TitleBlock.fill_markdown, contents=contents, body=body)
+    yield f"{edition.folder}report.md", partial(page, converted=for_github(str(body)))
 
 
 def _figures(edition: Edition) -> Files:
