@@ -60,9 +60,7 @@ def _in_html(formula: Formula) -> str:
 
 def _can_be_split(paragraph: str) -> bool:
     """Tell whether a paragraph has display formulas, outside a footnote and not in bold."""
-    starts = [
-        found.start() for found in PLACEHOLDER.finditer(paragraph) if Formula.of(found).is_display
-    ]
+    starts = [one.start() for one in PLACEHOLDER.finditer(paragraph) if Formula.of(one).is_display]
     is_bold = any(paragraph.endswith("*", 0, start) for start in starts)
     return bool(starts) and not is_bold and not paragraph.startswith("[^")
 

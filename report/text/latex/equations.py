@@ -141,9 +141,8 @@ class Equations:
                 return Formula(latex, formula.is_display).placeholder
             shown = self._shown(alone)
             is_plain = not regex.search(r"[$\\]", shown)
-            text = (
-                in_markdown(shown) if is_plain else Formula(rf"\text{{{shown}}}", False).placeholder
-            )
+            as_formula = Formula(rf"\text{{{shown}}}", is_display=False)
+            text = in_markdown(shown) if is_plain else as_formula.placeholder
             return f"[{text}](#{self._labels[alone['name']][1]})" if linked else str(text)
 
         return replace_placeholders(markdown, resolved)
@@ -161,10 +160,8 @@ class Equations:
                 raise TextError(f"another equation has the label {label['name']!r}.", label[0])
             *_, tag = TAG.finditer(latex, endpos=label.start())
             self._labels[label["name"]] = unwrapped(tag["text"]), anchor
-        return (
-            f'<a id="{anchor}"></a>'
-            + Formula(_LABEL.sub("", latex), formula.is_display).placeholder
-        )
+        unlabelled = Formula(_LABEL.sub("", latex), formula.is_display)
+        return f'<a id="{anchor}"></a>{unlabelled.placeholder}'
 
     def _shown(self, reference: regex.Match[str]) -> str:
         if (name := reference["name"]) not in self._labels:
