@@ -2,7 +2,6 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from ..config.grouping import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
 from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Shape, Style, line
+from ..findings import Finding
 from ..findings.groups import of_first_groups
 from .advice.findings import advised_sizes
 from .scaling.findings import reached
@@ -21,32 +21,35 @@ _HEIGHT = 1.2  # inches, so that the figure fits on the first screen
 
 
 def answer(analysis: Analysis) -> Chart:
-    evidence = analysis.findings["recommendation"].evidence
-    if evidence["source"] == "scaling":
-        return _to_the_target(analysis, evidence["batch_size"])
-    if evidence["source"] == "equal_work":
-        return _at_equal_work(analysis, evidence, analysis.tables.frames["equal_work_best"])
-    if evidence["source"] == "advice":
-        return _at_equal_work(analysis, evidence, advised_sizes(analysis.tables, evidence))
-    return _of_runs(analysis, evidence.get("distances", {}))
+    found = analysis.findings["recommendation"]
+    source = found.value("source", str)
+    if source == "scaling":
+        return _to_the_target(analysis, found.value("batch_size", int))
+    if source == "equal_work":
+        return _at_equal_work(analysis, found, analysis.tables.frames["equal_work_best"])
+    if source == "advice":
+        return _at_equal_work(analysis, found, advised_sizes(analysis.tables, found.evidence))
+    compared = found.value("distances", dict) if "distances" in found.evidence else {}
+    return _of_runs(analysis, compared)
 
 
-def _at_equal_work(analysis: Analysis, evidence: dict[str, Any], best: pd.DataFrame) -> Chart:
-    words, chosen = analysis.words, evidence.get("batch_size")
+def _at_equal_work(analysis: Analysis, found: Finding, best: pd.DataFrame) -> Chart:
+    words, bound = analysis.words, found.value("distance_bound", float)
     means = best.set_index("batch_size")
     # Distances below the error of the optimum itself cannot be told apart.
-    distances, steps = means["distance"].clip(lower=2 * evidence["distance_bound"]), means["steps"]
+    distances, steps = means["distance"].clip(lower=2 * bound), means["steps"]
     near = _panel(analysis, distances, words.text("axes", "final_distance"))
     cost = _panel(analysis, steps, words.text("axes", "steps_taken"))
-    if chosen is None:
+    if "batch_size" not in found.evidence:
         return Chart([near, cost])
 
+    chosen, tolerance = found.value("batch_size", int), found.value("tolerance", float)
     near = _ringed(near, distances, chosen, words.text("notes", "use", size=chosen))
     ends, lowest = distances.index[[0, -1]].to_numpy(float), np.full(2, distances.min())
-    good = Area(ends, lowest, lowest * (1 + evidence["tolerance"]), GREY)
+    good = Area(ends, lowest, lowest * (1 + tolerance), GREY)
     saving = steps.iloc[0] / steps[chosen]
     note = words.text("notes", "fewer_steps", factor=round(saving)) if saving >= 2 else ""
-    key = words.text("legends", "near_enough", tolerance=evidence["tolerance"])
+    key = words.text("legends", "near_enough", tolerance=tolerance)
     return Chart([replace(near, areas=[good]), _ringed(cost, steps, chosen, note)], [(SPREAD, key)])
 
 

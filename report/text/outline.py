@@ -117,7 +117,7 @@ class Outline:
         self.test_sizes = _distinct(run.test_size for run in self.main)
         self.tracked = tables.tracked()
         self.recommended = next((run for run in self.tracked if run.recommended), None)
-        source = analysis.findings["recommendation"].evidence["source"]
+        source = analysis.findings["recommendation"].value("source", str)
         self.answer_chapter = _CHAPTERS[source]
         is_tested = "one_ratio" in analysis.findings or "rule" in analysis.findings
         self.has_argument = is_tested and _CHAPTERS["advice"] in chapters

@@ -46,13 +46,14 @@ def settling(analysis: Analysis) -> Chart:
 
 def descent_rate(analysis: Analysis) -> Chart:
     tables, findings, words = analysis.tables, analysis.findings, analysis.words
-    series, found = tables.frames["descent_rate"], findings["descent_rate"].evidence
+    series, found = tables.frames["descent_rate"], findings["descent_rate"]
     lines = [line(series["step"], series["distance"], Style(), _OVER_STEPS)]
     legend = [(Style(), words.text("legends", "descent"))]
-    if "last" in found:
-        steps, last_distance = np.array([0, found["last"]]), series["distance"].iloc[found["last"]]
+    if "last" in found.evidence:
+        last, rate = found.value("last", int), found.value("predicted_rate", float)
+        steps, last_distance = np.array([0, last]), series["distance"].iloc[last]
         with np.errstate(over="ignore"):
-            slope = last_distance * found["predicted_rate"] ** (steps - found["last"])
+            slope = last_distance * rate ** (steps - last)
         lines.append(line(steps, slope, GUIDE, _OVER_STEPS))
         legend.append((GUIDE, words.text("legends", "slope")))
     labels = words.text("axes", "step"), words.text("axes", "distance", to="optimum")

@@ -43,18 +43,18 @@ def scaling(analysis: Analysis) -> Chart:
     modelled = ["steps"] if takes_more else ["steps", "examples"]
     zones = None
     if is_fitted:
-        regimes = findings["regimes"].evidence
+        regimes = findings["regimes"]
         names = [words.text("zones", zone).split("|") for zone in _ZONES]
-        zones = Zones((regimes["low"], regimes["high"]), names)
+        zones = Zones((regimes.value("low", float), regimes.value("high", float)), names)
         legend.append((GUIDE, words.text("legends", "fit")))
     panels: list[Shape] = []
     for column in ("steps", "examples", "train_seconds", "step_size"):
         lines = _seeds_and_mean(rows, column)
         labels = words.text("axes", "batch_size"), words.text("axes", f"target_{column}")
         if is_fitted and column in modelled:
-            fit = findings["critical_batch"].evidence
+            fit = findings["critical_batch"]
             sizes = np.geomspace(rows["batch_size"].min(), rows["batch_size"].max(), 60)
-            steps = fit["fewest_steps"] * (1 + fit["critical"] / sizes)
+            steps = fit.value("fewest_steps", float) * (1 + fit.value("critical", float) / sizes)
             costs = steps * sizes if column == "examples" else steps
             lines.insert(0, line(sizes, costs, GUIDE, _LOGS))
         panels.append(Panel(labels, _LOGS, lines, zones=zones))
@@ -66,7 +66,7 @@ def noise_scale(analysis: Analysis) -> Chart:
     tables, findings, words = analysis.tables, analysis.findings, analysis.words
     logs = noise_scales(tables).groupby(["batch_size", "progress"])["log"].mean()
     is_fitted = findings["critical_batch"].verdict == "fitted"
-    critical = findings["critical_batch"].evidence["critical"] if is_fitted else None
+    critical = findings["critical_batch"].value("critical", float) if is_fitted else None
     panels: list[Shape] = []
     for x, scales in (("progress", _OVER_STEPS), ("batch_size", _LOGS)):
         found = logs.groupby(x).agg(["mean", "min", "max"]).apply(np.exp)
