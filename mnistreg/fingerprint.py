@@ -10,7 +10,7 @@ _ROOT = Path(__file__).parent
 @cache
 def code_fingerprint() -> str:
     """Hash all the source that a result depends on. The readers' output is hashed elsewhere."""
-    used_later = {_ROOT / f"data/{name}.py" for name in ("dataset", "split", "copies")}
+    used_later = {_ROOT / f"data/{name}.py" for name in ("dataset", "split", "leaks")}
     readers = set(_ROOT.glob("data/**/*.py")) - used_later
     return _hash(set(_ROOT.rglob("*.py")) - readers)
 

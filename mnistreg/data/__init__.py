@@ -5,7 +5,7 @@ makes a `Dataset`, in the same way for every reader.
 """
 
 from mnistreg.data.dataset import Dataset, Doubt
-from mnistreg.data.parts import DataError, DataWarning
+from mnistreg.data.errors import DataError, DataWarning
 from mnistreg.data.sources import files, load
 
 __all__ = ["DataError", "DataWarning", "Dataset", "Doubt", "files", "load"]

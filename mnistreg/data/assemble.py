@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data import copies, labels, leaks, pixels
+from mnistreg.data import labels, leaks, pixels
 from mnistreg.data.dataset import Dataset, Origin
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, in_toml, listing, quoted, size_text
+from mnistreg.data.errors import DataError, check_values, in_toml, listing, quoted, size_text
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions
 from mnistreg.data.split import stratified_split
 
 # Copies of training rows stay in a test set up to the first share, and are refused above the last.
@@ -59,7 +59,7 @@ def assemble(
     if not shape and xs[0].shape[1] > 1:
         _refuse_leaks(train, xs[0], ys[0])
 
-    originals = copies.originals(xs, ys)
+    originals = leaks.originals(xs, ys)
     if len(parts) == 2:
         is_new = _usable_test_rows(parts, originals[len(ys[0]) :] >= len(ys[0]))
         if not is_new.all():

@@ -10,9 +10,9 @@ import numpy as np
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import pixels
 from mnistreg.data.dataset import Dataset, Origin, Standardisation
+from mnistreg.data.errors import DataError, listing, quoted
 from mnistreg.data.labels import plain_spelling
-from mnistreg.data.options import LazyArray, ReadOptions
-from mnistreg.data.parts import DataError, listing, quoted
+from mnistreg.data.readers import LazyArray, ReadOptions
 from mnistreg.data.tables import frames, values
 
 

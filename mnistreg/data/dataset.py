@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
-from mnistreg.data.parts import DataError
+from mnistreg.data.errors import DataError
 
 _MNIST_FINGERPRINT = "fe7c01d65f90045fa28762cba1d91d9e9cf6dbe0ac0228ba95c494b744ef9c97"
 # Relative rounding errors: a few of float32's last places, and a spreadsheet's 15 digits.

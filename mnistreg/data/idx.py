@@ -17,9 +17,8 @@ import numpy as np
 
 from mnistreg.arrays import Numbers
 from mnistreg.data import numpy_arrays
-from mnistreg.data.opening import unpacked
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_size, check_values, listing, reading
+from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
 
 FilePair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
 

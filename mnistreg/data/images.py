@@ -12,8 +12,8 @@ import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.cells import split_named
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, reading, size_text
+from mnistreg.data.errors import DataError, check_values, reading, size_text
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile

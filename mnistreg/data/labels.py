@@ -12,8 +12,8 @@ import numpy as np
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import cells
 from mnistreg.data.cells import as_text, is_number
-from mnistreg.data.options import LazyArray, RawSplit
-from mnistreg.data.parts import MAX_VALUES, DataError, in_toml, listing, quoted, reading, size_text
+from mnistreg.data.errors import MAX_VALUES, DataError, in_toml, listing, quoted, reading, size_text
+from mnistreg.data.readers import LazyArray, RawSplit
 
 MAX_CLASSES = 1_000
 _TYPESET = str.maketrans("–—−‘’“”", "---''\"\"")

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
-from mnistreg.data.opening import lines, unpacked
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, quoted
+from mnistreg.data.errors import DataError, check_values, quoted
 from mnistreg.data.pixels import narrowest
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, lines, unpacked
 
 _EXAMPLE = re.compile(rb"\s*[-+.,\w]+(\s+qid:\d+)?(\s+\d+:[-+.\deE]+)+\s*(#.*)?")
 

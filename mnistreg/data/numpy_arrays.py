@@ -13,9 +13,8 @@ from numpy.lib import format as npy
 
 from mnistreg.arrays import Numbers
 from mnistreg.data.cells import as_text
-from mnistreg.data.opening import unpacked
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_size, check_values, listing, reading
+from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
 
 _ROLES = {
     "images": r"x|images?|imgs?|data|features|inputs?|pixels",

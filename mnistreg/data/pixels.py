@@ -7,8 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from mnistreg.arrays import Floats, Numbers
-from mnistreg.data.options import LazyArray
-from mnistreg.data.parts import DataError, size_text
+from mnistreg.data.errors import DataError, size_text
+from mnistreg.data.readers import LazyArray
 
 ArrayShape = tuple[int, ...]
 

@@ -14,8 +14,8 @@ from typing import Any
 from mnistreg.data import idx, images, libsvm, numpy_arrays
 from mnistreg.data.assemble import assemble
 from mnistreg.data.dataset import Dataset
-from mnistreg.data.options import Column, Columns, Missing, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, DataWarning, listing, reading
+from mnistreg.data.errors import DataError, DataWarning, listing, reading
+from mnistreg.data.readers import Column, Columns, Missing, RawSplit, ReadOptions
 from mnistreg.data.tables import examples, excel, frames, text, weka
 from mnistreg.data.tables.table import Table
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.data import Dataset, copies
+from mnistreg.data import Dataset, leaks
 from mnistreg.data.split import fair_sample, holding_order, is_in_proportion
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Curvature
@@ -23,7 +23,7 @@ def validation_split(data: Dataset, train_size: int, size: int) -> Dataset:
     """
     chosen = fair_sample(data.train_y, train_size)
     x, y = data.train_x[chosen], data.train_y[chosen]
-    originals = copies.originals([x], [y])
+    originals = leaks.originals([x], [y])
     if is_in_proportion(y[-size:], y) and originals[-size:].min() >= len(y) - size:
         return Dataset(x[:-size], y[:-size], x[-size:], y[-size:], data.class_names)
     held, kept = map(np.sort, np.split(holding_order(y, originals, size), [size]))

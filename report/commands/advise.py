@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mnistreg import Settings
-from mnistreg.data.parts import in_toml
+from mnistreg.data.errors import in_toml
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
 from mnistreg.settings import DEFAULT_L2, Problem
 from mnistreg.valid import VALID

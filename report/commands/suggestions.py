@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mnistreg import DataError, Dataset
-from mnistreg.data.parts import in_toml
+from mnistreg.data.errors import in_toml
 from mnistreg.settings import DEFAULT_L2
 
 from ..config import data as data_config

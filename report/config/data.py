@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 import mnistreg
 from mnistreg.data import DataWarning
-from mnistreg.data.options import SEPARATOR, Missing
+from mnistreg.data.readers import SEPARATOR, Missing
 
 from .keys import Count, Text, TomlTable, key, whole
 

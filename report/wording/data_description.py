@@ -4,7 +4,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from mnistreg import Dataset
-from mnistreg.data.parts import listing
+from mnistreg.data.errors import listing
 
 from . import formats
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mnistreg.data.cells import counts_up, is_number, split_named
-from mnistreg.data.options import Column, ReadOptions
-from mnistreg.data.parts import DataError, in_toml, listing, quoted
+from mnistreg.data.errors import DataError, in_toml, listing, quoted
+from mnistreg.data.readers import Column, ReadOptions
 from mnistreg.data.tables import label_column
 from mnistreg.data.tables.table import LABEL_NAME, Table
 

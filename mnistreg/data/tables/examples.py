@@ -11,8 +11,8 @@ import numpy as np
 from mnistreg.arrays import Numbers
 from mnistreg.data import cells, images, labels, leaks
 from mnistreg.data.dataset import Doubt, Feature
-from mnistreg.data.options import LazyArray, RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values, listing, quoted
+from mnistreg.data.errors import DataError, check_values, listing, quoted
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions
 from mnistreg.data.tables import columns, values
 from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.label_column import SETTING

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.opening import unpacked
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import MAX_VALUES, DataError, check_values, listing, quoted
+from mnistreg.data.errors import MAX_VALUES, DataError, check_values, listing, quoted
+from mnistreg.data.readers import ReadOptions, unpacked
 from mnistreg.data.tables import grid
 from mnistreg.data.tables.table import RowBlock, Table
 from mnistreg.extras import need

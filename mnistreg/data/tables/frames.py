@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.opening import unpacked
-from mnistreg.data.options import RawSplit, ReadOptions
-from mnistreg.data.parts import DataError, check_values
+from mnistreg.data.errors import DataError, check_values
+from mnistreg.data.readers import RawSplit, ReadOptions, unpacked
 from mnistreg.data.tables import examples
 from mnistreg.data.tables.table import SAMPLE_ROWS, RowBlock, Table
 from mnistreg.extras import need

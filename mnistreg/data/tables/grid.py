@@ -9,8 +9,8 @@ from itertools import islice, takewhile
 import numpy as np
 
 from mnistreg.data.cells import as_text, counts_up, is_number, is_numeric
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import DataError, listing, quoted
+from mnistreg.data.errors import DataError, listing, quoted
+from mnistreg.data.readers import ReadOptions
 from mnistreg.data.tables.table import BLOCK_CELLS, LABEL_NAME, RowBlock
 
 Row = tuple[int, list[str]]  # a row's number, and its cells

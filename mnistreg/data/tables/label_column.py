@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from mnistreg.data.cells import LOGICAL, MISSING_WORD, as_number, counts_up
-from mnistreg.data.parts import DataError, in_toml, listing
+from mnistreg.data.errors import DataError, in_toml, listing
 from mnistreg.data.tables.table import LABEL_NAME, Table
 
 _MOST_LISTED = 100

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.cells import MISSING_LABEL, MISSING_WORD, are_words, as_text, is_number
-from mnistreg.data.parts import quoted
+from mnistreg.data.errors import quoted
 
 LABEL_NAME = re.compile(
     r"(?i)(label|class|target)(e?s)?([-_. ]?(\d+|id|name))?|digit|category|类别|标签"

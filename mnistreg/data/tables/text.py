@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from mnistreg.data.cells import is_numeric
-from mnistreg.data.opening import LONGEST_ROW, NumberedLine, lines, unpacked
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import DataError, check_values
+from mnistreg.data.errors import DataError, check_values
+from mnistreg.data.readers import LONGEST_ROW, NumberedLine, ReadOptions, lines, unpacked
 from mnistreg.data.tables import grid
 from mnistreg.data.tables.table import RowBlock, Table
 

@@ -12,7 +12,7 @@ import numpy as np
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.cells import GROUPED, SWAP_POINT_AND_COMMA, TOTAL, as_number, as_text, is_number
 from mnistreg.data.dataset import Feature
-from mnistreg.data.parts import DataError, check_values, in_toml, listing, quoted, reading
+from mnistreg.data.errors import DataError, check_values, in_toml, listing, quoted, reading
 from mnistreg.data.pixels import narrowest
 from mnistreg.data.tables.table import Table
 

@@ -9,9 +9,8 @@ from typing import Any
 import arff
 
 from mnistreg.data.cells import as_text
-from mnistreg.data.opening import lines, unpacked
-from mnistreg.data.options import ReadOptions
-from mnistreg.data.parts import DataError
+from mnistreg.data.errors import DataError
+from mnistreg.data.readers import ReadOptions, lines, unpacked
 from mnistreg.data.tables.grid import Layout
 from mnistreg.data.tables.table import RowBlock, Table
 

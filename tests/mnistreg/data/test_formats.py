@@ -16,7 +16,7 @@ from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csr_array
 
-from mnistreg.data import DataError, files, load, parts
+from mnistreg.data import DataError, errors, files, load
 from mnistreg.data.coding import Coding
 from mnistreg.extras import MissingExtraError
 
@@ -90,7 +90,7 @@ def test_forms_and_their_limit(tmp_path, monkeypatch, form):
     assert_holds(data, *train, *test)
     shape = None if form in ("libsvm", "sparse") else (8, 8)
     assert (data.class_names, data.image_shape) == (("0", "1", "2"), shape)
-    monkeypatch.setattr(parts, "MAX_VALUES", X.size - 1)
+    monkeypatch.setattr(errors, "MAX_VALUES", X.size - 1)
     assert_refused(source, "the limit is 575")
 
 
