@@ -12,7 +12,7 @@ from stages import Computed
 from mnistreg import Settings, train
 from mnistreg.method_traits import METHODS, function_name
 from mnistreg.results import Tuning
-from report.commands.serve.watching import looks
+from report.commands.serve.watching import snapshots
 from report.config.planning import plan
 from report.config.reading import read
 from report.support.errors import InputError
@@ -69,7 +69,7 @@ def test_the_chapter_on_methods_says_whose_epochs_cost_double(folder):
 def test_serve_sees_an_edit_to_a_rule(folder):
     folder.write("my/rules.py", RULE)
     folder.settings(WITH_RULE.replace("rules.py", "my/rules.py"))
-    watching = looks(Project(folder.config, folder.output))
+    watching = snapshots(Project(folder.config, folder.output))
     before = next(watching)
     folder.write("my/rules.py", RULE + "# edited\n")
     assert next(watching).runs != before.runs
