@@ -7,7 +7,7 @@ import numpy as np
 from mnistreg.kernels import threads
 from mnistreg.kernels.internals import processor
 from mnistreg.objective import Objective
-from report.config.literature import ARTICLE
+from report.config.known_runs import ARTICLE
 
 from .measuring import Figures, dataset, timed
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from mnistreg import Dataset, Optimum, Run, Settings, solve, train
 from mnistreg.objective import Objective
-from mnistreg.tracking.objectives import Objectives
-from report.config.literature import ARTICLE
+from mnistreg.tracking.series import Objectives
+from report.config.known_runs import ARTICLE
 
 from .measuring import Figures, agree, dataset, timed
 from .peers import Jax, NumPy, StackedTorch, Torch

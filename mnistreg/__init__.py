@@ -19,7 +19,7 @@ from mnistreg.settings import Settings
 from mnistreg.studies.advice import Advice, advise
 
 if TYPE_CHECKING:
-    from mnistreg.optimum.newton import solve
+    from mnistreg.optimum import solve
     from mnistreg.training import train
 
 __version__ = "1.1.0"
@@ -39,7 +39,7 @@ __all__ = [
     "train",
 ]
 
-_COMPILED = {"solve": "mnistreg.optimum.newton", "train": "mnistreg.training"}
+_COMPILED = {"solve": "mnistreg.optimum", "train": "mnistreg.training"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""This module cuts a run's epochs into batches, whose size may change from epoch to epoch."""
+"""This module cuts a run's epochs into batches, and spaces checkpoints along its steps."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -105,3 +105,8 @@ def _sizes(first: int, final: int, epochs: int) -> list[tuple[int, int]]:
     each = np.round(first * (final / first) ** (np.arange(epochs) / (epochs - 1))).astype(int)
     sizes, counts = np.unique(each, return_counts=True)
     return sorted(zip(sizes.tolist(), counts.tolist(), strict=True), reverse=final < first)
+
+
+def even_marks(last: int, count: int) -> Ints:
+    """Return at most `count` evenly spaced steps, from 0 to `last`."""
+    return np.unique(np.linspace(0, last, count).round().astype(np.int64))

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
 from mnistreg.data.coding import Coding
-from mnistreg.settings import Problem
-from mnistreg.valid import LastBatch
+from mnistreg.settings import LastBatch, Problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +32,7 @@ class Series:
 
 
 # To track another, give it a line here and a field in `Run`, and measure it in `tracking.series`,
-# or in `tracking.objectives` if it costs a pass.
+# at the checkpoints if it costs a pass.
 SERIES = {
     "step": Series("x", saved=True),
     "examples": Series("x", saved=True),

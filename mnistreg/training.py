@@ -9,7 +9,7 @@ import numpy as np
 from mnistreg.data import Dataset
 from mnistreg.data.coding import Coding
 from mnistreg.objective import Objective
-from mnistreg.optimum.newton import solve
+from mnistreg.optimum import solve
 from mnistreg.results import CERTIFIED, Optimum, Run
 from mnistreg.rule_file import RuleError
 from mnistreg.settings import Settings

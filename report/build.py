@@ -8,10 +8,11 @@ from .config import data as data_config
 from .config.overrides import Override, without_effect
 from .config.planning import plan
 from .config.reading import read
+from .figures.analysis import Analysis
 from .figures.drawings import Drawings
 from .figures.gallery import Gallery
-from .runs import estimate, executors, experiments
-from .runs.forecast import Forecast
+from .runs import executors, experiments
+from .runs.forecast import Forecast, announce
 from .runs.result_cache import Cache
 from .runs.runner import Runner
 from .site import links, pdf
@@ -21,15 +22,20 @@ from .site.stamp import Built
 from .site.writers import files
 from .support import terminal
 from .support.files import Store
-from .support.outcome import PAGES, BuildOptions
-from .support.project import Project
-from .support.templates import Templates
-from .text import terminal_summary
+from .support.outcome import PAGES, BuildOptions, Outcome
+from .support.project import Project, Templates
+from .text import table_cells
 from .text.chapters import chapter_names, check_templates, misplaced
 from .text.front_matter import FrontMatter, facts
 from .text.rendering import compose, compose_slides
 from .wording.data_description import describe
 from .wording.words import Words, unread_keys
+
+_COLUMNS = {
+    "experiment_title": "Experiment", "name": "Run", "batch_size": "Batch",
+    "step_size": "Step size", "epochs": "Epochs", "steps": "Steps", "test_accuracy": "Accuracy",
+    "distance": "Distance", "train_seconds": "Seconds",
+}  # fmt: skip
 
 
 def build(project: Project, options: BuildOptions, site: Site) -> Built:
@@ -48,7 +54,7 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     cache = Cache(project.cache / "results", data, options.force)
     unfinished = cache.unfinished(studies.parts(study_keys, planned, data))
     forecast = Forecast(unfinished)
-    estimate.announce(project, planned, data, forecast.seconds)
+    announce(project, planned, data, forecast.seconds)
     site.check()
 
     typical = [run.settings for run in planned]
@@ -89,6 +95,21 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     remarks += dict.fromkeys(unread_keys(languages))
     remarks += dict.fromkeys(line for document in documents for line in document.remarks)
     computed = runner.computed[experiments.RUNS] + runner.computed[experiments.RECOMMENDED]
-    outcome = terminal_summary.outcome(editions[0].analysis, remarks, failed, computed)
+    outcome = _outcome(editions[0].analysis, remarks, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
     return Built(outcome, None if is_quoted else untitled, linked)
+
+
+def _outcome(analysis: Analysis, warnings: list[str], failed: list[str], computed: int) -> Outcome:
+    words, mends = analysis.words, analysis.words["mends"]
+    _, *rows = table_cells.cells(analysis.tables.frames["summary"], list(_COLUMNS), words)
+    findings = analysis.findings.values()
+    hints = (one.with_mend(words) for one in findings if one.key in mends and not one.alarm)
+    return Outcome(
+        data=describe(analysis.results.data),
+        table=[list(_COLUMNS.values()), *rows],
+        warnings=[*warnings, *(one.with_mend(words) for one in findings if one.alarm)],
+        failed=list(dict.fromkeys(failed)),
+        hints=list(dict.fromkeys(hints)),
+        computed=computed,
+    )

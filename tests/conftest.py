@@ -83,7 +83,7 @@ def templates_are_compiled_once(tmp_path_factory):
     """The tests' folders share one bytecode cache."""
     shared = tmp_path_factory.mktemp("bytecode")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("report.support.templates.Store", lambda _: Store(shared))
+        patch.setattr("report.support.project.Store", lambda _: Store(shared))
         yield
 
 

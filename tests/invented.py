@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from report.findings import endings, experiments, runs
-from report.runs.endings import Ending, Endings
+from report.runs.experiments import Ending, Endings
 from report.studies import STUDIES
 from report.studies.recommendation import recommend
 from report.tables import OptimumRow, ResultTables, RunRow
-from report.tables.endings import tabulate
+from report.tables.runs import tabulate_endings
 
 N = 1000  # training examples
 OPTIMUM = {
@@ -106,7 +106,7 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **fr
     ends = [_ending(row, answers) for row, _, answers in made]
     of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
     measured = Endings(ends, of_optima, right(0.9, test_size), right(commonest, test_size))
-    tables.add(tabulate(measured, tables))
+    tables.add(tabulate_endings(measured, tables))
     tables.add(STUDIES["arrival"].tabulate(None, tables))
 
     found = [*runs.optima(tables), *runs.each_run(tables), *runs.each_part(tables)]

@@ -13,8 +13,7 @@ from report.runs import executors, experiments
 from report.runs.result_cache import Cache
 from report.runs.runner import Runner
 from report.support.files import Store
-from report.support.project import Project
-from report.support.templates import Templates
+from report.support.project import Project, Templates
 from report.text import chapters, markup, rendering
 from report.text.front_matter import FrontMatter, facts
 from report.wording.words import Words

@@ -5,7 +5,7 @@ import math
 
 import mnistreg
 from mnistreg.tuning import tune
-from report.config.known_steps import FILE
+from report.config.known_runs import FILE
 from report.config.planning import plan
 from report.config.reading import read
 from report.support.project import HOME

@@ -20,7 +20,7 @@ LAYERS = {
     ],
     "mnistreg": [
         "plotting", "studies", "training", "tuning", "optimum", "tracking", "methods", "objective",
-        "kernels", "step_search", "model", "results", "settings", "valid", "batching",
+        "kernels", "step_search", "model", "results", "settings", "batching",
         "method_traits", "rule_file", "data", "extras", "fingerprint", "arrays",
     ],
 }  # fmt: skip

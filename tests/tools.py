@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from report.site.pdf import fonts
+from report.site.pdf import typesetter
 from report.support.errors import InputError
 
 
@@ -21,6 +21,6 @@ def program(*names):
 
 def need_a_chinese_font():
     try:
-        fonts.missing("目录")
+        typesetter.missing("目录")
     except InputError:
         missing("a Chinese font")

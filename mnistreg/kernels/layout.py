@@ -14,9 +14,8 @@ from numpy.typing import DTypeLike
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import threads
-from mnistreg.kernels.arithmetic import muladd
 from mnistreg.kernels.internals import helper
-from mnistreg.kernels.vectors import Lanes, load, prefetch, store, zeros
+from mnistreg.kernels.vectors import Lanes, load, muladd, prefetch, store, zeros
 
 CACHE_LINE = 64
 _BYTES = np.arange(256.0)

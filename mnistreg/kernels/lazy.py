@@ -19,11 +19,22 @@ Each coefficient is a vector of four lanes, because runs that lie side by side h
 from typing import Any, NamedTuple
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import absolute, all_less, equal, flush, less, select
 from mnistreg.kernels.internals import helper, kernel
 from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
 from mnistreg.kernels.steps import Steps, add_scaled, prefetch_row, scale, to_residuals
-from mnistreg.kernels.vectors import FOUR, load, load_repeated, store, zeros
+from mnistreg.kernels.vectors import (
+    FOUR,
+    absolute,
+    all_less,
+    equal,
+    flush,
+    less,
+    load,
+    load_repeated,
+    select,
+    store,
+    zeros,
+)
 
 _FOLD_EVERY = 256  # steps, at the latest
 _SMALLEST_NORMAL = 2.0**-1022  # a process may be set to treat anything smaller as zero

@@ -8,11 +8,21 @@ import math
 from typing import NamedTuple
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import exp, maximum, minimum
 from mnistreg.kernels.internals import kernel, summing_kernel
 from mnistreg.kernels.layout import Examples, affine, aligned, look_ahead, scatter
 from mnistreg.kernels.steps import Steps, add_scaled, scale, to_residuals
-from mnistreg.kernels.vectors import FOUR, ONE, TWO, exchange, load, store, zeros
+from mnistreg.kernels.vectors import (
+    FOUR,
+    ONE,
+    TWO,
+    exchange,
+    exp,
+    load,
+    maximum,
+    minimum,
+    store,
+    zeros,
+)
 from mnistreg.results import ROUNDING
 
 HALVINGS = 50  # after so many, the search gives up and takes no step

@@ -15,11 +15,10 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import panels, threads
-from mnistreg.kernels.arithmetic import exp, maximum, muladd
 from mnistreg.kernels.internals import helper, kernel
 from mnistreg.kernels.layout import aligned, storage_type
 from mnistreg.kernels.panels import GROUP, LANES, WIDTH, Panels, product
-from mnistreg.kernels.vectors import Lanes, load, store, zeros
+from mnistreg.kernels.vectors import Lanes, exp, load, maximum, muladd, store, zeros
 
 GRADIENT, CURVATURE, OUTER = range(3)
 _PANELS = GROUP // WIDTH

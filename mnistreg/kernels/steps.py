@@ -8,28 +8,26 @@ import math
 from typing import Any, NamedTuple
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.arithmetic import (
-    absolute,
-    all_less,
-    equal,
-    exp,
-    flush,
-    less,
-    maximum,
-    minimum,
-    select,
-    sqrt,
-)
 from mnistreg.kernels.internals import helper, kernel
 from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
 from mnistreg.kernels.vectors import (
     FOUR,
     ONE,
     TWO,
+    absolute,
+    all_less,
+    equal,
     exchange,
+    exp,
+    flush,
+    less,
     load,
     load_repeated,
+    maximum,
+    minimum,
     prefetch,
+    select,
+    sqrt,
     store,
     zeros,
 )

@@ -10,8 +10,7 @@ from mnistreg.kernels.steps import Decay, Steps, adam_update, take_adam_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 from mnistreg.methods.updates import KernelUpdates
 from mnistreg.objective import Objective
-from mnistreg.settings import Settings
-from mnistreg.valid import TO_ZERO
+from mnistreg.settings import TO_ZERO, Settings
 
 
 def adam(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:

@@ -10,10 +10,9 @@ from mnistreg.data import Dataset
 from mnistreg.method_traits import DEFAULT_METHOD, no_choice_of_batch
 from mnistreg.results import Optimum
 from mnistreg.rule_file import Rule, RuleError, with_rule_read
-from mnistreg.settings import DEFAULT_L2, MAX_STEPS, Settings
+from mnistreg.settings import DEFAULT_L2, MAX_STEPS, LastBatch, Settings
 from mnistreg.studies.batch_rule import Estimates, batch_limits, largest_near, step_limits
 from mnistreg.studies.results import AdviceTrials, Sharpness
-from mnistreg.valid import LastBatch
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +75,7 @@ def advise(
 ) -> Advice:
     """Find the batch size and step size by trials. `progress` gets the fraction that is done."""
     # A report reads stored advice without Numba, which is slow to import.
-    from mnistreg.optimum.newton import solve
+    from mnistreg.optimum import solve
     from mnistreg.studies.batch_search import try_batch_sizes
     from mnistreg.studies.sharpness import sharpness
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.batching import even_marks
 from mnistreg.data import Dataset
 from mnistreg.methods.descent import Pack, in_packs, updates_of
 from mnistreg.objective import Objective
@@ -15,7 +16,6 @@ from mnistreg.results import Optimum
 from mnistreg.settings import Settings
 from mnistreg.step_search import search
 from mnistreg.studies.results import DistancePath, EqualWorkTrials
-from mnistreg.tracking.marks import even_marks
 from mnistreg.tracking.scoring import scorer_for
 from mnistreg.tracking.warmup import warm_up
 

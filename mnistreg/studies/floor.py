@@ -18,13 +18,11 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
 from mnistreg.methods.descent import Pack
 from mnistreg.objective import Objective
-from mnistreg.optimum.newton import Operator, conjugate_gradients
-from mnistreg.optimum.preconditioner import Preconditioner
+from mnistreg.optimum import Operator, Preconditioner, conjugate_gradients
 from mnistreg.results import Optimum
-from mnistreg.settings import MAX_STEPS, Settings
+from mnistreg.settings import MAX_STEPS, Sampling, Settings
 from mnistreg.studies.design import RELAXATIONS, settling_steps
 from mnistreg.studies.results import Curvature, Floor
-from mnistreg.valid import Sampling
 
 _MOST_DRAWS = 20_000  # orders of the examples, since each draw has a fixed cost
 _FEW, _JOINED = 256, 128  # below so many examples, so many epochs are drawn at once

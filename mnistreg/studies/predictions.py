@@ -1,4 +1,4 @@
-"""This module classifies the test examples, with weights that apply to unscaled features."""
+"""This module classifies the test examples: by weights for unscaled features, or by no feature."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -38,3 +38,12 @@ def _scores(data: Dataset, weights: Floats, bias: Floats) -> Iterator[Floats]:
     values = len(data.test_y) * max(weights.shape)
     for piece in np.array_split(data.test_x, min(len(data.test_y), 1 + values // 2**21)):
         yield piece @ weights.T + bias
+
+
+def commonest_class(data: Dataset) -> int:
+    return int(np.bincount(data.train_y).argmax())
+
+
+def commonest_accuracy(data: Dataset) -> float:
+    """Return the test accuracy of always naming the training set's commonest class."""
+    return float(np.mean(data.test_y == commonest_class(data)))

@@ -14,7 +14,7 @@ from mnistreg.data import Dataset
 from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
-from mnistreg.optimum.newton import newton
+from mnistreg.optimum import newton
 from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import is_cheap, search
 from mnistreg.studies.results import Accuracies, FewestSteps

@@ -5,10 +5,9 @@ import numpy as np
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
 from mnistreg.kernels import counting, tiny
-from mnistreg.kernels.counting import BLOCK, BlockBuffers
+from mnistreg.kernels.counting import BLOCK, PARTS, STEPS, BlockBuffers, Boxes, enclose, tabulate
 from mnistreg.kernels.layout import aligned, compress, examples_for
 from mnistreg.kernels.prepared import prepared
-from mnistreg.kernels.stretches import PARTS, STEPS, Boxes, enclose, tabulate
 from mnistreg.settings import Problem
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory

@@ -17,14 +17,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnistreg.arrays import Floats
-from mnistreg.kernels import stretches, threads
+from mnistreg.arrays import Floats, Ints
+from mnistreg.batching import even_marks
+from mnistreg.kernels import counting, threads
 from mnistreg.kernels.layout import aligned
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
-from mnistreg.tracking.objectives import Objectives
 from mnistreg.tracking.scoring import scorer_for
+
+_FEWEST_CHECKPOINTS = 100  # after the start
+_WAITING = 16  # iterates that are worth a pass
 
 MEMORY = 2**27  # bytes of iterates held at once
 _SHORTEST = 32  # steps of a stretch that is worth a thread
@@ -32,6 +35,50 @@ _FORKS = 16  # for each thread in a round, so that the threads end together
 _MOST_FORKS = 128
 _UPDATES_SHARE = 0.25  # of a run's time, roughly, for a pass without tracking
 _CHEAP_BATCH = 128  # below this, taking a step again costs less than keeping its result
+
+
+class Objectives:
+    """This takes the iterates at `steps` in order, and holds only a few of them at a time."""
+
+    def __init__(self, f: Objective, steps: int) -> None:
+        self.steps = _checkpoint_steps(steps, _FEWEST_CHECKPOINTS)
+        self._waiting = list[Floats]()
+        self._measures = {"objective": f.values, "test_loss": f.test_losses}
+        self._values = {name: list[float]() for name in self._measures}
+
+    def checkpoints(self, history: Floats, done: int) -> Floats:
+        """Return a copy of the checkpoints among the iterates that follow step `done`."""
+        first, stop = np.searchsorted(self.steps, [done + 1, done + 1 + len(history)])
+        return history[self.steps[first:stop] - (done + 1)]
+
+    def add(self, iterates: Floats) -> None:
+        self._waiting.extend(iterates)
+        if len(self._waiting) >= _WAITING:
+            self._evaluate()
+
+    def values(self) -> dict[str, Floats]:
+        """Return the measured series, by their names in `Run`."""
+        if self._waiting:
+            self._evaluate()
+        return {name: np.array(values) for name, values in self._values.items()}
+
+    def _evaluate(self) -> None:
+        iterates = np.array(self._waiting)
+        for name, measure in self._measures.items():
+            self._values[name].extend(measure(iterates))
+        self._waiting.clear()
+
+
+def _checkpoint_steps(last: int, fewest: int) -> Ints:
+    """Return step 0, and at least `fewest` more, spaced both evenly and logarithmically."""
+    if last <= fewest:
+        return np.arange(last + 1)
+    count, steps = fewest // 2, np.arange(0)
+    while len(steps) <= fewest:  # the two kinds share some steps
+        logarithmic = np.geomspace(1, last, count).round().astype(np.int64)
+        steps = np.union1d(even_marks(last, count), logarithmic)
+        count += 1
+    return steps
 
 
 class _Stretch(NamedTuple):
@@ -113,7 +160,7 @@ def distances_within(history: Floats, reference: Floats, radius: float) -> tuple
     Both stop before the first iterate whose norm is beyond `radius`.
     """
     out = np.empty((len(history), 3))
-    stretches.distances(history, reference, out)
+    counting.distances(history, reference, out)
     norms = np.sqrt(out[:, 0])
     within = np.logical_and.accumulate(norms <= radius)
     return out[within, 1:], float(norms[within].max(initial=0))
@@ -121,7 +168,7 @@ def distances_within(history: Floats, reference: Floats, radius: float) -> tuple
 
 def stretch_length(f: Objective) -> int:
     """Return how many iterates a thread measures at a time."""
-    return max(1, min(stretches.STRETCH, _capacity(f) // threads.count()))
+    return max(1, min(counting.STRETCH, _capacity(f) // threads.count()))
 
 
 def blank_history(f: Objective, steps: int) -> Floats:

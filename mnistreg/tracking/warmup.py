@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from mnistreg.data import Dataset
-from mnistreg.kernels import stretches, tiny
+from mnistreg.kernels import counting, tiny
 from mnistreg.method_traits import DEFAULT_METHOD, METHODS
 from mnistreg.methods.descent import Pack, in_packs
 from mnistreg.objective import Objective
@@ -41,7 +41,7 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
             f.gradient(history[0])
             scorer_for(few, settings).accuracy(history[0])
         elif work == "tracking":
-            stretches.distances(history, history[0], np.empty((1, 3)))
+            counting.distances(history, history[0], np.empty((1, 3)))
             scorer_for(few, settings).count(history, 0.0)
         elif name is None:  # a user's rule only asks for gradients and losses
             f.batch_gradient(history[0], np.zeros(1, int))

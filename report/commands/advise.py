@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from mnistreg import Settings
 from mnistreg.data.errors import in_toml
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
-from mnistreg.settings import DEFAULT_L2, Problem
-from mnistreg.valid import VALID
+from mnistreg.settings import DEFAULT_L2, VALID, Problem
 
 from .. import studies
 from ..config import data as data_config
+from ..config.keys import PROBLEM_KEYS
 from ..config.overrides import Override
-from ..config.problem import PROBLEM_KEYS
 from ..config.reading import read
 from ..config.schema import Config
 from ..findings.base import finding
@@ -24,8 +23,7 @@ from ..studies import advice
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.files import locked
-from ..support.project import Project
-from ..support.templates import Templates
+from ..support.project import Project, Templates
 from ..tables import ResultTables
 from ..wording.data_description import describe
 from ..wording.words import Words

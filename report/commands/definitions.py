@@ -67,7 +67,7 @@ def _eject(given: Arguments) -> None:
 
 
 def _clean(given: Arguments) -> None:
-    from .clean import clean
+    from .report import clean
 
     clean(Project.find(given.config, given.output), given.dry)
 

@@ -12,8 +12,7 @@ from ..support import terminal
 from ..support.errors import InputError
 from ..support.files import locked, write_whole
 from ..support.migration import migrate
-from ..support.project import Project
-from ..support.templates import EJECTED, Templates
+from ..support.project import EJECTED, Project, Templates
 
 _HEADER = f"{EJECTED} {mnistreg.__version__}. Later versions may change the names that it uses."
 _COMMENTS = {".md": "{## %s ##}", ".html": "{## %s ##}", ".toml": "# %s"}

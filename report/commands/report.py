@@ -1,9 +1,11 @@
-"""The command `report` builds the site, and does no more than the last edits ask for."""
+"""The command `report` builds what the last edits ask for, and `clean` removes what builds made."""
+
+from contextlib import suppress
 
 from ..site.folder import Site
 from ..site.stamp import Stamp, last_files
 from ..support import terminal
-from ..support.files import locked
+from ..support.files import LOCK, locked, remove
 from ..support.migration import migrate
 from ..support.outcome import BuildOptions, Outcome
 from ..support.project import Project
@@ -32,3 +34,22 @@ def build(project: Project, options: BuildOptions) -> Outcome:
         terminal.complain(line)
     terminal.say(f"The report is at {site.folder.resolve() / 'index.html'}")
     return outcome
+
+
+def clean(project: Project, dry: bool = False) -> None:
+    site = Site(project.output, last_files(project))
+    if dry:
+        cache = f"the cache {project.cache}, and " if project.cache.exists() else ""
+        terminal.say(f"Would remove {cache}{len(site.made())} files from {project.output}")
+        return
+    with locked(project.cache):
+        count = site.clean()
+        for path in project.cache.iterdir():
+            if path.name != LOCK:
+                remove(path)
+        with suppress(PermissionError):  # on Windows it goes when it is released
+            (project.cache / LOCK).unlink()  # later it could be another build's
+    with suppress(OSError):  # another build has begun, or other programs' files are there too
+        project.cache.rmdir()
+        project.cache.parent.rmdir()
+    terminal.say(f"Removed the cache, and {count} files from {project.output}")

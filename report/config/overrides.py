@@ -15,9 +15,7 @@ from mnistreg.rule_file import without_folders
 
 from ..support.errors import InputError
 from .data import Data
-from .experiments import Grid
-from .keys import key_path
-from .problem import PROBLEM_KEYS
+from .keys import PROBLEM_KEYS, Grid, key_path
 from .schema import Config
 
 _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""

@@ -1,4 +1,4 @@
-"""This module expands the experiments into runs, and checks them against the data."""
+"""This module expands the experiments into runs, checks those, and sorts them by experiment."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from mnistreg import Dataset, RuleError, Settings
 from mnistreg.method_traits import METHOD_OPTIONS, METHODS, traits_of
@@ -16,11 +16,9 @@ from mnistreg.rule_file import RuleFile
 from mnistreg.settings import Problem
 
 from ..support.files import digest
-from . import literature
-from .experiments import Experiment, Grid
-from .keys import key_path
-from .known_steps import known_tuning
-from .problem import PROBLEM_KEYS, ProblemTable
+from . import known_runs
+from .keys import PROBLEM_KEYS, Experiment, Grid, ProblemTable, key_path
+from .known_runs import known_tuning
 from .reading import refuse
 from .schema import Config
 
@@ -104,10 +102,10 @@ def plan(
             if "last_batch" not in settings.written:
                 as_kept = replace(settings, last_batch="keep")
             seen[experiment, as_kept] += 1
-            if literature.is_borrowed(settings):
+            if known_runs.is_borrowed(settings):
                 settings = as_kept
             figure = grid.published_accuracy or table.published_accuracy
-            if not data.is_mnist and literature.is_mnist_figure(figure, settings):
+            if not data.is_mnist and known_runs.is_mnist_figure(figure, settings):
                 figure = None  # left over from the shipped settings, and not about this data
             run = PlannedRun(
                 id=run_id(experiment, as_kept, seen[experiment, as_kept]),
@@ -116,8 +114,8 @@ def plan(
                 settings=settings,
                 published_accuracy=figure,
                 title=table.title,
-                publication=literature.source(settings) if data.is_mnist else "",
-                borrowed=literature.is_borrowed(settings) and not data.is_mnist,
+                publication=known_runs.source(settings) if data.is_mnist else "",
+                borrowed=known_runs.is_borrowed(settings) and not data.is_mnist,
             )
             if other := _other_problem(table.step_sizes_for, settings, data):
                 untuned = replace(settings, step_size="auto")
@@ -218,3 +216,36 @@ def unread_option(table: str, option: str) -> str:
         f"{table} sets {option}, which none of its methods uses. "
         f'Set method = "{reader}", or remove it.'
     )
+
+
+class InExperiment(Protocol):
+    @property
+    def experiment(self) -> str: ...
+
+    @property
+    def publication(self) -> str: ...
+
+    @property
+    def borrowed(self) -> bool: ...
+
+
+R = TypeVar("R", bound=InExperiment)
+
+
+def by_experiment(runs: Iterable[R]) -> dict[str, list[R]]:
+    found: dict[str, list[R]] = {}
+    for run in runs:
+        found.setdefault(run.experiment, []).append(run)
+    return found
+
+
+def is_published(run: InExperiment) -> bool:
+    """Tell whether a run has a publication's settings, on its data or on other data."""
+    return bool(run.publication or run.borrowed)
+
+
+def first_experiment(runs: Iterable[R]) -> list[R]:
+    """Return the runs that the summary is about: published ones only if all runs are."""
+    experiments = list(by_experiment(runs).values())
+    own = [members for members in experiments if not all(map(is_published, members))]
+    return (own or experiments)[0]

@@ -14,10 +14,8 @@ from pydantic_core import ErrorDetails
 from ..support.errors import InputError
 from ..support.toml import BACKSLASH, line_of, read_toml
 from .data import Data
-from .experiments import Grid
-from .keys import MAX_RUNS, TomlTable, key_path
+from .keys import MAX_RUNS, Grid, ProblemTable, TomlTable, key_path
 from .overrides import Override, leading_key
-from .problem import ProblemTable
 from .schema import Config
 
 _HEADINGS: dict[str, type[TomlTable]] = {

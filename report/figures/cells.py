@@ -11,11 +11,10 @@ from mnistreg.method_traits import METHODS
 
 from ..tables import RunRow
 from ..wording.words import Words
-from .charts import Cell
-from .request import MOST_CELLS, Request
+from .charts import MOST_CELLS, Cell, Request
+from .palette import Group
 from .scales import Ruler
 from .shapes import Panel, reach
-from .styles import Group
 
 _MOST_LINES = 4  # in a cell
 _ABOUT_NOISE = "avoid", "leave", "damp", "cancel", "unknown"

@@ -11,9 +11,9 @@ from ..wording.words import Words
 from . import charts, series
 from .analysis import Analysis
 from .cells import into_cells, on_one_scale
-from .request import BOTH_DISTANCES, Axis, Each, Request, Texts, axes, explorer_view, listed
+from .charts import BOTH_DISTANCES, Axis, Each, Request, Texts, axes, explorer_view, listed
+from .palette import Group, styled_groups
 from .shapes import DASHES, GREY, Chart, Panel, Range, Scale, Style, reach
-from .styles import Group, styled_groups
 
 _EACH: dict[object, Each] = {False: "", True: "group", "batch_size": "batch_size", "noise": "noise"}
 _BIAS_DASH = DASHES[2]

@@ -1,7 +1,8 @@
-"""The Palette picks the setting that colour shows, and gives each value one colour throughout."""
+"""This module decides which runs make one line, and gives each line its colour and style."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import cycle
 from typing import TypeVar
 
@@ -9,9 +10,9 @@ import pandas as pd
 
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, METHODS, traits_of
 
-from ..config.grouping import by_experiment, first_experiment
+from ..config.planning import by_experiment, first_experiment
 from ..tables import RunRow
-from .shapes import COLOURS
+from .shapes import COLOURS, DASHES, SYMBOLS, Style
 
 V = TypeVar("V", bound=Hashable)
 
@@ -110,3 +111,37 @@ def _with_variants(runs: Sequence[RunRow]) -> str:
         schedules[run.method].add(_schedule(run))
     varied = [method for method, its in schedules.items() if len(its) > 1]
     return varied[0] if len(varied) == 1 else ""
+
+
+@dataclass(frozen=True)
+class Group:
+    """A Group makes one line: runs that differ only in their seed, or some rows of a table."""
+
+    name: str
+    style: Style
+    runs: Sequence[RunRow] = ()
+
+
+def styled_groups(runs: Sequence[RunRow], palette: Palette, but_for: str = "") -> list[Group]:
+    """Group the runs. Colour shows what differs between the groups, `but_for` one setting."""
+    groups: dict[tuple[str, str], dict[str, RunRow]] = {}
+    for run in runs:
+        groups.setdefault((run.experiment, run.group), {})[run.id] = run
+    members = [list(group.values()) for group in groups.values()]
+    firsts = [seeds[0] for seeds in members]
+    names = [seeds[0].group if seeds[1:] else seeds[0].name for seeds in members]
+    if len(set(names)) < len(names):
+        names = [f"{run.experiment_title}: {name}" for run, name in zip(firsts, names, strict=True)]
+    return list(map(Group, names, styles(palette.of_runs(firsts, but_for)), members))
+
+
+def styles(colours: Iterable[str]) -> list[Style]:
+    """Give lines of one colour different dashes and, as jitter blurs those, symbols too."""
+    symbols = ["", *SYMBOLS]
+    found, seen = [], Counter[str]()
+    for colour in colours:
+        place = seen[colour]  # 7 dashes and 9 symbols come round together only after 63
+        dash, symbol = DASHES[place % len(DASHES)], symbols[place % len(symbols)]
+        found.append(Style(colour, dash, symbol=symbol))
+        seen[colour] += 1
+    return found

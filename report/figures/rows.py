@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from mnistreg.valid import VALID
+from mnistreg.settings import VALID
 
-from ..tables.given import as_frame
-from ..wording.columns import heading, value_in_words
+from ..tables import as_frame
+from ..wording.names import heading, value_in_words
 from ..wording.words import Words
 from . import charts
 from .analysis import Analysis
+from .charts import MOST_CELLS, Axis, Request, Texts, axes, listed
 from .layout import short_names
-from .palette import SETTINGS
-from .request import MOST_CELLS, Axis, Request, Texts, axes, listed
+from .palette import SETTINGS, Group, styles
 from .shapes import Chart, Panel, Scale, Style
-from .styles import Group, styles
 
 _WIDE = 20  # from this ratio of its values on, an axis is logarithmic
 _ALWAYS_LOG = "batch_size", "step_size", "l2", "distance", "gap"  # as throughout the report

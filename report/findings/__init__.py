@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mnistreg import Dataset
-from mnistreg.studies.baseline import commonest_accuracy
+from mnistreg.studies.predictions import commonest_accuracy
 
 from ..tables import ResultTables
 from . import endings, experiments, runs, warnings

@@ -7,7 +7,7 @@ from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
-from mnistreg.studies import significance
+from mnistreg.studies import statistics
 
 from .base import COST_FACTOR, EQUAL, NOTHING, SHORTEST_TIME, SIGNIFICANCE, TIE, Evidence
 
@@ -101,7 +101,7 @@ def ratio_contest(
         ours, theirs = (np.log(np.maximum(entry.values, least)).tolist() for entry in (best, other))
         if other.mean > factor * max(best.mean, least):
             is_far_apart = min(other.values) > _APART * max(best.values)
-            is_shown = is_far_apart or significance.over_seeds(ours, theirs) < threshold
+            is_shown = is_far_apart or statistics.over_seeds(ours, theirs) < threshold
             return "behind" if is_shown else "open"
         # Means that agree show nothing if single seeds are far apart.
         is_steady = max(ours + theirs) - min(ours + theirs) <= 2 * math.log(factor)

@@ -6,7 +6,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from ..tables import ResultTables, RunRow
-from ..tables.endings import Baseline, Comparison
+from ..tables.runs import Baseline, Comparison
 from .base import CLEAR_LEAD, HALF_POINT, SIGNIFICANCE, Finding, finding
 from .contests import Entry, Standing, contest
 from .groups import Groups, compared_groups, distinct_names, parts, runs_of, shared_optimum

@@ -8,7 +8,7 @@ from mnistreg import Dataset
 from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
-from ..config.grouping import first_experiment
+from ..config.planning import first_experiment
 from ..tables import ResultTables, RunRow
 from .base import HALF_POINT, Finding, finding, warning
 from .groups import parts

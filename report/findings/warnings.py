@@ -12,7 +12,7 @@ from mnistreg import Dataset
 from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
-from ..config.grouping import is_published
+from ..config.planning import is_published
 from ..tables import OptimumRow, ResultTables, RunRow, StudySetup
 from .base import Evidence, Finding, finding, sampling_error, warning
 from .groups import distinct_names, parts

@@ -1,22 +1,34 @@
-"""This module decides which jobs the experiments need, and gathers their results."""
+"""This module computes the experiments' runs, their further seeds, and how each ends.
 
+The further seeds are not tracked: only their last iterates are measured. `[studies.comparison]` sets
+their number.
+"""
+
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mnistreg import Dataset, Optimum, Run, Settings
+from mnistreg.arrays import Ints
 from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.results import Tuning, Witness
 from mnistreg.settings import Problem
-from mnistreg.studies.results import Timing
+from mnistreg.studies.predictions import Model, commonest_class, right_answers
+from mnistreg.studies.results import LastIterate, Timing
 
-from ..config.planning import PlannedRun
+from ..config.planning import PlannedRun, first_experiment
 from ..support.lazy import Lazy
-from .costs import Costs
-from .forecast import Part
+from .forecast import Costs, Part
 from .jobs import Job
 from .runner import Runner
 
-TUNING, RUNS, RECOMMENDED = "Step sizes", "Runs", "The recommended run"  # titles of stages
+# These are the titles of the stages.
+TUNING, RUNS, SEEDS, RECOMMENDED = "Step sizes", "Runs", "Seeds", "The recommended run"
+
+Right = NDArray[np.bool_]  # whether a model gets each test example right
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,7 @@ def timing(
 ) -> Job[Timing]:
     label = f"the time of {_label(owner, settings)}"
     arguments = {"settings": settings, "steps": steps}
-    return Job(label, "mnistreg.studies.timing:time_steps", Timing, arguments, validation)
+    return Job(label, "mnistreg.studies.untracked:time_steps", Timing, arguments, validation)
 
 
 def optimum_key(problem: Problem) -> Problem:
@@ -105,12 +117,97 @@ def _tuning(run: PlannedRun) -> Job[Tuning]:
 
 def _solve(problem: Problem) -> Job[Optimum]:
     arguments = {key: getattr(problem, key) for key in ("l2", "pixel_scale", "train_size")}
-    return Job(
-        f"the optimum for l2 = {problem.l2:g}", "mnistreg.optimum.newton:solve", Optimum, arguments
-    )
+    return Job(f"the optimum for l2 = {problem.l2:g}", "mnistreg.optimum:solve", Optimum, arguments)
 
 
 def _witness(train_size: int) -> Job[Witness]:
     label = f"the search for a witness in {train_size:,} examples"
     arguments = {"train_size": train_size}
-    return Job(label, "mnistreg.optimum.witness:witness", Witness, arguments, alone=False)
+    return Job(label, "mnistreg.optimum:witness", Witness, arguments, alone=False)
+
+
+@dataclass(frozen=True)
+class Ending:
+    """An Ending describes the last iterate of a run, or of its repeat under another seed."""
+
+    run_id: str
+    seed: int
+    tracked: bool
+    right: Right
+    rows: slice | Ints  # the run's own test examples
+    distance: float  # NaN without an optimum, like the gap
+    gap: float
+    diverged: bool
+    distance_bound: float  # the optimum's precision
+    test_loss: float
+
+
+@dataclass(frozen=True)
+class Endings:
+    """Endings holds every ending, and the answers of the models that they are compared with."""
+
+    endings: list[Ending]
+    optima: dict[str, Right]  # by the run's id, on its test examples
+    first_optimum: Right | None
+    commonest: Right  # of always naming the commonest class
+
+
+def seeds_part(planned: list[PlannedRun], seeds: int, costs: Costs) -> Part:
+    """Return the time that the repeats are expected to take."""
+    return Part(SEEDS, seeds, sum(costs.trials(run, 1) for _, run in _repeats(planned, seeds)))
+
+
+def measure_endings(results: Results, seeds: int, runner: Runner) -> Endings:
+    data, jobs = results.data, {}
+    for plan, settings in _repeats(results.planned, seeds):
+        label = f"the end of {plan.experiment}: batch {settings.batch_size}, seed {settings.seed}"
+        function, arguments = "mnistreg.studies.untracked:last_iterate", {"settings": settings}
+        alone = settings.has_own_rule
+        jobs[plan, settings.seed] = Job(label, function, LastIterate, arguments, alone=alone)
+    repeats = runner.all(SEEDS, jobs)
+    ends = {(plan, plan.settings.seed): _end(results.runs[plan.id]) for plan in results.planned}
+    ends |= repeats
+
+    def models() -> Iterator[Model]:
+        for optimum in results.optima.values():
+            yield optimum.weights / optimum.pixel_scale, optimum.bias
+        for (plan, _), end in ends.items():
+            yield end.weights / plan.settings.scale(data), end.bias
+
+    answers = right_answers(data, models())
+    of_optima = {problem: next(answers) for problem in results.optima}
+    endings, optima = [], {}
+    for ((plan, seed), end), right in zip(ends.items(), answers, strict=True):
+        rows, distance, gap = plan.settings.test_rows(data), math.nan, math.nan
+        diverged, problem = math.isnan(end.train_loss), optimum_key(plan.settings)
+        if optimum := results.optima.get(problem):
+            optima[plan.id] = of_optima[problem][rows]
+            if not diverged:
+                error = np.column_stack([end.weights - optimum.weights, end.bias - optimum.bias])
+                distance, gap = float(np.linalg.norm(error)), end.train_loss - optimum.objective
+        tracked = (plan, seed) not in repeats
+        bound = optimum.distance_bound if optimum else math.nan
+        results_of_run = right, rows, distance, gap, diverged, bound, end.test_loss
+        endings.append(Ending(plan.id, seed, tracked, *results_of_run))
+    first_optimum = next(iter(of_optima.values()), None)
+    return Endings(endings, optima, first_optimum, data.test_y == commonest_class(data))
+
+
+def _end(run: Run) -> LastIterate:
+    if run.status == "diverged":
+        return LastIterate(np.zeros_like(run.weights), np.zeros_like(run.bias), math.nan, math.nan)
+    return LastIterate(run.weights, run.bias, run.train_loss, run.test_loss[-1])
+
+
+def _repeats(planned: list[PlannedRun], seeds: int) -> Iterator[tuple[PlannedRun, Settings]]:
+    """Yield the runs that bring each random setting of the first experiment up to so many seeds."""
+    families: dict[Settings, list[PlannedRun]] = {}
+    for plan in first_experiment(planned):
+        settings = plan.settings
+        if settings.sampling != "in-order" and not plan.is_full_batch:
+            families.setdefault(replace(plan.asked, seed=0), []).append(plan)
+    for first, *others in families.values():
+        taken = {plan.settings.seed for plan in (first, *others)}
+        free = [seed for seed in range(seeds) if seed not in taken]
+        for seed in free[: max(0, seeds - len(taken))]:
+            yield first, replace(first.settings, seed=seed)

@@ -1,16 +1,40 @@
-"""This module forecasts the time that the rest of a build will take."""
+"""This module forecasts the time and the disk that a build needs, and the time that is left."""
 
+import math
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
+
+from mnistreg import Dataset, Settings
+from mnistreg.method_traits import traits_of
+
+from ..config.planning import PlannedRun
+from ..config.reading import refuse
 from ..support import terminal
 from ..support.outcome import PAGES
+from ..support.project import Project
 
 _PAGES_SECONDS = 5
 _TRUST = 10  # seconds of work, after which the pace so far counts as much as the expected one
+
+_TERM = 0.29e-9  # seconds in a gradient for one non-zero feature and one class
+_EXAMPLE = 50e-9  # the other seconds in a gradient for one example
+_FULL_PASS = 0.4  # a full pass takes this share of the time of its examples one by one
+_SCORE, _STEP = 3.5e-12, 3e-6  # seconds of tracking for each term of the test scores, and each step
+_OBJECTIVES = 25  # measuring a run's objective costs so many full passes, on both cores
+_TRIALS = 4.6  # "auto" tries so many step sizes on average
+
+MAX_TOTAL_STEPS = 500_000_000
+
+_SITE_BYTES = 7e6  # for a site with no steps; most of it is the explorer's library
+_SITE_BYTES_A_STEP = 70  # a line of CSV, and the explorer's copy
+_CACHE_BYTES_A_STEP = 40
+_LONG_BUILD = 10  # from so many seconds on, the time is announced
 
 
 class Part(NamedTuple):
@@ -52,3 +76,66 @@ class Forecast:
         if expected:
             self._taken += time.monotonic() - started
             self._expected += expected
+
+
+class Costs:
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        some = data.train_x[:: math.ceil(len(data.train_y) / 1000)]
+        non_zero = np.count_nonzero(some) / len(some)
+        padded_classes = 4 * math.ceil(data.n_classes / 4)  # the kernels take four at a time
+        self.example = _TERM * non_zero * padded_classes + _EXAMPLE  # on one core
+        self._score = _SCORE * non_zero * data.n_classes
+
+    def full_pass(self, n: int) -> float:
+        """Return the seconds of a full gradient over `n` examples, on one core."""
+        return _FULL_PASS * n * self.example
+
+    def updates(self, settings: Settings) -> float:
+        """Return the seconds of a run's updates, on one core."""
+        n = settings.n_train(self.data)
+        epoch = self.full_pass(n) if settings.is_full_batch(n) else n * self.example
+        return settings.epochs * epoch * (1.5 if traits_of(settings.method).costs_double else 1)
+
+    def tracking(self, n_test: int) -> float:
+        """Return the seconds that it takes to measure one step."""
+        return _STEP + self._score * n_test
+
+    def run(self, settings: Settings) -> float:
+        n = settings.n_train(self.data)
+        tracking = settings.n_steps(n) * self.tracking(settings.n_test(self.data))
+        if settings.is_full_batch(n):
+            return self.updates(settings) / 2 + tracking
+        return self.updates(settings) + tracking + _OBJECTIVES * self.full_pass(n)
+
+    def trials(self, settings: Settings, count: float = _TRIALS) -> float:
+        return count * self.updates(settings) / 2
+
+
+def announce(project: Project, planned: list[PlannedRun], data: Dataset, seconds: float) -> None:
+    """Print the size of the build, warn if the disk is too small, and refuse too many steps."""
+    steps = sum(run.settings.n_steps(run.settings.n_train(data)) for run in planned)
+    site = _SITE_BYTES + _SITE_BYTES_A_STEP * steps
+    runs = "1 run" if len(planned) == 1 else f"{len(planned):,} runs"
+    if steps > MAX_TOTAL_STEPS:
+        mistake = (
+            f"the {runs} have {steps:,} steps together, and the limit is {MAX_TOTAL_STEPS:,}. "
+            f"The site would take about {_size(site)}. "
+            "Shorten a list, lower the epochs or raise the batch sizes."
+        )
+        refuse(project.config_file, [mistake])
+    terminal.say(f"{runs}, {steps:,} steps in all; the site will take about {_size(site)}")
+    if seconds >= _LONG_BUILD:
+        terminal.say(f"On two cores, this build takes about {terminal.duration(seconds)}")
+    needed, free = site + _CACHE_BYTES_A_STEP * steps, shutil.disk_usage(project.folder).free
+    if needed > free:
+        terminal.complain(
+            f"The site and the cache need about {_size(needed)}, and only {_size(free)} is free."
+        )
+
+
+def _size(n_bytes: float) -> str:
+    for unit, length in (("TB", 1e12), ("GB", 1e9)):
+        if n_bytes >= length:
+            return f"{n_bytes / length:,.1f} {unit}"
+    return f"{n_bytes / 1e6:.0f} MB"

@@ -14,9 +14,9 @@ from markupsafe import Markup
 
 from ..config.schema import Config
 from ..support.project import Project
+from ..text.chapters import Loader
 from ..text.front_matter import Facts, FrontMatter
 from ..text.github import for_github
-from ..text.loading import Loader
 from ..wording.checks import Escape
 from ..wording.formats import in_markdown
 from ..wording.words import Words

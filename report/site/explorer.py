@@ -16,12 +16,12 @@ import numpy as np
 from mnistreg.arrays import Floats
 from mnistreg.results import SERIES
 
-from ..config.grouping import by_experiment
+from ..config.planning import by_experiment
 from ..figures import series
 from ..figures.analysis import Analysis
 from ..figures.curves import label
+from ..figures.palette import styled_groups
 from ..figures.shapes import SYMBOLS
-from ..figures.styles import styled_groups
 from ..studies.equal_work import figures as equal_work
 from ..support.migration import unused_scripts
 from ..tables import RunRow

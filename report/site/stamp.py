@@ -19,8 +19,7 @@ from ..config.schema import TITLE_KEYS, Config
 from ..support.errors import MENDABLE
 from ..support.files import Store, digest, file_digest
 from ..support.outcome import Outcome
-from ..support.project import PACKAGE, Project
-from ..support.templates import Templates
+from ..support.project import PACKAGE, Project, Templates
 from .folder import Site
 
 if TYPE_CHECKING:

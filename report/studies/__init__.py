@@ -12,19 +12,16 @@ from ..config.planning import PlannedRun, run_id
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.palette import Palette
-from ..runs import endings, experiments
-from ..runs.costs import Costs
+from ..runs import experiments
 from ..runs.experiments import Results
-from ..runs.forecast import Part
+from ..runs.forecast import Costs, Part
 from ..runs.runner import Runner
-from ..tables import endings as ending_tables
-from ..tables.runs import tabulate
+from ..tables.runs import tabulate, tabulate_endings
 from ..wording.words import Words
 from . import advice, arrival, equal_work, errors, noise_floor, replication, scaling
 from .answer_figure import answer
-from .keys import ComparisonKeys, StudyKeys
 from .recommendation import recommend
-from .study import Study
+from .study import ComparisonKeys, Study, StudyKeys
 
 STUDIES: dict[str, Study[Any, Any]] = {
     "arrival": arrival.STUDY,
@@ -44,7 +41,7 @@ FIGURES["answer"] = answer
 
 @dataclass(frozen=True)
 class Measurements:
-    endings: endings.Endings
+    endings: experiments.Endings
     studies: dict[str, Any]  # what each study that is switched on has measured, by its name
 
 
@@ -69,7 +66,7 @@ def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Datase
     found = list(experiments.parts(planned, costs))
     for name, given in keys.items():
         if isinstance(given, ComparisonKeys):
-            found.append(endings.part(planned, given.seeds, costs))
+            found.append(experiments.seeds_part(planned, given.seeds, costs))
         else:
             expected = STUDIES[name].expected(given, costs)
             found += [Part(stage, given, seconds) for stage, seconds in expected.items()]
@@ -79,7 +76,7 @@ def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Datase
 def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> Measurements:
     comparison = keys.get("comparison")
     seeds = comparison.seeds if isinstance(comparison, ComparisonKeys) else 1
-    ends = endings.measure(results, seeds, runner)
+    ends = experiments.measure_endings(results, seeds, runner)
     chosen = {name: study for name, study in STUDIES.items() if name in keys or not study.keys}
     studies = {name: one.measure(keys.get(name), results, runner) for name, one in chosen.items()}
     return Measurements(ends, studies)
@@ -102,7 +99,7 @@ def with_recommended_run(results: Results, measured: Measurements, runner: Runne
 def analyse(results: Results, measured: Measurements, words: Words) -> Analysis:
     """Make the tables and findings of the experiments and of the studies, in one language."""
     tables = tabulate(results, words)
-    tables.add(ending_tables.tabulate(measured.endings, tables))
+    tables.add(tabulate_endings(measured.endings, tables))
     found = list(findings.of_experiments(tables, results.data))
     for name, measures in measured.studies.items():
         tables.add(STUDIES[name].tabulate(measures, tables))

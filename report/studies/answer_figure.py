@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..config.grouping import first_experiment
+from ..config.planning import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
 from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Shape, Style, line

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mnistreg.arrays import Floats
+from mnistreg.batching import even_marks
 from mnistreg.method_traits import traits_of
+from mnistreg.settings import TO_ZERO
 from mnistreg.studies.batch_rule import NEAR_ENOUGH
-from mnistreg.tracking.marks import even_marks
-from mnistreg.valid import TO_ZERO
 
 from ..findings.base import COST_FACTOR, Evidence, Finding, finding
 from ..findings.groups import compared_groups, shared_optimum

@@ -2,9 +2,8 @@
 
 import math
 
-from ..config.grouping import first_experiment, is_published
-from ..config.keys import key_path
-from ..config.problem import PROBLEM_KEYS
+from ..config.keys import PROBLEM_KEYS, key_path
+from ..config.planning import first_experiment, is_published
 from ..findings.base import Evidence, Finding, finding, warning
 from ..tables import ResultTables
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from operator import attrgetter
 
-from ..config.grouping import by_experiment, first_experiment, is_published
-from ..config.problem import PROBLEM_KEYS
+from ..config.keys import PROBLEM_KEYS
+from ..config.planning import by_experiment, first_experiment, is_published
 from ..findings.base import Finding, Value, finding
 from ..findings.batch_choice import Answer, Candidate, choose, reason
 from ..findings.groups import (

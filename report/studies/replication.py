@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from mnistreg import Settings
 from mnistreg.studies.results import Accuracies
 
-from ..config.literature import ARTICLE
+from ..config.known_runs import ARTICLE
 from ..findings.base import COST_FACTOR, HALF_POINT, SIGNIFICANCE, TIE, Evidence, Finding, finding
 from ..findings.experiments import first_reach
 from ..findings.trends import Steadiness, more_jitter
@@ -54,7 +54,7 @@ def _reproduces(accuracy: float, figure: float) -> bool:
 def _finals(what: str, settings: Settings, starts: int, nudge: float) -> Job[Accuracies]:
     return Job(
         f"{what} for batch {settings.batch_size}",
-        "mnistreg.studies.replication:final_accuracies",
+        "mnistreg.studies.untracked:final_accuracies",
         Accuracies,
         {"settings": settings, "starts": starts, "nudge": nudge},
         alone=settings.has_own_rule,

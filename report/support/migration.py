@@ -12,8 +12,7 @@ from pathlib import Path
 
 from . import terminal
 from .files import digest, write_whole
-from .project import Project
-from .templates import EJECTED, Templates
+from .project import EJECTED, Project, Templates
 from .toml import read_toml
 
 # A user's own chapter may name these, as the docs once did. The place is marked, not refused.

@@ -1,18 +1,21 @@
-"""This module knows where a report's files are."""
+"""This module finds a report's files. A user's template always wins over the product's."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import InputError
+from .files import Store
 
 PACKAGE = Path(__file__).resolve().parents[1]
 INSTALLED = (PACKAGE / "templates").is_dir()
 HOME = PACKAGE if INSTALLED else PACKAGE.parent  # holds the product's templates and report.toml
 BUILT_IN = HOME / "templates"
 _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and editors
+
+EJECTED = "Ejected from mnistreg"  # and its version, in the first line of a file from `eject`
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,29 @@ class Project:
             if hidden or all(part[0] != "." for part in Path(place, name).relative_to(folder).parts)
         )
         return sorted(path for path in found if path.is_file())
+
+
+class Templates:
+    """A template's name is its path below `templates/`, with forward slashes."""
+
+    def __init__(self, project: Project) -> None:
+        self.own, self.built_in = project.template_folders
+        self.bytecode = Store(project.cache / "templates")
+
+    def find(self, name: str) -> Path | None:
+        return next(filter(Path.is_file, (self.own / name, self.built_in / name)), None)
+
+    def original(self, name: str) -> Path | None:
+        """Return the product's file of this name. English stands in for a language it lacks."""
+        _, _, in_language = name.partition("/")
+        paths = self.built_in / name, self.built_in / "en" / in_language
+        return next(filter(Path.is_file, paths), None)
+
+    def copies(self) -> Iterator[str]:
+        """Yield the names of the user's files that take the place of one of the product's."""
+        for path in sorted([*self.own.glob("*.*"), *self.own.glob("[!.]*/*.*")]):
+            name = path.relative_to(self.own).as_posix()
+            original = self.original(name)
+            # In a checkout, the user's folder is the product's.
+            if original and path.is_file() and path.resolve() != (self.built_in / name).resolve():
+                yield name

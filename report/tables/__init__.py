@@ -3,7 +3,8 @@
 Nothing here computes a result or judges one.
 """
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType
@@ -11,7 +12,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 import pandas as pd
 
-from ..config.grouping import by_experiment
+from ..config.planning import by_experiment
 from .rows import OptimumRow, RunRow, SearchSetup, StudySetup
 
 __all__ = ["Frames", "OptimumRow", "ResultTables", "RunRow", "SearchSetup", "StudySetup"]
@@ -68,3 +69,34 @@ def as_records(frame: pd.DataFrame, kind: type[Record]) -> list[Record]:
         is_optional = NoneType in get_args(annotation)
         columns[name] = [None if is_optional and pd.isna(one) else one for one in frame[name]]
     return [kind(**{name: its[row] for name, its in columns.items()}) for row in range(len(frame))]
+
+
+def as_frame(rows: Any, wanted: Iterable[Any] = ()) -> pd.DataFrame:
+    """Make a frame of runs, dictionaries or another frame, and check for the `wanted` columns.
+
+    An option of a user's rule gets a column of its own if it is wanted.
+    """
+    frame = pd.DataFrame(rows)
+    levels = [name for name in frame.index.names if name and name not in frame]
+    frame = frame.reset_index(levels).reset_index(drop=True)  # as after groupby or pivot
+    options = pd.DataFrame(map(options_in, frame.get("options", ())))
+    for column in wanted:
+        if column not in frame and column not in options:
+            known = ", ".join(map(str, [*frame, *options]))
+            raise ValueError(f"the table has no column {column!r}; it has {known}")
+        if column not in frame:
+            frame[column] = options[column].map(_as_one_value)
+    return frame
+
+
+def options_in(cell: object) -> dict[str, Any]:
+    """Parse a cell of the column `options`, which in a user's own table may hold anything."""
+    try:
+        options = json.loads(str(cell))
+    except ValueError:
+        return {}
+    return options if isinstance(options, dict) else {}
+
+
+def _as_one_value(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from mnistreg.batching import batching
 from mnistreg.method_traits import METHODS, traits_of
-from mnistreg.valid import LastBatch, Sampling, Schedule
+from mnistreg.settings import LastBatch, Sampling, Schedule
 
 
 class RunRow(NamedTuple):

@@ -10,13 +10,13 @@ from markupsafe import Markup
 
 from mnistreg.method_traits import traits_of
 
-from ..config.grouping import by_experiment, first_experiment, is_published
+from ..config.planning import by_experiment, first_experiment, is_published
 from ..figures.analysis import Analysis
-from ..figures.request import MOST_CELLS
+from ..figures.charts import MOST_CELLS
 from ..findings.groups import of_first_groups, part_key, sound_groups
 from ..studies.advice.findings import sound_rows
 from ..tables import RunRow
-from ..wording.run_names import method_in_words
+from ..wording.names import method_in_words
 
 T = TypeVar("T")
 

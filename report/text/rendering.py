@@ -15,11 +15,10 @@ from ..support.project import Project
 from ..wording import formats
 from . import addresses, proofreading, typed
 from .captions import Captions
-from .chapters import BUILT_IN, SLIDES
+from .chapters import BUILT_IN, SLIDES, Loader
 from .document import Document, Heading, Numbering
 from .front_matter import FrontMatter
 from .latex.equations import Equations
-from .loading import Loader
 from .mistakes import TextError
 from .outline import Outline
 from .vocabulary import DEFERRED, DETAILS, Vocabulary

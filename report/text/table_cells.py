@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..tables.given import options_in
+from ..tables import options_in
 from ..wording import formats
-from ..wording.columns import TRANSLATED, value_in_words
-from ..wording.run_names import method_in_words, options_in_words
+from ..wording.names import TRANSLATED, method_in_words, options_in_words, value_in_words
 from ..wording.words import Words
 
 _FORMATS: dict[str, Callable[[Any], str]] = {

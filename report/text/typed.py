@@ -10,8 +10,7 @@ from markdown_it.rules_block.table import escapedSplit
 from . import markup
 from .latex import equations
 from .latex.delimiters import formula_at
-from .latex.formula import Formula, FormulaError
-from .latex.macros import Macros
+from .latex.formula import Formula, FormulaError, Macros
 from .latex.mathml import to_mathml
 from .mistakes import TextError
 

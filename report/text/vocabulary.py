@@ -10,14 +10,13 @@ from markupsafe import Markup
 
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
-from ..tables import RunRow
-from ..tables.given import as_frame
+from ..tables import RunRow, as_frame
 from ..wording import formats
 from . import table_cells
 from .captions import Captions
+from .chapters import Loader
 from .front_matter import FrontMatter
 from .listings import Listings
-from .loading import Loader
 from .outline import Outline
 
 DEFERRED = re.compile("\n\n\x0e\n\n([^\x0e]*?)\n\n\x0f\n\n")  # a `later` block

@@ -8,7 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from ..support.migration import GONE_NAMES
-from ..support.templates import Templates
+from ..support.project import Templates
 
 Escape = Callable[[str], str]  # `str` for plain text
 

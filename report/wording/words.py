@@ -16,7 +16,7 @@ from mnistreg.method_traits import DEFAULT_METHOD, traits_of
 
 from ..support.errors import InputError
 from ..support.lazy import Lazy
-from ..support.templates import Templates
+from ..support.project import Templates
 from ..support.toml import line_of, read_toml
 from . import engine, formats
 from .checks import Checks, Escape, Place

@@ -10,9 +10,9 @@ from problems import solved, twin
 from mnistreg import Settings, train
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.optimum.witness import witness
+from mnistreg.optimum import witness
 from mnistreg.studies import design, floor, scaling
-from mnistreg.studies.replication import final_accuracies
+from mnistreg.studies.untracked import final_accuracies
 from mnistreg.tracking.scoring import scorer_for
 
 ARTICLE = {"pixel_scale": 1, "l2": 0, "sampling": "in-order", "step_size": 1e-5}
@@ -21,7 +21,7 @@ ARTICLE = {"pixel_scale": 1, "l2": 0, "sampling": "in-order", "step_size": 1e-5}
 @pytest.fixture(autouse=True)
 def few_checkpoints(monkeypatch):
     """Each checkpoint costs a pass over MNIST, and these tests read only the last."""
-    monkeypatch.setattr("mnistreg.tracking.objectives._FEWEST_CHECKPOINTS", 2)
+    monkeypatch.setattr("mnistreg.tracking.series._FEWEST_CHECKPOINTS", 2)
 
 
 def accuracies(data, settings, steps):

@@ -64,7 +64,7 @@ def test_a_real_limit_on_file_size(folder, fork, right):
 
 
 def test_every_file_of_the_cache_is_damaged(folder, right, monkeypatch):
-    monkeypatch.setattr("report.support.templates.Store", Store)  # the folder's own bytecode
+    monkeypatch.setattr("report.support.project.Store", Store)  # the folder's own bytecode
     folder.build()
     for path in (folder.path / ".cache").rglob("*"):
         if path.is_file():

@@ -12,14 +12,13 @@ from stages import Computed
 from mnistreg import Settings, train
 from mnistreg.method_traits import METHODS, function_name
 from mnistreg.results import Tuning
-from report.commands.serve.watching import snapshots
+from report.commands.serve import snapshots
 from report.config.planning import plan
 from report.config.reading import read
 from report.support.errors import InputError
-from report.support.project import Project
-from report.support.templates import Templates
+from report.support.project import Project, Templates
 from report.text.listings import Listings
-from report.wording.run_names import names
+from report.wording.names import names
 from report.wording.words import Words
 
 RULE = """def mine(theta, gradient, batches):

@@ -1,13 +1,23 @@
-"""The command `serve` shows a preview on this computer, which follows every edit."""
+"""The command `serve` watches a report's inputs, and shows a preview that follows every edit."""
 
 import threading
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
+import watchfiles
+
+from ...config.reading import read
+from ...site.stamp import source_files, without_title
 from ...support import terminal
+from ...support.errors import MENDABLE
 from ...support.project import Project
 from .builder import Builder
-from .watching import snapshots
 from .web import State, listen
+
+_QUIET = 20  # milliseconds without an event, after which an editor has finished saving
+_AT_LEAST_EVERY = 1000  # milliseconds; a network disk sends no events
 
 
 def serve(project: Project, port: int, can_install: bool = False) -> None:
@@ -27,3 +37,54 @@ def serve(project: Project, port: int, can_install: bool = False) -> None:
                 if now != seen or was_cleaned:
                     builder.request(same_runs=seen is not None and seen.runs == now.runs)
                     seen = now
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    runs: object  # differs if the results may
+    text: object
+    folders: set[Path] = field(compare=False)
+
+
+def snapshots(project: Project) -> Iterator[Snapshot]:
+    """Yield the state of the inputs now, and whenever one of them may have changed.
+
+    Folders are watched, not files, because editors save by replacing a file.
+    """
+    while True:
+        yield (first := _snapshot(project))
+        events = watchfiles.watch(
+            *first.folders,
+            watch_filter=None,
+            recursive=False,  # a report may lie beside anything, such as a whole .venv
+            step=_QUIET,
+            rust_timeout=_AT_LEAST_EVERY,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        with suppress(FileNotFoundError):  # a folder has just gone
+            for _ in events:
+                yield (now := _snapshot(project))
+                if now.folders != first.folders:
+                    break
+
+
+def _snapshot(project: Project) -> Snapshot:
+    sources: list[Path] = []
+    try:
+        config = read(project.config_file, overrides=project.overrides)
+        sources, settings = source_files(project, config), without_title(config)
+    except MENDABLE as error:
+        settings = str(error)
+    texts = [project.config_file, *project.template_files(hidden=True)]
+    folders = {path.resolve().parent for path in (*sources, *texts)}
+    return Snapshot((settings, _states(sources)), _states(texts), set(filter(Path.is_dir, folders)))
+
+
+def _states(paths: Iterable[Path]) -> list[object]:
+    found: list[object] = []
+    for path in paths:
+        with suppress(OSError):  # its absence is a change too
+            status = path.stat()
+            found.append((path, status.st_mtime_ns, status.st_size))
+    return found

@@ -14,10 +14,9 @@ from ...text import markup
 from ...text.document import Document
 from ...wording.words import Words
 from ..edition import Edition, Files, TitleBlock, Unfinished
-from . import fonts
 from .body import Body
 from .pictures import Pictures
-from .typesetter import RefusedError, Typesetter, open_typesetter
+from .typesetter import RefusedError, Typesetter, font_advice, letters_without_font, open_typesetter
 
 
 def check(config: Config, languages: Iterable[Words]) -> None:
@@ -25,7 +24,7 @@ def check(config: Config, languages: Iterable[Words]) -> None:
     if config.pdf or config.slides:
         for library in ("selectolax", "typst"):
             need(library, "pdf", "pdf = true" if config.pdf else "slides = true")
-        fonts.missing("".join(words["page"]["contents"] for words in languages))
+        letters_without_font("".join(words["page"]["contents"] for words in languages))
 
 
 def write(edition: Edition) -> Files:
@@ -61,7 +60,7 @@ def _typeset(title_block: TitleBlock, name: str, document: Document, is_slides: 
     for what, why in omitted.items():
         terminal.complain(f"{name} has a note in place of {what}: {why}")
     if typesetter.unknown_letters:
-        terminal.complain(f"{name} {fonts.advice(typesetter.unknown_letters)}")
+        terminal.complain(f"{name} {font_advice(typesetter.unknown_letters)}")
     return content
 
 

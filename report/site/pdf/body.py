@@ -12,10 +12,9 @@ from urllib.parse import unquote
 from ...text.document import Heading
 from ...wording.words import Words
 from ..pixels import NoPictureError
-from . import lists, mathematics, tables
+from . import blocks, mathematics
 from .pictures import Pictures
-from .source import call, content, expression, string, text
-from .typesetter import RefusedError
+from .typesetter import RefusedError, call, content, expression, string, text
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode as Node
@@ -113,7 +112,7 @@ class Body:
         markup = self._anchor(node) + self._element(node)
         if not _PARAGRAPH.fullmatch(node.tag or ""):
             return markup
-        if (side := tables.alignment(node)) == "center":
+        if (side := blocks.alignment(node)) == "center":
             markup = call("centred", content(markup))
         elif side == "right":
             markup = call("align", side, content(markup))
@@ -126,10 +125,10 @@ class Body:
             case "math":
                 return mathematics.equation(node)
             case "table":
-                return tables.table(node, self._inside)
+                return blocks.table(node, self._inside)
             case "ul" | "ol":
                 items = ((item, self._node(item)) for item in node.iter(include_text=True))
-                return lists.of_items(node, [item for item in items if item[1].strip()])
+                return blocks.item_list(node, [item for item in items if item[1].strip()])
             case "a":
                 return _link(node.attributes.get("href") or "", self._inside(node))
             case "img" | "svg":

@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from .source import array, call, content, expression, string, text
+from .typesetter import array, call, content, expression, string, text
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode as Node

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 from urllib.request import urlopen
 
-from ...support.templates import Templates
+from ...support.project import Templates
 from ...text.addresses import CONVERTED
 from .. import pixels
 from ..pixels import NoPictureError

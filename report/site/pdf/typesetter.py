@@ -1,20 +1,110 @@
-"""This module runs Typst in a temporary folder, outside which it can read nothing."""
+"""This module writes Typst source, and runs Typst in a folder outside which it can read nothing."""
 
 import html
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from mnistreg.extras import need
+
+from ...support.errors import InputError
 from ...support.files import digest
-from ...support.templates import Templates
-from . import fonts
-from .source import expression, string
+from ...support.project import Templates
+
+_drawn = set[str]()  # letters that are known to have a font
 
 _PLACE = re.compile(r"([\w-]+\.typ):(\d+):")
 _SVG_TEXT = re.compile(rb">([^<]+)</(?:text|tspan)>")
+
+
+def string(text: str) -> str:
+    escaped = re.sub(r'["\\\x00-\x1f]', lambda match: f"\\u{{{ord(match[0]):x}}}", text)
+    return f'"{escaped}"'
+
+
+def array(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+def expression(function: str, *arguments: str, **named: str | None) -> str:
+    """Return a call for use as an argument. Named arguments that are None are left out."""
+    options = [f"{key}: {value}" for key, value in named.items() if value is not None]
+    return f"{function}({', '.join([*options, *arguments])})"
+
+
+def call(function: str, *arguments: str, **named: str | None) -> str:
+    """Return a call for use in markup."""
+    return f"#{expression(function, *arguments, **named)};"
+
+
+def content(markup: str) -> str:
+    """Return markup for use as an argument."""
+    return f"[{markup}]"
+
+
+def text(words: str) -> str:
+    """Return text as markup. Spaces at its ends are Typst's own, and vanish where HTML's would."""
+    words = re.sub(r"[ \t\r\n]+", " ", words)
+    return re.sub(r"[^ ](.*[^ ])?", lambda inner: f"#{string(inner[0])};", words)
+
+
+def _typst() -> Any:
+    return need("typst", "pdf", "pdf = true")
+
+
+@cache
+def installed_fonts() -> Any:
+    return _typst().Fonts()
+
+
+def letters_without_font(text: str) -> set[str]:
+    """Return the letters that no font has. Refuse Chinese text if there is no Chinese font."""
+    letters = {letter for letter in set(text) - _drawn if not letter.isascii()}
+    unknown = _without_font(sorted(letters))
+    _drawn.update(letters - unknown)
+    if any(map(_is_chinese, unknown)) and _without_font(["中"]):
+        installed_fonts.cache_clear()  # `serve` carries on, and should find the font once it is there
+        raise InputError(
+            "The PDF needs a Chinese font, and none is installed. Install Noto CJK (on Debian "
+            "and Ubuntu: sudo apt install fonts-noto-cjk), or leave out pdf and slides."
+        )
+    return unknown
+
+
+def font_advice(letters: Iterable[str]) -> str:
+    listed = " ".join(sorted(letters)[:8])
+    return (
+        f"shows the numbers of letters that no installed font has: {listed}. "
+        "Install a font that has them, such as one of the Noto family, and build with --force."
+    )
+
+
+def _is_chinese(letter: str) -> bool:
+    return unicodedata.name(letter, "").startswith("CJK")
+
+
+def _without_font(letters: list[str]) -> set[str]:
+    if not letters or _can_draw(" ".join(letters)):
+        return set()
+    if len(letters) == 1:
+        return set(letters)
+    half = len(letters) // 2
+    return _without_font(letters[:half]) | _without_font(letters[half:])
+
+
+def _can_draw(text: str) -> bool:
+    """Try the text as PDF/A, which forbids a missing letter, so that Typst refuses one."""
+    engine, source = _typst(), f"#{string(text)}".encode()
+    try:
+        engine.compile(source, font_paths=installed_fonts(), pdf_standards="a-2b", timestamp=0)
+    except engine.TypstError:
+        return False
+    return True
 
 
 class RefusedError(Exception):
@@ -31,7 +121,7 @@ class Typesetter:
 
         The product's file comes first, so a user's needs only the functions that it changes.
         """
-        self._folder, self._typst = folder, fonts.typst()
+        self._folder, self._typst = folder, _typst()
         self.unknown_letters = set[str]()
         self._themes: dict[str, Path] = {}  # by their names in the folder
         for theme in themes:
@@ -77,11 +167,11 @@ class Typesetter:
         return f"{[*self._themes.values()][-1]}: {error.message}"
 
     def _compiler(self) -> Any:
-        return self._typst.Compiler(self._folder / "main.typ", font_paths=fonts.installed())
+        return self._typst.Compiler(self._folder / "main.typ", font_paths=installed_fonts())
 
     def _legible(self, text: str) -> str:
         """Write a letter that no font has as its number, where Typst would print a box."""
-        unknown = fonts.missing(text)
+        unknown = letters_without_font(text)
         self.unknown_letters |= unknown
         return text.translate({ord(letter): f"[U+{ord(letter):04X}]" for letter in unknown})
 

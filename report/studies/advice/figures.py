@@ -10,7 +10,7 @@ from ...figures.analysis import Analysis
 from ...figures.charts import uncovered
 from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Style, line
 from ...wording import formats
-from ...wording.run_names import method_in_words
+from ...wording.names import method_in_words
 from .findings import predicted, sound_rows
 
 _LOGS: Scales = "log", "log"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from mnistreg import Advice, Optimum
 from mnistreg.studies.results import AdviceTrials, Sharpness
 
-from ...runs.costs import Costs
 from ...runs.experiments import Results
+from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from ..study import measure_sharpness

@@ -9,11 +9,10 @@ from pydantic import Field
 from mnistreg import Dataset, Settings
 from mnistreg.method_traits import DEFAULT_METHOD
 from mnistreg.rule_file import RuleFile, with_rule_read
-from mnistreg.valid import VALID
+from mnistreg.settings import VALID
 
-from ...config.keys import Count, Several, key
-from ...config.problem import ProblemTable
-from ..keys import Method, TuningKeys
+from ...config.keys import Count, ProblemTable, Several, key
+from ..study import Method, TuningKeys
 
 _MOST_EPOCHS = 1_000_000  # with more, hardly a batch size has few enough steps
 _MOST_SEARCHES = 300

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...figures.analysis import Analysis
+from ...figures.charts import Axis, explorer_view
 from ...figures.layout import short_names
-from ...figures.request import Axis, explorer_view
 from ...figures.shapes import (
     CROSS,
     DASHES,

@@ -7,8 +7,8 @@ from mnistreg.method_traits import traits_of
 from mnistreg.studies.batch_rule import step_limits
 from mnistreg.studies.results import DistancePath, EqualWorkTrials, Sharpness
 
-from ...runs.costs import Costs
 from ...runs.experiments import RECOMMENDED, Results, timing
+from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from ..study import measure_sharpness

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from mnistreg import Dataset, Settings
-from mnistreg.settings import MAX_STEPS
-from mnistreg.valid import VALID, Schedule
+from mnistreg.settings import MAX_STEPS, VALID, Schedule
 
 from ...config.keys import COUNT, MAX_RUNS, Batch, Count, Several, key
-from ..keys import MethodKeys, resolved_sizes
+from ..study import MethodKeys, resolved_sizes
 
 _FEWEST_SIZES = 5
 _RUNS_A_SEED = 3  # the best step size and its two neighbours

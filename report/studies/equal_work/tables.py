@@ -7,7 +7,7 @@ from mnistreg import Settings
 from mnistreg.studies.results import EqualWorkTrials
 
 from ...tables import Frames, ResultTables
-from ...tables.endings import over_seeds
+from ...tables.runs import over_seeds
 from ..study import limit_columns, method_columns
 from .jobs import Measured
 

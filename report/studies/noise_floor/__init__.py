@@ -9,18 +9,17 @@ from pydantic import Field
 
 from mnistreg import Dataset, Optimum, Run, Settings
 from mnistreg.method_traits import traits_of
+from mnistreg.settings import Sampling
 from mnistreg.studies import design
 from mnistreg.studies.results import Curvature, Floor
-from mnistreg.valid import Sampling
 
 from ...config.keys import COUNT, MAX_RUNS, POSITIVE, Count, Positive, TomlTable, key
-from ...runs.costs import Costs
 from ...runs.experiments import Results, optimum_key, training
+from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from ...tables import Frames, ResultTables
-from ..keys import ProblemKeys
-from ..study import Study
+from ..study import ProblemKeys, Study
 from . import figures, findings
 
 _TITLE, _CURVATURE = "Noise floor", "Curvature"

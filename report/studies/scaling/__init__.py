@@ -14,13 +14,12 @@ from mnistreg.studies import design
 from mnistreg.studies.results import Accuracies, FewestSteps
 
 from ...config.keys import COUNT, FRACTION, MAX_RUNS, Batch, Count, Several, key
-from ...runs.costs import Costs
 from ...runs.experiments import Results, timing
+from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
 from ...tables import Frames, ResultTables
-from ..keys import MethodKeys, resolved_sizes
-from ..study import Study, method_columns
+from ..study import MethodKeys, Study, method_columns, resolved_sizes
 from . import figures, findings
 
 _FIRST_SEED, _FURTHER_SEEDS = "Scaling", "Scaling, further seeds"

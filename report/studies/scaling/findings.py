@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mnistreg.studies import critical
+from mnistreg.studies import statistics
 
 from ...findings import warnings
 from ...findings.base import CLEAR_LEAD, NOTHING, Finding, finding, sampling_error
@@ -111,10 +111,10 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Fin
     )
 
 
-def _fit(rows: pd.DataFrame) -> tuple[str, critical.Fit | None]:
+def _fit(rows: pd.DataFrame) -> tuple[str, statistics.Fit | None]:
     """Fit the critical batch size, and return the verdict on that fit with it."""
     sizes = rows["batch_size"]
-    fit = critical.fit(sizes.to_numpy(), rows["steps"].to_numpy())
+    fit = statistics.fit(sizes.to_numpy(), rows["steps"].to_numpy())
     if fit is None:
         return "too few", None
     if rows.groupby("batch_size")["steps"].mean().min() < _FEWEST_STEPS:
@@ -124,7 +124,7 @@ def _fit(rows: pd.DataFrame) -> tuple[str, critical.Fit | None]:
 
 
 def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
-    low, high = fitted / critical.REGIME_FACTOR, fitted * critical.REGIME_FACTOR
+    low, high = fitted / statistics.REGIME_FACTOR, fitted * statistics.REGIME_FACTOR
     regimes = {
         "perfect": [size for size in sizes if size <= low],
         "diminishing": [size for size in sizes if low < size < high],

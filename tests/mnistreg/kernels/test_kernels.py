@@ -9,8 +9,7 @@ from problems import KINDS, blobs, scaled
 
 from mnistreg import Dataset, model
 from mnistreg.kernels import threads
-from mnistreg.kernels.arithmetic import exp
-from mnistreg.kernels.vectors import load, store
+from mnistreg.kernels.vectors import exp, load, store
 from mnistreg.objective import Objective
 from mnistreg.settings import Problem
 

@@ -4,8 +4,8 @@ from problems import blobs, scaled
 from sklearn.linear_model import LogisticRegression
 
 from mnistreg import Dataset, model, solve
-from mnistreg.optimum import newton as optimum
-from mnistreg.optimum.witness import witness
+from mnistreg import optimum as optimum
+from mnistreg.optimum import witness
 
 
 def certificate(data, found):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mnistreg.studies.significance import over_seeds, paired
+from mnistreg.studies.statistics import over_seeds, paired
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from mnistreg import Dataset, Settings, model, solve
 from mnistreg.methods import updates
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.studies import critical, design, equal_work, floor, repeats, scaling, timing
+from mnistreg.studies import design, equal_work, floor, scaling, statistics, untracked
 from mnistreg.tracking.scoring import scorer_for
 
 SIZES = np.array([1, 4, 16, 64, 256, 1024, 4096, 50_000])
@@ -103,7 +103,7 @@ def test_the_floor_is_predicted_for_any_last_batch(last_batch):
 
 
 def test_a_repeat_that_blows_up_has_no_loss():
-    end = repeats.last_iterate(blobs(), Settings(batch_size=1, step_size=1e4, l2=1))
+    end = untracked.last_iterate(blobs(), Settings(batch_size=1, step_size=1e4, l2=1))
     assert np.isnan(end.train_loss)
     assert not end.weights.any()
 
@@ -128,17 +128,17 @@ def test_validation_has_no_copy_of_a_training_row(rng):
 def test_the_fit_recovers_a_known_critical_batch_size(rng, true):
     sizes = np.repeat(SIZES, 3)
     steps = 80 * (1 + true / sizes)
-    exact = critical.fit(sizes, steps)
+    exact = statistics.fit(sizes, steps)
     assert (exact.critical, exact.fewest_steps) == pytest.approx((true, 80), rel=2e-3)
-    fits = [critical.fit(sizes, steps * rng.lognormal(0, 0.2, len(sizes))) for _ in range(200)]
+    fits = [statistics.fit(sizes, steps * rng.lognormal(0, 0.2, len(sizes))) for _ in range(200)]
     assert np.mean([fit.low <= true <= fit.high for fit in fits]) > 0.94
     assert np.median([fit.high / fit.low for fit in fits]) < 2
 
 
 def test_the_fit_says_when_the_data_sets_no_bound():
-    assert critical.fit(SIZES[:4], 1e4 / SIZES[:4]).high == np.inf
-    assert critical.fit(SIZES[:4], [80, 81, 79, 80]).low == 0
-    assert critical.fit(SIZES[:2], [200, 100]) is None
+    assert statistics.fit(SIZES[:4], 1e4 / SIZES[:4]).high == np.inf
+    assert statistics.fit(SIZES[:4], [80, 81, 79, 80]).low == 0
+    assert statistics.fit(SIZES[:2], [200, 100]) is None
 
 
 def per_example(data, optimum, W, b):
@@ -222,7 +222,7 @@ def test_the_first_epochs_stand_for_the_rest_only_if_all_are_alike(monkeypatch, 
         descent.seconds = descent.step / 300
 
     data, run = blobs(), Settings(method=method, batch_size=10, step_size=0.1, epochs=10)
-    timing.time_steps(data, run, 1)  # this also warms up
+    untracked.time_steps(data, run, 1)  # this also warms up
     monkeypatch.setattr(Descent, "advance", at_a_fixed_pace)
-    assert timing.time_steps(data, run, 57).seconds == pytest.approx(57 / 300)
+    assert untracked.time_steps(data, run, 57).seconds == pytest.approx(57 / 300)
     assert sum(steps) == 2 * taken

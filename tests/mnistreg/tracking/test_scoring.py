@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import blobs, count_range
 
+from mnistreg.kernels.counting import STEPS, STRETCH
 from mnistreg.kernels.layout import theta_width
-from mnistreg.kernels.stretches import STEPS, STRETCH
 from mnistreg.tracking.scoring import Scorer
 
 

@@ -10,7 +10,7 @@ from folders import command
 from sklearn import datasets
 from stages import Computed
 
-from report.commands import copying
+from report.commands import suggestions
 from report.config import data
 from report.config.reading import read
 from report.studies import SCHEMA
@@ -106,14 +106,14 @@ def test_init_copies_what_it_reads_and_no_more(folder, tmp_path, monkeypatch):
     assert "overwrites nothing" in command("init", folder.path / "b", *flags).err
     assert [path.read_text() for path in (folder.path / "b").rglob("*.*")] == ["mine"]
 
-    monkeypatch.setattr(copying, "MAX_BYTES", 10)
+    monkeypatch.setattr(suggestions, "MAX_BYTES", 10)
     assert "reads it where it is" in command("init", tmp_path / "c", *flags).out
     assert read(tmp_path / "c/report.toml").data.source.startswith("../")
 
 
 def test_data_on_two_drives_is_copied_from_both():
     paths = [PureWindowsPath(path) for path in (r"C:\a\t.csv", r"D:\t.csv", r"c:\a\b\u.csv")]
-    places = [path.as_posix() for path in copying.below_data(paths)]
+    places = [path.as_posix() for path in suggestions.below_data(paths)]
     assert places == ["data/1/t.csv", "data/2/t.csv", "data/1/b/u.csv"]
 
 

@@ -11,9 +11,8 @@ from stages import Computed
 from step_sizes import runs_to_tune
 
 from mnistreg import tuning
-from report.config.grouping import is_published
-from report.config.known_steps import FILE
-from report.config.planning import plan
+from report.config.known_runs import FILE
+from report.config.planning import is_published, plan
 from report.config.reading import read
 
 SHIPPED = ROOT / "report.toml"

@@ -14,11 +14,11 @@ from stages import Computed
 
 from report.figures import sheets
 from report.figures.cells import on_one_scale
-from report.figures.charts import Cell
+from report.figures.charts import Axis, Cell, Request
 from report.figures.draw import draw
 from report.figures.layout import frame, short_names
 from report.figures.line_names import where_they_fit
-from report.figures.request import Axis, Request
+from report.figures.palette import styled_groups
 from report.figures.scales import Ruler, x_ticks, y_ticks
 from report.figures.shapes import (
     COLOURS,
@@ -32,7 +32,6 @@ from report.figures.shapes import (
     area,
     line,
 )
-from report.figures.styles import styled_groups
 
 SETTINGS = """
 [experiments.main]

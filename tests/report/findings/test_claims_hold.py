@@ -12,7 +12,7 @@ from invented import brief_noise_floor
 from problems import blobs
 from stages import Computed
 
-from report.support.templates import Templates
+from report.support.project import Templates
 from report.wording.words import Words
 
 SEEDS = range(12)

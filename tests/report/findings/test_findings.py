@@ -130,7 +130,7 @@ def test_replication_verdicts(folder):
 
 
 def test_an_uncertified_optimum_is_called_that(folder, monkeypatch):
-    monkeypatch.setattr("mnistreg.optimum.newton.MAX_PASSES", 5)
+    monkeypatch.setattr("mnistreg.optimum.MAX_PASSES", 5)
     said, found = folder.build(), folder.findings()["optimum:1"]
     assert found["verdict"] == "uncertified"
     assert "could not certify the optimum" in found["text"]

@@ -29,8 +29,7 @@ from invented import (
 )
 
 from report.findings.base import EQUAL, NOTHING, TIE
-from report.support.project import Project
-from report.support.templates import Templates
+from report.support.project import Project, Templates
 from report.wording.words import Words
 
 FILES = "findings.toml", "studies.toml", "claims.toml"

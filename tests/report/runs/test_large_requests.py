@@ -6,7 +6,7 @@ from folders import ONE_RUN
 from problems import blobs
 
 from mnistreg import Run
-from report.runs import estimate, forecast, result_cache
+from report.runs import forecast, result_cache
 from report.support import terminal
 
 
@@ -28,7 +28,7 @@ def test_too_many_steps_together_are_refused_at_once(folder):
 
 
 def test_a_disk_too_small_is_reported(folder, monkeypatch):
-    monkeypatch.setattr(estimate.shutil, "disk_usage", lambda _: SimpleNamespace(free=2e6))
+    monkeypatch.setattr(forecast.shutil, "disk_usage", lambda _: SimpleNamespace(free=2e6))
     assert "only 2 MB is free" in folder.build().err
 
 
@@ -54,7 +54,7 @@ def test_the_time_left_is_the_whole_builds_at_the_pace_so_far(monkeypatch, capsy
 
 
 def test_the_time_that_is_announced_first_leaves_out_what_is_finished(folder, monkeypatch):
-    monkeypatch.setattr("report.runs.costs._STEP", 1.0)  # so that a tracked step is a second
+    monkeypatch.setattr("report.runs.forecast._STEP", 1.0)  # so that a tracked step is a second
     runs = "[experiments.main]\nbatch_size = 1\nstep_size = {}\n"
     for step_sizes, announced in (([0.01, 0.02], "10 min"), ([0.01, 0.02, 0.03], "5 min")):
         folder.settings(runs.format(step_sizes))

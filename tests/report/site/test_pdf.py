@@ -13,7 +13,7 @@ from folders import BRIEF, MINE, ONE_RUN, Folder
 from PIL import Image
 from tools import need_a_chinese_font, program
 
-from report.site.pdf import fonts
+from report.site.pdf import typesetter
 
 PDF = f"{BRIEF}\npdf = true"
 # Each with the letters that it shows.
@@ -321,8 +321,8 @@ def test_slides_follow_their_template_and_long_ones_shrink(folder):
 def test_without_a_chinese_font_it_says_which_to_install(folder, monkeypatch):
     own_fonts = typst.Fonts(include_system_fonts=False)
     monkeypatch.setattr(typst, "Fonts", lambda: own_fonts)
-    monkeypatch.setattr(fonts, "_drawn", set())
-    fonts.installed.cache_clear()
+    monkeypatch.setattr(typesetter, "_drawn", set())
+    typesetter.installed_fonts.cache_clear()
     folder.settings(ONE_RUN, top=f'{PDF}\nlanguages = ["zh"]')
     folder.refused("fonts-noto-cjk")
     assert folder.cached_results() == []

@@ -1,4 +1,4 @@
-from report.text.excerpts import with_helpers
+from report.text.listings import with_helpers
 
 USED = """import numpy as np
 from math import pi as half_turn

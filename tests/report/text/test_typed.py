@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from report.text import markup, proofreading, typed
-from report.text.latex import braces
+from report.text.latex import delimiters
 from report.text.latex.equations import Equations
 from report.text.latex.formula import PLACEHOLDER, Formula
 from report.text.mistakes import TextError
@@ -262,7 +262,7 @@ def test_html_that_browsers_close_is_no_error():
     ],
 )
 def test_whose_braces(source, filled):
-    template = jinja2.Template(braces.protected(source), undefined=jinja2.StrictUndefined)
+    template = jinja2.Template(delimiters.protected(source), undefined=jinja2.StrictUndefined)
     assert template.render(run={"step": 3}) == (filled or source)
 
 

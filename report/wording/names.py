@@ -1,15 +1,17 @@
-"""This module names a run by the fewest settings that tell it from its experiment's others."""
+"""This module names runs, and tables' columns and values, in a reader's words."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, traits_of
 from mnistreg.rule_file import without_folders
 
 from ..config.planning import PlannedRun
+from . import formats
 from .words import Words
 
 _KEYS = (
@@ -29,6 +31,8 @@ _KEYS = (
 )
 # Methods need different step sizes anyway, so among them a step size says little.
 _KEYS_AMONG_METHODS = (*(key for key in _KEYS if key != "step_size"), "step_size")
+
+TRANSLATED = "status", "sampling", "schedule", "last_batch", "distance_to", "verdict"
 
 
 def names(runs: list[PlannedRun], words: Words) -> dict[str, tuple[str, str]]:
@@ -151,3 +155,19 @@ def _part(run: PlannedRun, key: str, words: Words) -> str:
     if value in ("full", "auto"):
         return words.text("names", value)
     return words.text("names", key, value=words["values"].get(value, value))
+
+
+def heading(column: str, words: Words) -> str:
+    """Return a column's heading, or its name if it has none."""
+    if column in words["columns"] or column not in words["axes"]:
+        return words["columns"].get(column, str(column))
+    return words.text("axes", column, to="optimum")
+
+
+def value_in_words(column: str, value: Any, words: Words) -> str:
+    if column == "method":
+        return method_in_words(str(value), False, words).rpartition(":")[2]
+    if column in TRANSLATED:
+        return words["values"].get(value, str(value))
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    return formats.exact(value) if is_number else str(value)

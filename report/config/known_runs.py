@@ -1,13 +1,20 @@
-"""This module recognises the runs of two publications on MNIST by their settings.
+"""This module recognises runs on MNIST: those of two publications, and the shipped ones.
 
 The article: Jed (2019), github.com/Jed-Z/optimization-theory.
 The tutorial: "Classifying MNIST digits using Logistic Regression", DeepLearning 0.1.
+
+`tests/step_sizes.py` writes the file, and a test checks it against the search.
 """
 
+import json
 from dataclasses import replace
 from operator import attrgetter
+from pathlib import Path
 
-from mnistreg import Settings
+import numpy as np
+
+from mnistreg import Dataset, Settings
+from mnistreg.results import Tuning
 
 _ARTICLE = Settings(
     batch_size=1, step_size=1e-5, l2=0.0, sampling="in-order", last_batch="keep",
@@ -30,6 +37,8 @@ ARTICLE = {
 }
 _FIGURES = {**ARTICLE, _TUTORIAL: 1 - 719 / 9600}
 
+FILE = Path(__file__).with_suffix(".json")
+
 
 def source(settings: Settings) -> str:
     """Name the publication that has a run with these settings on MNIST, if there is one."""
@@ -49,3 +58,14 @@ def is_mnist_figure(accuracy: float | None, settings: Settings) -> bool:
         and (run.step_size, run.epochs) == (settings.step_size, settings.epochs)
         for run, figure in _FIGURES.items()
     )
+
+
+def known_tuning(data: Dataset, settings: Settings) -> Tuning | None:
+    """Return the stored answer for this very run, problem and data, if there is one."""
+    if settings.step_size != "auto" or not data.is_mnist:
+        return None
+    found = json.loads(FILE.read_bytes()).get(repr(settings))
+    if found is None:
+        return None
+    objectives = np.nan_to_num(np.array(found["objectives"], float), nan=np.inf)
+    return Tuning(found["step_size"], np.array(found["tried"]), objectives)

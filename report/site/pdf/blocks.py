@@ -1,4 +1,4 @@
-"""This module turns an HTML table into Typst, with what `page.typ` needs to make it fit."""
+"""This module turns HTML tables and lists into Typst."""
 
 from __future__ import annotations
 
@@ -8,15 +8,27 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING
 
-from .source import array, call, content, expression, string
+from .typesetter import array, call, content, expression, string
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode as Node
+
 
 # What a line does not break within: a few Chinese characters, or a run of anything else.
 _WORD = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]{1,4}|[^\s\u2e80-\u9fff\uff00-\uffef]{1,30}")
 _LONGEST = 12  # words of a column, by their letters, among which the widest is looked for
 _MOST_COLUMNS = 30  # that a cell spans; `colspan="100"` is a common way to say "all"
+
+_STYLES = {
+    "lower-alpha": "a",
+    "lower-latin": "a",
+    "upper-alpha": "A",
+    "upper-latin": "A",
+    "lower-roman": "i",
+    "upper-roman": "I",
+    "lower-greek": "α",
+    "cjk-ideographic": "一",
+}
 
 
 @dataclass(frozen=True)
@@ -112,3 +124,23 @@ def _longest_words(cells: list[_Cell], x: int) -> str:
     words = {word for text in texts for word in _WORD.findall(text)}
     by_length = sorted(words, key=lambda word: (-len(word.encode()), word))
     return array(map(string, by_length[:_LONGEST]))
+
+
+def item_list(node: Node, items: list[tuple[Node, str]]) -> str:
+    """Return a list, given each item's element and markup."""
+    style = re.search(r"list-style(?:-type)?:\s*([\w-]+)", node.attributes.get("style") or "")
+    named = style[1] if style else ""
+    if node.tag == "ul" or named == "none":
+        has_boxes = all(item.css_matches(".task-list-item") for item, _ in items)
+        marker = "none" if has_boxes or named == "none" else None
+        return call("list", *(content(markup) for _, markup in items), marker=marker)
+
+    kind = _STYLES.get(named) or node.attributes.get("type") or "1"
+    step = -1 if "reversed" in node.attributes else 1
+    number = whole_number(node, "start", len(items) if step < 0 else 1)
+    numbered = []
+    for item, markup in items:
+        number = max(0, whole_number(item, "value", number))
+        numbered.append(expression("enum.item", str(number), content(markup)))
+        number += step
+    return call("enum", *numbered, numbering=string(f"{kind if kind in _STYLES.values() else 1}."))

@@ -1,0 +1,57 @@
+"""This module repeats a run without tracking it: for its end, its rounding, or its seconds."""
+
+import numpy as np
+
+from mnistreg.arrays import Floats
+from mnistreg.data import Dataset
+from mnistreg.methods.descent import Descent, Pack, in_packs
+from mnistreg.methods.updates import has_overflowed
+from mnistreg.objective import Objective
+from mnistreg.settings import Settings
+from mnistreg.studies.results import Accuracies, LastIterate, Timing
+from mnistreg.tracking.scoring import scorer_for
+from mnistreg.tracking.warmup import warm_up
+
+_ENOUGH = 0.03  # seconds, beyond which further epochs tell little more
+_SHORT = 0.3  # seconds, in which cold caches or a disturbance still show
+
+
+def last_iterate(data: Dataset, settings: Settings) -> LastIterate:
+    f = Objective(data, settings)
+    theta = Descent(f, settings).finish()
+    if has_overflowed(theta):
+        return LastIterate(*f.unpack(np.zeros(f.shape)), np.nan, np.nan)
+    return LastIterate(*f.unpack(theta), f.value(theta), f.test_loss(theta))
+
+
+def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: float) -> Accuracies:
+    """Return the final accuracies of runs that start from normal noise of size `nudge`."""
+    f, scorer = Objective(data, settings), scorer_for(data, settings)
+
+    def start(seed: int) -> Floats:
+        noise = nudge * np.random.default_rng(seed).standard_normal((f.n_classes, f.shape[0]))
+        return f.pack(noise[:, :-1], noise[:, -1])
+
+    def finals(pack: Pack) -> list[float]:
+        return [scorer.accuracy(end) if np.isfinite(end).all() else np.nan for end in pack.thetas()]
+
+    nudged = np.array([start(seed) for seed in range(starts)])
+    return Accuracies(np.array(in_packs(f, [settings] * starts, finals, nudged)))
+
+
+def time_steps(data: Dataset, settings: Settings, steps: int) -> Timing:
+    """Time a run's first `steps`. If all epochs are the same work, extrapolate from the first."""
+    warm_up(data, "newton", "steps", method=settings.method)
+    f = Objective(data, settings)
+    timed = _timed(f, settings, steps)
+    if timed.seconds < _SHORT:
+        timed = min(timed, _timed(f, settings, steps), key=lambda one: one.seconds / one.step)
+    return Timing(timed.seconds * steps / timed.step)
+
+
+def _timed(f: Objective, settings: Settings, steps: int) -> Descent:
+    descent, per_epoch = Descent(f, settings), settings.steps_per_epoch(f.n)
+    is_uniform = not descent.updates.ledger and not settings.reads("average_from")
+    while descent.step < steps and not (is_uniform and descent.seconds >= _ENOUGH):
+        descent.finish(min(steps, descent.step + per_epoch))
+    return descent
