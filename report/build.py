@@ -104,11 +104,11 @@ def _outcome(analysis: Analysis, warnings: list[str], failed: list[str], compute
     words, mends = analysis.words, analysis.words["mends"]
     _, *rows = table_cells.cells(analysis.tables.frames["summary"], list(_COLUMNS), words)
     findings = analysis.findings.values()
-    hints = (one.with_mend(words) for one in findings if one.key in mends and not one.alarm)
+    hints = (one.with_fix(words) for one in findings if one.key in mends and not one.alarm)
     return Outcome(
         data=describe(analysis.results.data),
         table=[list(_COLUMNS.values()), *rows],
-        warnings=[*warnings, *(one.with_mend(words) for one in findings if one.alarm)],
+        warnings=[*warnings, *(one.with_fix(words) for one in findings if one.alarm)],
         failed=list(dict.fromkeys(failed)),
         hints=list(dict.fromkeys(hints)),
         computed=computed,

@@ -55,7 +55,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     answer = advice.findings.answer(tables, row)
     if not answer.choice.is_made:
         found = finding("recommendation", "no progress", **answer.evidence())
-        raise InputError(found.with_mend(words))
+        raise InputError(found.with_fix(words))
 
     why = reason(answer)
     terminal.say(f"\nWith l2 = {row.l2:g}, after {row.trials} trials:")

@@ -28,7 +28,7 @@ def run(
     from mnistreg.extras import MissingExtraError
 
     from ..support import terminal
-    from ..support.errors import MENDABLE, explain
+    from ..support.errors import FIXABLE, explain
     from .definitions import COMMANDS
 
     terminal.tolerate_any_letter()
@@ -39,7 +39,7 @@ def run(
                 return status
     except SystemExit as stop:  # argparse has given help, or named a mistake
         return int(stop.code or 0)
-    except MENDABLE as error:
+    except FIXABLE as error:
         is_for_caller = can_install and isinstance(error, MissingExtraError)
         if is_for_caller or isinstance(error, BrokenPipeError) or _interrupted.is_set():
             raise

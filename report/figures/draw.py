@@ -1,8 +1,7 @@
 """This module draws a shape as SVG. Only it needs Matplotlib, which is slow to import.
 
-It draws its own ticks and measures no text. Matplotlib's ticks and its
-measuring would take most of the time, warn of each Chinese character, and
-make the result depend on the installed fonts.
+It draws its own ticks and measures no text. Matplotlib's ticks and measuring would take most of the
+time, warn of each Chinese character, and make the result depend on the installed fonts.
 
 Within a panel, x and y are shares of the axes, from 0 to 1. Text is shifted by points.
 """

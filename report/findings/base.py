@@ -51,7 +51,7 @@ class Finding:
             raise TypeError(f"{self.id} has {name} = {value!r}, which is no {kind.__name__}")
         return value
 
-    def with_mend(self, words: Words) -> str:
+    def with_fix(self, words: Words) -> str:
         """Return its sentence, followed by what the author can do about it, if anything."""
         parts = [words.text(self.kind, self.verdict, **self.evidence)]
         if self.key in words["mends"]:

@@ -8,7 +8,7 @@ from ..tables import OptimumRow, ResultTables, RunRow
 Groups = dict[str, list[RunRow]]  # the runs of each group, by its name
 
 
-def sound_groups(runs: Iterable[RunRow]) -> Groups:
+def stable_groups(runs: Iterable[RunRow]) -> Groups:
     """Group the runs of one experiment, and leave out each group that diverged under any seed."""
     groups: Groups = {}
     for run in runs:
@@ -20,7 +20,7 @@ def compared_groups(tables: ResultTables, runs: list[RunRow]) -> Groups:
     """Return the groups that diverged under no seed, counting the untracked seeds too."""
     endings = tables.frames["endings"]
     diverged = set(endings.loc[endings["status"] != "ok", "id"])
-    groups = sound_groups(runs).items()
+    groups = stable_groups(runs).items()
     return {name: seeds for name, seeds in groups if not diverged & {run.id for run in seeds}}
 
 

@@ -35,7 +35,7 @@ def write(edition: Edition) -> Files:
         {
             "id": claim.id,
             "verdict": claim.verdict,
-            "text": claim.with_mend(words),
+            "text": claim.with_fix(words),
             "evidence": _valid_json(claim.evidence),
         }
         for claim in findings.values()

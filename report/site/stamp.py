@@ -16,7 +16,7 @@ import mnistreg
 from ..config import data
 from ..config.reading import read
 from ..config.schema import TITLE_KEYS, Config
-from ..support.errors import MENDABLE
+from ..support.errors import FIXABLE
 from ..support.files import Store, digest, file_digest
 from ..support.outcome import Outcome
 from ..support.project import PACKAGE, Project, Templates
@@ -57,7 +57,7 @@ class Stamp:
         try:
             self._config = read(project.config_file, overrides=project.overrides)
             self._inputs = _inputs(project, self._config)
-        except MENDABLE:  # the build will say what is wrong
+        except FIXABLE:  # the build will say what is wrong
             self._config, self._inputs = None, ""
 
     def reuse(self) -> Outcome | None:

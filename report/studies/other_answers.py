@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..findings.base import Evidence, Finding, finding
 from ..findings.batch_choice import Answer
 from ..tables import ResultTables, StudySetup
-from .advice.findings import AdviceRow, sound_rows
+from .advice.findings import AdviceRow, usable_rows
 from .problems import problems_of_studies
 
 _AGREES = 3  # the factor within which another study's batch size confirms the choice
@@ -41,7 +41,7 @@ def confirming_size(tables: ResultTables, answer: Answer) -> int | None:
 
 def _advice_on_its_problem(tables: ResultTables, answer: Answer) -> list[AdviceRow]:
     problem_of = problems_of_studies(tables)
-    return sound_rows(tables) if problem_of.get("advice") == problem_of[answer.source] else []
+    return usable_rows(tables) if problem_of.get("advice") == problem_of[answer.source] else []
 
 
 def _advice_for_its_case(tables: ResultTables, answer: Answer) -> AdviceRow | None:

@@ -32,7 +32,7 @@ def recommend(tables: ResultTables) -> Iterator[Finding]:
     critical = scaling.critical_batch_size(tables)
     if at_equal_work and at_equal_work.choice.is_made:
         yield from _from_search(tables, at_equal_work, critical)
-    elif rows := advice.sound_rows(tables):
+    elif rows := advice.usable_rows(tables):
         usual = nearest_budget(rows, rows[0].method, _USUAL_EPOCHS)
         yield from _from_search(tables, advice.answer(tables, usual), critical)
     elif critical:

@@ -62,7 +62,7 @@ class StudyKeys(TomlTable):
 
 
 class ComparisonKeys(StudyKeys):
-    """These keys ask for further seeds of the first experiment, which `runs/experiments.py` runs."""
+    """These keys ask for further seeds of the first experiment, which are no study."""
 
     seeds: Annotated[Count, Field(le=100)] = key("the number of seeds, from 1 to 100", 6)
 

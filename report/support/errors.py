@@ -11,7 +11,7 @@ class InputError(Exception):
     """Its message says what is wrong, where, and how to fix it."""
 
 
-MENDABLE = InputError, DataError, RuleError, MissingExtraError, OSError, MemoryError
+FIXABLE = InputError, DataError, RuleError, MissingExtraError, OSError, MemoryError
 
 
 def explain(error: BaseException) -> str:

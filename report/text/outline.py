@@ -13,8 +13,8 @@ from mnistreg.method_traits import traits_of
 from ..config.planning import by_experiment, first_experiment, is_published
 from ..figures.analysis import Analysis
 from ..figures.charts import MOST_CELLS
-from ..findings.groups import of_first_groups, part_key, sound_groups
-from ..studies.advice.findings import sound_rows
+from ..findings.groups import of_first_groups, part_key, stable_groups
+from ..studies.advice.findings import usable_rows
 from ..tables import RunRow
 from ..wording.names import method_in_words
 
@@ -80,7 +80,7 @@ class ExperimentRuns:
     @property
     def is_paired(self) -> bool:
         """Tell whether two settings diverged under no seed, so that they can be compared."""
-        return len(sound_groups(self.runs)) > 1
+        return len(stable_groups(self.runs)) > 1
 
     def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame[frame["experiment"] == self.name]
@@ -123,7 +123,7 @@ class Outline:
         self.has_argument = is_tested and _CHAPTERS["advice"] in chapters
         self.is_answered = not {"summary", self.answer_chapter}.isdisjoint(chapters)
         self.follows_replication = ("replication", "published-runs") in pairwise(chapters)
-        self.has_advice = bool(sound_rows(tables))
+        self.has_advice = bool(usable_rows(tables))
         self.details = Markup()  # becomes a placeholder once a chapter has left a block for later
 
     def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:

@@ -11,7 +11,7 @@ import watchfiles
 from ...config.reading import read
 from ...site.stamp import source_files, without_title
 from ...support import terminal
-from ...support.errors import MENDABLE
+from ...support.errors import FIXABLE
 from ...support.project import Project
 from .builder import Builder
 from .web import State, listen
@@ -74,7 +74,7 @@ def _snapshot(project: Project) -> Snapshot:
     try:
         config = read(project.config_file, overrides=project.overrides)
         sources, settings = source_files(project, config), without_title(config)
-    except MENDABLE as error:
+    except FIXABLE as error:
         settings = str(error)
     texts = [project.config_file, *project.template_files(hidden=True)]
     folders = {path.resolve().parent for path in (*sources, *texts)}

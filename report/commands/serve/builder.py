@@ -10,7 +10,7 @@ from multiprocessing.process import BaseProcess
 from mnistreg.extras import MissingExtraError
 
 from ...support import processes, terminal
-from ...support.errors import MENDABLE, explain
+from ...support.errors import FIXABLE, explain
 from ...support.outcome import PAGES, BuildOptions
 from ...support.project import Project
 from ..report import build
@@ -101,7 +101,7 @@ def _work(project: Project, pipe: Connection, notice: str) -> None:
             try:
                 warnings = "\n".join(build(project, BuildOptions()).failed)
             except Exception as cause:  # whatever it was, the next edit may fix it
-                error = explain(cause) if isinstance(cause, MENDABLE) else traceback.format_exc()
+                error = explain(cause) if isinstance(cause, FIXABLE) else traceback.format_exc()
                 terminal.complain(error)
                 if isinstance(cause, MissingExtraError):
                     pipe.send(("extra", cause.extra))

@@ -68,7 +68,7 @@ def letters_without_font(text: str) -> set[str]:
     unknown = _without_font(sorted(letters))
     _drawn.update(letters - unknown)
     if any(map(_is_chinese, unknown)) and _without_font(["中"]):
-        installed_fonts.cache_clear()  # `serve` carries on, and should find the font once it is there
+        installed_fonts.cache_clear()  # `serve` carries on, and must find a font that is added
         raise InputError(
             "The PDF needs a Chinese font, and none is installed. Install Noto CJK (on Debian "
             "and Ubuntu: sudo apt install fonts-noto-cjk), or leave out pdf and slides."

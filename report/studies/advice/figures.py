@@ -11,7 +11,7 @@ from ...figures.charts import uncovered
 from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Style, line
 from ...wording import formats
 from ...wording.names import method_in_words
-from .findings import predicted, sound_rows
+from .findings import predicted, usable_rows
 
 _LOGS: Scales = "log", "log"
 _MOST_TICKS, _MOST_NOTES = 7, 12
@@ -19,7 +19,7 @@ _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 
 
 def advice(analysis: Analysis) -> Chart:
-    words, rows = analysis.words, sound_rows(analysis.tables)
+    words, rows = analysis.words, usable_rows(analysis.tables)
     (setup,) = analysis.tables.rows("advice_setup")
     lines, areas, legend = [], [], []
     methods = list(dict.fromkeys(row.method for row in rows))

@@ -36,7 +36,7 @@ def advice_rows(tables: ResultTables) -> list[AdviceRow]:
     return as_records(rows.assign(schedule="linear", seeds=1), AdviceRow)
 
 
-def sound_rows(tables: ResultTables) -> list[AdviceRow]:
+def usable_rows(tables: ResultTables) -> list[AdviceRow]:
     """Return the rows of the advice in which some batch size gets far enough to choose by."""
     rows = advice_rows(tables)
     return [row for row in rows if gets_far(row.least_distance, row.start) and row.train_size > 1]
@@ -65,7 +65,7 @@ def predicted(row: AdviceRow, n: int) -> tuple[float, float]:
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
-    usable, methods = sound_rows(tables), tables.frames["advice"]["method"].unique()
+    usable, methods = usable_rows(tables), tables.frames["advice"]["method"].unique()
     if any(traits_of(method).is_plain for method in methods):
         yield _rule([row for row in usable if traits_of(row.method).is_plain])
     else:
