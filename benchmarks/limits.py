@@ -33,14 +33,14 @@ def _bandwidth() -> float:
 
 
 def limits() -> Figures:
-    """The grid's least time if only lit pixels are multiplied, at the machine's measured rates."""
+    """The grid's least time if only non-zeros are multiplied, at the machine's measured rates."""
     data = dataset()
     doubles, singles, bandwidth = _rate(np.float64), _rate(np.float32), _bandwidth()
-    lit, test_lit = int(np.count_nonzero(data.train_x)), int(np.count_nonzero(data.test_x))
+    non_zeros, in_test = int(np.count_nonzero(data.train_x)), int(np.count_nonzero(data.test_x))
     epochs, steps = sum(run.epochs for run in ARTICLE), sum(run.n_steps(60_000) for run in ARTICLE)
-    # An epoch reads each lit pixel, with its place, and multiplies it by each class twice.
-    updates = epochs * lit * max(2 * data.n_classes / doubles, 3 / bandwidth)
-    scoring = steps * test_lit * data.n_classes / singles
+    # An epoch reads each non-zero, with its place, and multiplies it by each class twice.
+    updates = epochs * non_zeros * max(2 * data.n_classes / doubles, 3 / bandwidth)
+    scoring = steps * in_test * data.n_classes / singles
     f = Objective(data, next(iter(ARTICLE)))
     gradient = partial(f.gradient, np.zeros(f.shape))
     gradient()

@@ -21,6 +21,6 @@ def program(*names):
 
 def need_a_chinese_font():
     try:
-        typesetter.missing("目录")
+        typesetter.letters_without_font("目录")
     except InputError:
         missing("a Chinese font")

@@ -72,7 +72,6 @@ class Fit:
     low: float  # of the 95% interval; 0 or infinity where the data sets no bound
     high: float
     fewest_steps: float
-    misfit: float  # the typical factor between a batch size's steps and the model's
 
 
 def fit(batch_sizes: Numbers, steps: Numbers) -> Fit | None:
@@ -99,5 +98,4 @@ def fit(batch_sizes: Numbers, steps: Numbers) -> Fit | None:
         low=0.0 if inside[0] else float(grid[inside][0]),
         high=np.inf if inside[-1] else float(grid[inside][-1]),
         fewest_steps=float(np.exp(gaps[best].mean())),
-        misfit=float(np.exp(np.sqrt(errors[best]))),
     )

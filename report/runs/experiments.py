@@ -1,7 +1,7 @@
 """This module computes the experiments' runs, their further seeds, and how each ends.
 
-The further seeds are not tracked: only their last iterates are measured. `[studies.comparison]` sets
-their number.
+The further seeds are not tracked: only their last iterates are measured. `[studies.comparison]`
+sets their number.
 """
 
 import math

@@ -42,7 +42,7 @@ def write(edition: Edition) -> Files:
         TitleBlock.fill,
         template="explore.html",
         escape=formats.in_html,
-        explorer=_catalogue(analysis, edition.report.root),
+        explorer=catalogue(analysis, edition.report.root),
         scripts=["plotly.min.js", *_SCRIPTS],
         notes=[
             words.checks.fail(Place(file, 1), claim, formats.in_html)
@@ -60,7 +60,7 @@ def write(edition: Edition) -> Files:
         yield f"explore/{row.id}.js", _script(analysis, row)
 
 
-def _catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
+def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
     """Return all that the page and its scripts know before a run's series is loaded."""
     tables, words = analysis.tables, analysis.words
     colours = {

@@ -57,7 +57,8 @@ def test_a_site_that_is_left_half_renamed(folder, right):
 
 def test_a_real_limit_on_file_size(folder, fork, right):
     before = folder.site()
-    status, _, err = fork(largest_file=4 * 10**5).finish()
+    largest_result = max(path.stat().st_size for path in right.cached_results())
+    status, _, err = fork(largest_file=largest_result + 100).finish()  # a series is larger
     assert (status, folder.site()) == (2, before)
     assert err.splitlines()[0].endswith("Free some space, then run again. Finished runs are kept.")
     assert_next_build_is_right(folder, right, 3)
