@@ -61,22 +61,20 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     typical += [run for keys in study_keys.values() for run in keys.typical_runs()]
     with executors.chosen(data, options, typical) as executor:
         runner = Runner(cache, executor, forecast)
-        results = experiments.compute(data, planned, runner)
-        measured = studies.measure(study_keys, results, runner)
-        results = studies.with_recommended_run(results, measured, runner)
+        measured = studies.measure(study_keys, planned, data, runner)
     if unfinished:
         cache.note_finished(unfinished)
 
     drawn = Store(project.cache / "figures", forget=options.force)
     shown = [override.shown for override in overrides]
-    known = facts(chapter_names(project, config), data.is_mnist, results.machines, shown)
+    known = facts(chapter_names(project, config), data.is_mnist, runner.machines, shown)
     editions, untitled = list[Edition](), list[UnfinishedEdition]()
     stages = len(languages) + 0.5  # the half is the writing
     with closing(Drawings(drawn)) as drawings, forecast.stage(PAGES, stages) as show:
         if runner.computed.total():  # new results mean new figures
             drawings.get_ready()
         for words in languages:
-            analysis = studies.analyse(results, measured, words)
+            analysis = studies.analyse(measured, words)
             gallery = partial(Gallery, analysis, drawings, studies.FIGURES)
             report = FrontMatter(config, words, known)
             document, slides = compose(project, config, analysis, gallery(), report), None

@@ -8,7 +8,8 @@ import pandas as pd
 
 from report.findings import endings, experiments, runs
 from report.runs.experiments import Ending, Endings
-from report.studies import STUDIES
+from report.studies import STUDIES, arrival, errors
+from report.studies import replication as replication_study
 from report.studies.recommendation import recommend
 from report.tables import OptimumRow, ResultTables, RunRow
 from report.tables.runs import tabulate_endings
@@ -104,24 +105,25 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **fr
     given |= {name: pd.DataFrame(frame) for name, frame in frames.items()}
     tables = ResultTables(given, {row["id"]: series for row, series, _ in made})
     ends = [_ending(row, answers) for row, _, answers in made]
-    of_optima = {row["id"]: right(0.9, row["test_size"]) for row, _, _ in made}
-    measured = Endings(ends, of_optima, right(0.9, test_size), right(commonest, test_size))
+    measured = Endings(ends, right(0.9, test_size), right(commonest, test_size))
     tables.add(tabulate_endings(measured, tables))
-    tables.add(STUDIES["arrival"].tabulate(None, tables))
+    tables.add(arrival.tabulate(tables))
 
     found = [*runs.optima(tables), *runs.each_run(tables), *runs.each_part(tables)]
     found += runs.samples(tables, data) if data else []
     found += [*experiments.each_experiment(tables, commonest), *endings.find(tables)]
+    found += [*arrival.find(tables), *replication_study.find(tables), *errors.find(tables)]
     for name, study in STUDIES.items():
-        if name in frames or not study.keys:
+        if name in frames:
             found += study.find(tables)
     return {one.id: one for one in [*found, *recommend(tables)]}
 
 
 def _ending(row, answers):
-    unknown = dict.fromkeys(("gap", "distance_bound", "test_loss"), np.nan)
-    result = {"distance": row["distance"], "diverged": row["status"] != "ok"}
-    return Ending(row["id"], row["seed"], True, answers, slice(None), **result, **unknown)
+    accuracy = answers.mean() if row["status"] == "ok" else np.nan
+    ending = Ending(row["id"], row["seed"], True, answers, slice(None), accuracy, test_loss=np.nan)
+    of_optimum = right(0.9, row["test_size"]).mean()
+    return ending._replace(distance=row["distance"], optimum_accuracy=of_optimum)
 
 
 def scaling(steps, step_sizes=None, noise=100.0, target=0.9, commonest=0.1):

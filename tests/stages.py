@@ -9,7 +9,7 @@ from report.config.planning import plan
 from report.config.reading import read
 from report.figures.drawings import Drawings
 from report.figures.gallery import Gallery
-from report.runs import executors, experiments
+from report.runs import executors
 from report.runs.result_cache import Cache
 from report.runs.runner import Runner
 from report.support.files import Store
@@ -28,9 +28,9 @@ class Computed:
         data = data or data_config.load(folder.path, config.data, config.has_pixel_scale())
         runner = Runner(Cache(self.project.cache / "results", data, False), executors.here(data))
         study_keys, mistakes = studies.plan(folder.path, config, data)
-        results = experiments.compute(data, plan(folder.config, config, data, mistakes), runner)
-        self._measured = studies.measure(study_keys, results, runner)
-        self.results = studies.with_recommended_run(results, self._measured, runner)
+        planned = plan(folder.config, config, data, mistakes)
+        self._measured = studies.measure(study_keys, planned, data, runner)
+        self.results = self._measured.results
         self.analysis = self._analyse("en")
         self.findings, self.tables = self.analysis.findings, self.analysis.tables.frames
 
@@ -57,4 +57,4 @@ class Computed:
 
     def _analyse(self, language):
         words = Words(Templates(self.project), language)
-        return studies.analyse(self.results, self._measured, words)
+        return studies.analyse(self._measured, words)

@@ -1,6 +1,7 @@
 """The command `advise` runs the study `advice` for one budget and method, and prints the answer."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mnistreg import Settings
 from mnistreg.data.errors import in_toml
@@ -47,9 +48,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     with locked(project.cache):
         cache = Cache(project.cache / "results", data, force=False)
         runner = Runner(cache, executors.here(data, keys.typical_runs()))
-        measured = advice.STUDY.measure(keys, Results(data, [], {}, {}, {}, set()), runner)
-    tables = ResultTables({}, {})
-    tables.add(advice.STUDY.tabulate(measured, tables))
+        tables = ResultTables(advice.measure(keys, Results(data), runner), {})
     words = Words(Templates(project), "en")
     [row] = advice.findings.advice_rows(tables)
     answer = advice.findings.answer(tables, row)
@@ -62,17 +61,19 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     terminal.say(words.text("recommendation", "from advice", **answer.evidence()))
     terminal.say(words.text(why.kind, why.verdict, **why.evidence))
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
-    line = _line(measured.advice[0].settings, Problem(**in_file.given()).problem(data))
+    [search] = keys.searches(data)
+    advised = replace(search, batch_size=row.batch_size, step_size=row.step_size)
+    line = _line(advised, Problem(**in_file.given()).problem(data))
     terminal.say(f"\nTo run it, paste this into an experiment's runs:\n  {line},")
 
 
-def _keys(project: Project, config: Config, epochs: int, method: str) -> advice.keys.Keys:
+def _keys(project: Project, config: Config, epochs: int, method: str) -> advice.Keys:
     """Take all other keys from `[studies.advice]`, so that the answer is the report's."""
     if not VALID["method"].accepts(method):
         raise InputError(f"--method must be {VALID['method'].wanted}, not {method!r}.")
     if refusal := no_choice_of_batch(method):
         raise InputError(refusal)
-    given = config.studies.advice or advice.keys.Keys()
+    given = config.studies.advice or advice.Keys()
     keys = given.model_copy(update={"epochs": [epochs], "method": [method]})
     keys = keys.completed(config.problem, project.folder)
     if keys.l2 == 0:

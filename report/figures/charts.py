@@ -14,24 +14,11 @@ import numpy as np
 from mnistreg.arrays import Floats
 
 from ..wording.words import Words
+from . import shapes
 from .layout import panel_width, wrapped
 from .palette import Group
 from .scales import Ruler, points_along
-from .shapes import (
-    CROSS,
-    GUIDE,
-    SPREAD,
-    STRIPS,
-    Chart,
-    Line,
-    Panel,
-    Range,
-    Scale,
-    Stack,
-    Style,
-    area,
-    line,
-)
+from .shapes import CROSS, GUIDE, SPREAD, Chart, Line, Panel, Range, Scale, Stack, Style
 
 MOST_CELLS = 24  # also the most lines, and the most names along an x axis
 BOTH_DISTANCES = "distances"
@@ -108,16 +95,11 @@ def explorer_view(ids: Iterable[str], x: Axis, y: Axis, zoom: Range | None = Non
 
 @dataclass(frozen=True)
 class Trace:
-    """A Trace is a line of points in a band, with all its points."""
+    """A Trace is a line in a band, before either is thinned."""
 
     panel: int  # its place in `Request.panels`
-    x: Floats
-    y: Floats
+    line: Line
     band: tuple[Floats, Floats] | None
-    style: Style
-    name: str = ""
-    end: Literal["", "dot", "cross"] = ""
-    has_dots: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,19 +118,21 @@ def panels(request: Request, traces: Iterable[Trace], label: Callable[[str], str
         labels, scales = (label(x.name), label(y.name)), (x.scale, y.scale)
         x_range = (-0.4, len(x.words) - 0.6) if x.words else None
         found.append(Panel(labels, scales, [], x_names=x.words, x_range=x_range))
+    strips = shapes.STRIPS // 2 if request.each else shapes.STRIPS
     for trace in traces:
-        _add(found[trace.panel], trace, STRIPS // 2 if request.each else STRIPS)
+        _add(found[trace.panel], trace, strips)
     return found
 
 
 def _add(panel: Panel, trace: Trace, strips: int) -> None:
-    thinned = line(trace.x, trace.y, trace.style, panel.scales, strips)
-    shows_its_end = len(thinned.x) and thinned.x[-1] == trace.x[-1]
-    end = trace.end if shows_its_end or trace.end == "cross" else ""
-    panel.lines.append(replace(thinned, name=trace.name, end=end, has_dots=trace.has_dots))
+    whole = trace.line
+    thinned = shapes.line(whole.x, whole.y, whole.style, panel.scales, strips)
+    shows_its_end = len(thinned.x) and thinned.x[-1] == whole.x[-1]
+    end = whole.end if shows_its_end or whole.end == "cross" else ""
+    panel.lines.append(replace(whole, x=thinned.x, y=thinned.y, end=end))
     if trace.band:
-        band = area(trace.x, *trace.band, trace.style.colour, panel.scales)
-        panel.areas.append(replace(band, is_bars=trace.style.mark == "dot" or len(trace.x) == 1))
+        band = shapes.area(whole.x, *trace.band, whole.style.colour, panel.scales)
+        panel.areas.append(replace(band, is_bars=whole.style.mark == "dot" or len(whole.x) == 1))
 
 
 def chart(
@@ -175,7 +159,7 @@ def chart(
     remark = words["lists"]["line_break"].join(remarks)
     if len(cells) == 1:
         columns = 3 if 3 in (len(request.xs), len(all_panels)) else 2
-        return Chart(list(all_panels), legend, columns, remark=remark)
+        return Chart(all_panels, legend, columns, remark=remark)
     # Two columns make a square of four cells, and leave space for the names of lines.
     columns = 2 if request.shares_cells or len(cells) in (2, 4) else 3
     return Chart(list(_stacks(cells, columns)), legend, columns, remark=remark)

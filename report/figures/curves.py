@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..findings.groups import shared_optimum
 from ..tables import RunRow
 from ..wording.words import Words
 from . import charts, series
@@ -13,7 +14,7 @@ from .analysis import Analysis
 from .cells import into_cells, on_one_scale
 from .charts import BOTH_DISTANCES, Axis, Each, Request, Texts, axes, explorer_view, listed
 from .palette import Group, styled_groups
-from .shapes import DASHES, GREY, Chart, Panel, Range, Scale, Style, reach
+from .shapes import DASHES, GREY, Chart, Line, Panel, Range, Scale, Style, reach
 
 _EACH: dict[object, Each] = {False: "", True: "group", "batch_size": "batch_size", "noise": "noise"}
 _BIAS_DASH = DASHES[2]
@@ -155,22 +156,22 @@ def _traces(
             is_both = y.name == BOTH_DISTANCES
             for name in _series_of(y):
                 curve = read[name].second_half() if request.zoom else read[name]
-                yield charts.Trace(
-                    place,
+                line = Line(
                     curve.x[x.name],
                     curve.y,
-                    curve.spread,
                     replace(style, dash=_BIAS_DASH) if is_both and name == "distance_b" else style,
                     name=group.name if is_named and seeds is parts[-1] and not is_both else "",
                     end="dot" if seeds is finished else "cross",
                 )
+                yield charts.Trace(place, line, curve.spread)
 
 
 def _with_optimum(analysis: Analysis, panel: Panel, runs: list[RunRow], zoom: bool) -> Panel:
     """Add the optimum's accuracy as a level, unless that would squeeze a zoom's jitter."""
-    level, values = series.optimum_accuracy(analysis, runs), panel.values("y")
-    if level is None:
+    optimum = shared_optimum(analysis.tables, runs)
+    if optimum is None or {run.test_size for run in runs} != {optimum.test_size}:
         return panel
+    level, values = optimum.test_accuracy, panel.values("y")
     if zoom and (not len(values) or level - values.max() > max(2 * np.ptp(values), 0.01)):
         return panel
     if len(values) and values.max() > level:  # the curves would cross any words on the level

@@ -11,8 +11,6 @@ from __future__ import annotations
 import io
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -63,15 +61,6 @@ class _UnmeasuredText(Text):
         renderer.draw_text(pen, x, height - y, self.get_text(), font, angle, mtext=self)
 
 
-@contextmanager
-def new_figure(size: tuple[float, float]) -> Iterator[Figure]:
-    with mpl.rc_context():
-        mpl.rcdefaults()  # a user's matplotlibrc must not change the site
-        mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "mnistreg"})
-        mpl.rcParams.update({"text.color": INK, "font.size": POINTS, "path.simplify": False})
-        yield Figure(figsize=size)
-
-
 def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     """Add bare axes at this place, in inches. Their x and y run from 0 to 1."""
     across, up = figure.get_size_inches()
@@ -103,13 +92,6 @@ def _add_text(figure: Any, text: str, x: float, y: float, **options: Any) -> Non
         figure.add_artist(_UnmeasuredText(x, y, one_line(text), **options))
 
 
-def as_svg(figure: Figure) -> bytes:
-    file, no_metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    figure.savefig(file, format="svg", metadata=no_metadata, transparent=True)
-    svg = file.getvalue()
-    return re.sub(r"(<[^>]*>)([^<]*)", _compacted, svg[svg.index("<svg") :]).encode()
-
-
 def _compacted(element: re.Match[str]) -> str:
     """Drop a tag's fonts and needless digits. Escape quotes, so that no text looks like markup."""
     tag, text = element.groups()
@@ -122,12 +104,19 @@ def _compacted(element: re.Match[str]) -> str:
 def draw(shape: Shape, columns: int) -> bytes:
     """Return the SVG of a shape that is one of `columns` in a row."""
     frame = layout.frame(shape, columns)
-    with new_figure(frame.size) as figure:
+    file, no_metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    with mpl.rc_context():
+        mpl.rcdefaults()  # a user's matplotlibrc must not change the site
+        mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "mnistreg"})
+        mpl.rcParams.update({"text.color": INK, "font.size": POINTS, "path.simplify": False})
+        figure = Figure(figsize=frame.size)
         if isinstance(shape, Matrix):
             _matrix(figure, shape, frame)
         else:
             _stack(figure, layout.stacked(shape), frame)
-        return as_svg(figure)
+        figure.savefig(file, format="svg", metadata=no_metadata, transparent=True)
+    svg = file.getvalue()
+    return re.sub(r"(<[^>]*>)([^<]*)", _compacted, svg[svg.index("<svg") :]).encode()
 
 
 def _stack(figure: Figure, stack: Stack, frame: Frame) -> None:

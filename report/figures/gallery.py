@@ -151,13 +151,10 @@ class Gallery:
             yield f'<a href="explore.html#{in_html(view)}">{in_html(text)}</a>'
 
     def _sheet(self, path: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
-        self._files[path] = partial(_whole, replace(chart, panels=[]), drawings)
+        without_data = replace(chart, panels=[])  # which need not stay in memory
+        self._files[path] = lambda: sheets.whole(without_data, [one() for one in drawings]).encode()
         return path
 
 
 def _for_page(drawing: _Drawing) -> bytes:
     return sheets.for_page(drawing()).encode()
-
-
-def _whole(chart: Chart, drawings: Sequence[_Drawing]) -> bytes:
-    return sheets.whole(chart, [drawing() for drawing in drawings]).encode()

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from mnistreg import Optimum
+from mnistreg import Dataset, Optimum
 from mnistreg.arrays import Numbers
 
-from ..runs.experiments import Results
 from .analysis import Analysis
 from .layout import short_names
 from .shapes import LOWERS, RAISES, Chart, Matrix, Style, tint
@@ -32,28 +31,26 @@ def _png(pixels: Numbers) -> bytes:
 
 def examples(analysis: Analysis, rows: Numbers, labels: Sequence[str]) -> Chart:
     """Draw raw examples. No other function does, so no template can show them unasked."""
-    if not analysis.results.data.shows_examples:
+    data = analysis.results.data
+    if not data.shows_examples:
         return Chart(remark=analysis.words.text("legends", "private"))
-    pictures = [_example(analysis.results, row) for row in rows]
-    return Chart(tiles=list(zip(pictures, labels, strict=True)))
+    low, high = data.raw.value_range
+    tiles = []
+    for row, label in zip(rows, labels, strict=True):
+        picture = np.clip((data.picture(row.astype(float)) - low) / (high - low or 1), 0, 1)
+        if picture.ndim == 3:
+            picture = picture[..., :3] if picture.shape[2] >= 3 else picture.mean(axis=2)
+        tiles.append((_png(255 * picture), label))
+    return Chart(tiles=tiles)
 
 
-def _example(results: Results, row: Numbers) -> bytes:
-    low, high = results.data.raw.value_range
-    picture = np.clip((results.data.picture(row.astype(float)) - low) / (high - low or 1), 0, 1)
-    if picture.ndim == 3:
-        picture = picture[..., :3] if picture.shape[2] >= 3 else picture.mean(axis=2)
-    return _png(255 * picture)
-
-
-def _signed(results: Results, rows: Numbers) -> Chart:
+def _signed(data: Dataset, rows: Numbers) -> Chart:
     """Draw each class's weights on one scale. Colour channels are averaged."""
-    pictures = np.array(
-        [np.atleast_3d(results.data.picture(row)).mean(axis=2) for row in rows[:_MOST_PICTURES]]
-    )
+    pictures = np.array([np.atleast_3d(data.picture(row)) for row in rows[:_MOST_PICTURES]])
+    pictures = pictures.mean(axis=3)
     pictures /= np.abs(pictures).max() or 1
     colours = np.stack([np.interp(pictures, (-1, 0, 1), tone) for tone in _DIVERGING.T], axis=-1)
-    return Chart(tiles=list(zip(map(_png, colours), results.data.class_names, strict=False)))
+    return Chart(tiles=list(zip(map(_png, colours), data.class_names, strict=False)))
 
 
 def samples(analysis: Analysis) -> Chart:
@@ -68,12 +65,12 @@ def weights(analysis: Analysis) -> Chart:
     optimum = next(iter(results.optima.values()))
     if results.data.image_shape is None:
         return _feature_weights(analysis, optimum)
-    return _signed(results, optimum.weights)
+    return _signed(results.data, optimum.weights)
 
 
 def witness(analysis: Analysis) -> Chart:
     results = analysis.results
-    return _signed(results, -1.0 * next(iter(results.witnesses.values())).unbounded)
+    return _signed(results.data, -1.0 * next(iter(results.witnesses.values())).unbounded)
 
 
 def _feature_weights(analysis: Analysis, optimum: Optimum) -> Chart:

@@ -21,7 +21,7 @@ from .analysis import Analysis
 from .charts import MOST_CELLS, Axis, Request, Texts, axes, listed
 from .layout import short_names
 from .palette import SETTINGS, Group, styles
-from .shapes import Chart, Panel, Scale, Style
+from .shapes import Chart, Line, Panel, Scale, Style
 
 _WIDE = 20  # from this ratio of its values on, an axis is logarithmic
 _ALWAYS_LOG = "batch_size", "step_size", "l2", "distance", "gap"  # as throughout the report
@@ -165,9 +165,10 @@ def _trace(panel: int, group: Group, points: pd.DataFrame, is_line: bool) -> cha
     x, y, low, high = points.index.to_numpy(float), *points[["y", "low", "high"]].to_numpy().T
     band = (low, high) if (low < high).any() else None
     if is_line:
-        has_dots = len(x) <= _MOST_DOTS
-        return charts.Trace(panel, x, y, band, group.style, group.name, has_dots=has_dots)
-    return charts.Trace(panel, x, y, band, replace(group.style, mark="dot"))
+        line = Line(x, y, group.style, name=group.name, has_dots=len(x) <= _MOST_DOTS)
+    else:
+        line = Line(x, y, replace(group.style, mark="dot"))
+    return charts.Trace(panel, line, band)
 
 
 def _with_ticks(panel: Panel) -> Panel:

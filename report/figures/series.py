@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mnistreg.arrays import Floats
-from mnistreg.results import SERIES, Optimum, rounding_error
+from mnistreg.results import SERIES, rounding_error
 
+from ..findings.groups import shared_optimum
 from ..tables import RunRow
 from .analysis import Analysis
 
@@ -48,8 +49,8 @@ def read(analysis: Analysis, row: RunRow, names: Sequence[str]) -> dict[str, Cur
 
 def least_distance(analysis: Analysis, row: RunRow) -> float:
     """Return the distance below which a run shows only the error of the optimum itself."""
-    optimum = _optimum_of(analysis, row)
-    return float(optimum.distance_bound) if optimum and row.distance_to == "optimum" else 0.0
+    optimum = shared_optimum(analysis.tables, [row])
+    return optimum.distance_bound if optimum and row.distance_to == "optimum" else 0.0
 
 
 def over_seeds(
@@ -70,20 +71,3 @@ def _merge(old: Curve, new: Curve, weight: float) -> Curve:
         old.y + weight * (new.y - old.y),
         (np.minimum(low, new.y), np.maximum(high, new.y)),
     )
-
-
-def _optimum_of(analysis: Analysis, row: RunRow) -> Optimum | None:
-    problem = row.l2, row.pixel_scale, row.train_size
-    for optimum in analysis.results.optima.values():
-        if (optimum.l2, optimum.pixel_scale, optimum.train_size) == problem:
-            return optimum
-    return None
-
-
-def optimum_accuracy(analysis: Analysis, rows: Sequence[RunRow]) -> float | None:
-    """Return the optimum's accuracy, if the runs share that optimum and its test set."""
-    problems = {(row.l2, row.pixel_scale, row.train_size, row.test_size) for row in rows}
-    optimum = _optimum_of(analysis, rows[0])
-    if len(problems) == 1 and optimum and len(analysis.results.data.test_y) == rows[0].test_size:
-        return float(optimum.test_accuracy)
-    return None

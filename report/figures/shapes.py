@@ -39,6 +39,8 @@ SYMBOLS: dict[str, list[tuple[float, float]]] = {
 Scale = Literal["linear", "tight", "log", "accuracy", "percent"]
 Scales = tuple[Scale, Scale]  # of x and y
 Range = tuple[float, float]
+LOG_LOG: Scales = "log", "log"
+LOG_Y: Scales = "linear", "log"
 STRIPS = 400  # a long line is thinned in so many strips along x
 
 
@@ -152,7 +154,7 @@ Shape = Panel | Stack | Matrix
 
 @dataclass(frozen=True)
 class Chart:
-    panels: list[Shape] = field(default_factory=list)
+    panels: Sequence[Shape] = ()
     legend: list[tuple[Style, str]] = field(default_factory=list)
     columns: int = 2
     tiles: list[tuple[bytes, str]] = field(default_factory=list)  # PNG pictures and their labels

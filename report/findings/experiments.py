@@ -37,7 +37,14 @@ def each_experiment(tables: ResultTables, commonest: float) -> Iterator[Finding]
     """Yield the findings. `commonest` is the accuracy of always naming the commonest class."""
     for name, runs in tables.by_experiment().items():
         if diverged := [run for run in runs if run.status != "ok"]:
-            yield _diverged(name, diverged, "all" if diverged == runs else "some")
+            yield warning(
+                f"diverged:{name}",
+                "all" if diverged == runs else "some",
+                runs=[run.name for run in diverged],
+                title=runs[0].experiment_title,
+                untunable=[run.name for run in diverged if run.tuned],  # at every step size tried
+                has_own_rule=any(run.method not in METHODS for run in diverged),
+            )
         if groups := compared_groups(tables, runs):
             yield _closest(tables, name, groups)
             yield from _coinciding(tables, name, groups)
@@ -60,17 +67,6 @@ def _entries(groups: Groups, value: Callable[[RunRow], float]) -> list[Entry[str
     return [Entry(group, tuple(map(value, seeds))) for group, seeds in groups.items()]
 
 
-def _diverged(name: str, runs: list[RunRow], verdict: str) -> Finding:
-    return warning(
-        f"diverged:{name}",
-        verdict,
-        runs=[run.name for run in runs],
-        title=runs[0].experiment_title,
-        untunable=[run.name for run in runs if run.tuned],  # every step size tried has diverged
-        has_own_rule=any(run.method not in METHODS for run in runs),
-    )
-
-
 def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     """Compare the distances after as many examples as the shortest run has seen."""
     runs = runs_of(groups)
@@ -79,10 +75,8 @@ def _closest(tables: ResultTables, name: str, groups: Groups) -> Finding:
     if (optimum := shared_optimum(tables, runs)) is None:
         return finding(f"closest:{name}", "different problems")
     examples, is_equal = least_work(tables, runs)
-    entries = [
-        Entry(group, progress_after(examples, tables, seeds).distances)
-        for group, seeds in groups.items()
-    ]
+    progress = {group: progress_after(examples, tables, seeds) for group, seeds in groups.items()}
+    entries = [Entry(group, distances) for group, (_, distances) in progress.items()]
     result = ratio_contest(entries, _ALIKE, least=2 * optimum.distance_bound + 1e-12)
     return finding(
         f"closest:{name}",

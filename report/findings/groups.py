@@ -1,7 +1,6 @@
 """This module sorts runs into groups. Runs that differ only in their seed are judged together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ..tables import OptimumRow, ResultTables, RunRow
 
@@ -67,18 +66,10 @@ def with_one_batch_size(runs: Iterable[RunRow]) -> list[RunRow]:
 def shared_optimum(tables: ResultTables, runs: Iterable[RunRow]) -> OptimumRow | None:
     """Return the optimum that all these runs are measured against, or None if they differ."""
     problems = {(run.l2, run.pixel_scale, run.train_size) for run in runs}
-    for row in tables.optima():
+    for row in tables.optima:
         if problems == {(row.l2, row.pixel_scale, row.train_size)}:
             return row
     return None
-
-
-@dataclass(frozen=True)
-class Progress:
-    """Progress says where a setting is after some work."""
-
-    steps: int
-    distances: tuple[float, ...]  # under each seed
 
 
 def least_work(tables: ResultTables, runs: Iterable[RunRow]) -> tuple[int, bool]:
@@ -87,8 +78,10 @@ def least_work(tables: ResultTables, runs: Iterable[RunRow]) -> tuple[int, bool]
     return min(totals), min(totals) == max(totals)
 
 
-def progress_after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> Progress:
-    """Return where a setting is after so many examples. At its end, untracked seeds count too."""
+def progress_after(
+    examples: int, tables: ResultTables, seeds: list[RunRow]
+) -> tuple[int, tuple[float, ...]]:
+    """Return a setting's steps and distances after so many examples. At its end all seeds count."""
     rows = []
     for run in seeds:
         series = tables.series[run.id]
@@ -97,4 +90,4 @@ def progress_after(examples: int, tables: ResultTables, seeds: list[RunRow]) -> 
     if steps == seeds[0].steps:
         endings = tables.frames["endings"]
         distances = endings.loc[endings["id"].isin([run.id for run in seeds]), "distance"].tolist()
-    return Progress(steps, tuple(distances))
+    return steps, tuple(distances)

@@ -76,7 +76,7 @@ def _approach(run: RunRow, series: pd.DataFrame, trend: Trend) -> Finding:
 
 def optima(tables: ResultTables) -> Iterator[Finding]:
     """Say whether each problem's optimum is certified, or whether it is proved to have none."""
-    for place, row in enumerate(tables.optima(), 1):
+    for place, row in enumerate(tables.optima, 1):
         make, verdict = (finding, "certified") if row.certified else (warning, "uncertified")
         yield make(
             f"optimum:{place}",
@@ -119,7 +119,7 @@ def _step_sizes(key: str, runs: list[RunRow]) -> Iterator[Finding]:
 def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     """Say where a sample is used, because the first examples would misrepresent the classes."""
     for part, labels in ("train", data.train_y), ("test", data.test_y):
-        asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima())}
+        asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima)}
         if sizes := sorted(n for n in asked if not isinstance(fair_sample(labels, n), slice)):
             yield finding(f"sample:{part}", part, sizes=sizes)
 

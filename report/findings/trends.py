@@ -38,11 +38,6 @@ class Trend:
         return cls(slope, slope * float(np.ptp(times)), float(np.ptp(logs - slope * times)))
 
     @property
-    def change(self) -> float:
-        """Return the share by which the distance moves from the first point to the last."""
-        return abs(math.expm1(min(self.rise, 700)))
-
-    @property
     def halving(self) -> float:
         """Return the steps or epochs in which the distance halves."""
         return math.log(2) / -self.slope if self.slope < 0 else math.inf
@@ -50,8 +45,9 @@ class Trend:
     @property
     def verdict(self) -> Literal["level", "wanders", "closing", "receding"]:
         """Name the direction. A rise or a fall counts only if it exceeds the swings around it."""
-        is_slow_but_sure = self.change >= _FLAT / 10 and abs(self.rise) > _SURE * self.swings
-        if self.change < _FLAT and self.swings < 2 * _FLAT and not is_slow_but_sure:
+        change = abs(math.expm1(min(self.rise, 700)))  # as a share of the first distance
+        is_slow_but_sure = change >= _FLAT / 10 and abs(self.rise) > _SURE * self.swings
+        if change < _FLAT and self.swings < 2 * _FLAT and not is_slow_but_sure:
             return "level"
         if abs(self.rise) <= self.swings:
             return "wanders"

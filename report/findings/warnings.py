@@ -70,7 +70,7 @@ def of_runs(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
         labels = data.test_y[fair_sample(data.test_y, row.test_size)]
         return bool(row.test_accuracy <= np.mean(labels == commonest))
 
-    optima = tables.optima()
+    optima = tables.optima
     is_hopeless = bool(optima) and all(map(is_no_better, optima))
     # Near the start, tiny moves make the accuracy swing, and a smaller step would not fix that.
     stuck = [run for run in own if _hardly_moves(run, data)]

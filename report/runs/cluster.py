@@ -12,7 +12,8 @@ import queue
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from mnistreg.extras import need
 
 from ..support import terminal
 from ..support.errors import InputError
-from .jobs import Job
+from .jobs import Executor, Finished, Job
 from .result_cache import numerics
 
 distributed = need("distributed", "dask", "--scheduler")
@@ -32,50 +33,9 @@ _PATIENCE = 3  # seconds to wait for a scheduler, and for its first worker
 _held: dict[str, Dataset] = {}  # in a worker: the data, by the token of the build that sent it
 
 
-class Cluster:
-    def __init__(self, client: Any, address: str, token: str) -> None:
-        self._client, self._address, self._token = client, address, token
-
-    def execute(
-        self, jobs: list[Job[Any]], finished: Callable[[Job[Any], tuple[Any, str]], None], _: object
-    ) -> None:
-        perform, done, waiting = _on_worker("perform"), queue.SimpleQueue[Any](), {}
-        for job in jobs:
-            future = self._client.submit(perform, self._token, pickle.dumps(vars(job)), pure=False)
-            future.add_done_callback(done.put)
-            waiting[future] = job
-        try:
-            while waiting:
-                future = self._next(done)
-                if (outcome := future.result()) is None:
-                    _check_workers(self._client)
-                    raise InputError("Refused a worker that joined later, with other code.")
-                finished(waiting.pop(future), outcome)
-                future.release()
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise InputError(f"The Dask cluster at {self._address} failed: {error}") from None
-
-    def _next(self, done: "queue.SimpleQueue[Any]") -> Any:
-        """Wait for the next future to finish, and say so if no worker is left to finish it."""
-        had_workers = True
-        while True:
-            with suppress(queue.Empty):
-                return done.get(timeout=1)
-            try:
-                has_workers = bool(self._client.nthreads())
-            except (OSError, RuntimeError) as error:
-                raise distributed.CancelledError(f"its scheduler is gone ({error})") from None
-            if had_workers and not has_workers:
-                terminal.say(
-                    "The cluster has lost its last worker. Waiting for another: "
-                    f"run `dask worker {self._address}`, or stop with Ctrl-C."
-                )
-            had_workers = has_workers
-
-
 @contextmanager
-def connected(data: Dataset, address: str) -> Iterator[Cluster]:
-    """Connect to a scheduler, check its workers' versions, and send them the data."""
+def connected(data: Dataset, address: str) -> Iterator[Executor]:
+    """Open an executor on a scheduler, after checking its workers and sending them the data."""
     try:
         _check_scheduler(address)
         mismatch = distributed.versions.VersionMismatchWarning  # those that matter are refused
@@ -85,7 +45,9 @@ def connected(data: Dataset, address: str) -> Iterator[Cluster]:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
         ) from None
-    with _quiet(), client:
+    with ExitStack() as undo, client:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks of the failures that we explain
+        undo.callback(logging.disable, logging.NOTSET)
         try:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError:
@@ -96,21 +58,48 @@ def connected(data: Dataset, address: str) -> Iterator[Cluster]:
         token = f"mnistreg-{uuid.uuid4()}"
         client.register_plugin(_data_plugin(token, data))
         try:
-            yield Cluster(client, address, token)
+            yield partial(_execute, client, address, token)
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise InputError(f"The Dask cluster at {address} failed: {error}") from None
         finally:
             if client.status == "running":
                 with suppress(OSError, ValueError):
                     client.unregister_worker_plugin(token)
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Silence the tracebacks that Dask logs for the failures that this module explains."""
-    logging.disable(logging.ERROR)
-    try:
-        yield
-    finally:
-        logging.disable(logging.NOTSET)
+def _execute(
+    client: Any, address: str, token: str, jobs: list[Job[Any]], finished: Finished, _: object
+) -> None:
+    perform, done, waiting = _on_worker("perform"), queue.SimpleQueue[Any](), {}
+    for job in jobs:
+        future = client.submit(perform, token, pickle.dumps(vars(job)), pure=False)
+        future.add_done_callback(done.put)
+        waiting[future] = job
+    while waiting:
+        future = _next(client, address, done)
+        if (outcome := future.result()) is None:
+            _check_workers(client)
+            raise InputError("Refused a worker that joined later, with other code.")
+        finished(waiting.pop(future), outcome)
+        future.release()
+
+
+def _next(client: Any, address: str, done: "queue.SimpleQueue[Any]") -> Any:
+    """Wait for the next future to finish, and say so if no worker is left to finish it."""
+    had_workers = True
+    while True:
+        with suppress(queue.Empty):
+            return done.get(timeout=1)
+        try:
+            has_workers = bool(client.nthreads())
+        except (OSError, RuntimeError) as error:
+            raise distributed.CancelledError(f"its scheduler is gone ({error})") from None
+        if had_workers and not has_workers:
+            terminal.say(
+                "The cluster has lost its last worker. Waiting for another: "
+                f"run `dask worker {address}`, or stop with Ctrl-C."
+            )
+        had_workers = has_workers
 
 
 def _check_scheduler(address: str) -> None:

@@ -1,12 +1,9 @@
-"""This module decides where jobs run: in this process, in local processes, or on a Dask cluster.
-
-An executor takes jobs, and calls `finished` with each result as soon as it has it.
-"""
+"""This module decides where jobs run: in this process, in others, or on a Dask cluster."""
 
 import gc
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
@@ -22,11 +19,7 @@ from mnistreg.method_traits import DEFAULT_METHOD
 from ..support.errors import InputError
 from ..support.outcome import BuildOptions
 from ..support.processes import Helper, Pool
-from .jobs import Job
-
-Finished = Callable[[Job[Any], tuple[Any, str]], None]  # gets the result and the machine
-Advanced = Callable[[Job[Any], float], None]  # gets the fraction of the job that is done
-Executor = Callable[[list[Job[Any]], Finished, Advanced], None]
+from .jobs import Advanced, Executor, Finished, Job
 
 _MOST_PROCESSES = 61  # Windows allows no larger pool
 
@@ -39,8 +32,8 @@ def chosen(data: Dataset, options: BuildOptions, runs: Sequence[Settings]) -> It
     if options.scheduler:
         from .cluster import connected
 
-        with connected(data, options.scheduler) as cluster:
-            yield cluster.execute
+        with connected(data, options.scheduler) as executor:
+            yield executor
     elif options.jobs > 1:
         with local_processes(data, options.jobs) as executor:
             yield executor

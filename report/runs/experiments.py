@@ -6,7 +6,8 @@ sets their number.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ from mnistreg.settings import Problem
 from mnistreg.studies.predictions import Model, commonest_class, right_answers
 from mnistreg.studies.results import LastIterate, Timing
 
-from ..config.planning import PlannedRun, first_experiment
+from ..config.keys import PROBLEM_KEYS
+from ..config.planning import PlannedRun, first_experiment, run_id
 from ..support.lazy import Lazy
 from .forecast import Costs, Part
 from .jobs import Job
@@ -31,14 +33,15 @@ TUNING, RUNS, SEEDS, RECOMMENDED = "Step sizes", "Runs", "Seeds", "The recommend
 Right = NDArray[np.bool_]  # whether a model gets each test example right
 
 
-@dataclass(frozen=True)
+@dataclass
 class Results:
+    """Results holds the runs and optima. A study may add its optimum, and the recommended run."""
+
     data: Dataset
-    planned: list[PlannedRun]
-    runs: Mapping[str, Run]  # by the run's id; each look-up reads the cache, so keep none
-    optima: dict[Problem, Optimum]
-    witnesses: dict[int, Witness]  # by train_size
-    machines: set[str]
+    planned: list[PlannedRun] = field(default_factory=list)
+    runs: Mapping[str, Run] = field(default_factory=dict)  # by id; each look-up reads the cache
+    optima: dict[Problem, Optimum] = field(default_factory=dict)
+    witnesses: dict[int, Witness] = field(default_factory=dict)  # by train_size
 
     def optimum(self, problem: Problem, runner: Runner) -> Optimum:
         """Return a problem's optimum. If it is new, solve it and add it to the report's optima."""
@@ -47,15 +50,16 @@ class Results:
             self.optima[key] = runner.one("Optimum", _solve(key))
         return self.optima[key]
 
-    def with_run(self, plan: PlannedRun, runner: Runner) -> "Results":
-        """Return these results with one more tracked run, after all the others."""
-        job = training(plan.experiment, plan.settings, self.optimum(plan.settings, runner))
-        added = runner.stored(RECOMMENDED, {plan.id: job})
-
-        def load(run_id: str) -> Run:
-            return added[run_id] if run_id in added else self.runs[run_id]
-
-        return replace(self, planned=[*self.planned, plan], runs=Lazy([*self.runs, *added], load))
+    def add_recommended(self, settings: Settings, runner: Runner) -> None:
+        """Add a tracked run of these settings, as an experiment after all the others."""
+        name, settings = "recommended", settings.resolved(self.data)
+        while any(run.experiment == name for run in self.planned):
+            name += "-run"
+        plan = PlannedRun(run_id(name, settings), name, None, settings, None, recommended=True)
+        job = training(name, settings, self.optimum(settings, runner))
+        earlier, added = self.runs, runner.stored(RECOMMENDED, {plan.id: job})
+        self.planned.append(plan)
+        self.runs = Lazy([*earlier, *added], lambda key: (added if key in added else earlier)[key])
 
 
 def parts(planned: list[PlannedRun], costs: Costs) -> Iterator[Part]:
@@ -83,7 +87,7 @@ def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results
         for run in planned
     }
     runs = runner.stored(RUNS, jobs, {run.id: costs.run(run.settings) for run in planned})
-    return Results(data, planned, runs, optima, witnesses, runner.machines)
+    return Results(data, planned, runs, optima, witnesses)
 
 
 def training(owner: str, settings: Settings, optimum: Optimum | None) -> Job[Run]:
@@ -99,9 +103,14 @@ def timing(
     return Job(label, "mnistreg.studies.untracked:time_steps", Timing, arguments, validation)
 
 
+def problem_columns(record: object) -> dict[str, Any]:
+    """Return the keys that define an optimum, from settings, an optimum or a table's row."""
+    return {key: getattr(record, key) for key in PROBLEM_KEYS}
+
+
 def optimum_key(problem: Problem) -> Problem:
     """Return the problem without its test set, on which the optimum does not depend."""
-    return Problem(l2=problem.l2, pixel_scale=problem.pixel_scale, train_size=problem.train_size)
+    return Problem(**problem_columns(problem))
 
 
 def _label(owner: str, settings: Settings) -> str:
@@ -116,7 +125,7 @@ def _tuning(run: PlannedRun) -> Job[Tuning]:
 
 
 def _solve(problem: Problem) -> Job[Optimum]:
-    arguments = {key: getattr(problem, key) for key in ("l2", "pixel_scale", "train_size")}
+    arguments = problem_columns(problem)
     return Job(f"the optimum for l2 = {problem.l2:g}", "mnistreg.optimum:solve", Optimum, arguments)
 
 
@@ -126,20 +135,20 @@ def _witness(train_size: int) -> Job[Witness]:
     return Job(label, "mnistreg.optimum:witness", Witness, arguments, alone=False)
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     """An Ending describes the last iterate of a run, or of its repeat under another seed."""
 
-    run_id: str
+    id: str  # of the run
     seed: int
     tracked: bool
     right: Right
     rows: slice | Ints  # the run's own test examples
-    distance: float  # NaN without an optimum, like the gap
-    gap: float
-    diverged: bool
-    distance_bound: float  # the optimum's precision
+    test_accuracy: float  # NaN if it diverged
     test_loss: float
+    distance: float = math.nan  # this and the rest need an optimum
+    gap: float = math.nan
+    distance_bound: float = math.nan  # the optimum's precision
+    optimum_accuracy: float = math.nan  # on the run's test examples
 
 
 @dataclass(frozen=True)
@@ -147,7 +156,6 @@ class Endings:
     """Endings holds every ending, and the answers of the models that they are compared with."""
 
     endings: list[Ending]
-    optima: dict[str, Right]  # by the run's id, on its test examples
     first_optimum: Right | None
     commonest: Right  # of always naming the commonest class
 
@@ -176,21 +184,23 @@ def measure_endings(results: Results, seeds: int, runner: Runner) -> Endings:
 
     answers = right_answers(data, models())
     of_optima = {problem: next(answers) for problem in results.optima}
-    endings, optima = [], {}
+    endings = []
     for ((plan, seed), end), right in zip(ends.items(), answers, strict=True):
-        rows, distance, gap = plan.settings.test_rows(data), math.nan, math.nan
-        diverged, problem = math.isnan(end.train_loss), optimum_key(plan.settings)
+        rows, problem = plan.settings.test_rows(data), optimum_key(plan.settings)
+        diverged, tracked = math.isnan(end.train_loss), (plan, seed) not in repeats
+        accuracy = math.nan if diverged else right[rows].mean()
+        ending = Ending(plan.id, seed, tracked, right, rows, accuracy, end.test_loss)
         if optimum := results.optima.get(problem):
-            optima[plan.id] = of_optima[problem][rows]
-            if not diverged:
-                error = np.column_stack([end.weights - optimum.weights, end.bias - optimum.bias])
-                distance, gap = float(np.linalg.norm(error)), end.train_loss - optimum.objective
-        tracked = (plan, seed) not in repeats
-        bound = optimum.distance_bound if optimum else math.nan
-        results_of_run = right, rows, distance, gap, diverged, bound, end.test_loss
-        endings.append(Ending(plan.id, seed, tracked, *results_of_run))
+            error = np.column_stack([end.weights - optimum.weights, end.bias - optimum.bias])
+            ending = ending._replace(
+                distance=math.nan if diverged else float(np.linalg.norm(error)),
+                gap=end.train_loss - optimum.objective,
+                distance_bound=optimum.distance_bound,
+                optimum_accuracy=of_optima[problem][rows].mean(),
+            )
+        endings.append(ending)
     first_optimum = next(iter(of_optima.values()), None)
-    return Endings(endings, optima, first_optimum, data.test_y == commonest_class(data))
+    return Endings(endings, first_optimum, data.test_y == commonest_class(data))
 
 
 def _end(run: Run) -> LastIterate:

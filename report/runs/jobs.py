@@ -57,6 +57,12 @@ class Job(Generic[R]):
         return result, machine()
 
 
+# An executor takes jobs, and calls `Finished` with each result as soon as it has it.
+Finished = Callable[[Job[Any], tuple[Any, str]], None]  # gets the result and the machine
+Advanced = Callable[[Job[Any], float], None]  # gets the fraction of the job that is done
+Executor = Callable[[list[Job[Any]], Finished, Advanced], None]
+
+
 def machine() -> str:
     """Describe the kind of computer, with nothing that identifies this one."""
     count = threads.count()

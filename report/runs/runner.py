@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.lazy import Lazy
-from .executors import Executor
 from .forecast import Forecast
-from .jobs import Job
+from .jobs import Executor, Job
 from .result_cache import Cache
 
 K = TypeVar("K")

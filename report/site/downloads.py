@@ -2,14 +2,12 @@
 
 import io
 import json
-import math
 
 import numpy as np
 import pandas as pd
 
 from mnistreg.results import SERIES
 
-from ..findings.base import Value
 from ..tables import RunRow
 from ..wording.formats import in_spreadsheet
 from .edition import Edition, Files
@@ -36,11 +34,12 @@ def write(edition: Edition) -> Files:
             "id": claim.id,
             "verdict": claim.verdict,
             "text": claim.with_fix(words),
-            "evidence": _valid_json(claim.evidence),
+            "evidence": claim.evidence,
         }
         for claim in findings.values()
     ]
-    text = json.dumps(claims, indent=1, ensure_ascii=False, allow_nan=False)
+    valid = json.loads(json.dumps(claims), parse_constant=lambda _: None)  # JSON has no NaN or inf
+    text = json.dumps(valid, indent=1, ensure_ascii=False)
     yield "data/findings.json", f"{text}\n".encode()
 
 
@@ -67,12 +66,3 @@ def _series(frame: pd.DataFrame, names: list[str]) -> bytes:
         piece = np.column_stack([column[first : first + _PIECE] for column in columns])
         file.write(line * len(piece) % tuple(piece.ravel().tolist()))
     return file.getvalue()
-
-
-def _valid_json(value: Value) -> Value:
-    """Replace NaN and infinity, which JSON lacks, by None."""
-    if isinstance(value, dict):
-        return {key: _valid_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_valid_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

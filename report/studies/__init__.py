@@ -8,7 +8,7 @@ from typing import Any
 from mnistreg import Dataset, RuleError
 
 from .. import findings
-from ..config.planning import PlannedRun, run_id
+from ..config.planning import PlannedRun
 from ..config.schema import Config, with_studies
 from ..figures.analysis import Analysis
 from ..figures.palette import Palette
@@ -16,6 +16,7 @@ from ..runs import experiments
 from ..runs.experiments import Results
 from ..runs.forecast import Costs, Part
 from ..runs.runner import Runner
+from ..tables import Frames
 from ..tables.runs import tabulate, tabulate_endings
 from ..wording.words import Words
 from . import advice, arrival, equal_work, errors, noise_floor, replication, scaling
@@ -23,26 +24,28 @@ from .answer_figure import answer
 from .recommendation import recommend
 from .study import ComparisonKeys, Study, StudyKeys
 
-STUDIES: dict[str, Study[Any, Any]] = {
-    "arrival": arrival.STUDY,
-    "replication": replication.STUDY,
-    "errors": errors.STUDY,
+# The studies `arrival`, `replication` and `errors` have no keys, and always run.
+STUDIES: dict[str, Study[Any]] = {
     "scaling": scaling.STUDY,
     "noise_floor": noise_floor.STUDY,
     "equal_work": equal_work.STUDY,
     "advice": advice.STUDY,
 }
 
-_KEYS = {name: study.keys for name, study in STUDIES.items() if study.keys}
+_KEYS = {name: study.keys for name, study in STUDIES.items()}
 SCHEMA = with_studies({"comparison": ComparisonKeys, **_KEYS})
 FIGURES = {name: make for study in STUDIES.values() for name, make in study.figures.items()}
-FIGURES["answer"] = answer
+FIGURES |= {"answer": answer, "confusion": errors.confusion, "mistakes": errors.mistakes}
 
 
 @dataclass(frozen=True)
 class Measurements:
+    """Measurements holds all that a build computes. None of it depends on the language."""
+
+    results: Results
     endings: experiments.Endings
-    studies: dict[str, Any]  # what each study that is switched on has measured, by its name
+    repeats: replication.Repeats
+    frames: dict[str, Frames]  # the tables of each study that is switched on, by its name
 
 
 def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKeys], list[str]]:
@@ -73,36 +76,30 @@ def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Datase
     return found
 
 
-def measure(keys: Mapping[str, StudyKeys], results: Results, runner: Runner) -> Measurements:
-    comparison = keys.get("comparison")
+def measure(
+    keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Dataset, runner: Runner
+) -> Measurements:
+    results, comparison = experiments.compute(data, planned, runner), keys.get("comparison")
     seeds = comparison.seeds if isinstance(comparison, ComparisonKeys) else 1
-    ends = experiments.measure_endings(results, seeds, runner)
-    chosen = {name: study for name, study in STUDIES.items() if name in keys or not study.keys}
-    studies = {name: one.measure(keys.get(name), results, runner) for name, one in chosen.items()}
-    return Measurements(ends, studies)
+    endings = experiments.measure_endings(results, seeds, runner)
+    repeats = replication.measure(results, runner)
+    chosen = {name: study for name, study in STUDIES.items() if name in keys}
+    frames = {name: study.measure(keys[name], results, runner) for name, study in chosen.items()}
+    return Measurements(results, endings, repeats, frames)
 
 
-def with_recommended_run(results: Results, measured: Measurements, runner: Runner) -> Results:
-    """Add a tracked run of the setting that equal work recommends, if it recommends one."""
-    study = measured.studies.get("equal_work")
-    settings = equal_work.recommended(study) if study else None
-    if settings is None:
-        return results
-    name = "recommended"
-    while any(run.experiment == name for run in results.planned):
-        name += "-run"
-    settings = settings.resolved(results.data)
-    run = PlannedRun(run_id(name, settings), name, None, settings, None, recommended=True)
-    return results.with_run(run, runner)
-
-
-def analyse(results: Results, measured: Measurements, words: Words) -> Analysis:
+def analyse(measured: Measurements, words: Words) -> Analysis:
     """Make the tables and findings of the experiments and of the studies, in one language."""
+    results = measured.results
     tables = tabulate(results, words)
     tables.add(tabulate_endings(measured.endings, tables))
+    tables.add(arrival.tabulate(tables))
+    tables.add(replication.tabulate(measured.repeats, tables))
+    tables.add(errors.tabulate(results, tables))
     found = list(findings.of_experiments(tables, results.data))
-    for name, measures in measured.studies.items():
-        tables.add(STUDIES[name].tabulate(measures, tables))
+    found += [*arrival.find(tables), *replication.find(tables), *errors.find(tables)]
+    for name, frames in measured.frames.items():
+        tables.add(frames)
         found += STUDIES[name].find(tables)
     by_id = {one.id: one for one in [*recommend(tables), *found]}
     sizes = [row.batch_size for row in tables.rows("equal_work_best")]  # these need colours too

@@ -9,13 +9,12 @@ import pandas as pd
 from ..config.planning import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
-from ..figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Shape, Style, line
+from ..figures.shapes import GREY, LOG_LOG, SPREAD, Area, Chart, Note, Panel, Style, line
 from ..findings import Finding
 from ..findings.groups import of_first_groups
 from .advice.findings import advised_sizes
 from .scaling.findings import reached
 
-_LOGS: Scales = "log", "log"
 _MOST_TICKS, _MOST_GROUPS = 6, 8
 _HEIGHT = 1.2  # inches, so that the figure fits on the first screen
 
@@ -57,7 +56,7 @@ def _to_the_target(analysis: Analysis, chosen: int) -> Chart:
     words = analysis.words
     means = reached(analysis.tables).groupby("batch_size")[["examples", "steps"]].mean()
     notes = {"examples": words.text("notes", "use", size=chosen), "steps": ""}
-    panels: list[Shape] = []
+    panels = []
     for column, note in notes.items():
         panel = _panel(analysis, means[column], words.text("axes", f"target_{column}"))
         panels.append(_ringed(panel, means[column], chosen, note))
@@ -68,18 +67,18 @@ def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
     """Make a panel with a dot for the value at each batch size."""
     sizes = values.index.tolist()
     colours = analysis.palette.of_values("batch_size", sizes)
-    lines = [line(sizes, values, Style(GREY), _LOGS)]
+    lines = [line(sizes, values, Style(GREY), LOG_LOG)]
     lines += [
-        line([size], [values[size]], Style(colours[size], mark="dot"), _LOGS) for size in sizes
+        line([size], [values[size]], Style(colours[size], mark="dot"), LOG_LOG) for size in sizes
     ]
     ticks = tuple(sizes) if len(sizes) <= _MOST_TICKS else ()
     labels = analysis.words.text("axes", "batch_size"), label
-    return Panel(labels, _LOGS, lines, x_ticks=ticks, height=_HEIGHT)
+    return Panel(labels, LOG_LOG, lines, x_ticks=ticks, height=_HEIGHT)
 
 
 def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
     """Put a ring around the chosen batch size's dot, with a note beside it."""
-    ring = line([chosen], [values[chosen]], Style(mark="halo"), _LOGS)
+    ring = line([chosen], [values[chosen]], Style(mark="halo"), LOG_LOG)
     # The note leans away from the rising side of the curve, unless the edge is there.
     leans_left = values.iloc[-1] > values.iloc[0]
     place = values.index.tolist().index(chosen) / max(len(values) - 1, 1)
@@ -97,7 +96,5 @@ def _of_runs(analysis: Analysis, compared: Container[str]) -> Chart:
         [run for run in every if (run.experiment, run.group) in groups], _MOST_GROUPS
     )
     chart = curves(analysis, runs, "epochs", ["distance", "test_accuracy"])
-    low: list[Shape] = [
-        replace(one, height=_HEIGHT) for one in chart.panels if isinstance(one, Panel)
-    ]
+    low = [replace(one, height=_HEIGHT) for one in chart.panels if isinstance(one, Panel)]
     return replace(chart, panels=low)

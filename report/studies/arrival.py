@@ -16,7 +16,6 @@ from ..findings.base import COST_FACTOR, Evidence, Finding, finding
 from ..findings.groups import compared_groups, shared_optimum
 from ..findings.trends import NEAR, Trend, count_above, final_rate
 from ..tables import Frames, ResultTables, RunRow
-from .study import Study
 
 _POINTS = 1000  # of a noisy curve, that are judged
 _FEWEST = 8  # points; fewer show no rate
@@ -30,7 +29,7 @@ _NEARLY = 2  # a growing batch nearly replaces a decay if it ends within this fa
 _ALIKE = ["method", "options", "momentum", "batch_size", "epochs", "warmup", "sampling"]
 
 
-def tabulate(_: None, tables: ResultTables) -> Frames:
+def tabulate(tables: ResultTables) -> Frames:
     """Make a row for each setting of each experiment that compares methods on one problem."""
     rows = []
     for name, runs in tables.by_experiment().items():
@@ -156,6 +155,3 @@ def _rates(rows: pd.DataFrame) -> Evidence:
         "rates": [{"halving": epochs, "names": its} for epochs, its in alike.items()],
         "cheapest": cheapest if set(cheapest) != set(fastest) else [],
     }
-
-
-STUDY = Study[None, None](None, lambda *_: None, tabulate, find)

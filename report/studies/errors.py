@@ -1,12 +1,11 @@
 """This study shows which test examples the best model gets wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mnistreg.arrays import Floats, Ints
+from mnistreg.data.split import fair_sample
 from mnistreg.studies.predictions import predictions
 
 from ..figures.analysis import Analysis
@@ -15,12 +14,9 @@ from ..figures.pictures import examples
 from ..figures.shapes import COLOURS, GREY, Chart, Matrix, tint
 from ..findings.base import TIE, Finding, Z, finding
 from ..runs.experiments import Results
-from ..runs.runner import Runner
 from ..tables import Frames, ResultTables
-from .study import Study
 
 _MOST_WITH_COUNTS = 20  # classes
-
 _MISTAKES = 10  # the most confident ones, which are listed
 
 
@@ -47,57 +43,39 @@ def confusion(analysis: Analysis) -> Chart:
     return Chart([Matrix(labels, classes, classes, tints, entries, square=True)])
 
 
-@dataclass(frozen=True)
-class Measured:
-    run_id: str  # empty for the optimum
-    class_names: tuple[str, ...]
-    examples: Ints  # their places in the test set
-    truth: Ints
-    guess: Ints
-    confidence: Floats
-
-
-def measure(_: None, results: Results, runner: Runner) -> Measured | None:
-    """Predict with the first optimum, or else with the first run that did not diverge."""
+def tabulate(results: Results, tables: ResultTables) -> Frames:
+    """Predict with the experiments' first optimum, or else with their first finished run."""
     data, examples = results.data, np.arange(len(results.data.test_y))
-    finished = [plan for plan in results.planned if results.runs[plan.id].status == "ok"]
-    if results.optima:
-        optimum = next(iter(results.optima.values()))
-        run_id, rows = "", examples
+    finished = [row for row in tables.runs() if row.status == "ok"]
+    if any(row.l2 for row in tables.runs()):
+        optimum, run_name = next(iter(results.optima.values())), ""
         weights, bias = optimum.weights / optimum.pixel_scale, optimum.bias
     elif finished:
-        run, settings = results.runs[finished[0].id], finished[0].settings
-        run_id, rows = finished[0].id, examples[settings.test_rows(data)]
-        weights, bias = run.weights / settings.scale(data), run.bias
+        row, run = finished[0], results.runs[finished[0].id]
+        run_name, examples = row.name, examples[fair_sample(data.test_y, row.test_size)]
+        weights, bias = run.weights / row.pixel_scale, run.bias
     else:
-        return None
-    guess, confidence = predictions(data, weights, bias)
-    return Measured(
-        run_id, data.class_names, rows, data.test_y[rows], guess[rows], confidence[rows]
-    )
-
-
-def tabulate(study: Measured | None, tables: ResultTables) -> Frames:
-    if study is None:
         return {}
-    truth, guess, names = study.truth, study.guess, np.array(study.class_names, object)
+    guess, confidence = predictions(data, weights, bias)
+    guess, confidence = guess[examples], confidence[examples]
+    truth, names = data.test_y[examples], np.array(data.class_names, object)
     cells, counts = np.unique(truth * len(names) + guess, return_counts=True)
     true_class, predicted_class = np.divmod(cells, len(names))
     wrong = np.flatnonzero(guess != truth)
-    worst = wrong[np.argsort(-study.confidence[wrong], kind="stable")[:_MISTAKES]]
+    worst = wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
     confusion = {
         "true_class": true_class,
         "predicted_class": predicted_class,
         "count": counts,
         "label": names[true_class],
         "prediction": names[predicted_class],
-        "run": tables.frames["summary"].set_index("id")["name"].get(study.run_id, ""),
+        "run": run_name,
     }
     mistakes = {
-        "example": study.examples[worst],
+        "example": examples[worst],
         "label": names[truth[worst]],
         "prediction": names[guess[worst]],
-        "probability": study.confidence[worst],
+        "probability": confidence[worst],
     }
     return {"confusion": pd.DataFrame(confusion), "mistakes": pd.DataFrame(mistakes)}
 
@@ -122,7 +100,3 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         as_common=as_common,  # other mistakes, that are as common as the last of `top`
         top=[{key: cell[key] for key in ("label", "prediction", "count")} for cell in top],
     )
-
-
-_FIGURES = {"confusion": confusion, "mistakes": mistakes}
-STUDY = Study(None, measure, tabulate, find, _FIGURES)

@@ -25,32 +25,14 @@ def other_answers(
     """Compare the answer with the `critical` batch size, if there is one, and with the advice."""
     if critical:
         yield _against_scaling(tables, answer, critical)
-    if cases := _other_cases(_advice_on_its_problem(tables, answer), answer):
-        yield finding("other_cases", "some", cases=cases, train_size=answer.setup.train_size)
-    if row := _advice_for_its_case(tables, answer):
-        yield _against_advice(answer, row)
-
-
-def confirming_size(tables: ResultTables, answer: Answer) -> int | None:
-    """Return the advised batch size for the answer's own case, if it confirms the answer."""
-    row = _advice_for_its_case(tables, answer)
-    if row and _against_advice(answer, row).verdict in ("same", "other sizes"):
-        return row.batch_size
-    return None
-
-
-def _advice_on_its_problem(tables: ResultTables, answer: Answer) -> list[AdviceRow]:
     problem_of = problems_of_studies(tables)
-    return usable_rows(tables) if problem_of.get("advice") == problem_of[answer.source] else []
-
-
-def _advice_for_its_case(tables: ResultTables, answer: Answer) -> AdviceRow | None:
-    """Return the advice for the problem, method and budget of an answer from equal work."""
-    if answer.source == "equal_work":
-        for row in _advice_on_its_problem(tables, answer):
-            if _method(row) == _method(answer.setup) and row.epochs == answer.setup.epochs:
-                return row
-    return None
+    rows = usable_rows(tables) if problem_of.get("advice") == problem_of[answer.source] else []
+    if cases := _other_cases(rows, answer):
+        yield finding("other_cases", "some", cases=cases, train_size=answer.setup.train_size)
+    for row in rows if answer.source == "equal_work" else ():
+        if _method(row) == _method(answer.setup) and row.epochs == answer.setup.epochs:
+            yield _against_advice(answer, row)
+            break
 
 
 def _method(setup: StudySetup) -> tuple[str, float | None, float | None]:

@@ -5,6 +5,7 @@ import math
 from ..config.keys import PROBLEM_KEYS, key_path
 from ..config.planning import first_experiment, is_published
 from ..findings.base import Evidence, Finding, finding, warning
+from ..runs.experiments import problem_columns
 from ..tables import ResultTables
 
 _SETUPS = {
@@ -22,7 +23,7 @@ def problems(tables: ResultTables, source: str) -> Finding:
     """
     first, of_studies = first_experiment(tables.runs())[0], problems_of_studies(tables)
     places = [
-        (key_path("experiments", run.experiment), _problem(run))
+        (key_path("experiments", run.experiment), problem_columns(run))
         for run in tables.runs()
         if run.experiment == first.experiment
         or (math.isnan(run.published_accuracy) and not is_published(run))
@@ -30,7 +31,7 @@ def problems(tables: ResultTables, source: str) -> Finding:
     places += [(key_path("studies", name), problem) for name, problem in of_studies.items()]
     uses = {key: _uses(key, places) for key in PROBLEM_KEYS}
     differences = {key: values for key, values in uses.items() if len(values) > 1}
-    answered = of_studies.get(source) or _problem(first)
+    answered = of_studies.get(source) or problem_columns(first)
     if differences:
         return warning(
             "problems", "mixed", **answered, keys=list(differences), differences=differences
@@ -51,10 +52,6 @@ def problems_of_studies(tables: ResultTables) -> dict[str, dict[str, float]]:
     found = {}
     for name, table in _SETUPS.items():
         for setup in tables.rows(table):
-            found[name] = _problem(setup)
+            found[name] = problem_columns(setup)
             found[name]["train_size"] += getattr(setup, "validation_size", 0)
     return found
-
-
-def _problem(row: object) -> dict[str, float]:
-    return {key: getattr(row, key) for key in PROBLEM_KEYS}

@@ -19,7 +19,7 @@ from ..findings.groups import (
 from ..tables import ResultTables, RunRow
 from .advice import findings as advice
 from .equal_work import findings as equal_work
-from .other_answers import confirming_size, nearest_budget, other_answers
+from .other_answers import nearest_budget, other_answers
 from .problems import problems
 from .scaling import findings as scaling
 
@@ -56,11 +56,14 @@ def _from_search(tables: ResultTables, answer: Answer, critical: float | None) -
         verdict = "from advice"
     else:
         verdict = "recommended" if answer.choice.verdict == "middle" else answer.choice.verdict
-    advised = confirming_size(tables, answer)
+    others = {one.id: one for one in other_answers(tables, answer, critical)}
+    route, advised = others.get("advice_route"), None
+    if route and route.verdict in ("same", "other sizes"):  # the advice confirms the answer
+        advised = route.evidence["advised"]
     yield _recommendation(answer.source, verdict, **answer.evidence(), advised=advised)
     yield problems(tables, answer.source)
     yield reason(answer)
-    yield from other_answers(tables, answer, critical)
+    yield from others.values()
 
 
 def _from_scaling(tables: ResultTables, critical: float) -> Finding:
@@ -119,8 +122,8 @@ def _from_runs(tables: ResultTables) -> Finding:
     examples, is_equal = least_work(tables, runs)
     candidates = {}  # by the id of the setting's first run
     for seeds in settings:
-        run, there = seeds[0], progress_after(examples, tables, seeds)
-        candidates[run.id] = Candidate(run.batch_size, run.step_size, there.steps, there.distances)
+        run, (steps, distances) = seeds[0], progress_after(examples, tables, seeds)
+        candidates[run.id] = Candidate(run.batch_size, run.step_size, steps, distances)
     furthest_first = sorted(candidates, key=lambda run_id: -candidates[run_id].distance)
     nearest = {candidates[run_id].batch_size: run_id for run_id in furthest_first}
     start = tables.series[runs[0].id]["distance"].iloc[0]

@@ -19,7 +19,6 @@ from ..runs.experiments import Results
 from ..runs.jobs import Job
 from ..runs.runner import Runner
 from ..tables import Frames, ResultTables, RunRow
-from .study import Study
 
 _STARTS, _NUDGE = 20, 1e-15  # a run that misses its figure is repeated from starts moved this far
 _SMALLER_STEPS = 0.1, 0.01  # times the step size, to test the article's claim about them
@@ -27,12 +26,12 @@ _ALMOST_ALL = 0.95  # of the steps, which must have no dip if the accuracy is to
 
 
 @dataclass(frozen=True)
-class Measured:
+class Repeats:
     nudged: dict[str, Accuracies]  # by the run's id
     smaller_step: dict[tuple[str, float], Accuracies]  # by the run's id and the step size
 
 
-def measure(_: None, results: Results, runner: Runner) -> Measured:
+def measure(results: Results, runner: Runner) -> Repeats:
     """Repeat the runs that miss their published accuracy, and try the article's smaller steps."""
     doubted, probes = {}, {}
     for plan in results.planned:
@@ -43,7 +42,7 @@ def measure(_: None, results: Results, runner: Runner) -> Measured:
             for step in (settings.step_size * factor for factor in _SMALLER_STEPS):
                 smaller = replace(settings, step_size=step)
                 probes[plan.id, step] = _finals(f"step size {step:g}", smaller, 1, 0.0)
-    return Measured(runner.all("Replication", doubted), runner.all("Claims", probes))
+    return Repeats(runner.all("Replication", doubted), runner.all("Claims", probes))
 
 
 def _reproduces(accuracy: float, figure: float) -> bool:
@@ -61,7 +60,7 @@ def _finals(what: str, settings: Settings, starts: int, nudge: float) -> Job[Acc
     )
 
 
-def tabulate(study: Measured, tables: ResultTables) -> Frames:
+def tabulate(study: Repeats, tables: ResultTables) -> Frames:
     rows, probes = [], []
     for run in tables.runs():
         common = {key: getattr(run, key) for key in ("id", "experiment", "name", "test_accuracy")}
@@ -212,6 +211,3 @@ def _middling(tables: ResultTables, runs: list[RunRow]) -> Finding:
         small_seconds=small_seconds if math.isfinite(small_seconds) else None,
         full_seconds=full_seconds if math.isfinite(full_seconds) else None,
     )
-
-
-STUDY = Study(None, measure, tabulate, find)

@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Generic, Self, TypedDict, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import Field, InstanceOf
 
@@ -39,10 +39,9 @@ from ..runs.runner import Runner
 from ..tables import Frames, ResultTables
 
 K = TypeVar("K")  # its keys in report.toml
-M = TypeVar("M")  # what it measures
 
 
-def resolved_sizes(batch_sizes: Iterable[Batch], n: int) -> list[int]:
+def resolved(batch_sizes: Iterable[Batch], n: int) -> list[int]:
     """Return the distinct batch sizes for n examples as numbers, from the smallest."""
     return sorted({n if size == "full" else min(size, n) for size in batch_sizes})
 
@@ -140,28 +139,18 @@ class MethodKeys(TuningKeys):
 
 
 @dataclass(frozen=True)
-class Study(Generic[K, M]):
-    """A Study lists its stages, each of which feeds the next. Only `measure` may run anything."""
+class Study(Generic[K]):
+    """A Study runs if report.toml has its table. Only `measure` may run anything."""
 
-    keys: type[TomlTable] | None  # of [studies.NAME]; a study without any always runs
-    measure: Callable[[K, Results, Runner], M]
-    tabulate: Callable[[M, ResultTables], Frames]
+    keys: type[K]  # of [studies.NAME]
+    expected: Callable[[K, Costs], Mapping[str, float]]  # the seconds, by the titles of its stages
+    measure: Callable[[K, Results, Runner], Frames]  # docs/output.md lists the tables' columns
     find: Callable[[ResultTables], Iterable[Finding]]
-    figures: Mapping[str, Callable[[Analysis], Chart]] = field(default_factory=dict)
-    # The seconds that it is expected to take, by the titles of its stages.
-    expected: Callable[[K, Costs], Mapping[str, float]] = lambda *_: {}
+    figures: Mapping[str, Callable[[Analysis], Chart]]
 
 
-class MethodColumns(TypedDict):
-    """These columns of a study's tables name its method. An option that it ignores is None."""
-
-    method: str
-    momentum: float | None
-    average_from: float | None
-    last_batch: LastBatch
-
-
-def method_columns(trial: Settings) -> MethodColumns:
+def method_columns(trial: Settings) -> dict[str, object]:
+    """Return the columns that name a study's method. An option that it ignores is None."""
     return {
         "method": trial.method_name,
         "momentum": trial.momentum if trial.reads("momentum") else None,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnistreg import Optimum, Run
+from mnistreg import Run
 from mnistreg.method_traits import METHOD_OPTIONS
 from mnistreg.results import SERIES
 from mnistreg.rule_file import without_folders
@@ -16,7 +16,7 @@ from mnistreg.settings import VALID
 from mnistreg.studies.statistics import Paired, paired
 
 from ..config.planning import PlannedRun
-from ..runs.experiments import Ending, Endings, Results
+from ..runs.experiments import Endings, Results
 from ..support.lazy import Lazy
 from ..wording.names import names
 from ..wording.words import Words
@@ -33,13 +33,19 @@ _OF_FIRST_RUN = (
 
 def tabulate(results: Results, words: Words) -> ResultTables:
     test_size = len(results.data.test_y)
-    optima = [_optimum_row(optimum, test_size) for optimum in results.optima.values()]
+    of_optimum = [name for name in OptimumRow._fields if name != "test_size"]
+    optima = [
+        {name: getattr(optimum, name) for name in of_optimum} | {"test_size": test_size}
+        for optimum in results.optima.values()
+    ]
     witnesses = [
         {"train_size": n, "pairs": found.unbounded.sum(), "features": found.unbounded.any(0).sum()}
         for n, found in results.witnesses.items()
     ]
+    run_names = names(results.planned, words)
+    runs = [_run_row(results, plan, *run_names[plan.id], words) for plan in results.planned]
     always = {
-        "summary": _summary(results, words),
+        "summary": pd.DataFrame(runs),
         "optimum": pd.DataFrame(optima, columns=list(OptimumRow._fields)),
         "objective": pd.concat(
             map(_objective, results.runs, results.runs.values()), ignore_index=True
@@ -48,11 +54,6 @@ def tabulate(results: Results, words: Words) -> ResultTables:
     tables = ResultTables(always, Lazy(results.runs, lambda run_id: _series(results.runs[run_id])))
     tables.add({"witness": pd.DataFrame(witnesses), "tuning": _tuning(results.planned)})
     return tables
-
-
-def _optimum_row(optimum: Optimum, test_size: int) -> OptimumRow:
-    shared = [name for name in OptimumRow._fields if name != "test_size"]
-    return OptimumRow(**{name: getattr(optimum, name) for name in shared}, test_size=test_size)
 
 
 def _series(run: Run) -> pd.DataFrame:
@@ -75,13 +76,6 @@ def _tuning(planned: list[PlannedRun]) -> pd.DataFrame:
         for step_size, objective in zip(plan.tuning.tried, plan.tuning.objectives, strict=True)
     ]
     return pd.DataFrame(rows, columns=["id", "step_size", "objective"])
-
-
-def _summary(results: Results, words: Words) -> pd.DataFrame:
-    run_names = names(results.planned, words)
-    return pd.DataFrame(
-        _run_row(results, plan, *run_names[plan.id], words) for plan in results.planned
-    )
 
 
 def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: Words) -> RunRow:
@@ -152,34 +146,28 @@ class Baseline(Paired):
 
 
 def tabulate_endings(measured: Endings, tables: ResultTables) -> Frames:
-    endings, summary = measured.endings, tables.frames["summary"].set_index("id", drop=False)
-    runs = summary.loc[[ending.run_id for ending in endings]].reset_index(drop=True)
-    runs = runs.assign(
-        name=runs["group"],
-        seed=[ending.seed for ending in endings],
-        tracked=[ending.tracked for ending in endings],
-        status=["diverged" if ending.diverged else "ok" for ending in endings],
-        test_accuracy=[np.nan if one.diverged else one.right[one.rows].mean() for one in endings],
-        distance=[ending.distance for ending in endings],
-        distance_bound=[ending.distance_bound for ending in endings],
-        gap=[ending.gap for ending in endings],
-        test_loss=[ending.test_loss for ending in endings],
-    )
-    groups = runs.drop_duplicates(_SETTING)[[*_SETTING, *_OF_FIRST_RUN]]
+    ends = pd.DataFrame(measured.endings)
+    summary = tables.frames["summary"].drop(columns=ends.columns.drop("id"), errors="ignore")
+    runs = ends.merge(summary, how="left")
+    runs = runs.assign(name=runs["group"], status=_status(runs))
+    firsts = runs.drop_duplicates(_SETTING)
     step_sizes = runs.groupby(_SETTING, sort=False)["step_size"]  # each seed tunes its own
-    groups = groups.assign(
+    groups = firsts[[*_SETTING, *_OF_FIRST_RUN]].assign(
         step_size_low=step_sizes.min().array, step_size_high=step_sizes.max().array
     )
     groups = groups.merge(over_seeds(runs, _SETTING))
-    groups["status"] = np.where(groups["test_accuracy"].isna(), "diverged", "ok")
-    of_optima = {run_id: right.mean() for run_id, right in measured.optima.items()}
-    groups["optimum_accuracy"] = groups["id"].map(of_optima)
+    groups["status"] = _status(groups)
+    groups["optimum_accuracy"] = firsts["optimum_accuracy"].array
     return {
         "endings": runs[["id", *_SETTING, "seed", "tracked", "status", *_RESULTS]],
         "groups": groups,
-        "comparisons": pd.DataFrame(_comparisons(runs, endings)),
+        "comparisons": pd.DataFrame(_comparisons(runs)),
         "baseline": pd.DataFrame(_baseline(measured)),
     }
+
+
+def _status(rows: pd.DataFrame) -> pd.Series:
+    return rows["test_accuracy"].isna().map({True: "diverged", False: "ok"})
 
 
 def over_seeds(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -197,19 +185,17 @@ def over_seeds(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-def _comparisons(runs: pd.DataFrame, endings: list[Ending]) -> Iterator[dict[str, object]]:
+def _comparisons(runs: pd.DataFrame) -> Iterator[dict[str, object]]:
     """Compare each experiment's settings on the smallest of their test sets."""
     stable = runs.groupby(_SETTING).filter(lambda seeds: (seeds["status"] == "ok").all())
     for experiment, members in stable.groupby("experiment", sort=False):
-        sizes = members["test_size"].sort_values()
-        n, rows = sizes.iloc[0], endings[sizes.index[0]].rows
+        n, rows = members.sort_values("test_size")[["test_size", "rows"]].iloc[0]
         right = {
-            name: np.array([endings[place].right[rows] for place in seeds.index])
-            for name, seeds in members.groupby("name", sort=False)
+            name: np.array([answers[rows] for answers in seeds])
+            for name, seeds in members.groupby("name", sort=False)["right"]
         }
         best = max(right, key=lambda name: right[name].mean())
         for name, answers in sorted(right.items(), key=lambda item: -item[1].mean()):
-            accuracies = answers.mean(axis=1)
             yield {
                 "experiment": experiment,
                 "first": best,
@@ -217,7 +203,7 @@ def _comparisons(runs: pd.DataFrame, endings: list[Ending]) -> Iterator[dict[str
                 "test_size": n,
                 "seeds": len(answers),
                 "test_accuracy": answers.mean(),
-                "spread": np.ptp(accuracies),
+                "spread": np.ptp(answers.mean(axis=1)),
                 **vars(paired(right[best], answers)),
             }
 

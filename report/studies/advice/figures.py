@@ -8,12 +8,11 @@ from mnistreg.method_traits import traits_of
 
 from ...figures.analysis import Analysis
 from ...figures.charts import uncovered
-from ...figures.shapes import GREY, SPREAD, Area, Chart, Note, Panel, Scales, Style, line
+from ...figures.shapes import GREY, LOG_LOG, SPREAD, Area, Chart, Note, Panel, Style, line
 from ...wording import formats
 from ...wording.names import method_in_words
 from .findings import predicted, usable_rows
 
-_LOGS: Scales = "log", "log"
 _MOST_TICKS, _MOST_NOTES = 7, 12
 _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 
@@ -28,7 +27,7 @@ def advice(analysis: Analysis) -> Chart:
         own = [row for row in rows if row.method == method]
         style, name = Style(colours[method]), method_in_words(method, False, words)
         points = [row.epochs for row in own], [row.batch_size for row in own]
-        lines.append(replace(line(*points, style, _LOGS), name=name, has_dots=True))
+        lines.append(replace(line(*points, style, LOG_LOG), name=name, has_dots=True))
         legend.append((style, name))
         if traits_of(method).is_plain:
             areas.append(_rule(points[0], [predicted(row, setup.train_size) for row in own]))
@@ -43,7 +42,7 @@ def advice(analysis: Analysis) -> Chart:
     ]
     panel = Panel(
         (words.text("axes", "budget"), words.text("axes", "advised")),
-        _LOGS,
+        LOG_LOG,
         lines,
         areas=areas,
         notes=notes if len(notes) <= _MOST_NOTES else [],

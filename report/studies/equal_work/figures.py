@@ -7,23 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...figures import shapes
 from ...figures.analysis import Analysis
 from ...figures.charts import Axis, explorer_view
 from ...figures.layout import short_names
-from ...figures.shapes import (
-    CROSS,
-    DASHES,
-    GREY,
-    RAISES,
-    Chart,
-    Line,
-    Matrix,
-    Panel,
-    Scales,
-    Style,
-    line,
-    tint,
-)
+from ...figures.shapes import CROSS, DASHES, GREY, LOG_Y, RAISES, Chart, Line, Style, line, tint
 from ...tables import ResultTables
 from ...wording import formats
 
@@ -80,7 +68,7 @@ def equal_work_map(analysis: Analysis) -> Chart:
         tints[place] = tint(cell["colour"], cell["opacity"])
     (setup,) = analysis.tables.rows("equal_work_setup")
     guides = _guides(setup, sizes, step_sizes[0]) if "crossing" in analysis.findings else {}
-    matrix = Matrix(
+    matrix = shapes.Matrix(
         (words.text("axes", "batch_size"), words.text("axes", "step_size")),
         short_names([formats.number(size) for size in sizes]),
         short_names([step_size_label(step_size) for step_size in step_sizes]),
@@ -123,16 +111,15 @@ def one_ratio(analysis: Analysis) -> Chart:
     alike = analysis.findings["one_ratio"].value("sizes", list)
     (setup,) = analysis.tables.rows("equal_work_setup")
     paths = paths.assign(distance=paths["distance"].clip(lower=2 * setup.distance_bound))
-    scales: Scales = "linear", "log"
     colours = analysis.palette.of_values("batch_size", paths["batch_size"])
     lines, legend = [], []
     for _, path in paths.groupby("batch_size"):
         size, step_size = int(path["batch_size"].iloc[0]), path["step_size"].iloc[0]
         values = {"size": size, "step_size": float(f"{step_size:.3g}"), "n": setup.train_size}
         style, name = Style(colours[size]), words.text("legends", "at_one_ratio", **values)
-        drawn = line(path["epoch"], path["distance"], style, scales)
+        drawn = line(path["epoch"], path["distance"], style, LOG_Y)
         lines.append(replace(drawn, beneath=sum(other > size for other in alike), name=name))
         legend.append((style, name))
     labels = words.text("axes", "epochs"), words.text("axes", "distance", to="optimum")
     reach = paths["distance"].min(), min(paths["distance"].max(), _SHOWN * setup.start)
-    return Chart([Panel(labels, scales, lines, y_range=reach)], legend)
+    return Chart([shapes.Panel(labels, LOG_Y, lines, y_range=reach)], legend)

@@ -1,7 +1,7 @@
 """This study measures where SGD with a constant step settles, and the rate of gradient descent."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 import pandas as pd
@@ -14,11 +14,11 @@ from mnistreg.studies import design
 from mnistreg.studies.results import Curvature, Floor
 
 from ...config.keys import COUNT, MAX_RUNS, POSITIVE, Count, Positive, TomlTable, key
-from ...runs.experiments import Results, optimum_key, training
+from ...runs.experiments import Results, optimum_key, problem_columns, training
 from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from ...tables import Frames, ResultTables
+from ...tables import Frames
 from ..study import ProblemKeys, Study
 from . import figures, findings
 
@@ -51,14 +51,6 @@ class Keys(ProblemKeys):
             yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer pairs."
 
 
-@dataclass(frozen=True)
-class Measured:
-    optimum: Optimum
-    curvature: Curvature
-    floors: dict[Settings, Floor]
-    descent: tuple[Settings, Run]
-
-
 def expected(study: Keys, costs: Costs) -> dict[str, float]:
     problem = study.problem(costs.data)
     ratios = [pair.step_size / pair.batch_size for pair in study.pairs or ()] or _LIKELY_RATIOS
@@ -70,7 +62,7 @@ def expected(study: Keys, costs: Costs) -> dict[str, float]:
     }
 
 
-def measure(study: Keys, results: Results, runner: Runner) -> Measured:
+def measure(study: Keys, results: Results, runner: Runner) -> Frames:
     optimum = results.optimum(study.problem(results.data), runner)
     module, n = "mnistreg.studies.floor", optimum.train_size
     job = Job("noise floor: the Hessian", f"{module}:curvature", Curvature, {"optimum": optimum})
@@ -101,7 +93,19 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
         for s in [replace(plans[0], schedule="linear"), *plans]
     }
     floors = runner.all(_TITLE, jobs, {s: _examples(s, results.data) for s in jobs})
-    return Measured(optimum, curvature, floors, _descent(results, optimum, curvature, runner))
+    descent, run = _descent(results, optimum, curvature, runner)
+    theory = {
+        **problem_columns(optimum),
+        "last_batch": study.last_batch,
+        "distance_bound": optimum.distance_bound,
+        **vars(curvature),
+        "step_size": descent.step_size,
+        "predicted_rate": design.predicted_rate(curvature, descent.step_size),
+    }
+    return _floor_tables(floors, curvature, n) | {
+        "curvature": pd.DataFrame([theory]),
+        "descent_rate": pd.DataFrame({"step": run.step, "distance": run.distance}),
+    }
 
 
 def _examples(run: Settings, data: Dataset) -> float:
@@ -135,33 +139,18 @@ def _descent(
     return own, runner.one("Rate", training("noise floor", own, optimum))
 
 
-def tabulate(study: Measured, _: ResultTables) -> Frames:
-    rows, paths, n = [], [], study.optimum.train_size
-    for s, floor in study.floors.items():
+def _floor_tables(floors: dict[Settings, Floor], curvature: Curvature, n: int) -> Frames:
+    rows, paths = [], []
+    for s, floor in floors.items():
         pair = {"batch_size": s.batch_size, "step_size": s.step_size, "sampling": s.sampling}
         if s.schedule == "constant":
-            predicted = design.predicted_floor(study.curvature, s, n)
+            predicted = design.predicted_floor(curvature, s, n)
             measured = {key: getattr(floor, key) for key in ("measured", "spread", "steps")}
             rows.append({**pair, "predicted": predicted, **measured, "settled": floor.settled})
         path = {"schedule": s.schedule, "step": floor.path_steps, "distance": floor.path_distances}
         paths.append(pd.DataFrame(pair | path))
-    settings, run = study.descent
-    curvature = {
-        "l2": study.optimum.l2,
-        "pixel_scale": study.optimum.pixel_scale,
-        "train_size": n,
-        "last_batch": next(iter(study.floors)).last_batch,
-        "distance_bound": study.optimum.distance_bound,
-        **vars(study.curvature),
-        "step_size": settings.step_size,
-        "predicted_rate": design.predicted_rate(study.curvature, settings.step_size),
-    }
-    return {
-        "noise_floor": pd.DataFrame(rows),
-        "noise_floor_paths": pd.concat(paths, ignore_index=True),
-        "curvature": pd.DataFrame([curvature]),
-        "descent_rate": pd.DataFrame({"step": run.step, "distance": run.distance}),
-    }
+    every_path = pd.concat(paths, ignore_index=True)
+    return {"noise_floor": pd.DataFrame(rows), "noise_floor_paths": every_path}
 
 
 _FIGURES = {
@@ -169,4 +158,4 @@ _FIGURES = {
     "settling": figures.settling,
     "descent_rate": figures.descent_rate,
 }
-STUDY = Study(Keys, measure, tabulate, findings.find, _FIGURES, expected)
+STUDY = Study(Keys, expected, measure, findings.find, _FIGURES)

@@ -3,10 +3,7 @@
 import numpy as np
 
 from ...figures.analysis import Analysis
-from ...figures.shapes import GREY, GUIDE, Chart, Panel, Scales, Style, line
-
-_LOGS: Scales = "log", "log"
-_OVER_STEPS: Scales = "linear", "log"
+from ...figures.shapes import GREY, GUIDE, LOG_LOG, LOG_Y, Chart, Panel, Scales, Style, line
 
 
 def noise_floor(analysis: Analysis) -> Chart:
@@ -14,13 +11,15 @@ def noise_floor(analysis: Analysis) -> Chart:
     rows = tables.frames["noise_floor"]
     marks = {"replacement": Style(mark="dot"), "reshuffle": Style(mark="ring")}
     ends = np.array([rows["predicted"].min() / 1.1, rows["predicted"].max() * 1.1])
-    lines = [line(ends, ends, GUIDE, _LOGS)] + [
-        line(part["predicted"], part["measured"], marks[str(sampling)], _LOGS)
+    lines = [line(ends, ends, GUIDE, LOG_LOG)] + [
+        line(part["predicted"], part["measured"], marks[str(sampling)], LOG_LOG)
         for sampling, part in rows.groupby("sampling")
     ]
     legend = [(style, words.text("values", sampling)) for sampling, style in marks.items()]
     labels = words.text("axes", "predicted"), words.text("axes", "measured")
-    return Chart([Panel(labels, _LOGS, lines)], [*legend, (GUIDE, words.text("legends", "equal"))])
+    return Chart(
+        [Panel(labels, LOG_LOG, lines)], [*legend, (GUIDE, words.text("legends", "equal"))]
+    )
 
 
 def settling(analysis: Analysis) -> Chart:
@@ -47,14 +46,14 @@ def settling(analysis: Analysis) -> Chart:
 def descent_rate(analysis: Analysis) -> Chart:
     tables, findings, words = analysis.tables, analysis.findings, analysis.words
     series, found = tables.frames["descent_rate"], findings["descent_rate"]
-    lines = [line(series["step"], series["distance"], Style(), _OVER_STEPS)]
+    lines = [line(series["step"], series["distance"], Style(), LOG_Y)]
     legend = [(Style(), words.text("legends", "descent"))]
     if "last" in found.evidence:
         last, rate = found.value("last", int), found.value("predicted_rate", float)
         steps, last_distance = np.array([0, last]), series["distance"].iloc[last]
         with np.errstate(over="ignore"):
             slope = last_distance * rate ** (steps - last)
-        lines.append(line(steps, slope, GUIDE, _OVER_STEPS))
+        lines.append(line(steps, slope, GUIDE, LOG_Y))
         legend.append((GUIDE, words.text("legends", "slope")))
     labels = words.text("axes", "step"), words.text("axes", "distance", to="optimum")
-    return Chart([Panel(labels, _OVER_STEPS, lines)], legend)
+    return Chart([Panel(labels, LOG_Y, lines)], legend)

@@ -1,7 +1,7 @@
 """This study finds the fewest steps to a target accuracy, for each batch size at its best step."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -14,12 +14,12 @@ from mnistreg.studies import design
 from mnistreg.studies.results import Accuracies, FewestSteps
 
 from ...config.keys import COUNT, FRACTION, MAX_RUNS, Batch, Count, Several, key
-from ...runs.experiments import Results, timing
+from ...runs.experiments import Results, problem_columns, timing
 from ...runs.forecast import Costs
 from ...runs.jobs import Job
 from ...runs.runner import Runner
-from ...tables import Frames, ResultTables
-from ..study import MethodKeys, Study, method_columns, resolved_sizes
+from ...tables import Frames
+from ..study import MethodKeys, Study, method_columns, resolved
 from . import figures, findings
 
 _FIRST_SEED, _FURTHER_SEEDS = "Scaling", "Scaling, further seeds"
@@ -27,6 +27,8 @@ _LIKELY_EXAMPLES, _LIKELY_STEPS = 10_000, 150  # to the target: whichever lasts 
 _LIKELY_RUNS = 4.5  # in a search, counting the second run of its winner
 _LEAST_STEPS, _LEAST_EXAMPLES = 500, 100_000  # each step size is allowed whichever lasts longer
 _MOST_EPOCHS = 400  # which a small training set gets in place of those examples
+
+_Case = tuple[int, int]  # a batch size and a seed
 
 
 class Keys(MethodKeys):
@@ -43,9 +45,6 @@ class Keys(MethodKeys):
     def held_out(self, total: int) -> int:
         return self.validation_size or max(1, total // 6)
 
-    def sizes(self, n: int) -> list[int]:
-        return resolved_sizes(self.batch_sizes, n)
-
     def limit(self, size: int, n: int) -> int:
         """Return the steps that each step size is allowed."""
         examples = max(min(_LEAST_EXAMPLES, _MOST_EPOCHS * n), 2 * n)
@@ -61,13 +60,6 @@ class Keys(MethodKeys):
             )
         if len(self.batch_sizes) * self.seeds > MAX_RUNS:
             yield f"{table} has more than {MAX_RUNS:,} runs. Use fewer seeds."
-
-
-@dataclass(frozen=True)
-class Measured:
-    setup: findings.ScalingSetup
-    searches: dict[tuple[int, int], FewestSteps]  # by batch size and seed
-    seconds: dict[tuple[int, int], float]  # of those that reached the target
 
 
 def expected(study: Keys, costs: Costs) -> dict[str, float]:
@@ -89,10 +81,10 @@ def _search_seconds(study: Keys, costs: Costs) -> dict[int, float]:
         steps = max(_LIKELY_EXAMPLES / size, _LIKELY_STEPS)
         return _LIKELY_RUNS * steps * (step / 2 + costs.tracking(total - n))
 
-    return {size: seconds(size) for size in study.sizes(n)}
+    return {size: seconds(size) for size in resolved(study.batch_sizes, n)}
 
 
-def measure(study: Keys, results: Results, runner: Runner) -> Measured:
+def measure(study: Keys, results: Results, runner: Runner) -> Frames:
     data = results.data
     problem = study.problem(data)
     total = problem.n_train(data)
@@ -134,17 +126,15 @@ def measure(study: Keys, results: Results, runner: Runner) -> Measured:
     }
     seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
     labels = data.train_y[study.problem(data).train_rows(data)]
-    setup = findings.ScalingSetup(
-        l2=problem.l2,
-        pixel_scale=problem.scale(data),
-        train_size=n,
+    setup = {
+        **problem_columns(problem),
         **method_columns(trial(1, 0)),
-        validation_size=held,
-        target=target,
-        attainable=attainable,
-        commonest=float(np.bincount(labels).max() / total),
-    )
-    return Measured(setup, searches, seconds)
+        "validation_size": held,
+        "target": target,
+        "attainable": attainable,
+        "commonest": np.bincount(labels).max() / total,
+    }
+    return _tables(searches, seconds, setup)
 
 
 def _winner(trial: Settings, found: FewestSteps, n: int) -> Settings:
@@ -153,22 +143,24 @@ def _winner(trial: Settings, found: FewestSteps, n: int) -> Settings:
     return replace(trial, step_size=found.step_size, epochs=epochs)
 
 
-def tabulate(study: Measured, _: ResultTables) -> Frames:
+def _tables(
+    searches: dict[_Case, FewestSteps], seconds: dict[_Case, float], setup: dict[str, object]
+) -> Frames:
     rows, scales = [], []
-    for (size, seed), search in study.searches.items():
+    for (size, seed), search in searches.items():
         found = {k: getattr(search, k) for k in ("step_size", "steps", "examples")}
-        found["train_seconds"] = study.seconds.get((size, seed))
+        found["train_seconds"] = seconds.get((size, seed))
         found = {key: np.nan if value is None else value for key, value in found.items()}
         tried = {"least_tried": search.tried[0], "greatest_tried": search.tried[-1]}
         rows.append({"batch_size": size, "seed": seed, **found, **tried, "limit": search.limit})
         scales += [
             (size, seed, *at) for at in zip(search.noise_steps, search.noise_scales, strict=True)
         ]
-    searches = pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
     return {
-        "scaling": searches,
-        "scaling_best": _by_batch_size(searches),
-        "scaling_setup": pd.DataFrame([study.setup]),
+        "scaling": table,
+        "scaling_best": _by_batch_size(table),
+        "scaling_setup": pd.DataFrame([setup]),
         "noise_scale": pd.DataFrame(scales, columns=["batch_size", "seed", "step", "noise_scale"]),
     }
 
@@ -182,4 +174,4 @@ def _by_batch_size(searches: pd.DataFrame) -> pd.DataFrame:
 
 
 _FIGURES = {"scaling": figures.scaling, "noise_scale": figures.noise_scale}
-STUDY = Study(Keys, measure, tabulate, findings.find, _FIGURES, expected)
+STUDY = Study(Keys, expected, measure, findings.find, _FIGURES)

@@ -1,37 +1,14 @@
 """This module draws the charts of the scaling study."""
 
 import numpy as np
-import pandas as pd
 
+from ...figures import shapes
 from ...figures.analysis import Analysis
-from ...figures.shapes import (
-    GREY,
-    GUIDE,
-    SPREAD,
-    Chart,
-    Line,
-    Panel,
-    Scales,
-    Shape,
-    Style,
-    Zones,
-    area,
-    line,
-)
+from ...figures.shapes import GREY, GUIDE, LOG_LOG, LOG_Y, SPREAD, Chart, Panel, Style, area, line
 from .findings import noise_scales, reached
 
-_LOGS: Scales = "log", "log"
-_OVER_STEPS: Scales = "linear", "log"
 _SEED, _MEAN, _MEASURED = Style(mark="ring"), Style(), Style(mark="dot")
 _ZONES = "perfect", "diminishing", "saturated"
-
-
-def _seeds_and_mean(rows: pd.DataFrame, column: str) -> list[Line]:
-    means = rows.groupby("batch_size")[column].mean()
-    return [
-        line(means.index, means, _MEAN, _LOGS),
-        line(rows["batch_size"], rows[column], _SEED, _LOGS),
-    ]
 
 
 def scaling(analysis: Analysis) -> Chart:
@@ -45,19 +22,21 @@ def scaling(analysis: Analysis) -> Chart:
     if is_fitted:
         regimes = findings["regimes"]
         names = [words.text("zones", zone).split("|") for zone in _ZONES]
-        zones = Zones((regimes.value("low", float), regimes.value("high", float)), names)
+        zones = shapes.Zones((regimes.value("low", float), regimes.value("high", float)), names)
         legend.append((GUIDE, words.text("legends", "fit")))
-    panels: list[Shape] = []
+    panels = []
     for column in ("steps", "examples", "train_seconds", "step_size"):
-        lines = _seeds_and_mean(rows, column)
+        means = rows.groupby("batch_size")[column].mean()
+        seeds = line(rows["batch_size"], rows[column], _SEED, LOG_LOG)
+        lines = [line(means.index, means, _MEAN, LOG_LOG), seeds]
         labels = words.text("axes", "batch_size"), words.text("axes", f"target_{column}")
         if is_fitted and column in modelled:
             fit = findings["critical_batch"]
             sizes = np.geomspace(rows["batch_size"].min(), rows["batch_size"].max(), 60)
             steps = fit.value("fewest_steps", float) * (1 + fit.value("critical", float) / sizes)
             costs = steps * sizes if column == "examples" else steps
-            lines.insert(0, line(sizes, costs, GUIDE, _LOGS))
-        panels.append(Panel(labels, _LOGS, lines, zones=zones))
+            lines.insert(0, line(sizes, costs, GUIDE, LOG_LOG))
+        panels.append(Panel(labels, LOG_LOG, lines, zones=zones))
     return Chart(panels, legend)
 
 
@@ -67,8 +46,8 @@ def noise_scale(analysis: Analysis) -> Chart:
     logs = noise_scales(tables).groupby(["batch_size", "progress"])["log"].mean()
     is_fitted = findings["critical_batch"].verdict == "fitted"
     critical = findings["critical_batch"].value("critical", float) if is_fitted else None
-    panels: list[Shape] = []
-    for x, scales in (("progress", _OVER_STEPS), ("batch_size", _LOGS)):
+    panels = []
+    for x, scales in (("progress", LOG_Y), ("batch_size", LOG_LOG)):
         found = logs.groupby(x).agg(["mean", "min", "max"]).apply(np.exp)
         lines = [line(found.index, found["mean"], style, scales) for style in (_MEAN, _MEASURED)]
         spread = area(found.index, found["min"], found["max"], GREY, scales)
