@@ -80,6 +80,13 @@ def test_like_is_compared_with_like(folder):
     assert on_these != report.tables["optimum"].test_accuracy[0]
 
 
+def test_without_a_penalty_the_mistakes_are_a_runs_though_a_study_has_an_optimum(folder):
+    runs = pair("step_size = 1e300", "step_size = 1", "batch_size = 20\nl2 = 0\ntest_size = 50")
+    report = computed(folder, runs + "[studies.equal_work]\nbatch_sizes = [300]\nepochs = 1")
+    cells = report.tables["confusion"]
+    assert (set(cells.run), cells["count"].sum()) == ({"Bo"}, 50)
+
+
 def test_a_diverged_run_never_wins(folder):
     folder.settings(pair("step_size = 10", "step_size = 1e-9", "batch_size = 20\nl2 = 1"), top=BOTH)
     assert "diverged: Ada" in folder.build().err

@@ -10,7 +10,7 @@ EPOCHS = np.array([10, 11, 13, 14, 18, 19, 22])
 
 def test_a_geometric_fall_at_uneven_times():
     trend = Trend.fit(EPOCHS, 5 * 0.5 ** (EPOCHS / 4))
-    assert (trend.halving, trend.change, trend.swings) == pytest.approx((4, 7 / 8, 0))
+    assert (trend.halving, np.exp(trend.rise), trend.swings) == pytest.approx((4, 1 / 8, 0))
 
 
 @pytest.mark.parametrize(
