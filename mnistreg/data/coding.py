@@ -64,13 +64,12 @@ class Coding:
         else:
             places = [place_of[feature.name] for feature in features]
         coded = {i: f.categories for i, f in zip(places, features, strict=True) if f.categories}
-        found, faults = values.read(table, [i for i in places if i not in coded], [*coded], [])
-        if faults := [f for f in faults if not f.is_gap or self.origin.fills is None]:
-            advice = 'To have gaps filled, train on data that was loaded with missing="fill".'
-            has_gaps = any(fault.is_gap for fault in faults)
-            raise DataError(
-                values.describe_faults(table, faults) + (f"\n{advice}" if has_gaps else "")
-            )
+        numeric = [i for i in places if i not in coded]
+        found, unread = values.read(table, numeric, [*coded], [])
+        gaps = values.gaps(table, found, numeric, [*coded]) if self.origin.fills is None else {}
+        if unread or gaps:
+            advice = '\nTo have gaps filled, train on data that was loaded with missing="fill".'
+            raise DataError(values.describe_faults(table, unread, gaps) + (advice if gaps else ""))
         for i, categories in coded.items():
             usual = {plain_spelling(word): word for word in categories}
             variants = {*found.words[i]} - {*categories}

@@ -20,7 +20,6 @@ _OFFSET = 30  # scaled by a mean this many deviations from 0, no feature outweig
 class Doubt:
     """A Doubt records a `DataWarning`: `missing = "drop"` changed the balance of the classes."""
 
-    kind: str
     rivals: tuple[str, ...]  # the classes, starting with the one that lost the largest share
     message: str  # in English
     counts: tuple[tuple[int, int], ...]  # for each class, the rows lost and the rows that it had

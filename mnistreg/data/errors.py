@@ -29,14 +29,10 @@ def check_values(name: str, count: int, verb: str = "has") -> None:
 
 def check_size(name: str, shape: tuple[int, ...], promised: int, found: int) -> None:
     """Refuse a stored array that has more or fewer bytes than its header promises."""
-    promise = f"its header promises {promised:,} bytes ({size_text(shape)} values)"
-    if found < promised:
-        raise DataError(f"{name} is truncated: {promise}, but it holds {found:,}. {DOWNLOAD_AGAIN}")
-    if found > promised:
-        raise DataError(
-            f"{name} is too long: {promise}, but it holds more. "
-            "Download it again, or correct the type and sizes in its header."
-        )
+    if found != promised:
+        problem = f"is truncated to {found:,} bytes" if found < promised else "is too long"
+        promise = f"its header promises {promised:,} bytes ({size_text(shape)} values)"
+        raise DataError(f"{name} {problem}: {promise}. {DOWNLOAD_AGAIN}")
 
 
 @contextmanager

@@ -28,8 +28,6 @@ _IDX_END = (
 )
 _DEPTH = 3  # folders are searched this deep, as in data/MNIST/raw/<a folder named like the file>/
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_BLOCK = 1 << 20
-_TRUSTED_BYTES = 1 << 26  # if a header promises more, the file's size is checked before reading
 
 
 @dataclass(frozen=True)
@@ -68,26 +66,23 @@ class PairedFiles:
         nearby = [path for path in _walk(folder) if re.match(_START, path.name)]
         members = _one_data_set(source, folder, list(filter(self.is_named, nearby)))
         home, prefix = _data_set(members[0])
+        related = [path for path in nearby if _data_set(path) == (home, prefix)]
+        # If misnamed test files were ignored, users would think that their test set is in use.
+        has_tests = any("test" in _contents(path) for path in related)
         pairs = {}
         for part in ("train", "test"):
             images = [path for path in members if _contents(path) == (part, "images")]
             labels = [path for path in members if _contents(path) == (part, "labels")]
             if images and labels:
                 pairs[part] = images, labels
-            elif images or labels or part == required:
+            elif part == required or (part == "test" and has_tests):
                 role, rank = ("labels", 1) if images else ("images", 3)
                 start = "t10k" if part == "test" else part
                 raise DataError(
-                    f"{home} has {listing(path.name for path in members)}, but no {part} {role}. "
-                    f"Add that file, named like {prefix}{start}-{role}{self.example.format(rank)}."
+                    f"{home} has {listing(path.name for path in related)}, but no {part} {role} "
+                    f"named like {prefix}{start}-{role}{self.example.format(rank)}. "
+                    "Add that file, or unpack or rename it."
                 )
-        # If misnamed test files were ignored, users would think that their test set is in use.
-        tests = [p for p in nearby if _data_set(p) == (home, prefix) and "test" in _contents(p)]
-        if tests and "test" not in pairs:
-            raise DataError(
-                f"{tests[0]} looks like test data, but is not named like an IDX file. Unpack or "
-                f"rename it (as in {prefix}t10k-images-idx3-ubyte.gz), or move it away."
-            )
         return pairs
 
 
@@ -142,17 +137,11 @@ def _home(path: Path) -> Path:
 
 
 def nothing_found(folder: Path) -> DataError:
-    names = [path.relative_to(folder).as_posix() for path in _walk(folder)]
-    readable = re.compile(r"(?i)\.(npz|parquet|xlsx|arff|data|[ct]sv(\.gz)?)$")
-    if usable := list(filter(readable.search, names)):
-        return DataError(
-            f"{folder} holds no IDX files, but it holds {listing(usable)}. Set source under "
-            "[data] to the file of training examples, and test to a labelled test file, if any."
-        )
+    names = (path.relative_to(folder).as_posix() for path in _walk(folder))
     return DataError(
-        f"{folder} holds no IDX files named like train-images-idx3-ubyte.gz; it holds "
-        f"{listing(names) or 'nothing'}. Unpack any archive, or set source under [data] to "
-        "a file, a folder of IDX files, or a folder with a folder of images for each class."
+        f"{folder} holds no IDX files named like train-images-idx3-ubyte.gz, and no folder of "
+        f"images for each class; it holds {listing(names) or 'nothing'}. Set source under [data] "
+        "to the file of training examples, and test to any labelled test file. Unpack any archive."
     )
 
 
@@ -184,47 +173,24 @@ def read_idx(path: Path) -> Numbers:
     with unpacked(path) as stream:
         dtype, shape = _header(path, stream)
         start, size = stream.tell(), math.prod(shape) * dtype.itemsize
-        if size > _TRUSTED_BYTES:
-            if isinstance(stream, io.BufferedReader):
-                found = path.stat().st_size - start
-            else:
-                found = sum(map(len, _blocks(stream, size + 1)))
-            check_size(str(path), shape, start + size, start + found)
-            stream.seek(start)
         content = bytearray()
-        for block in _blocks(stream, size + 1):
+        while len(content) <= size and (block := stream.read(1 << 20)):
             content += block
-        check_size(str(path), shape, start + size, start + len(content))
-        stream.read(1)  # raises if gzip's closing checksum is cut off
-        array = np.frombuffer(content, dtype).reshape(shape)
-        return array[:, 0] if _has_qmnist_labels(path, shape) else array
+    check_size(str(path), shape, start + size, start + len(content))
+    array = np.frombuffer(content, dtype).reshape(shape)
+    return array[:, 0] if _has_qmnist_labels(path, shape) else array
 
 
 def _header(path: Path, stream: io.BufferedIOBase) -> tuple[np.dtype, tuple[int, ...]]:
     magic = stream.read(4)
-    if len(magic) == 4 and (magic[:2] != b"\0\0" or magic[2] not in _TYPES or not magic[3]):
+    if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not magic[3]:
         raise DataError(
             f"{path} is not an IDX file: it starts with the bytes {magic.hex(' ')}, where one "
             "starts like 00 00 08 03. Download it again, or write it with big-endian numbers."
         )
-    needed = 4 * magic[3] if len(magic) == 4 else 4
-    sizes = stream.read(needed)
-    if len(sizes) < needed:
-        raise DataError(
-            f"{path} is truncated: it holds {len(magic + sizes)} bytes, and its header alone "
-            f"needs {4 + needed}. Download or save it again."
-        )
-    shape = struct.unpack(f">{magic[3]}I", sizes)
+    shape = struct.unpack(f">{magic[3]}I", stream.read(4 * magic[3]))
     check_values(str(path), math.prod(shape), "has a header that promises")
     return np.dtype(_TYPES[magic[2]]), shape
-
-
-def _blocks(stream: io.BufferedIOBase, most: int) -> Iterator[bytes]:
-    """Yield up to `most` bytes. A truncated gzip file just ends, so its size can be reported."""
-    with suppress(EOFError):
-        while most and (block := stream.read1(min(most, _BLOCK))):
-            most -= len(block)
-            yield block
 
 
 IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_idx)

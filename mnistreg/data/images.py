@@ -1,22 +1,17 @@
 """This module reads image files, from a folder for each class or from the cells of a table."""
 
 import io
-import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
+from mnistreg.data import labels
 from mnistreg.data.cells import split_named
 from mnistreg.data.errors import DataError, check_values, reading, size_text
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions
-
-if TYPE_CHECKING:
-    from PIL.ImageFile import ImageFile
 
 # Those from .avif on cannot be read. They are listed so that they are refused, and not skipped.
 _SUFFIX = re.compile(r"\.(png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|p[bgnp]m|avif|hei[cf]|jp2|jxl|tga)")
@@ -38,16 +33,16 @@ def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
     parts = []
     for folder in _sets(*paths):
         classes, files = zip(*_examples(folder), strict=True)
-        x = _open_images(str(folder), files, list(map(str, files)))
-        parts.append(RawSplit(x, LazyArray.of(str(folder), np.array(classes))))
+        y = LazyArray.of(str(folder), np.array(classes))
+        labels.distinct(y)  # refuses too many classes before any pixel is read
+        parts.append(RawSplit(_read_images(str(folder), files, list(map(str, files))), y))
     return parts
 
 
 def in_cells(name: str, cells: Numbers, rows: Ints) -> LazyArray:
-    """Open a column of image files' bytes, or of Hugging Face's records that hold such bytes."""
-    contents = [cell["bytes"] if isinstance(cell, dict) else cell for cell in cells]
-    files = [io.BytesIO(content or b"") for content in contents]
-    return _open_images(name, files, [f"{name}, row {row}" for row in rows])
+    """Read a column of image files' bytes, or of Hugging Face's records that hold such bytes."""
+    files = [cell["bytes"] if isinstance(cell, dict) else cell for cell in cells]
+    return _read_images(name, files, [f"{name}, row {row}" for row in rows])
 
 
 def _is_hidden(path: Path) -> bool:
@@ -90,75 +85,54 @@ def _examples(folder: Path) -> list[tuple[str, Path]]:
     return found
 
 
-def _open_images(name: str, files: Sequence[Path | IO[bytes]], places: list[str]) -> LazyArray:
-    """Open images of one size, in colour if any has colour. `places` name them in messages."""
-    from PIL import Image
-
-    kinds = set()
-    for i, file in enumerate(files):
-        with _opened(file, places[i]) as image:
-            kinds.add(Image.getmodebase(image.mode))
-            check_values(name, len(files) * math.prod(image.size) * (1 if kinds == {"L"} else 3))
+def _read_images(name: str, files: Sequence[Path | bytes], places: list[str]) -> LazyArray:
+    """Read images of one size, in colour if any has colour. `places` name them in messages."""
     first = _decode(files[0], places[0])
-    grey = kinds == {"L"}
-    shape = len(files), *first.shape[:2], 1 if grey else 3
-
-    def read() -> Numbers:
-        array = np.empty(shape, first.dtype)
-        for i, file in enumerate(files):
-            image = _decode(file, places[i])
-            if (image.shape[:2], image.dtype) != (first.shape[:2], first.dtype):
-                raise DataError(
-                    f"{places[i]} has {_size(image)}, but {places[0]} has {_size(first)}. "
-                    "Save all images in one size and depth."
-                )
-            array[i] = image
-        return array
-
-    if grey:
-        return LazyArray(name, shape[:3], read)
-    # Grey pictures are often saved in colour, so the values decide.
-    array = read()
-    if all((image == image[..., :1]).all() for image in array):
-        array = array[..., 0]
+    check_values(name, len(files) * first.size)
+    array = np.empty((len(files), *first.shape), first.dtype)
+    for i, file in enumerate(files):
+        image = _decode(file, places[i])
+        if _size(image) != _size(first):
+            raise DataError(
+                f"{places[i]} has {_size(image)}, but {places[0]} has {_size(first)}. "
+                "Save all images in one size and depth."
+            )
+        if image.size > array[i].size:  # it is the first in colour
+            check_values(name, len(files) * image.size)
+            array = array.repeat(3, axis=3)
+        array[i] = image
     return LazyArray.of(name, array)
 
 
-@contextmanager
-def _opened(file: Path | IO[bytes], name: str) -> Iterator["ImageFile"]:
-    from PIL import Image, UnidentifiedImageError
+def _decode(file: Path | bytes, name: str) -> Numbers:
+    """Return the image as height × width × 1 or 3, upright, and white where it is transparent."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
-    # Given a path, Pillow maps a TIFF file into memory, and scrambles one that is to be turned.
-    with reading(name), file.open("rb") if isinstance(file, Path) else nullcontext(file) as stream:
+    with reading(name):
+        # Given a path, Pillow maps a TIFF file into memory, and scrambles one that is to be turned.
+        content = file.read_bytes() if isinstance(file, Path) else file
         try:
-            image = Image.open(stream, formats=_FORMATS)
+            opened = Image.open(io.BytesIO(content), formats=_FORMATS)
         except UnidentifiedImageError:
             raise DataError(
                 f"{name} is damaged, or in a form that is not read. Save it as PNG or JPEG."
             ) from None
-        if image.mode.startswith("RGB") and _DEEP_COLOUR.search(
-            str([tile[3] for tile in image.tile])
-        ):
+        decoder_arguments = str([tile[3] for tile in opened.tile])
+        if opened.mode.startswith("RGB") and _DEEP_COLOUR.search(decoder_arguments):
             raise DataError(
                 f"{name} has 16 bits a channel, which is read only for plain grey images. Save it "
                 "with 8 bits, or save the values with numpy.savez."
             )
-        yield image
-
-
-def _decode(file: Path | IO[bytes], name: str) -> Numbers:
-    """Return the image as height × width × 1 or 3, upright, and white where it is transparent."""
-    from PIL import Image, ImageOps
-
-    with _opened(file, name) as opened:
         image = ImageOps.exif_transpose(opened)
-        mode = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
-        if image.mode.startswith(("I", "F")):  # more than 8 bits
-            return np.atleast_3d(np.asarray(image))
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        return np.atleast_3d(np.asarray(image.convert(mode)))
+    if image.mode.startswith(("I", "F")):  # more than 8 bits
+        return np.atleast_3d(np.asarray(image))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    image = image.convert("RGB")
+    red, green, blue = image.split()
+    # Grey pictures are often saved in colour, so the values decide.
+    return np.atleast_3d(np.asarray(red if red == green == blue else image))
 
 
 def _size(image: Numbers) -> str:

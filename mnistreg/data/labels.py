@@ -12,7 +12,7 @@ import numpy as np
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data import cells
 from mnistreg.data.cells import as_text, is_number
-from mnistreg.data.errors import MAX_VALUES, DataError, in_toml, listing, quoted, reading, size_text
+from mnistreg.data.errors import MAX_VALUES, DataError, in_toml, listing, quoted, size_text
 from mnistreg.data.readers import LazyArray, RawSplit
 
 MAX_CLASSES = 1_000
@@ -23,9 +23,14 @@ def encode(
     parts: Sequence[RawSplit], renames: Mapping[str, str]
 ) -> tuple[list[Ints], tuple[str, ...]]:
     """Return each set's labels as indices, and the class names of the training set."""
-    written = [_distinct(part) for part in parts]
-    spellings = parts[0].dropped_labels.union(*(texts for texts, _ in written))
-    _check_renames(parts[0].y.name, spellings, renames)
+    train = parts[0]
+    written = [distinct(part.y, part.label_hint) for part in parts]
+    spellings = train.dropped_labels.union(*(texts for texts, _ in written))
+    if absent := renames.keys() - spellings - set(map(whole_number, spellings)):
+        raise DataError(
+            f"rename_labels under [data] names {listing(map(quoted, sorted(absent)))}, but "
+            f"{train.y.name} has {listing(map(quoted, sorted(spellings)), 62)}. Correct it."
+        )
     columns = [
         (_checked_names(part, [renamed(text, renames) for text in texts], codes), codes)
         for part, (texts, codes) in zip(parts, written, strict=True)
@@ -33,7 +38,6 @@ def encode(
     every = {text for texts, _ in columns for text in texts}
     unsigned = {f"+{text}": text for text in every if is_number(text)}  # "+1" joins a class "1"
     columns = [([unsigned.get(text, text) for text in texts], codes) for texts, codes in columns]
-    train = parts[0]
     names = sorted(set(columns[0][0]), key=lambda name: (name.casefold().strip("'"), name))
     if all(map(is_number, names)):
         names.sort(key=Decimal)
@@ -69,14 +73,6 @@ def whole_number(text: str) -> str:
     return str(int(Decimal(text))) if is_whole and re.search(r"[+.]", text) else text
 
 
-def _check_renames(source: str, labels: frozenset[str], renames: Mapping[str, str]) -> None:
-    if absent := renames.keys() - labels - set(map(whole_number, labels)):
-        raise DataError(
-            f"rename_labels under [data] names {listing(map(quoted, sorted(absent)))}, but the "
-            f"labels of {source} are {listing(map(quoted, sorted(labels)), 62)}. Correct it."
-        )
-
-
 def _respellings(labels: list[str], names: list[str]) -> str:
     """Return a value for `rename_labels`, with … wherever no class has a similar name."""
     alike = {_comparable(name): name for name in names}
@@ -87,21 +83,15 @@ def _respellings(labels: list[str], names: list[str]) -> str:
 def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
     """Return the `class_names` setting, after checking it against the classes found."""
     names = tuple(map(str, names))
-    if len(names) != len(found):
-        problem = f"has {len(names)} names"
-    elif len(set(names)) < len(names) or not all(map(str.strip, names)):
-        problem = "has an empty or repeated name"
-    elif any(
-        new != old and new in found and not is_number(new)
-        for old, new in zip(found, names, strict=True)
-    ):
-        problem = "would give one class the label of another"
-    else:
-        return names
-    raise DataError(
-        f"class_names under [data] {problem}. {source} has {len(found)} classes: give one name "
-        f"for each, in the order {listing(map(quoted, found), 62)}."
-    )
+    is_one_each = len(names) == len({name for name in names if name.strip()}) == len(found)
+    changed = (new for old, new in zip(found, names, strict=False) if new != old)
+    if not is_one_each or any(new in found and not is_number(new) for new in changed):
+        raise DataError(
+            f"class_names under [data] has {len(names)} names. Give one to each of the "
+            f"{len(found)} classes of {source}, in the order {listing(map(quoted, found), 62)}. "
+            "None may be empty, repeated or the label of another class."
+        )
+    return names
 
 
 def variants(counts: Counter[str]) -> dict[str, str]:
@@ -158,40 +148,33 @@ def _comparable(word: str) -> str | Decimal:
     return Decimal(plain) if is_number(plain) else plain
 
 
-def _distinct(part: RawSplit) -> tuple[list[str], Ints]:
+def distinct(labels: LazyArray, hint: str = "") -> tuple[list[str], Ints]:
     """Return the different labels as text, and each example's index into them."""
-    values, codes = np.unique(from_one_hot(part.y), return_inverse=True)
+    values, codes = np.unique(from_one_hot(labels), return_inverse=True)
     if len(values) > MAX_CLASSES:
         raise DataError(
-            f"{part.y.name} has at least {len(values):,} different labels, and the limit is "
-            f"{MAX_CLASSES:,} classes. Merge or remove classes.{part.label_hint}"
+            f"{labels.name} has {len(values):,} different labels, and the limit is "
+            f"{MAX_CLASSES:,} classes. Merge or remove classes.{hint}"
         )
-    with reading(part.y.name):
-        texts = [as_text(v.decode() if isinstance(v, bytes) else str(v)) for v in values]
-    return texts, codes
+    return [as_text(v.decode() if isinstance(v, bytes) else str(v)) for v in values], codes
 
 
 def _checked_names(part: RawSplit, texts: list[str], codes: Ints) -> list[str]:
     """Return the labels as class names. Refuse a missing one, or a stray word among numbers."""
-    counts = np.bincount(codes)
     words = {text for text in texts if not is_number(text)}
     # "NA" can be a class among words or codes such as "01", but not among plain numbers.
     numeric = len(words) <= 1 and not any(re.match(r"0\d", text) for text in texts)
     numeric &= not (part.declares_labels and words <= {"NA", "N/A"})
+    counts = np.bincount(codes)
     for i, text in enumerate(texts):
-        alone = counts[i] == 1 and counts.max() > 2
-        if text.lower() in (cells.MISSING_OR_INFINITE if numeric else cells.MISSING_LABEL):
-            problem = f"has no label ({quoted(text) if text else 'an empty cell'})"
-            fix = 'or, in a table, set missing = "drop" under [data] to leave such rows out'
-        elif alone and numeric and text in words:
-            problem = f"has the label {quoted(text)}, which looks like a typo or a summary"
-            fix = "in the file or by rename_labels under [data], or remove it"
-        else:
-            continue
-        raise DataError(
-            f"{part.y.place(int(np.argmax(codes == i)))} {problem}. "
-            f"Give the row the label of a class, {fix}.{part.label_hint}"
-        )
+        is_gap = text.lower() in (cells.MISSING_OR_INFINITE if numeric else cells.MISSING_LABEL)
+        if is_gap or (numeric and text in words and counts[i] == 1 and counts.max() > 2):
+            raise DataError(
+                f"{part.y.place(int(np.argmax(codes == i)))} has no label that is a class: it has "
+                f"{quoted(text) if text else 'an empty cell'}. Correct or remove the row, or set "
+                'rename_labels under [data]. In a table, missing = "drop" leaves out the rows with '
+                f"a gap.{part.label_hint}"
+            )
     # Programs that store whole numbers as floats write 3 as 3.0 or 3.000e+00.
     if not words and all(whole_number(text).lstrip("-").isdigit() for text in texts):
         return [whole_number(text) if re.search(r"\.|e\+", text) else text for text in texts]

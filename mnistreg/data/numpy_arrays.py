@@ -1,10 +1,9 @@
 """This module reads arrays, from memory or from .npz archives. Nothing is ever unpickled."""
 
-import io
 import math
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.lib import format as npy
 
 from mnistreg.arrays import Numbers
 from mnistreg.data.cells import as_text
-from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
+from mnistreg.data.errors import DataError, check_size, listing, reading
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
 
 _ROLES = {
@@ -22,29 +21,21 @@ _ROLES = {
 }
 _PARTS = {"train": r"train(ing)?", "test": r"test(ing)?|t10k", "": ""}
 _FIX = "Save it with numpy.savez(file, x_train=…, y_train=…, x_test=…, y_test=…)."
-_LONGEST_HEADER = 1 << 14
-_LONGEST_ITEM = 1 << 12
 
 
 def read_pairs(pairs: list[Any], options: ReadOptions) -> list[RawSplit]:
     """Read pairs (X, y) that are already in memory. X may be a sparse matrix."""
     parts = []
     for (x, y), prefix in zip(pairs, ("", "test "), strict=False):
-        is_sparse = hasattr(x, "toarray")
-        if is_sparse:  # its size is checked before it is made dense
-            features = LazyArray(f"{prefix}X", x.shape, x.toarray)
+        if hasattr(x, "toarray"):  # its size is checked before it is made dense
+            features, are_pixels = LazyArray(f"{prefix}X", x.shape, x.toarray), False
         else:
-            features = LazyArray.of(f"{prefix}X", np.asarray(x))
-        original = labels = np.asarray(y)
-        if original.dtype == object:
-            labels = np.array([as_text(label) for label in original.flat]).reshape(original.shape)
-        part = RawSplit(
-            features,
-            LazyArray.of(f"{prefix}y", labels),
-            are_pixels=False if is_sparse else None,
-            original_labels=original.reshape(-1) if original.shape[1:] in ((), (1,)) else None,
-        )
-        parts.append(part)
+            features, are_pixels = LazyArray.of(f"{prefix}X", np.asarray(x)), None
+        labels = np.asarray(y)
+        original = labels.reshape(-1) if labels.shape[1:] in ((), (1,)) else None
+        if labels.dtype == object:
+            labels = np.array([as_text(label) for label in labels.flat]).reshape(labels.shape)
+        parts.append(RawSplit(features, LazyArray.of(f"{prefix}y", labels), are_pixels, original))
     return parts
 
 
@@ -72,14 +63,9 @@ def only_array(copies: Sequence[Path]) -> LazyArray:
 
 
 def _members(path: Path) -> dict[str, zipfile.ZipInfo]:
-    with unpacked(path) as stream:
-        if stream.read(2) != b"PK":
-            raise DataError(f"{path} is not an .npz archive. {_FIX}")
+    with unpacked(path):
         if not zipfile.is_zipfile(path):
-            raise DataError(
-                f"{path} is truncated or damaged: its {path.stat().st_size:,} bytes do not end "
-                "in an archive's table of contents. Download or save it again."
-            )
+            raise DataError(f"{path} is truncated, or not an .npz archive. {_FIX}")
         with zipfile.ZipFile(path) as archive:
             return {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
 
@@ -88,10 +74,7 @@ def _part(path: Path, parts: list[str]) -> RawSplit:
     """Open the images and labels of the first of `parts` for which the archive has arrays."""
     members = _members(path)
     for part in parts:
-        found = {
-            role: [name for name in members if _is_named(name, _PARTS[part], pattern)]
-            for role, pattern in _ROLES.items()
-        }
+        found = {role: _names(members, _PARTS[part], _ROLES[role]) for role in _ROLES}
         if any(found.values()):
             break
     for role, names in found.items():
@@ -104,29 +87,24 @@ def _part(path: Path, parts: list[str]) -> RawSplit:
     return RawSplit(images, labels)
 
 
-def _is_named(name: str, part: str, role: str) -> bool:
-    letters = re.sub(r"[-_. ]", "", name.lower())
-    return bool(re.fullmatch(f"({part})(set)?({role})|({role})({part})", letters))
+def _names(members: Iterable[str], part: str, role: str) -> list[str]:
+    """Return the arrays' names that say both the part and the role, in either order."""
+    pattern = re.compile(f"({part})(set)?({role})|({role})({part})")
+    return [name for name in members if pattern.fullmatch(re.sub(r"[-_. ]", "", name.lower()))]
 
 
 def _open_array(path: Path, key: str, info: zipfile.ZipInfo) -> LazyArray:
     name = f"{path} ({key})"
-    # zipfile unpacks other methods than NumPy's two without a bound on memory.
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise DataError(f"{name} is compressed in a way that NumPy does not write. {_FIX}")
     with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:
-        start = io.BytesIO(member.read(_LONGEST_HEADER))
-        old = npy.read_magic(start) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(start)
+        old = npy.read_magic(member) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)
+        start = member.tell()
     if dtype.hasobject:
         raise DataError(
             f"{name} holds pickled Python objects, which are never loaded because they can run "
             "code. Convert it with .astype(float) or .astype(str), and save it again."
         )
-    if dtype.kind not in "biufSU" or dtype.itemsize > _LONGEST_ITEM:
-        raise DataError(f"{name} has the type {dtype}. Save real numbers, or short text as labels.")
-    check_values(name, math.prod(shape), "has a header that promises")
-    check_size(name, shape, start.tell() + math.prod(shape) * dtype.itemsize, info.file_size)
+    check_size(name, shape, start + math.prod(shape) * dtype.itemsize, info.file_size)
 
     def read_array() -> Numbers:
         with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:

@@ -13,28 +13,21 @@ from mnistreg.data.readers import LazyArray
 ArrayShape = tuple[int, ...]
 
 _CHANNELS = (1, 3, 4)
-_BLOCK = 1 << 20
+_BLOCK = 1 << 20  # so many values are converted at a time, to keep memory small
 _LEAST_GUESSED_SIDE = 8
 _SMOOTH = 0.2  # in images, neighbouring pixels correlate this much more than distant ones
-_FIX = "Put a finite number there or remove that example"
 
 
 def narrowest(values: Numbers) -> Numbers:
     """Return the values as uint8, float32 or float64: the first type that holds them exactly."""
     if values.dtype == np.uint8:
         return values
-    flat = values.reshape(-1)
-    blocks = [flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK)]
+    blocks = np.array_split(values.reshape(-1), 1 + values.size // _BLOCK)
     with np.errstate(invalid="ignore", over="ignore"):
         for dtype in (np.uint8, np.float32):
-            if all(_holds(dtype, block) for block in blocks):
+            if all(np.array_equal(block.astype(dtype), block, equal_nan=True) for block in blocks):
                 return values.astype(dtype, copy=False)
         return values.astype(np.float64, copy=False)
-
-
-def _holds(dtype: type, values: Numbers) -> bool:
-    same = values.astype(dtype) == values
-    return bool(same.all() or (dtype == np.float32 and np.isnan(values[~same]).all()))
 
 
 def read_rows(images: LazyArray, layout: ArrayShape, keeps_gaps: bool) -> Numbers:
@@ -51,13 +44,15 @@ def read_rows(images: LazyArray, layout: ArrayShape, keeps_gaps: bool) -> Number
     if _channels_first(layout):
         array = np.moveaxis(array.reshape(-1, *layout), 1, -1)
     rows = narrowest(np.ascontiguousarray(array).reshape(len(array), -1))
-    if rows.dtype.kind == "f":
-        finite = np.isfinite(rows.min(axis=1)) & np.isfinite(rows.max(axis=1))
-        for row in np.flatnonzero(~finite).tolist():
-            if np.isinf(rows[row]).any():
-                raise DataError(f"{images.place(row)} holds infinity. {_FIX}.")
-            if not keeps_gaps:
-                raise DataError(f'{images.place(row)} holds NaN. {_FIX}, or set missing = "fill".')
+    if rows.dtype == np.uint8:
+        return rows
+    is_usable = ~np.isinf(rows).any(axis=1) if keeps_gaps else np.isfinite(rows).all(axis=1)
+    if not is_usable.all():
+        row = int(is_usable.argmin())
+        raise DataError(
+            f"{images.place(row)} holds {'infinity' if np.isinf(rows[row]).any() else 'NaN'}. "
+            'Put a finite number there or remove that example. For NaN, set missing = "fill".'
+        )
     return rows
 
 
@@ -80,16 +75,11 @@ def choose_layout(images: Sequence[LazyArray], setting: Sequence[int] | None) ->
     if not setting or tuple(setting) == image_shape(layout):
         return layout
     wanted = tuple(setting)
-    if min(wanted) < 1 or not image_shape(wanted):
+    if min(wanted) < 1 or not image_shape(wanted) or math.prod(wanted) != math.prod(layout):
         raise DataError(
-            f"image_shape = {list(wanted)} under [data] is no shape for the images of "
-            f"{images[0].name}. Give [height, width], [height, width, 3] for colour, "
-            "[3, height, width] for colour planes, or [] for rows that are not images."
-        )
-    if math.prod(wanted) != math.prod(layout):
-        raise DataError(
-            f"{images[0].name} has {math.prod(layout):,} values an example, but image_shape = "
-            f"{list(wanted)} under [data] makes {math.prod(wanted):,}. Correct or remove it."
+            f"image_shape = {list(wanted)} under [data] is no shape for the {math.prod(layout):,} "
+            f"values of an example in {images[0].name}. Give [height, width], [height, width, 3] "
+            "for colour, [3, height, width] for colour planes, or [] for rows that are not images."
         )
     return wanted
 
@@ -132,13 +122,9 @@ def _is_smooth(rows: Numbers, side: int) -> bool:
 def check_same_shape(train: LazyArray, test: LazyArray) -> None:
     a, b = ([size for size in array.shape[1:] if size != 1] for array in (train, test))
     if math.prod(a) != math.prod(b) or (a != b and min(len(a), len(b)) > 1):
-        sizes = [
-            f"{math.prod(shape):,} values" + (f" ({size_text(shape)})" if len(shape) > 1 else "")
-            for shape in (a, b)
-        ]
         raise DataError(
-            f"{train.name} has {sizes[0]} an example, but {test.name} has {sizes[1]}. "
-            "Give training and test examples of the same width and shape."
+            f"{train.name} has {size_text(a or [1])} values an example, but {test.name} has "
+            f"{size_text(b or [1])}. Give training and test examples of the same width and shape."
         )
 
 

@@ -25,7 +25,6 @@ SEPARATOR = "[^\"'\r\n]"  # a regular expression for the characters that are all
 NumberedLine = tuple[int, str]  # a line's number from 1, and its text
 
 LONGEST_ROW = 1 << 24
-_MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold
 _INVISIBLE = "\ufeff\x1a\n"  # a byte-order mark, and DOS's end-of-file character
 # The keys of these dictionaries are patterns for a file's first bytes.
 _BAD_DOWNLOADS = {
@@ -36,12 +35,6 @@ _BAD_DOWNLOADS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not data. Run `git lfs pull`.",
     rb"\x1f\x8b": "was compressed twice. Unpack it once with gunzip.",
 }
-_CONTROL = rb"[\x01-\x08\x0e-\x19]|\x00\x00"
-_WIDE_TEXT = rb"\xff\xfe|(\x00\x00)?\xfe\xff|\x00?([\t-~]\x00){4}"  # UTF-16 or UTF-32
-_BINARY = (
-    "is a binary file in a form that is not read. Save it in one that is: CSV or other text, "
-    "ARFF, LIBSVM, .xlsx, Parquet, .npz, IDX, or folders of images."
-)
 _DECOMPRESSORS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -146,18 +139,15 @@ def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
 def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
     """Yield the lines of a text file that are not blank, each with its number."""
     wrong = (
-        f"{path} is not {encoding or 'UTF-8'} text. Set encoding under [data] to the one it was "
-        'saved in: "utf-16" for Excel\'s "Unicode Text", "gbk" on Chinese Windows, "cp1252" on '
-        "Western Windows."
+        f"{path} cannot be read as {encoding or 'UTF-8'} text. Set encoding under [data] to the "
+        'one it was saved in: "utf-16" for Excel\'s "Unicode Text", "gbk" on Chinese Windows, '
+        '"cp1252" on Western Windows. If it is a binary file, it is in a form that is not read: '
+        "save it as CSV, ARFF, LIBSVM, .xlsx, Parquet, .npz, IDX, or folders of images."
     )
     with unpacked(path) as stream:
-        start = stream.peek(1024)[:1024]
-        _refuse(path, start, _NOT_TEXT)
-        if re.search(_CONTROL, start) and not re.match(_WIDE_TEXT, start):
-            wrong = f"{path} {_BINARY}"
+        _refuse(path, stream.peek(256), _NOT_TEXT)
         try:
             with io.TextIOWrapper(stream, encoding or "utf-8") as text:
-                filled = 0
                 for number, line in enumerate(iter(lambda: text.readline(LONGEST_ROW), ""), 1):
                     if len(line) == LONGEST_ROW:
                         raise DataError(
@@ -167,17 +157,9 @@ def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
                     if "\0" in line:
                         raise DataError(f"{wrong} Row {number} holds a NUL character.")
                     if line := line.strip(_INVISIBLE).rstrip(" \n"):
-                        filled += 1
                         yield number, line + "\n"
-                    elif number > _MOST_BLANK_ROWS + 4 * filled:
-                        raise DataError(f"{path} has millions of blank rows. Remove them.")
-        except UnicodeError as error:
+        except (UnicodeError, LookupError) as error:
             raise DataError(wrong) from error
-        except LookupError as error:
-            raise DataError(
-                f'encoding = "{encoding}" under [data] is no known encoding. Give one such as '
-                '"utf-16", "gbk" or "cp1252".'
-            ) from error
 
 
 def _refuse(path: Path, start: bytes, problems: dict[bytes, str]) -> None:

@@ -36,7 +36,8 @@ class Format:
     recognises: Callable[[Any], object]
     read: Reader
     settings: tuple[str, ...] = ()  # the fields of ReadOptions that apply to this format
-    files: Callable[[list[Path]], list[Path]] = list  # lists the files that `read` would open
+    # A format that also reads folders has a function to list the files that `read` would open.
+    files: Callable[[list[Path]], list[Path]] | None = None
 
 
 def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
@@ -55,7 +56,7 @@ def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
 
 
 def _named(*suffixes: str) -> Callable[[Path], bool]:
-    return lambda path: path.is_file() and path.suffix.lower() in suffixes
+    return lambda path: path.suffix.lower() in suffixes
 
 
 def _is_pair(source: Any) -> bool:
@@ -141,7 +142,7 @@ def files(source: str | Path = "mnist", test: str | Path | None = None) -> list[
     """Return the files that `load` would read."""
     form, paths = _resolve(source, test)
     with reading(paths[0]):
-        return form.files(paths)
+        return form.files(paths) if form.files else paths
 
 
 def _resolve(source: Any, test: Any) -> tuple[Format, list[Any]]:
@@ -171,11 +172,11 @@ def _format(source: Any, setting: str) -> tuple[Format, Any]:
         )
     path = Path(source)
     with reading(path):
-        if not path.exists():
+        if not (path.is_file() or path.is_dir()):
             bundled = ', or to "mnist" for the bundled copy' if setting == "source" else ""
             raise DataError(
-                f"{path} does not exist. Set {setting} under [data] to the path of a file or "
-                f"folder on this computer{bundled}."
+                f"{path} does not exist, or is no ordinary file. Set {setting} under [data] to "
+                f"the path of a file or folder on this computer{bundled}."
             )
         for log, kind in _VERSIONED.items():
             if (path / log).is_dir():
@@ -184,8 +185,6 @@ def _format(source: Any, setting: str) -> tuple[Format, Any]:
                     "Save its present version as one Parquet or CSV file."
                 )
         for form in FORMATS:
-            if form.recognises(path):
+            if (path.is_file() or form.files) and form.recognises(path):
                 return form, path
-        if path.is_dir():
-            raise idx.nothing_found(path)
-    raise DataError(f"{path} is no ordinary file. Set {setting} under [data] to a file or folder.")
+        raise idx.nothing_found(path)

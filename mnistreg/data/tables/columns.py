@@ -32,10 +32,6 @@ class Roles:
         return [*self.labels, *self.features, *([] if self.split is None else [self.split])]
 
     @property
-    def dropped(self) -> list[int]:
-        return sorted({*range(self.table.width)} - {*self.used})
-
-    @property
     def has_images(self) -> bool:
         return self.features[0] in self.table.image_columns
 
@@ -97,17 +93,11 @@ def for_testing(table: Table, train: Roles) -> Roles:
             for i, name in enumerate(names)
             if name in wanted or not (name in unwanted or _is_index_or_margin(table, i))
         ]
-    has_label = named and train_names[train.labels[0]] in names
-    if len(kept) == len(train.features) and not has_label:
-        raise DataError(
-            f"{table.name} has no labels: it has {len(kept):,} columns, and {train.table.name} "
-            f"has {len(used):,} with its labels. Accuracy cannot be measured on it. Remove "
-            "test under [data], and a seventh of the training file is held out instead."
-        )
     if len(kept) != len(used):
         raise DataError(
-            f"{train.table.name} has {len(used):,} columns, but {table.name} has "
-            f"{len(kept):,}. Give training and test examples of the same width."
+            f"{train.table.name} has {len(used):,} columns with its labels, but {table.name} has "
+            f"{len(kept):,}. Give both the same columns. A file with no labels cannot measure "
+            "accuracy. Remove test under [data] to hold out a seventh of the rows instead."
         )
     place = dict(zip(used, kept, strict=True))
     if named and any(names[place[i]] != train_names[i] for i in train.features):
@@ -132,25 +122,20 @@ def look_up(table: Table, options: ReadOptions, setting: str) -> list[int]:
 
 
 def _find(table: Table, column: Column, setting: str) -> int:
-    if not isinstance(column, str):
-        if column == -1 and setting == "label_column":
-            return max(i for i in range(table.width) if i not in table.index)
-        if 0 < abs(column) <= table.width:
-            return column - 1 if column > 0 else table.width + column
-        raise DataError(
-            f"{table.name} has no column {column}. Set {setting} under [data] to a position "
-            f"from 1 to {table.width}, or -1 for the last."
-        )
-    header = table.header or []
-    alike = table.places.get(" ".join(column.casefold().split()), []) if header else []
-    found = [i for i in alike if header[i] == column] or alike
+    if isinstance(column, str):
+        alike = table.places.get(" ".join(column.casefold().split()), []) if table.header else []
+        found = [i for i in alike if table.names[i] == column] or alike
+    elif column == -1 and setting == "label_column":
+        found = [max(i for i in range(table.width) if i not in table.index)]
+    else:
+        place = column - 1 if column > 0 else table.width + column
+        found = [place] if 0 <= place < table.width else []
     if len(found) == 1:
         return found[0]
-    ends = header if len(header) <= 12 else [*header[:6], "…", *header[-5:]]
     raise DataError(
-        f"{table.name} has {'several columns' if found else 'no column'} named {quoted(column)}; "
-        f"it has {listing(ends) or 'no header'}. Set {setting} under [data] to a name, or to a "
-        "position from 1, which takes no quotes."
+        f"{table.name} has {'several columns' if found else 'no column'} {column!r}; it has "
+        f"{listing(table.header or [], 30) or 'no header'}. Set {setting} under [data] to a name, "
+        f"or to a position without quotes: from 1 to {table.width}, or -1 for the last."
     )
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from mnistreg.arrays import Numbers
 from mnistreg.data import cells, images, labels, leaks
 from mnistreg.data.dataset import Doubt, Feature
-from mnistreg.data.errors import DataError, check_values, listing, quoted
+from mnistreg.data.errors import DataError, listing, quoted
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions
 from mnistreg.data.tables import columns, values
 from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.label_column import SETTING
 from mnistreg.data.tables.table import Table
-from mnistreg.data.tables.values import Fault, Values
+from mnistreg.data.tables.values import Faults, Values
 
 _SHIFT = 0.05  # a change of this much in a class's share of the rows is always reported
 
@@ -25,7 +25,8 @@ _SHIFT = 0.05  # a change of this much in a class's share of the rows is always 
 class Reading(NamedTuple):
     roles: Roles
     found: Values  # the usable rows; their labels are among the words
-    faults: list[Fault]
+    unread: Faults
+    gaps: Faults  # unless `missing` drops or fills them
     doubts: list[Doubt]
     left_out: list[str]  # the labels of the rows that were left out for a gap
     sums: list[int]  # the rows that were left out because they sum the others
@@ -61,7 +62,7 @@ def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
         if coded[k]
     }
     inferred = {column: counts for column, counts in words.items() if column not in one_hot}
-    respelt, faults = [], []
+    respelt, unread, gaps = [], Faults(), Faults()
     for column, counts in inferred.items():
         variants = labels.variants(counts)
         for roles, found in sets:
@@ -69,12 +70,13 @@ def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
         for word, meant in variants.items():
             counts[meant] += counts.pop(word)
             respelt.append(("respelt_word", f"{word} → {meant}"))
-        faults += values.category_faults(table, column, counts)
-    for reading in readings:  # the settings count columns as the training table has them
+        unread |= values.category_faults(table, column, counts)
+    for reading in reversed(readings):  # the settings count columns as the training table does
         trained = dict(zip(reading.roles.used, train.used, strict=False))
-        faults += [fault._replace(column=trained[fault.column]) for fault in reading.faults]
-    if faults:
-        raise values.refusal(table, faults, dropped, len(train.features))
+        unread |= {trained[i]: text for i, text in reading.unread.items()}
+        gaps |= {trained[i]: text for i, text in reading.gaps.items()}
+    if unread or gaps:
+        raise values.refusal(train, unread, gaps, dropped)
 
     left_out = [label for reading in readings for label in reading.left_out]
     counted = {
@@ -119,7 +121,7 @@ def _notes(roles: Roles, coded: list[bool]) -> list[tuple[str, str]]:
 
     kind = "label_column" if len(roles.labels) == 1 else "label_columns"
     notes = [(kind, ", ".join(map(name, roles.labels)))]
-    for column in roles.dropped:
+    for column in sorted({*range(roles.table.width)} - {*roles.used}):
         if column == 0 and roles.table.header and not roles.table.header[0]:
             notes.append(("dropped_index", "the unnamed first column"))
         else:
@@ -148,7 +150,6 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
         x = images.in_cells(table.name, found.cells[roles.features[0]], found.rows)
     else:
         shape = len(found.rows), sum(len(feature.names) for feature in features)
-        check_values(table.name, shape[0] * shape[1])
         words = [found.words[i] for i in roles.features if i in found.words]
         expand = partial(values.expand, features, found.numbers, words)
         x = LazyArray(table.name, shape, expand, found.rows)
@@ -170,7 +171,7 @@ def _read_rows(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading
     words = list(compress(roles.features, coded))
     numeric = [] if pictures else list(compress(roles.features, np.logical_not(coded)))
     words += [] if roles.split is None else [roles.split]
-    found, faults = values.read(table, numeric, words, roles.labels + pictures)
+    found, unread = values.read(table, numeric, words, roles.labels + pictures)
     found.words[label] = _label_texts(roles, found)
     sums = found.rows[leaks.rows_of_sums(found.numbers)].tolist()
     found = found.take(~np.isin(found.rows, sums))
@@ -184,23 +185,20 @@ def _read_rows(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading
     labelled = np.array([names[text].lower() not in no_label for text in texts])
     if not labelled.any():
         raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty.")
-    if not handles_gaps:
-        is_unwanted = np.isin(texts, [text for text in names if text and not names[text]])
-        for at in np.flatnonzero(~labelled & ~is_unwanted)[:1]:
-            faults.append(values.cell_fault(table, found.rows[at], label, texts[at], is_gap=True))
-        left_out = texts[is_unwanted].tolist()
-        return Reading(roles, found.take(~is_unwanted), faults, [], left_out, sums)
-
-    kept = labelled & found.complete if options.missing == "drop" else labelled
+    if handles_gaps:
+        kept = labelled & found.complete if options.missing == "drop" else labelled
+    else:  # only labels that were renamed to "" go; a missing label is refused later
+        kept = ~np.isin(texts, [text for text in names if text and not names[text]])
     if not kept.any():
         raise DataError(
             f'{table.name} has a gap in every row. Under [data], set missing = "fill", or set '
             "drop_columns to the columns that are mostly empty."
         )
     before, after = (Counter(names[text] for text in texts[some]) for some in (labelled, kept))
-    doubts = _imbalance(table.name, before, after)
-    faults = [fault for fault in faults if not fault.is_gap]
-    return Reading(roles, found.take(kept), faults, doubts, texts[~kept].tolist(), sums)
+    doubts = _imbalance(table.name, before, after) if options.missing == "drop" else []
+    found = found.take(kept)
+    gaps = {} if handles_gaps else values.gaps(table, found, numeric, words)
+    return Reading(roles, found, unread, gaps, doubts, texts[~kept].tolist(), sums)
 
 
 def _imbalance(source: str, before: Counter[str], after: Counter[str]) -> list[Doubt]:
@@ -223,7 +221,7 @@ def _imbalance(source: str, before: Counter[str], after: Counter[str]) -> list[D
         f"{source}: leaving out the rows with a gap changed the balance of the classes: "
         f'{listing(losses, 62)}. Set missing = "fill" under [data] to keep them.'
     )
-    return [Doubt("imbalance", tuple(names), message, counts)]
+    return [Doubt(tuple(names), message, counts)]
 
 
 def _split(roles: Roles, column: int, found: Values, has_test: bool) -> tuple[list[Values], int]:
@@ -234,10 +232,9 @@ def _split(roles: Roles, column: int, found: Values, has_test: bool) -> tuple[li
     if None in splits or "train" not in splits:
         row = splits.index(None) if None in splits else 0
         raise DataError(
-            f"{table.name}, row {found.rows[row]}, {table.describe(column)} holds "
-            f'{quoted(texts[row])}. To split the data it must say "train" for some rows, and '
-            '"test" or "validation" for the others. Otherwise name it under [data], in '
-            "label_column or drop_columns."
+            f"{table.place(found.rows[row], column)} holds {quoted(texts[row])}. To split the data "
+            'it must say "train" for some rows, and "test" or "validation" for the others. '
+            "Otherwise name it under [data], in label_column or drop_columns."
         )
     held = [split for split in ("test", "validation") if split in splits and not has_test]
     sets = [found.take(np.array(splits) == split) for split in ["train", *held[:1]]]

@@ -190,8 +190,9 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
     if 2 * words_above_numbers > len(above_numbers):
         return True
     # 4. In a row of words alone, names do not recur in their columns, but categories do.
-    recurring = _count_recurring_words(first, below)
-    if not any(map(is_numeric, first)):
+    words = [(i, cell) for i, cell in enumerate(first) if not is_numeric(cell)]
+    recurring = sum(any(row[i : i + 1] == [word] for row in below) for i, word in words)
+    if len(words) == len(first):
         return 3 * recurring < len(first)
     # 5. No pixel exceeds 255, so a row that counts further numbers the columns.
     if len(first) > 258 and (counts_up(first[1:]) or counts_up(first[:-1])):
@@ -206,9 +207,3 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
         return None if numbers[:2] == ["0", "1"] and not recurring else False
     # 7. Any other row with numbers is a header only if nothing in it resembles the rows below.
     return not above_numbers and not recurring
-
-
-def _count_recurring_words(first: list[str], below: list[list[str]]) -> int:
-    """Count the words in the row `first` that occur again further down their own column."""
-    words = [(i, cell) for i, cell in enumerate(first) if not is_numeric(cell)]
-    return sum(any(row[i : i + 1] == [word] for row in below) for i, word in words)

@@ -24,7 +24,7 @@ def infer(table: Table, free: list[int]) -> list[int]:
     """Return the label column, or the one-hot label columns, from among the `free` ones."""
     free = [i for i in free if i not in table.image_columns]
     if not free:
-        raise DataError(f"{table.name} has no column that could be labels. Set {SETTING}.")
+        raise _undecided(table, [], [])
     named = [i for i in free if LABEL_NAME.fullmatch(table.names[i])]
     group = [i for i in free if _ONE_HOT_NAME.fullmatch(table.names[i])]
     if len(group) > 1 and {*named} <= {*group} and _is_one_hot([table.sample[i] for i in group]):
@@ -50,7 +50,7 @@ def infer(table: Table, free: list[int]) -> list[int]:
 
 def _unless_rivalled(table: Table, labels: list[int], rivals: list[list[int]]) -> list[int]:
     if rivals:
-        raise _ambiguous(table, [labels, *rivals])
+        raise _undecided(table, [], [labels, *rivals])
     return labels
 
 
@@ -209,32 +209,22 @@ def _one_hot_run(table: Table, order: list[int]) -> list[int]:
     return run if total.all() else order[:1]
 
 
-def _describe(table: Table, columns: list[int]) -> str:
-    if len(columns) == 1:
-        return table.describe(columns[0])
-    return f"the one-hot columns {[i + 1 for i in columns]}"
-
-
-def _ambiguous(table: Table, candidates: list[list[int]]) -> DataError:
-    names = listing((_describe(table, columns) for columns in candidates), 2 * _MOST_LISTED)
-    keys = [table.key(i) for i in candidates[0]]
-    return DataError(
-        f"{table.name} has several columns that could be labels: {names}. Set {SETTING}, as in "
-        f"label_column = {in_toml(keys if keys[1:] else keys[0])}."
-    )
-
-
 def _undecided(table: Table, free: list[int], likeliest: list[list[int]]) -> DataError:
-    """Return the error for a table without a clear label column, listing the possible ones."""
+    """Return the error that lists the `likeliest` labels, and any `free` column that could be."""
     listed = {i for columns in likeliest for i in columns}
     rest = [i for i in sorted({*free, *table.index} - listed) if not _all_differ(table.sample[i])]
     # A longer list, such as that of an image's pixels, would not help.
     others = _repeating(table, rest) if 0 < len(rest) <= _MOST_LISTED else []
     candidates = [*likeliest, *([i] for i in others)]
-    if len(candidates) > 1:
-        return _ambiguous(table, candidates)
-    problem = (
-        'has no labels that can be recognised: no column is named "label", "class" or "target"'
+    if not candidates:
+        return DataError(f"{table.name} has no labels that can be recognised. Set {SETTING}.")
+    names = (
+        f"the one-hot columns {[i + 1 for i in some]}" if some[1:] else table.describe(some[0])
+        for some in candidates
     )
-    problem += f". They may be in {_describe(table, candidates[0])}" if candidates else ""
-    return DataError(f"{table.name} {problem}. Set {SETTING}.")
+    keys = [table.key(i) for i in candidates[0]]
+    return DataError(
+        f"{table.name} has no column that is plainly the labels. These could be labels: "
+        f"{listing(names, 2 * _MOST_LISTED)}. Set {SETTING}, as in "
+        f"label_column = {in_toml(keys if keys[1:] else keys[0])}."
+    )

@@ -95,6 +95,9 @@ class Table:
         name = self.names[column]
         return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
 
+    def place(self, row: int, column: int) -> str:
+        return f"{self.name}, row {row}, {self.describe(column)}"
+
     def key(self, column: int) -> str | int:
         """Return how the settings can refer to a column: by its name if unique, or by position."""
         name = self.names[column]

@@ -1,7 +1,6 @@
 """This module opens text tables. NumPy parses blocks of plain rows, and `csv` the others."""
 
 import csv
-import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +17,7 @@ from mnistreg.data.tables import grid
 from mnistreg.data.tables.table import RowBlock, Table
 
 _DIALECT_ROWS = 25
-_ENOUGH_TO_ESTIMATE = 1 << 28
+_MEBIBYTES_COUNTED = 256
 
 
 def open_table(path: Path, options: ReadOptions) -> Table:
@@ -28,9 +27,9 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     quote = options.quote or '"'
     separator = options.separator or _separator(start, quote)
     dialect = {"delimiter": separator, "quotechar": quote}
-    _check_size(path, separator)
     top = _rows(path, lines(path, options.encoding), dialect)
     layout = grid.find_layout(str(path), top, options)
+    check_values(str(path), _estimate_rows(path) * layout.width, "has about")
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         rest = (line for line in lines(path, options.encoding) if line[0] >= layout.first_row)
@@ -116,21 +115,8 @@ def _numeric_block(
     return None
 
 
-def _check_size(path: Path, separator: str) -> None:
-    """Refuse a file with too many values. Counting separators is far quicker than parsing."""
-    size, seen, count = path.stat().st_size, 0, 0
+def _estimate_rows(path: Path) -> int:
+    """Extrapolate from the file's start, as unpacking gigabytes only to refuse them takes long."""
     with unpacked(path) as stream:
-        while block := stream.read(1 << 18):
-            codes = np.frombuffer(block, np.uint8)
-            is_separator = codes == ord(separator)
-            if separator == " ":
-                is_separator[1:] &= ~is_separator[:-1]
-            # Blank lines and sheer bulk count too, so that no content escapes the limit.
-            rows = int(np.count_nonzero(codes == ord("\n")))
-            count += max(int(np.count_nonzero(is_separator)), rows, len(block) // 32)
-            seen += len(block)
-            if seen > _ENOUGH_TO_ESTIMATE:
-                # Unpacking gigabytes only to refuse them takes too long, so extrapolate.
-                plain = isinstance(stream, io.BufferedReader)
-                position = seen if plain else os.lseek(stream.fileno(), 0, os.SEEK_CUR)
-                check_values(str(path), count * size // position, "has about")
+        rows = sum(stream.read(1 << 20).count(b"\n") for _ in range(_MEBIBYTES_COUNTED))
+        return rows * path.stat().st_size // os.lseek(stream.fileno(), 0, os.SEEK_CUR)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from mnistreg.data.cells import GROUPED, SWAP_POINT_AND_COMMA, TOTAL, as_number,
 from mnistreg.data.dataset import Feature
 from mnistreg.data.errors import DataError, check_values, in_toml, listing, quoted, reading
 from mnistreg.data.pixels import narrowest
+from mnistreg.data.tables.columns import Roles
 from mnistreg.data.tables.table import Table
 
 _MOST_CATEGORIES = 100  # a column may have more if one_hot_columns names it
@@ -25,6 +25,8 @@ _RANGE = re.compile(
     r"|[(\[].+,.+[)\]]"  # (0, 10]
     r"|(?!\d{4}-\d\d$|\d\d-\d{4}$)\W*\d[\d.,]*\s*(-|–|~|to)\s*\W?\d[\d.,]*+[^-:\d]*"  # 20-29
 )
+
+Faults = dict[int, str]  # for each column that has a fault, a sentence about its first fault
 
 
 @dataclass(frozen=True)
@@ -53,47 +55,32 @@ class Values:
         return np.asarray(np.all([~np.isnan(self.numbers).any(axis=1), *is_filled], axis=0))
 
 
-class Fault(NamedTuple):
-    """A Fault is a problem in one column: a gap, or else a cell or text that cannot be used."""
-
-    column: int
-    is_gap: bool
-    text: str
-
-
 def read(
     table: Table, numeric: list[int], words: list[int], others: list[int]
-) -> tuple[Values, list[Fault]]:
-    """Parse the columns. The faults are each one's first gap, and first cell that is no number."""
+) -> tuple[Values, Faults]:
+    """Parse the columns. A cell of `numeric` is a fault if it is neither a number nor a gap."""
     decimal_comma = has_decimal_comma(table, numeric)
-    checked, kept = [*numeric, *words], [*words, *others]
+    kept = [*words, *others]
     gap_words = np.array([table.gap_words(i) for i in words], object)
-    row_blocks, cell_blocks = [], []
-    faults: dict[tuple[int, bool], Fault] = {}
+    row_blocks, cell_blocks, faults = [], [], Faults()
     numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
     blocks = table.blocks([], numeric + kept) if decimal_comma else table.blocks(numeric, kept)
     with reading(table.name):
         for rows, raw, cells in blocks:
             if decimal_comma:  # the numbers were read as text
-                raw, cells = _swap_commas(cells[:, : len(numeric)]), cells[:, len(numeric) :]
+                raw, cells = np.hsplit(cells, [len(numeric)])
             check_values(table.name, numbers.size + raw.size, "has at least")
-            parsed = _numbers(raw)
-            texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_words)
-            gaps = np.hstack([np.isnan(parsed), texts == ""])
-            for is_gap, is_faulty in (False, np.isinf(parsed)), (True, gaps):
-                for k in np.flatnonzero(is_faulty.any(axis=0)):
-                    if (checked[k], is_gap) in faults:
-                        continue
-                    at, column = is_faulty[:, k].argmax(), checked[k]
-                    cell = as_text(raw[at, k] if k < len(numeric) else cells[at, k - len(numeric)])
-                    fault = cell_fault(table, rows[at], column, cell, is_gap, decimal_comma)
-                    faults[column, is_gap] = fault
+            parsed = _numbers(_swap_commas(raw) if decimal_comma else raw)
+            for k in np.flatnonzero(np.isinf(parsed).any(axis=0)):
+                at, column = np.isinf(parsed[:, k]).argmax(), numeric[k]
+                faults.setdefault(column, _no_number(table, rows[at], column, as_text(raw[at, k])))
             row_blocks.append(rows)
+            texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_words)
             cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
             numbers = _extended(numbers, narrowest(parsed))
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
     word_columns = {i: columns.pop(i) for i in words}
-    return Values(np.concatenate(row_blocks), numbers, word_columns, columns), [*faults.values()]
+    return Values(np.concatenate(row_blocks), numbers, word_columns, columns), faults
 
 
 def expand(features: Sequence[Feature], numbers: Numbers, words: Sequence[Numbers]) -> Numbers:
@@ -153,30 +140,31 @@ def _numbers(cells: Numbers) -> Numbers:
     return np.array([as_number(as_text(cell)) for cell in cells])
 
 
-def cell_fault(
-    table: Table, row: int, column: int, cell: str, is_gap: bool, decimal_comma: bool = False
-) -> Fault:
-    if decimal_comma:
-        cell = cell.translate(SWAP_POINT_AND_COMMA)
-    if is_gap:
-        problem = f"holds {quoted(cell)}, a missing value" if cell else "is empty"
-    elif GROUPED.fullmatch(cell) or re.fullmatch(r"[-+]?\d*[.,]\d+", cell):
-        sign = "a comma, as in the other rows," if decimal_comma else "a point"
-        problem = (
-            f"holds {quoted(cell)}, which is ambiguous: write numbers with {sign} for decimals, "
-            "and no thousands separator"
-        )
-    else:
-        problem = f"holds {quoted(cell)}, which is not a finite number"
-    return Fault(column, is_gap, f"{table.name}, row {row}, {table.describe(column)} {problem}.")
+def _no_number(table: Table, row: int, column: int, cell: str) -> str:
+    problem = "not a finite number"
+    if GROUPED.fullmatch(cell) or re.fullmatch(r"[-+]?\d*[.,]\d+", cell):
+        problem = "ambiguous: write all decimals with a point, and no thousands separator"
+    return f"{table.place(row, column)} holds {quoted(cell)}, which is {problem}."
 
 
-def category_faults(table: Table, column: int, counts: Counter[str]) -> list[Fault]:
+def gaps(table: Table, found: Values, numeric: list[int], words: list[int]) -> Faults:
+    """Return each column's first gap."""
+    incomplete = np.flatnonzero(np.isnan(found.numbers.min(axis=0)))
+    is_gap = {numeric[k]: np.isnan(found.numbers[:, k]) for k in incomplete}
+    is_gap |= {i: found.words[i] == "" for i in words}
+    return {
+        i: f"{table.place(found.rows[is_gap[i].argmax()], i)} is empty, or marked as missing."
+        for i in sorted(is_gap)
+        if is_gap[i].any()
+    }
+
+
+def category_faults(table: Table, column: int, counts: Counter[str]) -> Faults:
     """Return a fault unless a column's words are plainly a few categories, or ranges (20-29)."""
     words = [word for word in counts if word]
+    where = f"{table.name}, {table.describe(column)}"
     if totals := [word for word in words if counts[word] == 1 and TOTAL.fullmatch(word)]:
-        text = f"holds {quoted(totals[0])} once, so that row may be a row of totals."
-        return [Fault(column, False, f"{table.name}, {table.describe(column)} {text}")]
+        return {column: f"{where} holds {quoted(totals[0])} once, so that row may hold totals."}
     if column in table.nominal:  # declared categories are plain, unless they are ids
         plain = len(words) <= 0.9 * counts.total()
     else:
@@ -184,37 +172,31 @@ def category_faults(table: Table, column: int, counts: Counter[str]) -> list[Fau
         measured = 2 * sum(bool(_RANGE.fullmatch(word)) for word in numbered) < len(numbered)
         plain = 2 * len(words) <= counts.total() - counts[""] and not measured
     if plain and len(words) <= _MOST_CATEGORIES:
-        return []
-    text = (
-        f"{table.name}, {table.describe(column)} holds text that is neither numbers nor plainly a "
-        f"few categories: {listing(map(quoted, words), 3)}."
-    )
-    return [Fault(column, False, text)]
+        return {}
+    some = listing(map(quoted, words), 3)
+    return {column: f"{where} holds text that is neither numbers nor a few categories: {some}."}
 
 
-def describe_faults(table: Table, faults: list[Fault]) -> str:
+def describe_faults(table: Table, unread: Faults, gaps: Faults) -> str:
     """Return a line for each column. A cell that cannot be used goes before a gap."""
-    texts: dict[int, str] = {}
-    for fault in sorted(faults, key=lambda fault: (fault.is_gap, fault.column)):
-        texts.setdefault(fault.column, fault.text)
-    lines = [*texts.values()][:_MOST_DESCRIBED]
-    if more := [*texts][_MOST_DESCRIBED:]:
+    faulty = [*sorted(unread), *sorted(gaps.keys() - unread)]
+    lines = [unread.get(i) or gaps[i] for i in faulty[:_MOST_DESCRIBED]]
+    if more := faulty[_MOST_DESCRIBED:]:
         lines.append(f"These columns also have faults: {listing(map(table.title, more), 200)}.")
     return "\n".join(lines)
 
 
-def refusal(table: Table, faults: list[Fault], dropped: set[int], n_features: int) -> DataError:
+def refusal(roles: Roles, unread: Faults, gaps: Faults, dropped: set[int]) -> DataError:
     """Return the error that lists all faults and fixes. `dropped` is `drop_columns` so far."""
-    unread = {fault.column for fault in faults if not fault.is_gap}
-    lines = [describe_faults(table, faults)]
+    lines = [describe_faults(roles.table, unread, gaps)]
     if unread:
-        columns = [table.key(column) for column in sorted({*dropped, *unread})]
-        drop = f"set drop_columns = {in_toml(columns)}, or " if len(unread) < n_features else ""
+        columns = in_toml([roles.table.key(column) for column in sorted({*dropped, *unread})])
+        drop = f"set drop_columns = {columns}, or " if len(unread) < len(roles.features) else ""
         lines.append(
             f"Correct the cells, or remove a row that is no example. Otherwise, under [data], "
             f"{drop}name a column in one_hot_columns to make a feature of each of its values."
         )
-    if any(fault.column not in unread for fault in faults):
+    if gaps.keys() - unread:
         lines.append(
             'For the gaps, set missing = "fill" under [data] to keep every labelled row, or '
             'missing = "drop" to keep only the complete ones.'

@@ -22,8 +22,6 @@ _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_WORD})\s*({_VALUES}|\{{)?")
 
 
 def is_arff(path: Path) -> bool:
-    if not path.is_file():
-        return False
     with unpacked(path) as stream:
         declared = re.search(rb"(?im)^@relation\s", stream.read(1 << 16))
     return bool(declared) or path.suffix.lower() == ".arff"

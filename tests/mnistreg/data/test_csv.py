@@ -145,8 +145,8 @@ def test_pixel_names_make_small_images(save):
     ("rows", "setting", "phrase"),
     [
         ([[str(i), *row] for i, row in enumerate(ROWS[1:])], 2, "row numbers"),
-        ([["Kind", "mass", *(f"c{i}" for i in range(63))], *ROWS[1:]], "kind", "no labels"),
-        ([["label", "class", *(f"c{i}" for i in range(63))], *ROWS[1:]], "label", "several"),
+        ([["Kind", "mass", *(f"c{i}" for i in range(63))], *ROWS[1:]], "kind", "'Kind'"),
+        ([["label", "class", *(f"c{i}" for i in range(63))], *ROWS[1:]], "label", "'class'"),
     ],
 )
 def test_label_column_settles_an_ambiguity(save, rows, setting, phrase):
@@ -229,14 +229,14 @@ def test_bad_test_file(save, rows, phrases):
         (ROWS + ROWS, ["row 23", "'pixel0'"]),
         ([*ROWS, ["Total", *ROWS[1][1:]]], ["row 23", "'Total'"]),
         ([row[1:] for row in ROWS], ["no labels", "label_column"]),
-        ([[*row, row[0].replace("label", "label2")] for row in ROWS], ["several", "'label2'"]),
+        ([[*row, row[0].replace("label", "label2")] for row in ROWS], ["be labels", "'label2'"]),
         ([[*row, row[0].replace("label", "colour")] for row in ROWS], ["one label", "'colour'"]),
         (csv_rows(X, Y * 0), ["only one class", "column 1"]),
         ('mass,kind\n"1,234.5",a\n"2,000.0",b\n', ["row 2", "thousands"]),
         ("0,1,2\n1,5,6\n0,7,8\n", ["row 1", "header or an example", "header_rows"]),
         ("0,1,kind\n1,5,a\n0,7,b\n", ["row 1", "header or an example", "header_rows"]),
         (with_cell(5, 3, ""), ["row 5, column 4 ('pixel2') is empty"]),
-        ("\n\n" + csv_text(with_cell(5, 3, "NaN")), ["row 7", "'NaN'"]),
+        ("\n\n" + csv_text(with_cell(5, 3, "NaN")), ["row 7, column 4", "missing"]),
         (with_cell(2, 3, "x")[1:], ["row 1", "'x'"]),
         (with_cell(5, 3, "1e999"), ["row 5", "finite"]),
         (with_cell(5, 3, "1,2"), ["row 5", "66"]),

@@ -68,7 +68,13 @@ def by_class(x, y):
     return x[order], y[order]
 
 
+def npz(path, x, y):
+    np.savez(path, x=x, y=y)
+    return path.with_suffix(".npz")
+
+
 FORMS = {
+    "npz": npz,
     "parquet": parquet,
     "hugging face": hugging_face,
     "excel": excel,
@@ -101,6 +107,22 @@ def test_image_folders_with_their_own_test_set(tmp_path):
     assert len(files(tmp_path)) == 12
     (tmp_path / "train/2/wide.png").write_bytes(saved(np.zeros((8, 9), np.uint8)))
     assert_refused(tmp_path, "wide.png", "8×9", "one size")
+
+
+@pytest.mark.parametrize("coloured", [None, 0, 4])
+def test_images_are_grey_unless_one_has_colour(tmp_path, coloured):
+    x, y = by_class(X[..., None].repeat(3, axis=3), Y)
+    if coloured is not None:
+        x[coloured, 0, 0] = 255, 0, 0
+    data = load(image_folders(tmp_path / "a", x, y), test=image_folders(tmp_path / "b", ~x, y))
+    wanted = x[..., 0] if coloured is None else x
+    assert_holds(data, wanted, y, ~wanted, y)
+    assert data.image_shape == wanted.shape[1:]
+
+
+def test_too_many_classes_are_refused_before_any_image_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("mnistreg.data.labels.MAX_CLASSES", 1)
+    assert_refused(one_image(tmp_path, "0.png", b"no image"), "2 different labels")
 
 
 def one_image(folder, name, content):
@@ -167,9 +189,7 @@ def test_a_binary_file_is_told_which_forms_are_read(tmp_path, name, encoding):
     with closing(sqlite3.connect(tmp_path / "a.sqlite")) as database:
         frame(X, Y).to_sql("a", database)
     (X / 255).tofile(tmp_path / "a.bin")
-    with pytest.raises(DataError, match=r"form that is not read.*CSV.*ARFF") as caught:
-        load(tmp_path / name, encoding=encoding)
-    assert "Set encoding" not in str(caught.value)
+    assert_refused(tmp_path / name, "form that is not read", "CSV, ARFF", encoding=encoding)
 
 
 def test_kmnist(tmp_path):
@@ -196,7 +216,7 @@ def test_a_workbook_of_several_sheets(tmp_path):
         assert load(path, sheet=sheet).fingerprint == load(X, Y).fingerprint
 
 
-@pytest.mark.parametrize("row", ["1 2:x", "1 2:nan", "1 2:1 2:3", "1,2 3:1"])
+@pytest.mark.parametrize("row", ["1 2:x", "1 2:nan", "1 2:1 2:3", "1,2 3:1", "1 -2:1", "1 2"])
 def test_bad_libsvm(tmp_path, row):
     path = libsvm(tmp_path / "a", X, Y)
     path.write_text(path.read_text() + row)

@@ -50,7 +50,7 @@ def test_dropping_that_changes_the_balance_is_reported():
     said = "'ill' lost 32 of its 40 rows, 'well' lost 0 of its 24 rows. Set missing = \"fill\""
     with pytest.warns(DataWarning, match=said):
         (doubt,) = load(table, missing="drop").doubts
-    assert (doubt.kind, doubt.counts) == ("imbalance", ((32, 40), (0, 24)))
+    assert (doubt.rivals, doubt.counts) == (("ill", "well"), ((32, 40), (0, 24)))
     data = load(table, missing="fill")
     assert np.bincount([*data.train_y, *data.test_y]).tolist() == [40, 24]
     assert not load(with_gaps("a", range(32)), missing="drop").doubts  # half of each class
@@ -133,7 +133,7 @@ def test_no_label_is_filled(gap):
 
 def test_one_hot_labels_with_a_gap():
     table = WHOLE.drop(columns="label").assign(no=1 - WHOLE.label, yes=WHOLE.label[1:])
-    assert_refused(table, "row 1", "is empty", label_column=["no", "yes"])
+    assert_refused(table, "row 1", "an empty cell", label_column=["no", "yes"])
     data = load(table, label_column=["no", "yes"], missing="drop")
     assert data.fingerprint == load(WHOLE[1:]).fingerprint
 
@@ -141,7 +141,7 @@ def test_one_hot_labels_with_a_gap():
 def test_a_missing_date_is_no_class(tmp_path):
     days = pd.to_datetime([None, *np.array(["2024-01-01", "2024-01-02"])[WHOLE.label[1:]]])
     WHOLE.assign(label=days).to_parquet(path := tmp_path / "a.parquet")
-    assert_refused(path, "row 1, column 3 ('label') is empty")
+    assert_refused(path, "row 1 has no label", "an empty cell", "column 3 ('label')")
     assert load(path, missing="drop").fingerprint == load(WHOLE[1:]).fingerprint
     for labels in (days.to_numpy(), days.astype(object)):
         assert_refused((WHOLE[["a"]].to_numpy(), labels), "row 1 has no label")

@@ -58,7 +58,7 @@ def test_one_pair_of_arrays(path, tmp_path):
         ({"x_train": X, "y_train": Y, "x_test": X}, ["test labels"]),
         ({"x_train": X, "y_train": Y, "test_pics": X}, ["test images", "test_pics"]),
         ({"x": X, "y": Y.astype(object)}, ["(y)", "pickled", "astype"]),
-        ({"x": X * 1j, "y": Y}, ["complex"]),
+        ({"x": X * 1j, "y": Y}, ["real numbers"]),
         ({"x": X.astype(str), "y": Y}, ["text"]),
         ({"x": X, "y": 3}, ["no examples"]),
         ({"x": X, "y": Y * 0}, ["only one class"]),
@@ -79,7 +79,7 @@ def test_refusals(path, arrays, phrases):
 def test_not_an_archive(path):
     whole = write_npz(path, *DATA).read_bytes()
     for content, phrase in [
-        (whole[:900], "900 bytes"),
+        (whole[:900], "truncated"),
         (b"", "empty"),
         (b"<html>", "web page"),
         (b"\x80\x04K\x01.", "not an .npz"),

@@ -104,7 +104,7 @@ ARFF = """% Made up.
 @pytest.mark.parametrize("name", ["a.arff", "a.arff.gz", "dataset"])
 def test_arff(tmp_path, name):
     (path := tmp_path / name).write_bytes((gzip.compress if "gz" in name else bytes)(ARFF.encode()))
-    assert_refused(path, "row 12, column 1 ('rim width') holds '?'", '["made"]', '"fill"')
+    assert_refused(path, "row 12, column 1 ('rim width') is empty", '["made"]', '"fill"')
     data = load(path, test=path, drop_columns="made", missing="fill")
     assert data.feature_names == ("rim width", "firings=1", "firings=2")
     assert data.train_x.tolist() == [[2.5, 1, 0], [1.5, 0, 1], [0.5, 0, 1]]

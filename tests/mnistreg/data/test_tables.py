@@ -194,7 +194,7 @@ def test_encodings(save, encoding):
     assert_refused(path, "Set encoding", f'"{encoding}"')
     data = load(path, encoding=encoding)
     assert is_clean(data) and data.feature_names == ("长", "宽")
-    assert_refused(path, "no known encoding", encoding="utf-9")
+    assert_refused(path, "cannot be read as utf-9", "Set encoding", encoding="utf-9")
 
 
 LAYOUTS = {
