@@ -7,6 +7,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from mnistreg.rule_file import without_folders
+
 from ..support.migration import GONE_NAMES
 from ..support.project import Templates
 
@@ -53,4 +55,5 @@ class Checks:
             step = "do without that name, which is gone"
         else:
             return None
-        return self.fail(place, f"{cause.split('. ')[0].rstrip('.')}. To upgrade, {step}", escape)
+        first_sentence = without_folders(cause.partition(". ")[0].rstrip("."))  # it is published
+        return self.fail(place, f"{first_sentence}. To upgrade, {step}", escape)

@@ -47,6 +47,7 @@ def test_no_path_or_hidden_file_reaches_the_site(folder, tmp_path):
     rule.write_text(PLAIN_RULE.replace("batches):", "batches, log=''):"))
     folder.write("templates/static/.git/config", "secret")
     folder.write(MINE, f'{{{{ listing("{rule}:plain") }}}}')
+    folder.write("templates/en/errors.md", "{{ listing('gone') }}")  # its error lists the rules
     runs = f'method = ["sgd", "{rule}:plain"]\noptions = {{ log = "{rule.parent}/log.txt" }}\n'
     study = f'[studies.advice]\nepochs = 1\nmethod = "{rule}:plain"'
     equal_work = "\n[studies.equal_work]\nbatch_sizes = [30, 300]\nepochs = 2\nseeds = 1"

@@ -4,6 +4,8 @@ WebKit's driver turns a finger into a mouse. Firefox's sends touches, but does n
 """
 
 import shutil
+from contextlib import ExitStack
+from functools import cache
 from urllib.parse import parse_qsl
 
 import pytest
@@ -40,6 +42,8 @@ NOTE_ERRORS = (
 IS_READY = "view && shownRuns().every(run => states.get(run.id) === 'loaded')"
 READINGS = "[...readout.tBodies[0].rows].map(({cells}) => [cells[1].innerText, cells[2].innerText])"
 ZOOM_IN = ".tools button"
+# These check the scripts' arithmetic, which is the same in every engine.
+in_one_engine = pytest.mark.parametrize("phone", ["chromium"], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -55,16 +59,17 @@ def built(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=ENGINES)
-def engine(request):
-    with ENGINES[request.param]() as driver:
-        yield Phone(request.param, driver)
+@pytest.fixture(scope="module")
+def started():
+    """Gives the phone of an engine, which starts once."""
+    with ExitStack() as stack:
+        yield cache(lambda engine: Phone(engine, stack.enter_context(ENGINES[engine]())))
 
 
-@pytest.fixture
-def phone(engine):
-    yield engine
-    assert engine("errors") == []
+@pytest.fixture(params=ENGINES)
+def phone(request, started):
+    yield (phone := started(request.param))
+    assert phone("errors") == []
 
 
 @pytest.fixture
@@ -157,7 +162,12 @@ def test_a_range_is_typed_one_field_after_the_other(phone, explore):
     assert zoom(phone) == [59_000, 60_000]
 
 
-@pytest.mark.parametrize("x", ["step", "examples", "epochs", "seconds"])
+@pytest.mark.parametrize(
+    ("phone", "x"),
+    [("chromium", "step"), ("chromium", "examples"), ("chromium", "epochs")]
+    + [(engine, "seconds") for engine in ENGINES],
+    indirect=["phone"],
+)
 def test_a_link_opens_at_the_step_that_was_read(phone, explore, built, x):
     explore(f"runs={built.runs.id[1]}&x={x}&y=distance&log=y")
     phone.touch([on_chart(phone, 0.4)])
@@ -180,6 +190,7 @@ def test_a_link_opens_at_the_step_that_was_read(phone, explore, built, x):
         assert phone(READINGS) == readings
 
 
+@in_one_engine
 def test_zooming_in_on_the_last_step_ends_at_single_steps(phone, explore):
     explore()
     enter(phone, "at", "60000")
@@ -199,6 +210,7 @@ def test_a_logarithmic_x_keeps_the_zoom(phone, explore, start, shown):
     assert phone("plot.layout.xaxis.range") == [start, 1000]
 
 
+@in_one_engine
 def test_each_figure_opens_its_own_view(phone, explore, built):
     views = {
         ("jitter-main", 0): ["step", "test_accuracy", "linear", "linear", 30_000, 60_000, 1],
@@ -237,6 +249,7 @@ def test_a_sentence_stands_in_for_empty_axes(phone, explore, built):
     assert "one seed" in phone.find(".seeds").text
 
 
+@in_one_engine
 def test_without_plotly_a_sentence_says_so_and_the_table_works(phone, built, tmp_path):
     site = shutil.copytree(
         built.output, tmp_path / "site", ignore=shutil.ignore_patterns("plotly*")
