@@ -25,7 +25,7 @@ LAYERS = {
     ],
 }  # fmt: skip
 # Each method or study has its own of these, under the same name.
-ROLES = {"Compiled", "Keys", "Measured"}
+ROLES = {"Compiled", "Keys"}
 
 
 @cache

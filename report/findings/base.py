@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from ..wording.engine import EvidenceDict
 from ..wording.words import Words
 
 # Evidence holds only what JSON can hold. It is for sentences, chapters and figures to show.
@@ -62,7 +63,7 @@ class Finding:
 def finding(name: str, verdict: str, /, **evidence: Value | np.generic) -> Finding:
     """Make the finding whose id is `name`, with Python's own numbers in place of NumPy's."""
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in evidence.items()}
-    return Finding(name, verdict, plain)
+    return Finding(name, verdict, EvidenceDict(plain))
 
 
 def warning(name: str, verdict: str, /, **evidence: Value | np.generic) -> Finding:

@@ -11,6 +11,7 @@ from mnistreg.rule_file import without_folders
 
 from ..support.migration import GONE_NAMES
 from ..support.project import Templates
+from .engine import NO_EVIDENCE
 
 Escape = Callable[[str], str]  # `str` for plain text
 
@@ -51,6 +52,8 @@ class Checks:
         missing_name = re.search(r"'([^']+)'", cause)
         if suspects:
             step = f"compare your copy with today's: mnistreg eject {suspects[0]} --diff"
+        elif cause.startswith(NO_EVIDENCE):
+            step = "choose from its evidence in data/findings.json"
         elif missing_name and missing_name[1] in GONE_NAMES:
             step = "do without that name, which is gone"
         else:

@@ -19,9 +19,14 @@ from ..support.project import BUILT_IN
 
 # Where a statement fails, a template calls this global with its own name, its file and the line.
 ON_ERROR = "_on_error"
+NO_EVIDENCE = "this finding has no evidence"
 
 _THIS_CODE = digest(jinja2.__version__, Path(__file__).read_bytes())
 _TRY = nodes.Const("try")  # as the test of an `If`, whose `else` is then its exception handler
+
+
+class EvidenceDict(dict[str, Any]):
+    """This holds a finding's evidence, whose names change with the verdict and the version."""
 
 
 def environment(loader: jinja2.BaseLoader, bytecode: Store, **options: Any) -> jinja2.Environment:
@@ -149,6 +154,8 @@ class _Undefined(jinja2.StrictUndefined):
 def _hint(owner: Any, name: str) -> str:
     if isinstance(owner, list):
         return f"a list has no {name!r}. Choose one of its items with [0], or loop over it."
+    if isinstance(owner, EvidenceDict):
+        return f"{NO_EVIDENCE} {name!r}"
     names = _names(owner)
     if close := difflib.get_close_matches(name, names, 1):
         return f"there is no {name!r} here. Did you mean {close[0]}?"

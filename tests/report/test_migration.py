@@ -105,10 +105,13 @@ def test_the_third_releases_own_chapter_and_explorer(built, visit):
     expect(page.locator(".failed")).to_contain_text("move your changes to a script in static/")
 
 
-def test_an_own_chapter_with_a_name_that_is_gone_is_marked_and_not_refused(folder):
-    folder.write(MINE, 'On the data: {{ say("repeats") }} That is all.')
+def test_an_own_chapter_with_names_that_are_gone_is_marked_and_not_refused(folder):
+    evidence = '{{ findings["optimum:1"].evidence.gradient_norm | number(2) }}'
+    folder.write(MINE, f'On the data: {{{{ say("repeats") }}}} The norm is\n{evidence} in all.')
     assert "mine.md, line 1: check failed" in folder.build().err
-    assert "which is gone (en/mine.md, line 1) That is all." in folder.text()
+    assert "which is gone (en/mine.md, line 1) The norm is" in folder.text()
+    assert "no evidence 'gradient_norm'. To upgrade, choose from its" in folder.text()
+    assert folder.text().endswith("(en/mine.md, line 2) in all.")
 
 
 @pytest.mark.parametrize("release", RUN_IDS)
