@@ -11,7 +11,6 @@ import numpy as np
 
 from mnistreg import Dataset, Optimum, Run, Settings, solve, train
 from mnistreg.objective import Objective
-from mnistreg.tracking.series import Objectives
 from report.config.known_runs import ARTICLE
 
 from .measuring import Figures, agree, dataset, timed
@@ -51,10 +50,10 @@ def race(
 def _evaluate_again(f: Objective, runs: list[Run]) -> None:
     """The objective, as often as the runs needed a pass for it. A full batch has it for free."""
     for run in (run for run in runs if run.batch_size < run.train_size):
-        objectives, last = Objectives(f, run.step[-1]), f.pack(run.weights, run.bias)
+        last = f.pack(run.weights, run.bias)
         for _ in run.objective_steps:
-            objectives.add(last[None])
-        objectives.values()
+            f.value(last)
+            f.test_loss(last)
 
 
 def _peer_seconds(peer: NumPy, settings: Settings, run: Run, star: Optimum | None) -> float:

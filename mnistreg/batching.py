@@ -1,10 +1,8 @@
 """This module cuts a run's epochs into batches, and spaces checkpoints along its steps."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -48,10 +46,10 @@ class Batching:
         return max(self.stages[0].batch_size, self.stages[-1].batch_size)
 
     def at_epoch(self, epoch: int) -> Stage:
-        return self.stages[self._place("first_epoch", epoch)]
+        return self.stages[bisect_right(self.stages, epoch, key=lambda one: one.first_epoch) - 1]
 
     def at_step(self, step: int) -> Stage:
-        return self.stages[self._place("first_step", step)]
+        return self.stages[bisect_right(self.stages, step, key=lambda one: one.first_step) - 1]
 
     def examples(self, steps: Ints) -> Ints:
         """Return how many examples the batches of so many steps hold."""
@@ -62,19 +60,6 @@ class Batching:
         """Return how many passes over the training set the batches of so many steps add up to."""
         stage, epochs, rest = self._located(steps)
         return np.asarray(stage.first_epoch + epochs + rest / self.n)
-
-    def short_steps(self, start: int, stop: int) -> Iterator[tuple[slice, float]]:
-        """Yield the slices of these steps that have a short batch, and its share of a whole one."""
-        first, last = self._place("first_step", start), self._place("first_step", stop)
-        for stage in self.stages[first : last + 1]:
-            if stage.short_batch:
-                begin, stride = max(start, stage.first_step), stage.steps_per_epoch
-                epoch_end = begin + stride - 1 - (begin - stage.first_step) % stride
-                places = slice(epoch_end - start, stage.stop - start, stride)
-                yield places, stage.short_batch / stage.batch_size
-
-    def _place(self, field: str, value: int) -> int:
-        return bisect_right(self.stages, value, key=attrgetter(field)) - 1
 
     def _located(self, steps: Ints) -> tuple[Stage, Ints, Ints]:
         """Return each step's stage, the whole epochs since its start, and the examples beyond."""

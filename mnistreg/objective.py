@@ -15,7 +15,6 @@ from mnistreg.settings import Problem
 
 BLOCK = 1024  # the fewest examples that are worth handing to a thread
 NO_TABLE = np.empty((0, 0))  # for the methods that keep no residuals
-_TOGETHER = 16  # iterates that share a pass over the examples
 _CACHED_LOSSES = 2048
 
 
@@ -53,6 +52,11 @@ class Objective:
         """Return the training set laid out for full passes."""
         return self._sweeper("training", self.x, self.y)
 
+    @cached_property
+    def _test_sweeper(self) -> passes.Sweeper | tiny.TinySweeper:
+        chosen = self._problem.test_rows(self.data)
+        return self._sweeper("test", self.data.test_x[chosen], self.data.test_y[chosen])
+
     def _sweeper(self, part: str, x: Numbers, y: Ints) -> passes.Sweeper | tiny.TinySweeper:
         kind = tiny.TinySweeper if tiny.is_tiny(self.data, len(y)) else passes.Sweeper
         name = f"{kind.__name__} of the {part} set"
@@ -65,10 +69,7 @@ class Objective:
     @cached_property
     def squared_lengths(self) -> Floats:
         """Return |x|^2 + 1 for each example."""
-        x = self.x
-        squares = prepared(
-            self.data, "|x|", self.n, lambda: np.einsum("ij,ij->i", x, x, dtype=float)
-        )
+        squares = np.einsum("ij,ij->i", self.x, self.x, dtype=float)
         return np.asarray(squares * self.gain * self.gain + 1)
 
     def pack(self, weights: Floats, bias: Floats) -> Floats:
@@ -92,31 +93,16 @@ class Objective:
         return rows
 
     def value(self, theta: Floats) -> float:
-        return float(self.values(theta[None])[0])
-
-    def values(self, thetas: Floats) -> Floats:
-        """Return f at each of `thetas`. A value does not depend on which others come with it.
-
-        A theta whose gradient was taken recently costs no pass.
-        """
-        digests = list(map(_digest, thetas))
-        losses = np.array([self._losses.get(digest, np.nan) for digest in digests])
-        unknown = np.flatnonzero(np.isnan(losses))
+        """Return f. A theta whose gradient was taken recently costs no pass."""
         with np.errstate(all="ignore"):
-            for first in range(0, len(unknown), _TOGETHER):
-                some = unknown[first : first + _TOGETHER]
-                losses[some] = self.sweeper.losses(self._table(thetas[some]))
-            return np.asarray(losses / self.n + list(map(self._penalty, thetas)))
-
-    def test_losses(self, thetas: Floats) -> Floats:
-        """Return the mean cross-entropy on the test set at each of `thetas`."""
-        chosen = self._problem.test_rows(self.data)
-        x, y = self.data.test_x[chosen], self.data.test_y[chosen]
-        with np.errstate(all="ignore"):
-            return self._sweeper("test", x, y).losses(self._table(thetas)) / len(y)
+            loss = self._losses.get(_digest(theta)) or self.sweeper.loss(self._table(theta))
+            return float(loss / self.n + self._penalty(theta))
 
     def test_loss(self, theta: Floats) -> float:
-        return float(self.test_losses(theta[None])[0])
+        """Return the mean cross-entropy on the test set."""
+        with np.errstate(all="ignore"):
+            total = self._test_sweeper.loss(self._table(theta))
+        return float(total / self._problem.n_test(self.data))
 
     def gradient(self, theta: Floats) -> Floats:
         return self.value_and_gradient(theta)[1]
@@ -127,12 +113,13 @@ class Objective:
         if len(self._losses) >= _CACHED_LOSSES:
             self._losses.clear()
         self._losses[_digest(theta)] = loss
-        return loss / self.n + self._penalty(theta), mean + self.l2 * theta
+        return float(loss / self.n + self._penalty(theta)), mean + self.l2 * theta
 
-    def gradient_and_probabilities(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return the gradient, and a row of class probabilities for each example."""
+    def evaluate(self, theta: Floats) -> tuple[float, Floats, Floats]:
+        """Return f, its gradient, and a row of class probabilities for each example."""
         p = self.sweeper.blank()
-        return self.value_and_gradient(theta, p)[1], self.sweeper.restore(p)
+        value, gradient = self.value_and_gradient(theta, p)
+        return value, gradient, self.sweeper.restore(p)
 
     def batch_gradient(self, theta: Floats, batch: Ints) -> Floats:
         return self.gradient_sum(theta, batch) / len(batch) + self.l2 * theta
@@ -191,9 +178,7 @@ class Objective:
 
     def _table(self, theta: Floats) -> Floats:
         """Return the weights of unscaled features. This checks their shape, as kernels do not."""
-        table = np.empty((*theta.shape[:-2], *self.shape))
-        np.multiply(theta, self._gains, out=table)
-        return table
+        return np.asarray(np.multiply(theta, self._gains, out=np.empty(self.shape)))
 
     def _mean(self, task: int, theta: Floats, vectors: Floats | None) -> tuple[Floats, float]:
         """Do a task of `passes.sweep`. Return the mean over the examples, and the summed loss."""

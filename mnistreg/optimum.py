@@ -78,7 +78,7 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
     # BLAS sums differently on different numbers of threads, and its idle threads spin.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
         theta, goal = np.zeros(f.shape), bound * f.l2
-        value, gradient, p = _evaluate(f, theta)
+        value, gradient, p = f.evaluate(theta)
         first = norm = float(np.linalg.norm(gradient))
         passes, built_at, preconditioner, fitted = 1, 0.0, None, None
         while goal < norm < np.inf and passes < MAX_PASSES:
@@ -92,7 +92,7 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
             step, products = conjugate_gradients(f.hessian(p), inverse, -gradient, tolerance)
             passes += products
             for _ in range(40):
-                trial = _evaluate(f, theta + step)
+                trial = f.evaluate(theta + step)
                 passes += 1
                 change, slope = trial[0] - value, np.vdot(gradient, step)
                 if -slope > 1e-13 * value:
@@ -106,11 +106,6 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
             theta, (value, gradient, p) = theta + step, trial
             norm = float(np.linalg.norm(gradient))
     return theta, value, norm, passes
-
-
-def _evaluate(f: Objective, theta: Floats) -> tuple[float, Floats, Floats]:
-    gradient, p = f.gradient_and_probabilities(theta)
-    return f.value(theta), gradient, p
 
 
 def conjugate_gradients(

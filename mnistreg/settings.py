@@ -289,11 +289,11 @@ class Settings(Problem):
         return sizes
 
     def shares(self, n: int, start: int, stop: int) -> Floats:
-        """Return what those steps' gradients are multiplied by: r / B for a scaled last batch."""
-        shares = np.ones(stop - start)
-        if self.last_batch == "scale":
-            for places, share in self.batching(n).short_steps(start, stop):
-                shares[places] = share
+        """Return r / B for a scaled last batch, or else 1. The steps must share a batch size."""
+        shares, stage = np.ones(stop - start), self.batching(n).at_step(start)
+        if self.last_batch == "scale" and stage.short_batch:
+            taken = np.arange(start, stop) + 1 - stage.first_step
+            shares[taken % stage.steps_per_epoch == 0] = stage.short_batch / stage.batch_size
         return shares
 
     def _scheduled(self, steps: Floats, total: int) -> Floats:

@@ -54,7 +54,7 @@ def train(
             f"{settings.method_name} ended elsewhere when it was run again. Give it a parameter "
             "`seed`, and draw random numbers from np.random.default_rng(seed)."
         )
-    updates, losses = tracked.followed.updates, tracked.objectives.values()
+    updates = tracked.followed.updates
     weights, bias = f.unpack(tracked.followed.theta)
     return Run(
         examples=updates.examples(np.arange(steps + 1)),
@@ -62,7 +62,7 @@ def train(
         distance_to="optimum" if optimum else "last-iterate",
         weights=weights,
         bias=bias,
-        train_loss=float(losses["objective"][-1]),
+        train_loss=float(tracked.series["objective"][-1]),
         diverged_at=diverged_at,
         train_seconds=tracked.timed.seconds,
         tracking_seconds=time.perf_counter() - started - tracked.timed.seconds,
@@ -72,8 +72,7 @@ def train(
         train_size=n,
         pixel_scale=scale,
         coding=Coding.of(data),
-        objective_steps=tracked.objectives.steps,
-        **losses,
+        objective_steps=tracked.objective_steps,
         least_objective=optimum.objective if optimum else math.nan,
         gap_error=optimum.objective_error if optimum else math.nan,
         step_sizes=np.append(np.nan, updates.step_sizes(steps)),

@@ -82,8 +82,8 @@ def enclose(history: Floats, gains: Floats, out: Boxes, ranges: Singles) -> None
     steps, n_rows, width = history.shape
     size = n_rows * width
     for part in range(PARTS):
-        first = _least(part * STEPS, steps - 1) * size
-        stop = _least((part + 1) * STEPS, steps) * size
+        first = min(part * STEPS, steps - 1) * size
+        stop = min((part + 1) * STEPS, steps) * size
         for j in range(n_rows):
             for k in range(0, width, 4):
                 low = high = load(history, first + j * width + k, FOUR)
@@ -115,18 +115,12 @@ def tabulate(history: Floats, gains: Floats, out: Singles, strip: Singles) -> No
     steps, n_rows, width = history.shape
     for j in range(n_rows):
         for step in range(STEPS):
-            at = (_least(step, steps - 1) * n_rows + j) * width
+            at = (min(step, steps - 1) * n_rows + j) * width
             for k in range(0, width, 4):
                 prefetch(history, at + k + _AHEAD)
                 exact = gains[j] * load(history, at + k, FOUR)
                 store(strip, step * width + k, flush(exact, _FLUSHED))
         _transpose_into(strip, out, j)
-
-
-@helper
-def _least(a: int, b: int) -> int:
-    """Return the smaller number. Numba's own `min` takes long to compile."""
-    return a if a < b else b
 
 
 @helper

@@ -18,7 +18,6 @@ from mnistreg.kernels.internals import helper
 from mnistreg.kernels.vectors import Lanes, load, muladd, prefetch, store, zeros
 
 CACHE_LINE = 64
-_BYTES = np.arange(256.0)
 
 
 class Rows(NamedTuple):
@@ -91,13 +90,6 @@ def compress(x: Numbers, y: Ints) -> Rows:
 
 
 @helper
-def _value(values: Numbers, at: Any) -> Any:
-    """Return `values[at]`. To look a byte up takes fewer instructions than to convert it."""
-    value = values[at]
-    return _BYTES[value] if isinstance(value, np.uint8) else value
-
-
-@helper
 def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
     """Return one vector of `gain * x_i @ table[:-1] + table[-1]`, from column `first` on."""
     width, columns, values = table.shape[1], rows.columns, rows.values
@@ -105,12 +97,12 @@ def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: L
     at, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
     even = odd = zeros(table, lanes)  # two sums hide the latency of one
     while at + one < stop:
-        even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
+        even = muladd(values[at], load(table, columns[at] * width + first, lanes), even)
         at += one
-        odd = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), odd)
+        odd = muladd(values[at], load(table, columns[at] * width + first, lanes), odd)
         at += one
     if at < stop:
-        even = muladd(_value(values, at), load(table, columns[at] * width + first, lanes), even)
+        even = muladd(values[at], load(table, columns[at] * width + first, lanes), even)
     return muladd(gain, even + odd, load(table, table.size - width + first, lanes))
 
 
@@ -126,21 +118,13 @@ def scatter(examples: Examples, i: int, table: Floats, times: Any, residual: Flo
     """Add `outer([gain * x_i, 1], times * residual)` to `table`."""
     rows, gain, lanes = examples.rows, examples.gain, examples.lanes
     width, columns, values = table.shape[1], rows.columns, rows.values
-    stop, one = np.uint64(rows.starts[i + 1]), np.uint64(1)
     for first in range(0, width, len(lanes)):
         vector, bias = load(residual, first, lanes), table.size - width + first
         store(table, bias, muladd(times, vector, load(table, bias, lanes)))
-        vector, at = times * gain * vector, np.uint64(rows.starts[i])
-        while at + one < stop:  # both rows are read before either is written, which is quicker
-            here, there = columns[at] * width + first, columns[at + one] * width + first
-            even = muladd(_value(values, at), vector, load(table, here, lanes))
-            odd = muladd(_value(values, at + one), vector, load(table, there, lanes))
-            store(table, here, even)
-            store(table, there, odd)
-            at += one + one
-        if at < stop:
-            here = columns[at] * width + first
-            store(table, here, muladd(_value(values, at), vector, load(table, here, lanes)))
+        vector = times * gain * vector
+        for at in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
+            row = columns[at] * width + first
+            store(table, row, muladd(values[at], vector, load(table, row, lanes)))
 
 
 @helper

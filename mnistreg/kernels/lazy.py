@@ -25,7 +25,6 @@ from mnistreg.kernels.steps import Steps, add_scaled, prefetch_row, scale, to_re
 from mnistreg.kernels.vectors import (
     FOUR,
     absolute,
-    all_less,
     equal,
     flush,
     less,
@@ -33,6 +32,7 @@ from mnistreg.kernels.vectors import (
     load_repeated,
     select,
     store,
+    where_less,
     zeros,
 )
 
@@ -87,7 +87,7 @@ def take_steps(examples: Examples, steps: Steps, plan: Floats, arrays: LazyArray
 
         is_due = always_folds or (steps.done + step + 1) % _FOLD_EVERY == 0
         stays_lazy = zero if is_due else _is_well_conditioned(theta, state)
-        if not all_less(0, stays_lazy):
+        if where_less(stays_lazy, 1):  # in any lane
             theta, state = _fold(examples, batch, theta, state, stays_lazy, arrays)
         _add_to_stored(examples, batch, theta, state, arrays)
 
@@ -203,4 +203,4 @@ def _choose(mask: Any, a: Blend, b: Blend) -> Blend:
 
 @helper
 def _is_zero(vector: Any) -> Any:
-    return all_less(absolute(vector), _SMALLEST_NORMAL)
+    return where_less(absolute(vector), _SMALLEST_NORMAL) == 0b1111

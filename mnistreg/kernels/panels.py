@@ -163,37 +163,20 @@ def lay_out(x: Numbers, pixels: Ints) -> tuple[Panels, Panels]:
     height, width = -(-n // GROUP) * GROUP, -(-(n_features + 1) // WIDTH) * WIDTH
     dense = np.zeros((height, width), x.dtype)
     dense[:n, :n_features], dense[:n, n_features] = x, 1
-    examples = np.arange(height) * width
-    groups = examples[::GROUP, None] + np.append(pixels, np.arange(n_features, width))
-    return _compress(dense, examples, 1, width), _compress(dense, groups, width, GROUP)
+    order = np.append(pixels, np.arange(n_features, width))
+    by_pixel = dense.reshape(-1, GROUP, width).transpose(0, 2, 1).take(order, axis=1)
+    return _panels(dense), _panels(by_pixel.reshape(-1, GROUP))
 
 
-def _compress(dense: Numbers, origins: Ints, stride: int, length: int) -> Panels:
-    """Return the rows `dense.flat[origin::stride][:length]` as panels."""
-    origins = origins.reshape(-1, WIDTH)
-    capacity = len(origins) * length
-    columns = np.empty(capacity, np.uint16 if length < 2**16 else np.uint32)
-    full = Panels(
-        np.zeros(len(origins) + 1, np.int64), columns, np.empty((capacity, WIDTH), dense.dtype)
-    )
-    _fill(dense.ravel(), origins, stride, length, full)
-    used = full.starts[-1]
-    return Panels(full.starts, full.columns[:used].copy(), full.values[:used].copy())
-
-
-@kernel
-def _fill(flat: Numbers, origins: Ints, stride: int, length: int, out: Panels) -> None:
-    at = np.uint64(0)
-    for panel in range(len(origins)):
-        for column in range(length):
-            nonzero = False
-            for lane in range(WIDTH):
-                value = flat[np.uint64(origins[panel, lane] + column * stride)]
-                out.values[at, lane] = value
-                nonzero |= value != 0
-            out.columns[at] = column
-            at += np.uint64(nonzero)  # a zero column is overwritten, so no branch is needed
-        out.starts[panel + 1] = at
+def _panels(matrix: Numbers) -> Panels:
+    """Return the matrix as panels, each of WIDTH neighbouring rows."""
+    length = matrix.shape[1]
+    rows = matrix.reshape(-1, WIDTH, length)
+    is_used = rows.any(axis=1)
+    panels, columns = np.divmod(np.flatnonzero(is_used), length)
+    starts = np.append(0, is_used.sum(axis=1).cumsum())
+    values = rows[panels, :, columns]
+    return Panels(starts, columns.astype(np.uint16 if length < 2**16 else np.uint32), values)
 
 
 @helper

@@ -15,7 +15,6 @@ from mnistreg.kernels.vectors import (
     ONE,
     TWO,
     absolute,
-    all_less,
     equal,
     exchange,
     exp,
@@ -29,6 +28,7 @@ from mnistreg.kernels.vectors import (
     select,
     sqrt,
     store,
+    where_less,
     zeros,
 )
 
@@ -130,7 +130,7 @@ def take_sgd_steps(
         factor = factor * (1 - step_size * l2)
         # Zero is out of range too: step_size * l2 may be exactly 1.
         in_range = less(1e-9, absolute(factor)) * less(absolute(factor), 1e9)
-        if not all_less(0, in_range):
+        if where_less(in_range, 1):  # in any lane
             scale(unscaled, select(in_range, 1, factor), unscaled)
             factor = select(in_range, factor, 1)
         times = step_size / (-size * factor)

@@ -309,28 +309,16 @@ def select(_: Any, mask: Any, a: Any, b: Any) -> Any:
     return _lanewise(operation, mask, a, b)
 
 
-def _compare(a: Any, b: Any, returns: Any, conclude: Callable[[Any, Any], Any]) -> Any:
-    """Build an intrinsic that passes `conclude` a bit for each lane, set where a < b."""
+@intrinsic
+def where_less(_: Any, a: Any, b: Any) -> Any:
+    """Return a number whose bit j is set if a < b in lane j. The vectors must be one piece."""
     signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = builder.extract_value(compare(context, builder, signature, args), 0)
-        return conclude(builder, builder.bitcast(lanes, ir.IntType(lanes.type.count)))
+        return builder.zext(builder.bitcast(lanes, ir.IntType(lanes.type.count)), ir.IntType(64))
 
-    return returns(*signature.args), emit
-
-
-@intrinsic
-def where_less(_: Any, a: Any, b: Any) -> Any:
-    """Return a number whose bit j is set if a < b in lane j. The vectors must be one piece."""
-    return _compare(a, b, types.int64, lambda code, bits: code.zext(bits, ir.IntType(64)))
-
-
-@intrinsic
-def all_less(_: Any, a: Any, b: Any) -> Any:
-    return _compare(
-        a, b, types.boolean, lambda code, bits: code.icmp_signed("==", bits, bits.type(-1))
-    )
+    return types.int64(*signature.args), emit
 
 
 @intrinsic

@@ -8,7 +8,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Decay, Steps, adam_update, take_adam_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Updates
 from mnistreg.objective import Objective
 from mnistreg.settings import TO_ZERO, Settings
 
@@ -24,13 +24,9 @@ def adam(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
         yield theta
 
 
-class Compiled(KernelUpdates):
+class Compiled(Updates):
     decay = Decay(mean=0.9, square=0.999, corrects_bias=True)
-
-    def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
-        super().__init__(f, settings, start)
-        self._state = aligned((4, *f.shape))  # theta, the two means, and a gradient buffer
-        self._state[0] = start
+    n_arrays = 4  # theta, the two means, and a gradient buffer
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
@@ -40,14 +36,10 @@ class Compiled(KernelUpdates):
             return 0.5 / math.sqrt(steps)
         return min(0.5, 4 / steps)
 
-    @property
-    def theta(self) -> Floats:
-        return np.array(self._state[0])
-
     def small_steps(self, steps: Steps) -> None:
         f = self.f
-        take_adam_steps(f.examples, steps, f.l2, self.decay, self._state, aligned(f.shape[1:]))
+        take_adam_steps(f.examples, steps, f.l2, self.decay, self.stored, aligned(f.shape[1:]))
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        self._state[3] = share * self.gradient(self._state[0], batch)
-        adam_update(self._state, 1.0, 0.0, self.decay, step_size[: self.f.n_runs], done + 1)
+        self.stored[3] = share * self.gradient(batch)
+        adam_update(self.stored, 1.0, 0.0, self.decay, step_size[: self.f.n_runs], done + 1)

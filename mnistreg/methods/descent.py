@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 from importlib import import_module
 from itertools import chain, groupby
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,9 +22,7 @@ from mnistreg.settings import Settings
 
 R = TypeVar("R")
 
-_NO_ORDER = np.arange(0)
 _DRAWN = 2**14  # examples. Short epochs are drawn so many at once, to share one call of a kernel
-_KEPT = 2**20  # a fork keeps the drawn batches only in a run of at most so many examples
 _PACK_WEIGHTS = 2**14  # a larger pack gains nothing, as its weights no longer stay in the cache
 
 
@@ -57,21 +54,12 @@ class Descent:
         start = np.zeros(objective.shape) if start is None else start
         self.updates = updates_of(settings)(objective, settings, start)
         # The batches that are drawn but not yet taken, as in `Steps`.
-        self._order, self._starts = _NO_ORDER, np.arange(1)
-        self._no_history = np.empty((0, *objective.shape))
+        self._order, self._starts = np.arange(0), np.arange(1)
 
     @property
     def theta(self) -> Floats:
         with np.errstate(all="ignore"):
             return self.updates.theta
-
-    def fork(self) -> Self:
-        """Return a copy that can go on by itself. A user's rule cannot be forked."""
-        twin = copy(self)
-        twin.updates, twin.stage_starts = self.updates.copy(), self.stage_starts.copy()
-        if self.settings.epochs * self.objective.n > _KEPT:  # it can draw its batches again
-            twin._order, twin._starts = _NO_ORDER, np.arange(1)
-        return twin
 
     def finish(self, stop: int | None = None) -> Floats:
         """Go on to step `stop` or the end, and return theta."""
@@ -81,7 +69,7 @@ class Descent:
     def advance(self, steps: int, history: Floats | None = None) -> None:
         """Take so many steps, in pieces short enough for Ctrl-C, and record them in `history`."""
         n, stop, started = self.objective.n, self.step + steps, time.perf_counter()
-        history = self._no_history if history is None else history
+        history = np.empty((0, *self.objective.shape)) if history is None else history
         with np.errstate(all="ignore"):  # a run that blows up is reported, not warned of
             while (first := self.step) < stop:
                 wanted = min(stop - first, self.stride)
@@ -91,8 +79,7 @@ class Descent:
                         self.stage_starts.append(self.seconds + time.perf_counter() - started)
                         self.updates.resize(stage.batch_size)
                     self._order, self._starts = self._draw(stage, wanted)
-                    if (first - stage.first_step) % stage.steps_per_epoch == 0:
-                        self.updates.begin_epoch()
+                    self.updates.begin_epoch()
                 count = min(wanted, len(self._starts) - 1)
                 starts, end = self._starts[: count + 1], first + count
                 sizes = np.stack([run.step_sizes(n, first, end) for run in self.runs], axis=1)
@@ -102,17 +89,17 @@ class Descent:
         self.seconds += time.perf_counter() - started
 
     def _draw(self, stage: Stage, steps: int) -> tuple[Ints, Ints]:
-        """Return the order and starts of this epoch's remaining batches, and perhaps later ones."""
+        """Return the order and starts of the next epoch's batches, and perhaps of later ones."""
         if self.updates.is_swept:  # a full pass needs no order
-            return _NO_ORDER, np.zeros(steps + 1, int)
+            return np.arange(0), np.zeros(steps + 1, int)
         n, size, per_epoch = self.objective.n, stage.batch_size, stage.steps_per_epoch
-        finished, taken = divmod(self.step - stage.first_step, per_epoch)
+        finished = (self.step - stage.first_step) // per_epoch
         most = 1 if self.updates.heeds_epochs else _DRAWN // (per_epoch * size)
         count = max(1, min(most, -(-steps // per_epoch), stage.epochs - finished))
         first = stage.first_epoch + finished
         orders = [self.settings.order(n, first + more)[: per_epoch * size] for more in range(count)]
         starts = len(orders[0]) * np.arange(count)[:, None] + size * np.arange(per_epoch)
-        return np.concatenate(orders), np.append(starts, count * len(orders[0]))[taken:]
+        return np.concatenate(orders), np.append(starts, count * len(orders[0]))
 
 
 class Pack(Descent):

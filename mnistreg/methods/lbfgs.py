@@ -67,5 +67,5 @@ class Compiled(SearchingUpdates):
         if not self._evaluated[0] <= enough:  # NaN fails too
             a = self.backtrack(np.arange(f.n), g, direction, a)
             self._evaluated, passes = None, passes + 1
-        self._theta += a * direction
+        self.stored[0] += a * direction
         self.ledger.note(done, passes * f.n, a)

@@ -7,7 +7,7 @@ from mnistreg.kernels import lines
 from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps
 from mnistreg.methods.plain import Batches, Gradient, SizedIterates
-from mnistreg.methods.updates import KernelUpdates, Ledger
+from mnistreg.methods.updates import Ledger, Updates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -25,7 +25,7 @@ def line_search(theta: Floats, gradient: Gradient, batches: Batches) -> SizedIte
         yield theta, a
 
 
-class SearchingUpdates(KernelUpdates):
+class SearchingUpdates(Updates):
     """This is the base of the methods that size their own steps, by Armijo's backtracking."""
 
     decrease: float  # a step a must give f(theta + a d) <= f(theta) + decrease * a * g.d
@@ -36,16 +36,6 @@ class SearchingUpdates(KernelUpdates):
         super().__init__(f, settings, start)
         self.ledger = Ledger(settings.n_steps(f.n))
         _ = f.examples  # a search needs this layout even for a full batch, and it must not be timed
-        self._theta = aligned(f.shape)
-        self._theta[:] = start
-
-    @property
-    def theta(self) -> Floats:
-        return self._theta.copy()
-
-    def compile(self) -> None:
-        self.backtrack(np.zeros(1, int), self.theta, self.theta, 1.0)
-        self.f.batch_gradient(self._theta, np.zeros(1, int))
 
     def promised(self, g: Floats, direction: Floats) -> float:
         """Return the change of f that a step must reach, for each unit of its size."""
@@ -53,7 +43,7 @@ class SearchingUpdates(KernelUpdates):
 
     def backtrack(self, batch: Ints, g: Floats, direction: Floats, a: float) -> float:
         """Return a, halved until the step is good enough. That takes one pass over the batch."""
-        f, theta, promised = self.f, self._theta, self.promised(g, direction)
+        f, theta, promised = self.f, self.stored[0], self.promised(g, direction)
         line = f.score_line(theta, batch, direction)
         return lines.backtrack(line, batch, f.l2, theta, direction, promised, a)
 
@@ -68,14 +58,14 @@ class Compiled(SearchingUpdates):
         return 16 * of_sgd if settings.is_full_batch(f.n) else of_sgd
 
     def small_steps(self, steps: Steps) -> None:
-        f, theta, chosen = self.f, self._theta, np.empty(len(steps.shares))
+        f, theta, chosen = self.f, self.stored[0], np.empty(len(steps.shares))
         line, direction = lines.blank_line(f.examples, self.batch_size), aligned(f.shape)
         lines.take_steps(f.examples, steps, f.l2, self.decrease, theta, direction, line, chosen)
         self.ledger.note(steps.done, 2 * np.diff(steps.starts), chosen / steps.shares)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         batch = np.arange(self.f.n) if self.is_swept else batch
-        g = self.gradient(self._theta, batch)
+        g = self.gradient(batch)
         a = self.backtrack(batch, g, -g, float(share * step_size[0]))
-        self._theta -= a * g
+        self.stored[0] -= a * g
         self.ledger.note(done, 2 * len(batch), a / share)

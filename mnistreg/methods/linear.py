@@ -13,7 +13,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels import lazy
 from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Updates
 from mnistreg.objective import NO_TABLE, Objective
 from mnistreg.settings import Settings
 
@@ -23,15 +23,14 @@ UNMIXED = np.eye(2)[:, :, None].repeat(4, axis=2)  # the stored arrays are theta
 _UNITS = np.eye(3)[:, :, None, None]
 
 
-class LinearUpdates(KernelUpdates):
+class LinearUpdates(Updates):
     """This takes a linear rule's steps. `lazy.LazyArrays` describes the arrays that it holds."""
 
+    n_arrays = 2
     renews = False
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
-        self.stored = aligned((2, *f.shape))
-        self.stored[0] = start
         self.mix, self.table = UNMIXED.copy(), NO_TABLE
         self._done = 0
 
@@ -76,7 +75,7 @@ class LinearUpdates(KernelUpdates):
         lazy.take_steps(f.examples, steps, plan, lazy.LazyArrays(*arrays))
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        self.apply(*self.scaled(self.gradient(self.stored[0], batch), step_size, share), done + 1)
+        self.apply(*self.scaled(self.gradient(batch), step_size, share), done + 1)
 
     def apply(self, g: Floats, step_size: Floats, t: int) -> None:
         """Take one step on the whole arrays. They are unmixed, as only small batches mix them."""
@@ -94,8 +93,6 @@ class RememberingUpdates(LinearUpdates):
 
     A full batch has no noise to cancel. Its table would drop out of g + state, so none is kept.
     """
-
-    cheap_to_copy = False
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)

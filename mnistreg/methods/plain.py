@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import chain
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike
 from mnistreg import model
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.layout import aligned
-from mnistreg.kernels.steps import Steps, add_gradients
+from mnistreg.kernels.steps import add_gradients
 from mnistreg.methods.updates import Ledger, Updates, has_overflowed
 from mnistreg.objective import BLOCK, NO_TABLE, Objective
 from mnistreg.rule_file import Rule, RuleError, RuleFile, blame, parameters_of
@@ -144,7 +144,7 @@ class Gradient:
 class OwnRule(Updates):
     """This asks a plain rule for one iterate a step. The rule draws its own batches."""
 
-    cheap_to_copy = shares_passes = False
+    shares_passes = False
     ledger: Ledger
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
@@ -153,7 +153,7 @@ class OwnRule(Updates):
         source = RuleFile.read(method, Path()) if isinstance(method, str) else method
         rule = source.load() if isinstance(source, RuleFile) else source
         self._path, self._line = _place(source)
-        self._theta, self._gradient = start.copy(), Gradient(f)
+        self._gradient = Gradient(f)
         self._n_steps = settings.n_steps(f.n)
         self.ledger = Ledger(self._n_steps)
         self._diverged = False
@@ -173,26 +173,16 @@ class OwnRule(Updates):
         if not isinstance(self._iterates, Iterator):
             raise self.mistake("the rule must `yield theta` after each batch, and not return it")
 
-    @property
-    def theta(self) -> Floats:
-        return self._theta.copy()
-
-    def take(self, steps: Steps) -> None:
-        for place, step_size in enumerate(steps.step_sizes[:, 0]):
-            if not self._diverged:  # what the rule would make of NaN is of no interest
-                self._step(steps.done + place + 1, step_size)
-            if len(steps.history):
-                steps.history[place] = self._theta
-
-    def copy(self) -> Self:
-        raise TypeError("A generator cannot be copied. Start the rule again.")
-
     def mistake(self, what: str) -> RuleError:
         """Return an error that names the rule's current `yield`, or else its `def`."""
         frame = getattr(self._iterates, "gi_frame", None)
         inside = frame is not None and frame.f_code.co_filename == self._path
         line = frame.f_lineno if frame and inside else self._line
         return RuleError(f"{self._path}, line {line}: {what}.")
+
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        if not self._diverged:  # what the rule would make of NaN is of no interest
+            self._step(done + 1, step_size[0])
 
     def _step(self, step: int, step_size: float) -> None:
         theta, wanted = self._next(), (self.f.n_classes, self.f.shape[0])
@@ -207,10 +197,10 @@ class OwnRule(Updates):
             raise self.mistake(f"the rule must yield an array of real numbers, not {theta!r:.60}")
         if theta.shape != wanted:
             raise self.mistake(f"the rule must yield the shape {wanted}, not {theta.shape}")
-        self._theta[:, : self.f.n_classes] = theta.T
+        self.stored[0, :, : self.f.n_classes] = theta.T
         self.ledger.examples[step - 1], self._gradient.examples = self._gradient.examples, 0
         self.ledger.step_sizes[step - 1] = step_size
-        self._diverged = has_overflowed(self._theta)
+        self._diverged = has_overflowed(self.stored[0])
         if step == self._n_steps and not self._diverged and self._next() is not _END:
             raise self.mistake(f"the rule yields too often. {once}, and not before the first")
 

@@ -3,10 +3,9 @@
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps, take_sgd_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
-from mnistreg.methods.updates import KernelUpdates
+from mnistreg.methods.updates import Updates
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
@@ -17,11 +16,11 @@ def sgd(theta: Floats, gradient: Gradient, batches: Batches) -> Iterates:
         yield theta
 
 
-class Compiled(KernelUpdates):
+class Compiled(Updates):
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
-        self._unscaled, self._factors = aligned(f.shape), np.ones(4)
-        self._unscaled[:] = start
+        self._unscaled: Floats = self.stored[0]
+        self._factors = np.ones(4)
 
     @property
     def theta(self) -> Floats:
@@ -36,4 +35,4 @@ class Compiled(KernelUpdates):
         take_sgd_steps(f.examples, steps, f.l2, self._unscaled, self._factors, scratch)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        self._unscaled -= step_size * share * self.gradient(self._unscaled, batch)
+        self._unscaled -= step_size * share * self.gradient(batch)

@@ -1,9 +1,7 @@
-"""These are the base classes of every method's compiled form."""
+"""This module has the base class of every method's compiled form."""
 
 import math
 from abc import ABC, abstractmethod
-from copy import copy
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,10 +17,7 @@ OVERFLOW = 1e100  # a |theta| whose square is still far from infinite
 
 
 class Ledger:
-    """A Ledger has each step's examples and step size, where the settings do not determine them.
-
-    A run's forks share it, because they write the same values.
-    """
+    """A Ledger has each step's examples and step size, where the settings do not fix them."""
 
     def __init__(self, n_steps: int) -> None:
         self.examples, self.step_sizes = np.zeros(n_steps, np.int64), np.zeros(n_steps)
@@ -36,7 +31,7 @@ class Ledger:
 class Updates(ABC):
     """This holds a run's state in the kernels' layout, and takes its steps."""
 
-    cheap_to_copy = True  # if so, tracking replays copies on other threads
+    n_arrays = 1  # of theta's shape, in `stored`. The first starts as theta, and the others as zero
     heeds_epochs = False  # if not, `take` may get the steps of several epochs at once
     shares_passes = True  # whether it can take the steps of runs that lie side by side
     ledger: Ledger | None = None
@@ -45,6 +40,8 @@ class Updates(ABC):
         self.f, self.settings, self.batching = f, settings, settings.batching(f.n)
         self.batch_size = settings.batch(f.n)  # of the epoch in progress
         self.is_swept = f.is_swept(self.batching.smallest)
+        self.stored: Floats = aligned((self.n_arrays, *f.shape))
+        self.stored[0] = start
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
@@ -55,13 +52,37 @@ class Updates(ABC):
         return guess_step_size(f, batch_size)
 
     @property
-    @abstractmethod
     def theta(self) -> Floats:
         """Return the iterate that is tracked, as a new array."""
+        return np.array(self.stored[0])
 
-    @abstractmethod
     def take(self, steps: Steps) -> None:
         """Take these steps, and write their iterates to their history unless it is empty."""
+        if self.batch_size < 2 * BLOCK and not self.is_swept:
+            self.small_steps(steps)
+        else:
+            self._one_by_one(steps)
+
+    def small_steps(self, steps: Steps) -> None:
+        """Take steps on small batches. A method overrides this to take them all in one kernel."""
+        self._one_by_one(steps)
+
+    @abstractmethod
+    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
+        """Take one step with `share` times the gradient, and a step size for each column."""
+
+    def _one_by_one(self, steps: Steps) -> None:
+        for place, step_size in enumerate(self.f.by_column(steps.step_sizes)):
+            batch = steps.order[steps.starts[place] : steps.starts[place + 1]]
+            self.large_step(steps.done + place, batch, step_size, steps.shares[place])
+            if len(steps.history):
+                steps.history[place] = self.theta
+
+    def gradient(self, batch: Ints) -> Floats:
+        """Return a large batch's gradient at `stored[0]`, with the penalty."""
+        if self.is_swept:
+            return self.f.gradient(self.stored[0])
+        return self.f.batch_gradient(self.stored[0], batch)
 
     def begin_epoch(self) -> None:
         """Prepare for an epoch. Only a method that `heeds_epochs` is sure to get every call."""
@@ -70,10 +91,6 @@ class Updates(ABC):
     def resize(self, batch_size: int) -> None:
         """Prepare for the first epoch of a new batch size."""
         self.batch_size = batch_size
-
-    def compile(self) -> None:
-        """Call the kernels that a first step on a tiny batch would leave out."""
-        return
 
     def examples(self, steps: Ints) -> Ints:
         """Return how many examples' losses or gradients so many steps compute."""
@@ -113,50 +130,6 @@ class Updates(ABC):
             margin = factor - (1 + excess) ** (1 - stages[0].steps_per_epoch)
             radius += loss / margin if margin > 0 and len(stages) == 1 else math.inf
         return min(OVERFLOW, radius)
-
-    def copy(self) -> Self:
-        """Return a copy that has its own copy of every array, so that no method can forget one."""
-        twin = copy(self)
-        for name, array in vars(self).items():
-            if isinstance(array, np.ndarray):
-                vars(twin)[name] = aligned(array.shape, array.dtype)
-                vars(twin)[name][...] = array
-        return twin
-
-
-class KernelUpdates(Updates):
-    """Small batches go through a kernel many steps at a time. Threads share a large batch."""
-
-    def take(self, steps: Steps) -> None:
-        if self.batch_size < 2 * BLOCK and not self.is_swept:
-            self.small_steps(steps)
-        else:
-            self._one_by_one(steps)
-
-    def small_steps(self, steps: Steps) -> None:
-        """Take steps on small batches. A method overrides this to call its kernel."""
-        self._one_by_one(steps)
-
-    @abstractmethod
-    def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
-        """Take one step with `share` times the gradient, and a step size for each column."""
-
-    def compile(self) -> None:
-        if not self.f.is_tiny:
-            self.large_step(0, np.zeros(1, int), np.ones(self.f.shape[1]), 1.0)
-
-    def _one_by_one(self, steps: Steps) -> None:
-        for place, step_size in enumerate(self.f.by_column(steps.step_sizes)):
-            batch = steps.order[steps.starts[place] : steps.starts[place + 1]]
-            self.large_step(steps.done + place, batch, step_size, steps.shares[place])
-            if len(steps.history):
-                steps.history[place] = self.theta
-
-    def gradient(self, theta: Floats, batch: Ints) -> Floats:
-        """Return a large batch's gradient, with the penalty."""
-        if self.is_swept:
-            return self.f.gradient(theta)
-        return self.f.batch_gradient(theta, batch)
 
 
 def has_overflowed(theta: Floats) -> bool:

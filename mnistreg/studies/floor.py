@@ -52,7 +52,7 @@ def _orders(sampling: Sampling, seed: int, n: int, block: int) -> Ints:
 
 def curvature(data: Dataset, optimum: Optimum) -> Curvature:
     f = Objective(data, optimum.problem)
-    _, p = f.gradient_and_probabilities(f.pack(optimum.weights, optimum.bias))
+    _, _, p = f.evaluate(f.pack(optimum.weights, optimum.bias))
     hessian, residuals, rng = f.hessian(p), f.residuals(p), np.random.default_rng(0)
     with threadpool_limits(1, "blas"):
         # The probes are solved loosely, so another preconditioner would move the trace's digits.

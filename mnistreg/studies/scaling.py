@@ -110,7 +110,7 @@ def fewest_steps(
 
 def noise_scale(f: Objective, theta: Floats) -> float:
     """Return tr(S) / |g|^2, the batch size at which a gradient's noise is as long as it is."""
-    gradient, p = f.gradient_and_probabilities(theta)
+    _, gradient, p = f.evaluate(theta)
     residuals, mean = f.residuals(p), gradient - f.l2 * theta
     spread = np.mean(f.squared_lengths * np.einsum("ik,ik->i", residuals, residuals))
     return float((spread - np.sum(mean**2)) / max(np.sum(gradient**2), 1e-300))

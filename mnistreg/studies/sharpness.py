@@ -21,7 +21,7 @@ def sharpness(data: Dataset, optimum: Optimum) -> Sharpness:
 
 
 def _largest_eigenvalue(f: Objective, theta: Floats) -> float:
-    _, p = f.gradient_and_probabilities(theta)
+    _, _, p = f.evaluate(theta)
     hessian, size = f.hessian(p), math.prod(f.shape)
 
     def product(vector: Floats) -> Floats:

@@ -40,7 +40,8 @@ def paired(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Paired:
             parts.append((float(np.var(right.mean(axis=1), ddof=1)) / seeds, seeds - 1))
     variance = sum(part for part, _ in parts)
     if len(parts) == 1:
-        p = _sign_test(round(only_first), round(only_second))
+        wins, losses = round(only_first), round(only_second)
+        p = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
     else:
         freedom = variance**2 / sum(part**2 / its_freedom for part, its_freedom in parts)
         p = _two_sided(difference / math.sqrt(variance), freedom)
@@ -56,10 +57,6 @@ def over_seeds(first: Sequence[float], second: Sequence[float]) -> float:
         return 0.0 if difference else 1.0
     error = math.sqrt(squares / freedom * (1 / len(first) + 1 / len(second)))
     return _two_sided(difference / error, freedom)
-
-
-def _sign_test(wins: int, losses: int) -> float:
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def _two_sided(t: float, freedom: float) -> float:

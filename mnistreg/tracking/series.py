@@ -2,16 +2,16 @@
 
 Iterates are measured a stretch at a time. They come in one of three ways:
 
-- If the updates are cheap, a first pass takes them alone and leaves forks along the way. Each
-  thread then takes the steps after a fork again, and measures them.
+- If the updates are cheap, a first pass takes them alone, to time them. The threads then take turns
+  to take a stretch's steps again, and each measures its stretch while the next one goes on.
 - Otherwise one thread takes the steps, a round at a time, and all threads measure them.
 - Without an optimum, the distances are to the last iterate, which must be known first. If the
   updates are costly and the whole run fits in memory, it is kept instead of being taken twice.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,54 +27,20 @@ from mnistreg.settings import Settings
 from mnistreg.tracking.scoring import scorer_for
 
 _FEWEST_CHECKPOINTS = 100  # after the start
-_WAITING = 16  # iterates that are worth a pass
 
 MEMORY = 2**27  # bytes of iterates held at once
 _SHORTEST = 32  # steps of a stretch that is worth a thread
-_FORKS = 16  # for each thread in a round, so that the threads end together
-_MOST_FORKS = 128
+_TURNS = 16  # for each thread in a round, so that the threads end together
 _UPDATES_SHARE = 0.25  # of a run's time, roughly, for a pass without tracking
 _CHEAP_BATCH = 128  # below this, taking a step again costs less than keeping its result
 
 
-class Objectives:
-    """This takes the iterates at `steps` in order, and holds only a few of them at a time."""
-
-    def __init__(self, f: Objective, steps: int) -> None:
-        self.steps = _checkpoint_steps(steps, _FEWEST_CHECKPOINTS)
-        self._waiting = list[Floats]()
-        self._measures = {"objective": f.values, "test_loss": f.test_losses}
-        self._values = {name: list[float]() for name in self._measures}
-
-    def checkpoints(self, history: Floats, done: int) -> Floats:
-        """Return a copy of the checkpoints among the iterates that follow step `done`."""
-        first, stop = np.searchsorted(self.steps, [done + 1, done + 1 + len(history)])
-        return history[self.steps[first:stop] - (done + 1)]
-
-    def add(self, iterates: Floats) -> None:
-        self._waiting.extend(iterates)
-        if len(self._waiting) >= _WAITING:
-            self._evaluate()
-
-    def values(self) -> dict[str, Floats]:
-        """Return the measured series, by their names in `Run`."""
-        if self._waiting:
-            self._evaluate()
-        return {name: np.array(values) for name, values in self._values.items()}
-
-    def _evaluate(self) -> None:
-        iterates = np.array(self._waiting)
-        for name, measure in self._measures.items():
-            self._values[name].extend(measure(iterates))
-        self._waiting.clear()
-
-
-def _checkpoint_steps(last: int, fewest: int) -> Ints:
-    """Return step 0, and at least `fewest` more, spaced both evenly and logarithmically."""
-    if last <= fewest:
+def _checkpoint_steps(last: int) -> Ints:
+    """Return step 0, and enough further steps, spaced both evenly and logarithmically."""
+    if last <= _FEWEST_CHECKPOINTS:
         return np.arange(last + 1)
-    count, steps = fewest // 2, np.arange(0)
-    while len(steps) <= fewest:  # the two kinds share some steps
+    count, steps = _FEWEST_CHECKPOINTS // 2, np.arange(0)
+    while len(steps) <= _FEWEST_CHECKPOINTS:  # the two kinds share some steps
         logarithmic = np.geomspace(1, last, count).round().astype(np.int64)
         steps = np.union1d(even_marks(last, count), logarithmic)
         count += 1
@@ -82,6 +48,7 @@ def _checkpoint_steps(last: int, fewest: int) -> Ints:
 
 
 class _Stretch(NamedTuple):
+    last_step: int
     series: dict[str, Floats]
     checkpoints: Floats  # the iterates at which the objective is measured
     has_diverged: bool
@@ -91,67 +58,63 @@ Progress = Callable[[float], None]
 _Measure = Callable[[Floats, int], _Stretch]  # takes iterates, and the number of steps before them
 
 
-@dataclass(frozen=True)
-class Track:
+class Track(NamedTuple):
     """A Track is what `track` measured, and the descents that it took."""
 
+    last_step: int
     series: dict[str, Floats]  # by their names in `Run`
-    objectives: Objectives
+    objective_steps: Ints
     followed: Descent  # has taken the steps, and counted their examples
     timed: Descent  # has the seconds of the updates
-
-    @property
-    def last_step(self) -> int:
-        return len(self.series["test_accuracy"]) - 1
 
 
 def track(
     f: Objective, settings: Settings, reference: Floats | None, steps: int, progress: Progress
 ) -> Track:
-    """Measure the run from step 0 to `steps`, or to the last iterate before it diverges."""
+    """Measure the run up to step `steps`. If it diverges before, only `last_step` is of use."""
     descent, scorer = Descent(f, settings), scorer_for(f.data, settings)
-    objectives, radius = Objectives(f, steps), descent.updates.escape_radius
-    kept, forks = None, list[Descent]()
+    checkpoints, radius = _checkpoint_steps(steps), descent.updates.escape_radius
+    kept = None
     is_cheap = descent.batching.largest < _CHEAP_BATCH and not settings.has_own_rule
     if reference is None and not is_cheap and steps <= _capacity(f):
         kept = blank_history(f, steps)
         descent.advance(steps, kept)
     elif reference is None or is_cheap:
-        forks = _take_untracked(descent, steps, progress)
+        while descent.step < steps:
+            descent.advance(min(descent.stride, steps - descent.step))
+            progress(_UPDATES_SHARE * descent.step / steps)
     reference = descent.theta if reference is None else reference
     work_done = _UPDATES_SHARE if descent.step else 0.0
 
     def measure(history: Floats, done: int) -> _Stretch:
         squares, norm = distances_within(history, reference, radius)
-        bounded = history[: len(squares)]
+        bounded, last = history[: len(squares)], done + len(squares)
         series = {
             "test_accuracy": scorer.count(bounded, norm) / scorer.size,
             "distance_w": np.sqrt(squares[:, 0]),
             "distance_b": np.sqrt(squares[:, 1]),
         }
-        return _Stretch(series, objectives.checkpoints(bounded, done), len(bounded) < len(history))
+        due = checkpoints[(done < checkpoints) & (checkpoints <= last)]
+        return _Stretch(last, series, bounded[due - (done + 1)], len(bounded) < len(history))
 
     measured: Iterable[_Stretch]
-    followed = descent
     if kept is not None:
-        measured = _measure_on_threads(measure, f, kept, 0)
-    elif forks:
-        measured = _replay(measure, forks, steps)
+        followed, measured = descent, _measure_on_threads(measure, f, kept, 0)
     else:
         followed = Descent(f, settings) if descent.step else descent
-        measured = _follow(measure, followed, steps)
-    start = measure(np.zeros((1, *f.shape)), -1)
-    pieces, done = [start.series], 0
-    objectives.add(start.checkpoints)
-    for stretch in measured:
-        pieces.append(stretch.series)
+        measured = (_take_turns if is_cheap else _follow)(measure, followed, steps)
+    pieces = defaultdict[str, list[Floats]](list)
+    for stretch in chain([measure(np.zeros((1, *f.shape)), -1)], measured):
         if stretch.has_diverged:
             break
-        objectives.add(stretch.checkpoints)
-        done += len(stretch.series["test_accuracy"])
-        progress(work_done + (1 - work_done) * (done / steps))
-    series = {name: np.concatenate([piece[name] for piece in pieces]) for name in start.series}
-    return Track(series, objectives, followed, descent)
+        for name, values in stretch.series.items():
+            pieces[name].append(values)
+        pieces["objective"].append(np.array([f.value(one) for one in stretch.checkpoints]))
+        pieces["test_loss"].append(np.array([f.test_loss(one) for one in stretch.checkpoints]))
+        if stretch.last_step:
+            progress(work_done + (1 - work_done) * (stretch.last_step / steps))
+    series = {name: np.concatenate(values) for name, values in pieces.items()}
+    return Track(stretch.last_step, series, checkpoints, followed, descent)
 
 
 def distances_within(history: Floats, reference: Floats, radius: float) -> tuple[Floats, float]:
@@ -182,20 +145,6 @@ def _capacity(f: Objective) -> int:
     return max(1, MEMORY // (8 * f.shape[0] * f.shape[1]))
 
 
-def _take_untracked(descent: Descent, steps: int, progress: Progress) -> list[Descent]:
-    """Take the updates alone. Return forks from along the way, if they are cheap to make."""
-    f, forks = descent.objective, []
-    most = max(1, min(_MOST_FORKS, _capacity(f) // 8))  # each has up to four arrays
-    stretch = min(stretch_length(f), steps // threads.count() + 1)
-    spacing = stretch * (steps // (stretch * most) + 1)
-    while descent.step < steps:
-        if descent.updates.cheap_to_copy and descent.step % spacing == 0:
-            forks.append(descent.fork())
-        descent.advance(min(descent.stride, spacing - descent.step % spacing, steps - descent.step))
-        progress(_UPDATES_SHARE * descent.step / steps)
-    return forks
-
-
 def _measure_on_threads(
     measure: _Measure, f: Objective, history: Floats, done: int
 ) -> list[_Stretch]:
@@ -215,21 +164,20 @@ def _follow(measure: _Measure, descent: Descent, stop: int) -> Iterator[_Stretch
         yield from _measure_on_threads(measure, f, history, done)
 
 
-def _replay(measure: _Measure, forks: Sequence[Descent], stop: int) -> Iterator[_Stretch]:
-    """Let each thread take a fork, and measure it up to the next fork, or else to step `stop`."""
-    f, buffers = forks[0].objective, threading.local()
+def _take_turns(measure: _Measure, descent: Descent, stop: int) -> Iterator[_Stretch]:
+    """Go on to step `stop`. A thread takes the next stretch's steps, and then measures them."""
+    f, turn, buffers = descent.objective, threading.Lock(), threading.local()
+    size = min(stretch_length(f), stop // threads.count() + 1)
 
-    def measured(leg: tuple[Descent, int]) -> list[_Stretch]:
-        (fork, end), found = leg, []
+    def take_turn(_: int) -> tuple[int, _Stretch]:
         if not hasattr(buffers, "history"):
-            buffers.history = blank_history(f, min(stop, stretch_length(f)))
-        while (done := fork.step) < end:
-            history = buffers.history[: end - done]
-            fork.advance(len(history), history)
-            found.append(measure(history, done))
-        return found
+            buffers.history = blank_history(f, size)
+        with turn:
+            done = descent.step
+            history = buffers.history[: stop - done]
+            descent.advance(len(history), history)
+        return done, measure(history, done)
 
-    ends = [*(fork.step for fork in forks[1:]), stop]
-    legs, size = list(zip(forks, ends, strict=True)), _FORKS * threads.count()
-    for first in range(0, len(legs), size):
-        yield from chain.from_iterable(threads.spread(measured, legs[first : first + size]))
+    while descent.step < stop:
+        turns = range(descent.step, stop, size)[: _TURNS * threads.count()]
+        yield from (stretch for _, stretch in sorted(threads.spread(take_turn, turns)))

@@ -32,12 +32,13 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
     for work in works:
         if (kind := (work, name, few.n_classes, *forms)) in _done:
             continue
-        settings = Settings(batch_size=1, step_size=1.0, method=str(name or DEFAULT_METHOD))
+        # So long a step makes a method that searches call the kernels for backtracking.
+        settings = Settings(batch_size=1, step_size=1e30, method=str(name or DEFAULT_METHOD))
         f = Objective(few, settings)
         history = np.zeros((1, *f.shape))
         if work == "newton":
-            f.values(history)
-            f.test_losses(history)
+            f.value(history[0])
+            f.test_loss(history[0])
             f.gradient(history[0])
             scorer_for(few, settings).accuracy(history[0])
         elif work == "tracking":
@@ -53,5 +54,6 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
 
 def _first_steps(pack: Pack) -> list[None]:
     pack.finish(1)
-    pack.updates.compile()
+    if not pack.objective.is_tiny:
+        pack.updates.large_step(0, np.zeros(1, int), np.ones(pack.objective.shape[1]), 1.0)
     return []

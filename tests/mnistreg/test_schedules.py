@@ -49,7 +49,7 @@ def test_batches_epochs_and_examples_follow_the_definition(first, final, epochs,
     assert (len(batches), batches.epoch_starts) == (len(lengths), starts)
     assert settings.batching(60).examples(steps).tolist() == [0, *np.cumsum(lengths)]
     assert settings.batching(60).epochs(steps) == pytest.approx(passes)
-    pieces = pairwise([0, int(cut * len(lengths)), len(lengths)])
+    pieces = pairwise(sorted({*starts, int(cut * len(lengths)), len(lengths)}))
     assert [share for piece in pieces for share in settings.shares(60, *piece)] == shares
 
 

@@ -19,7 +19,7 @@ def sweep(data, run, lowest, stop):
     """Return a range of powers of two, and the objective at which the run ends with each."""
     f, sizes = Objective(data, run), 2.0 ** np.arange(lowest, stop)
     ends = [Descent(f, replace(run, step_size=size)).finish() for size in sizes]
-    return sizes, f.values(np.array(ends))
+    return sizes, np.array([f.value(end) for end in ends])
 
 
 @pytest.mark.parametrize("method", ANY_BATCH)

@@ -31,7 +31,8 @@ def test_value_gradient_and_hessian_match_the_twin(rng, classes, kind, n, featur
     np.testing.assert_allclose(
         f.batch_gradient(theta, batch), gradient(rows=batch), atol=1e-12, rtol=0
     )
-    same, p = f.gradient_and_probabilities(theta)
+    value, same, p = f.evaluate(theta)
+    assert value == f.value(theta)
     np.testing.assert_array_equal(same, f.gradient(theta))
     np.testing.assert_allclose(p, np.exp(model.log_softmax(x @ W.T + b)), rtol=1e-12)
     np.testing.assert_allclose(f.mean_outer(f.residuals(p)) + 0.01 * theta, gradient(), atol=1e-13)
@@ -40,16 +41,14 @@ def test_value_gradient_and_hessian_match_the_twin(rng, classes, kind, n, featur
 
 
 @pytest.mark.parametrize(("classes", "kind"), KINDS)
-@pytest.mark.parametrize(("n", "count"), [(1, 1), (70, 0), (2301, 19)])
+@pytest.mark.parametrize(("n", "count"), [(1, 1), (2301, 19)])
 @pytest.mark.usefixtures("either_path")
-def test_values_of_several_iterates_match_the_twin(rng, classes, kind, n, count):
+def test_values_match_the_twin_to_a_few_roundings(rng, classes, kind, n, count):
     data, problem = blobs(n, 5, 15, classes, kind), Problem(l2=0.01)
     f, (x, y, *_) = Objective(data, problem), scaled(data, problem)
     models = [(rng.normal(size=(classes, 15)), rng.normal(size=classes)) for _ in range(count)]
-    thetas = np.array([f.pack(W, b) for W, b in models]).reshape(count, *f.shape)
-    found = f.values(thetas)
+    found = [f.value(f.pack(W, b)) for W, b in models]
     np.testing.assert_allclose(found, [model.loss(W, b, x, y, 0.01) for W, b in models], rtol=2e-15)
-    assert found.tolist() == [f.values(theta[None])[0] for theta in thetas]
 
 
 @pytest.mark.usefixtures("either_path")
@@ -81,7 +80,7 @@ def test_a_value_comes_with_its_gradient_and_has_the_same_bits(monkeypatch, rng)
     theta = f.pack(rng.normal(size=(10, 16)), rng.normal(size=10))
     by_a_pass = f.value(theta)
     f.gradient(theta)
-    monkeypatch.setattr(f.sweeper, "losses", None)
+    monkeypatch.setattr(f.sweeper, "loss", None)
     assert f.value(theta.copy()) == by_a_pass
 
 

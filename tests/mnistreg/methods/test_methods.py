@@ -75,12 +75,11 @@ def test_tracking_changes_no_bit_on_any_number_of_threads(monkeypatch, method, b
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_fork_shares_no_state(method):
+def test_a_pause_within_an_epoch_changes_no_bit(method):
     sizes = {"batch_size": 4, "final_batch_size": 50} if method in ANY_BATCH else {"batch_size": 60}
     run = Settings(method=method, **sizes, step_size=0.05, epochs=12, average_from=0)
     descent = Descent(Objective(DATA, run), run)
     descent.advance(7)
-    assert np.array_equal(descent.fork().finish(), iterates(DATA, run)[-1])
     assert np.array_equal(descent.finish(), iterates(DATA, run)[-1])
 
 
@@ -172,14 +171,3 @@ def test_a_run_that_arrives_has_a_gap_within_its_error(method):
     run = train(DATA, Settings(method=method, batch_size=2, step_size=0.2, l2=0.1, epochs=150))
     assert run.distance[-1] < 1e-8
     assert np.abs(run.gap[-20:]).max() < run.gap_error < 1e-14
-
-
-@pytest.mark.parametrize("method", ["sgd", "svrg"])
-def test_a_fork_of_a_long_run_draws_its_batches_again(monkeypatch, method):
-    monkeypatch.setattr("mnistreg.methods.descent._KEPT", 0)
-    run = Settings(method=method, batch_size=7, step_size=0.1, epochs=5)
-    descent = Descent(Objective(DATA, run), run)
-    descent.finish(13)
-    fork = descent.fork()
-    assert not len(fork._order)
-    np.testing.assert_array_equal(fork.finish(), descent.finish())
