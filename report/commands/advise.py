@@ -24,6 +24,7 @@ from ..studies import advice
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.files import locked
+from ..support.migration import migrate
 from ..support.project import Project, Templates
 from ..tables import ResultTables
 from ..wording.data_description import describe
@@ -46,6 +47,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
         raise InputError("With one training example, there is only one batch size.")
 
     with locked(project.cache):
+        migrate(project)
         cache = Cache(project.cache / "results", data, force=False)
         runner = Runner(cache, executors.here(data, keys.typical_runs()))
         tables = ResultTables(advice.measure(keys, Results(data), runner), {})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import mnistreg
 
+from ..config.keys import key_path
 from ..config.reading import read
 from ..config.schema import LANGUAGE_CODE
 from ..support import terminal
@@ -13,6 +14,7 @@ from ..support.errors import InputError
 from ..support.files import locked, write_whole
 from ..support.migration import migrate
 from ..support.project import EJECTED, Project, Templates
+from ..support.toml import read_texts
 
 _HEADER = f"{EJECTED} {mnistreg.__version__}. Later versions may change the names that it uses."
 _COMMENTS = {".md": "{## %s ##}", ".html": "{## %s ##}", ".toml": "# %s"}
@@ -61,11 +63,13 @@ def _originals(templates: Templates, typed: str, languages: list[str]) -> dict[s
         names = [name]
     elif file in worded and re.fullmatch(LANGUAGE_CODE, language or "en"):
         names = [f"{language or languages[0]}/{file}"]
-    elif re.fullmatch(LANGUAGE_CODE, name):
+    elif name in languages or re.fullmatch(r"[a-z]{2}(-[A-Za-z]{2,4})?", name):
         names = [f"{name}/{file}" for file in worded]
     else:
         close = difflib.get_close_matches(file, known := shared + worded, 1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
+        if name == "extra.css":
+            hint = "It is for styles of your own, so just create it in templates/."
         raise InputError(f"There is no template {typed!r}. {hint}")
     return {name: original for name in names if (original := templates.original(name))}
 
@@ -75,6 +79,12 @@ def _difference(original: Path, copy: Path) -> str:
     title = str(copy)
     if recorded := _RECORDED.match(own):
         own, title = own[recorded.end() :], f"{copy}, ejected from {recorded[1]}"
+    if copy.suffix == ".toml":  # it may have just a few keys, and those of any of the files
+        own_texts, texts = read_texts(copy), read_texts(*original.parent.glob("*.toml"))
+        today, own = (
+            "\n".join(f"{key_path(*key)} = {found[key]}" for key in own_texts if key in found)
+            for found in (texts, own_texts)
+        )
     titles = f"mnistreg {mnistreg.__version__}", title
     lines = difflib.unified_diff(today.splitlines(), own.splitlines(), *titles, lineterm="")
     return "\n".join(lines) or f"{copy} is the same as today's."

@@ -22,7 +22,7 @@ _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
 _PART = re.compile(rf"({_NAME})(?:\[(\d{{1,9}})\])?")  # a name, and perhaps a place in its list
 _KEY = re.compile(rf"(?:{_PART.pattern}\.)*{_PART.pattern}")
 _OVERRIDE = re.compile(rf"\s*(?P<key>{_KEY.pattern})\s*=(?P<value>.*)", re.S)
-_LISTS_OF_NAMES = "drop_columns", "keep_columns", "one_hot_columns", "label_column", "class_names"
+_LIST_OF_NAMES = re.compile(r"\w+_columns|label_column|class_names|image_shape|chapters|languages")
 
 
 def leading_key(text: str) -> tuple[str | int, ...]:
@@ -53,8 +53,9 @@ class Override:
     def value(self) -> Any:
         """Return the value. In a list of names, commas will do without the brackets."""
         value = _value(self.text)
-        is_bare_list = value == self.text and "," in value and self.names[-1] in _LISTS_OF_NAMES
-        return _value(f"[{value}]") if is_bare_list else value
+        has_bare_commas = value == self.text and "," in value
+        is_list = _LIST_OF_NAMES.fullmatch(str(self.names[-1]))
+        return _value(f"[{value}]") if is_list and has_bare_commas else value
 
     @property
     def key(self) -> str:

@@ -41,6 +41,10 @@ class Finding:
         return self.id.partition(":")[0]
 
     @property
+    def subject(self) -> str:
+        return self.id.partition(":")[2]
+
+    @property
     def key(self) -> str:
         """Return the key under which the templates have its brief sentence and its fix."""
         return f"{self.kind}: {self.verdict}"

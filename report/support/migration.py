@@ -1,21 +1,23 @@
 """This module brings a folder of format version 1 up to date. No other knows of that format.
 
 In version 1, `init` copied every template, and a copy counted only once it was edited. An unedited
-file, or key of a TOML file, is known by its hash. `version-1.hashes` lists those of the releases,
-and `templates/.originals` those of the program that made the folder, unless it was the first.
+file, key of a TOML file, or line of the explorer's form is known by its hash. `version-1.hashes`
+lists those of the three releases. From the second on, `init` also wrote `templates/.originals`.
 """
 
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from . import terminal
+from .errors import InputError, explain
 from .files import digest, write_whole
 from .project import EJECTED, Project, Templates
-from .toml import read_toml
+from .toml import read_texts
 
-# A user's own chapter may name these, as the docs once did. The place is marked, not refused.
+# Released templates or docs had these names. Even in a user's own chapter, their place is marked.
 GONE_NAMES = {"doubt", "repeats", "train_sizes"}
 
 _ASIDE = "templates-version-1"
@@ -25,43 +27,52 @@ mnistreg no longer needs copies of its templates in a report's folder. These are
 were never edited, and the former state of the files that it updated. Nothing reads them, and you
 may delete this folder. To edit a template, take today's with: mnistreg eject NAME
 """
-_LATER_CHAPTERS = "equal-work", "arrival", "published-runs", "conclusion", "details"
+_NEW_IN_SECOND = "equal-work", "arrival", "published-runs", "conclusion", "details"  # chapters
+_NEW_IN_THIRD = ("why-this-size",)
+_KEY_OF_THIRD = "en/page.toml", "page", "slides", "Slides"
 _MACRO = re.compile(r"\{%[-+]?\s*(?:macro|set)\s+(\w+)")
 _EXPLORER_FORM = re.compile(r'<form id="controls".*?</form>', re.DOTALL)
+_CONTROL = re.compile(r"\{%|<(form|input|select|option|fieldset)|id=.plot|run\.")  # no plain text
 _EXPLORER_SCRIPTS = re.compile(r'<script (id="catalogue"|src="[^"]*}}explore[./]).*?</script>\n?')
 
 
 def migrate(project: Project) -> None:
     """Move unedited copies aside, and make the edited ones work with today's templates."""
     templates, aside = Templates(project), project.folder / _ASIDE
-    listed = templates.own / ".originals"
-    lists = filter(Path.is_file, [Path(__file__).with_name("version-1.hashes"), listed])
-    hashes = {one for path in lists for one in path.read_text("latin-1").split()}
+    list_file = templates.own / ".originals"
+    listed = set(list_file.read_text("latin-1").split()) if list_file.is_file() else set()
+    hashes = {*listed, *Path(__file__).with_name("version-1.hashes").read_text("ascii").split()}
     names = [
         name
         for name in (*templates.copies(), *_scripts(templates))
         if EJECTED.encode() not in (templates.own / name).read_bytes()
     ]
-    if not listed.is_file():  # the first release wrote no list, but nor does today's
+    if not listed:  # the first release wrote no list, but nor does today's
         was_interrupted = aside.is_dir()
         if (aside / _DONE).exists():
             return
         if not was_interrupted and not any(_is_old(templates, name, hashes) for name in names):
             return
-        _share_own_chapters(templates, hashes)
 
-    for name in names:
-        if (text := _updated(templates, name, hashes)) is not None:
-            _replace(templates.own / name, text, aside / name)
-    if listed.is_file():
-        _replace(listed, "", aside / listed.name)
-    aside.mkdir(exist_ok=True)
-    write_whole(aside / _DONE, _EXPLANATION.encode())
-    kept = ", ".join([*templates.copies(), *_scripts(templates)])
+    try:
+        if _hash(*_KEY_OF_THIRD) not in listed:
+            later = _NEW_IN_THIRD if listed else _NEW_IN_SECOND + _NEW_IN_THIRD
+            _share_own_chapters(templates, later, hashes)
+        for name in names:
+            if (text := _updated(templates, name, hashes)) is not None:
+                _replace(templates.own / name, text, aside / name)
+        if listed:
+            _replace(list_file, "", aside / list_file.name)
+        aside.mkdir(exist_ok=True)
+        write_whole(aside / _DONE, _EXPLANATION.encode())
+    except OSError as error:
+        task = f"{templates.own} has copies of an earlier release's templates, to be moved once."
+        raise InputError(f"{task}\n{explain(error)}") from None
+    kept = ", ".join(name for name in names if (templates.own / name).exists())
     terminal.say(
         f"The templates that you never edited now come from mnistreg itself. Their copies have "
         f"moved to {aside}, and nothing was deleted."
-        + (f" Your edited copies stay: {kept}." if kept else "")
+        + (f" These files of yours stay: {kept}." if kept else "")
     )
 
 
@@ -69,7 +80,7 @@ def unused_scripts(templates: Templates) -> dict[Path, str]:
     """Return each edited script of the explorer, with the step that upgrades it."""
     step = (
         "the explorer's scripts are no longer templates, so this copy has no effect. To upgrade, "
-        "move your changes to a script in static/, and load it in the layout's block footer"
+        "move your changes to a script in static/, load that in layout.html, and delete this copy"
     )
     return {templates.own / name: step for name in _scripts(templates)}
 
@@ -84,18 +95,18 @@ def _is_old(templates: Templates, name: str, hashes: set[str]) -> bool:
     """Tell whether a file holds what a release wrote and today's product would not."""
     path, today = templates.own / name, templates.original(name)
     if path.suffix == ".toml" and today:
-        current = {text for file in today.parent.glob("*.toml") for text in _texts(file)}
-        released = {text for text in _texts(path) if _hash(name, *text) in hashes}
-        return len(released - current) > 1  # a user may hit on one former label by chance
-    if _released_form(name, path, hashes):
+        current = read_texts(*today.parent.glob("*.toml"))
+        outdated = _unedited_texts(name, path, hashes).items() - current.items()
+        return len(outdated) > 1  # a user may hit on one former label by chance
+    if name == "explore.html" and b"catalogue | tojson" in path.read_bytes():
         return True
     is_today = today and _file_hash(name, today) == _file_hash(name, path)
     return _file_hash(name, path) in hashes and not is_today
 
 
-def _share_own_chapters(templates: Templates, hashes: set[str]) -> None:
+def _share_own_chapters(templates: Templates, chapters: Sequence[str], hashes: set[str]) -> None:
     """Keep in every edition those chapters of the user's whose names the product took later."""
-    for name in (f"{chapter}.md" for chapter in _LATER_CHAPTERS):
+    for name in (f"{chapter}.md" for chapter in chapters):
         found = [f"{path.parent.name}/{name}" for path in sorted(templates.own.glob(f"*/{name}"))]
         own = [one for one in found if _file_hash(one, templates.own / one) not in hashes]
         for language in ("en", "zh") if own else ():
@@ -112,8 +123,11 @@ def _updated(templates: Templates, name: str, hashes: set[str]) -> str | None:
     if path.suffix == ".toml":
         return _edited_keys(name, path, hashes)
     text = path.read_text("utf-8-sig", "surrogateescape")
-    if form := _released_form(name, path, hashes):
-        return _EXPLORER_SCRIPTS.sub("", text).replace(form, '{% include "_explorer.html" %}')
+    if name == "explore.html" and (form := _EXPLORER_FORM.search(text)):
+        own = [line for line in form[0].splitlines() if _hash(name, line) not in hashes]
+        if not any(map(_CONTROL.search, own)):
+            new_form = "\n".join([*own, '{% include "_explorer.html" %}'])
+            return _EXPLORER_SCRIPTS.sub("", text).replace(form[0], new_form)
     if path.name == "_figures-and-tables.md":  # today's chapters call macros that it may lack
         macros = re.findall(r"\{% macro (\w+)", (templates.built_in / path.name).read_text("utf-8"))
         if missing := [macro for macro in macros if macro not in _MACRO.findall(text)]:
@@ -122,31 +136,23 @@ def _updated(templates: Templates, name: str, hashes: set[str]) -> str | None:
     return None
 
 
-def _released_form(name: str, path: Path, hashes: set[str]) -> str:
-    """Return the form of the explorer's page, if this file has it unedited."""
-    form = _EXPLORER_FORM.search(path.read_text("utf-8", "replace"))
-    return form[0] if form and _hash(name, form[0]) in hashes else ""
-
-
 def _edited_keys(name: str, path: Path, hashes: set[str]) -> str | None:
     """Return a TOML file without its unedited keys, or None if it has no such keys."""
     import tomlkit  # it keeps the user's comments and layout
 
-    unedited = [text for text in _texts(path) if _hash(name, *text) in hashes]
+    if not (unedited := _unedited_texts(name, path, hashes)):
+        return None
     document = tomlkit.parse(path.read_text("utf-8-sig"))
-    for table, key, _ in unedited:
+    for table, key in unedited:
         del document[table][key]
         if not document[table]:
             del document[table]
-    if not unedited:
-        return None
     return re.sub(r"\n{3,}(?=\[|$)", "\n\n", tomlkit.dumps(document)) if document else ""
 
 
-def _texts(path: Path) -> list[tuple[str, str, str]]:
-    """Return each table, key and text of a TOML file."""
-    tables = [(table, keys) for table, keys in read_toml(path).items() if isinstance(keys, dict)]
-    return [(table, key, str(text)) for table, keys in tables for key, text in keys.items()]
+def _unedited_texts(name: str, path: Path, hashes: set[str]) -> dict[tuple[str, str], str]:
+    texts = read_texts(path)
+    return {key: text for key, text in texts.items() if _hash(name, *key, text) in hashes}
 
 
 def _replace(path: Path, text: str, backup: Path) -> None:

@@ -44,6 +44,17 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{message}\n{_hint(line, str(error))}".rstrip()) from None
 
 
+def read_texts(*paths: Path) -> dict[tuple[str, str], str]:
+    """Return the short texts of these files of the theme's, by their table and key."""
+    found: dict[tuple[str, str], str] = {}
+    for path in paths:
+        for table, texts in read_toml(path).items():
+            if not isinstance(texts, dict) or not all(isinstance(t, str) for t in texts.values()):
+                raise InputError(f"{path}: {table} must be a table of texts in quotes.")
+            found |= {(table, key): text for key, text in texts.items()}
+    return found
+
+
 def _hint(line: str, error: str) -> str:
     """Name the likely slip behind the parser's error. No hint is better than a wrong one."""
     if re.search(r"Unescaped|Invalid hex|Escaped character", error):

@@ -24,6 +24,7 @@ _FIRST = [*_RESULTS, *_STUDIES]
 _LAST = ["conclusion", "method", "optimum", "errors", "details", "appendix"]
 BUILT_IN = [*_FIRST, *_LAST]
 SLIDES = "_slides"
+_BLOCK = re.compile(r"\{%-?\s*block\s+(\w+)")
 _CHAPTER_LIKE = re.compile(r"(?!_|readme\.).*\.(md|markdown|md\.txt)", re.IGNORECASE)
 
 
@@ -106,7 +107,7 @@ def chapter_names(project: Project, config: Config) -> list[str]:
 
 
 def misplaced(project: Project, config: Config) -> Iterator[str]:
-    """Yield a warning for each chapter, style sheet or file of texts that is not read."""
+    """Yield a warning for each chapter, style sheet, file of texts or block that is not read."""
     own, built_in = project.template_folders
     folder, languages = f"templates/{config.languages[0]}", {*config.languages, "en"}
     texts = sorted(path.name for path in (built_in / "en").glob("*.toml"))
@@ -131,6 +132,12 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
     extra, page = own / "extra.css", project.output / "index.html"
     if extra.is_file() and b"extra.css" not in page.read_bytes():
         yield f"{extra} is not in the report. Link to it in your layout.html."
+    if (layout := own / "layout.html").is_file():
+        text, original = (path.read_text("utf-8") for path in (layout, built_in / layout.name))
+        blocks = _BLOCK.findall(original)
+        for block in _BLOCK.findall(text) if "!layout.html" in text else ():
+            if block not in blocks:
+                yield f"{layout}: the layout has no block {block}. It has {', '.join(blocks)}."
 
 
 def _is_included(path: Path, files: list[Path]) -> bool:

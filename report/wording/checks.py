@@ -11,7 +11,8 @@ from mnistreg.rule_file import without_folders
 
 from ..support.migration import GONE_NAMES
 from ..support.project import Templates
-from .engine import NO_EVIDENCE
+from .engine import ALL_NAMES, NO_EVIDENCE
+from .formats import in_html
 
 Escape = Callable[[str], str]  # `str` for plain text
 
@@ -37,7 +38,11 @@ class Checks:
         self.failed.append(f"{place}: check failed: {claim}")
         file = "/".join(place.file.parts[-2:])  # no path of the author's machine
         note = escape(self._text("page", "failed", claim=claim, file=file, line=str(place.line)))
-        return Markup(f"[{note}]" if escape is str else f'<mark class="failed">{note}</mark>')
+        if escape is str:
+            return Markup(f"[{note}]")
+        # In a page's template, the note may land between an attribute's double quotes.
+        opening = "<mark class=failed>" if escape is in_html else '<mark class="failed">'
+        return Markup(f"{opening}{note}</mark>")
 
     def outdated(self, place: Place, cause: str, escape: Escape) -> Markup | None:
         """Fail a check if a newer version of the product may have caused this error.
@@ -49,14 +54,16 @@ class Checks:
             suspects = [name for path, name in copies.items() if path.name.startswith("_")]
         else:
             suspects = [copies[place.file]] if place.file in copies else []
-        missing_name = re.search(r"'([^']+)'", cause)
-        if suspects:
-            step = f"compare your copy with today's: mnistreg eject {suspects[0]} --diff"
+        quoted = re.search(r"'([^']+)'", cause)
+        command = f"mnistreg eject {suspects[0]} --diff" if suspects else ""
+        if quoted and quoted[1] in GONE_NAMES:
+            cause = f"the name {quoted[0]} is gone"
+            step = f"To upgrade, run: {command}" if command else "To upgrade, remove it"
+        elif command:
+            step = f"If an upgrade caused this, run: {command}"
         elif cause.startswith(NO_EVIDENCE):
-            step = "choose from its evidence in data/findings.json"
-        elif missing_name and missing_name[1] in GONE_NAMES:
-            step = "do without that name, which is gone"
+            step = "Take the number from `tables`, or see data/findings.json for the evidence"
         else:
             return None
-        first_sentence = without_folders(cause.partition(". ")[0].rstrip("."))  # it is published
-        return self.fail(place, f"{first_sentence}. To upgrade, {step}", escape)
+        brief = without_folders(cause.partition(ALL_NAMES)[0].rstrip(". "))  # it is published
+        return self.fail(place, f"{brief}{'' if brief.endswith('?') else '.'} {step}", escape)

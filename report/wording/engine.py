@@ -19,7 +19,7 @@ from ..support.project import BUILT_IN
 
 # Where a statement fails, a template calls this global with its own name, its file and the line.
 ON_ERROR = "_on_error"
-NO_EVIDENCE = "this finding has no evidence"
+NO_EVIDENCE, ALL_NAMES = "this finding has no evidence", "The names are:"  # parts of messages
 
 _THIS_CODE = digest(jinja2.__version__, Path(__file__).read_bytes())
 _TRY = nodes.Const("try")  # as the test of an `If`, whose `else` is then its exception handler
@@ -51,6 +51,8 @@ def cause_of(error: BaseException | None) -> str:
     """Say what a template did wrong. Return nothing for an error that has its own message."""
     if isinstance(error, jinja2.TemplateNotFound):
         return f"there is no template {error.name}"
+    if isinstance(error, RecursionError):
+        return "this includes or calls itself. For the theme's file of a name, write !NAME."
     return "" if isinstance(error, InputError | OSError) else str(error) or repr(error)
 
 
@@ -159,7 +161,7 @@ def _hint(owner: Any, name: str) -> str:
     names = _names(owner)
     if close := difflib.get_close_matches(name, names, 1):
         return f"there is no {name!r} here. Did you mean {close[0]}?"
-    return f"there is no {name!r} here. The names are: {some_of(names, 40) or 'none'}"
+    return f"there is no {name!r} here. {ALL_NAMES} {some_of(names, 40) or 'none'}"
 
 
 def _names(owner: Any) -> list[str]:

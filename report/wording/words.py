@@ -17,7 +17,7 @@ from mnistreg.method_traits import DEFAULT_METHOD, traits_of
 from ..support.errors import InputError
 from ..support.lazy import Lazy
 from ..support.project import Templates
-from ..support.toml import line_of, read_toml
+from ..support.toml import line_of, read_texts
 from . import engine, formats
 from .checks import Checks, Escape, Place
 
@@ -25,7 +25,7 @@ _SPARE_SPACE = re.compile(" (?=[ ，。；：、）])")
 
 
 class Words:
-    """Each text is a Jinja template. It comes from the user, else the product, else English."""
+    """Each text comes from the user, else the product, else English. `text` fills one in."""
 
     def __init__(self, templates: Templates, language: str) -> None:
         self.templates, self.language = templates, language
@@ -86,13 +86,11 @@ class Words:
         return environment
 
     def _add(self, file: Path, is_built_in: bool) -> None:
-        for table, texts in read_toml(file).items() if file.is_file() else ():
-            if not isinstance(texts, dict) or not all(isinstance(t, str) for t in texts.values()):
-                raise InputError(f"{file}: {table} must be a table of texts in quotes.")
-            self._texts.setdefault(table, {}).update(texts)
-            self._files |= {(table, key): file for key in texts}
+        for (table, key), text in read_texts(file).items() if file.is_file() else ():
+            self._texts.setdefault(table, {})[key] = text
+            self._files[table, key] = file
             if is_built_in:
-                self.built_in.setdefault(table, []).extend(texts)
+                self.built_in.setdefault(table, []).append(key)
 
     def _source(self, table: str, key: str) -> str:
         self._read.add((table, key))
@@ -120,7 +118,11 @@ class Words:
         if place.file.suffix == ".toml":
             place = self._place(*name.split(".", 1))
         cause = engine.cause_of(error)
-        if cause and name != "page.failed" and (note := self.checks.outdated(place, cause, escape)):
+        # No new version causes these errors, and no note can be written if its own text fails.
+        is_fatal = isinstance(error, jinja2.TemplateSyntaxError | RecursionError)
+        if not cause or is_fatal or name == "page.failed":
+            raise
+        if note := self.checks.outdated(place, cause, escape):
             return note
         raise
 

@@ -84,8 +84,7 @@ def test_the_first_releases_chapters_pictures_and_keys(built):
 
 def test_the_second_releases_copies_keep_their_words_and_a_gone_name_is_marked(built):
     folder = built[SECOND]
-    step = "there is no 'train_sizes' here. To upgrade, compare your copy with today's: "
-    step += "mnistreg eject en/summary.md --diff"
+    step = "the name 'train_sizes' is gone. To upgrade, run: mnistreg eject en/summary.md --diff"
     assert f"summary.md, line 4: check failed: {step}" in folder.said.err
     assert folder.said.err.count("check failed") == 1
     assert f"uses all Check failed: {step} (en/summary.md, line 4) ferns," in folder.text()
@@ -102,6 +101,7 @@ def test_the_third_releases_own_chapter_and_explorer(built, visit):
     page = visit(folder.output.as_uri(), "/explore.html#x=epochs")
     expect(page.locator(".scatterlayer .trace")).to_have_count(2)
     expect(page.get_by_text("Ask me about these runs.")).to_be_visible()
+    expect(page.get_by_text("Drag to zoom.")).to_be_visible()
     expect(page.locator(".failed")).to_contain_text("move your changes to a script in static/")
 
 
@@ -109,8 +109,8 @@ def test_an_own_chapter_with_names_that_are_gone_is_marked_and_not_refused(folde
     evidence = '{{ findings["optimum:1"].evidence.gradient_norm | number(2) }}'
     folder.write(MINE, f'On the data: {{{{ say("repeats") }}}} The norm is\n{evidence} in all.')
     assert "mine.md, line 1: check failed" in folder.build().err
-    assert "which is gone (en/mine.md, line 1) The norm is" in folder.text()
-    assert "no evidence 'gradient_norm'. To upgrade, choose from its" in folder.text()
+    assert "is gone. To upgrade, remove it (en/mine.md, line 1) The norm is" in folder.text()
+    assert "no evidence 'gradient_norm'. Take the number from" in folder.text()
     assert folder.text().endswith("(en/mine.md, line 2) in all.")
 
 
@@ -133,6 +133,22 @@ def test_an_accident_changes_nothing(tmp_path, monkeypatch, release, change):
         return {name: content.decode("utf-8-sig").split() for name, content in found.items()}
 
     assert words(migrate(folder)) == words(migrate(plain))
+
+
+@pytest.mark.parametrize(("release", "is_shared"), [(FIRST, True), (SECOND, True), (THIRD, False)])
+def test_an_own_chapter_whose_name_was_taken_later_stays_in_each_edition(
+    tmp_path, release, is_shared
+):
+    folder = restored(release, tmp_path)
+    folder.write("templates/en/why-this-size.md", "Mine.")
+    assert ("zh/why-this-size.md" in migrate(folder)) == is_shared
+
+
+def test_a_folder_that_cannot_be_updated_says_why_it_must_be(tmp_path):
+    folder = restored(THIRD, tmp_path)
+    folder.write(ASIDE, "a file in the way")
+    folder.refused("to be moved once", ASIDE)
+    assert files(folder.path / "templates") == files(STORED / THIRD / "templates")
 
 
 def test_old_keys_alone_show_an_old_folder(folder):

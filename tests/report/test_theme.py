@@ -9,6 +9,7 @@ from stages import Computed
 
 import mnistreg
 from report.config.reading import read
+from report.support.errors import InputError
 
 
 def files_in(path):
@@ -89,6 +90,40 @@ def test_what_nothing_reads_is_reported(folder):
     assert sorted(strays) == ["custom.css", "en/word.toml", "extra.css", "words.toml"]
 
 
+def test_mistakes_in_the_layout_are_named(folder):
+    link = '{% block footer %}<a href="{{ report.rot }}">x</a>{% endblock %}'
+    misspelt = "{% block foter %}{% endblock %}"
+    folder.write("templates/layout.html", '{% extends "!layout.html" %}' + misspelt + link)
+    said = folder.build().err
+    assert "no block foter. It has head," in said
+    assert "line 1: check failed: there is no 'rot' here. Did you mean root?" in said
+    assert re.search(r'<a href="[^"]*">x</a>', folder.read("index.html"))
+    folder.write("templates/layout.html", '{% extends "layout.html" %}')
+    folder.refused("layout.html, line 1", "write !NAME")
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "phrase"),
+    [
+        ("_figures-and-tables.md", "\n{% if x %}", "line 2: .*endif"),
+        ("en/appendix.md", '\n{% include "appendix.md" %}', "line 2: .*write !NAME"),
+    ],
+)
+def test_what_no_upgrade_causes_is_refused_in_a_copy_too(folder, name, source, phrase):
+    folder.write(f"templates/{name}", source)
+    with pytest.raises(InputError, match=f"{name}, {phrase}"):
+        Computed(folder).text("appendix")
+
+
+def test_the_difference_of_a_toml_file_has_just_its_keys(folder):
+    folder.write("templates/en/words.toml", '[page]\ncontents = "Mine"\nclose = "Close"')
+    assert folder.run("eject", "words.toml", "--diff").out.splitlines()[3:] == [
+        "-page.contents = Contents",
+        "+page.contents = Mine",
+        " page.close = Close",
+    ]
+
+
 def test_an_ejected_file_records_its_version_and_changes_nothing_until_it_is_edited(folder):
     folder.settings(ONE_RUN, top='chapters = ["conclusion"]')
     folder.build()
@@ -129,6 +164,8 @@ def test_eject_takes_a_name_as_people_type_it(folder, name, written, original):
         ("sumary.md", "Did you mean summary.md?"),
         ("../report.toml", "no template"),
         ("../en/sgd.md", "no template"),
+        ("css", "no template"),
+        ("extra.css", "just create it"),
         ("style.css --diff", "has no copy"),
     ],
 )
@@ -168,6 +205,6 @@ def test_a_copy_keeps_its_words_around_each_name_that_is_gone(shared, source, sh
 def test_a_macro_that_a_copy_lacks_is_marked_in_the_products_chapter(folder):
     folder.write("templates/_figures-and-tables.md", "{% macro sources() %}{% endmacro %}")
     text = Computed(folder).text("appendix")
-    assert "no 'settings' here. To upgrade" in text
+    assert "no 'settings' here. If an upgrade" in text
     assert "eject _figures-and-tables.md --diff" in text
     assert "The runs that are tracked step by step" in text
