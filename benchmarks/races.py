@@ -11,6 +11,7 @@ import numpy as np
 
 from mnistreg import Dataset, Optimum, Run, Settings, solve, train
 from mnistreg.objective import Objective
+from mnistreg.tracking.series import SHARING_A_PASS
 from report.config.known_runs import ARTICLE
 
 from .measuring import Figures, agree, dataset, timed
@@ -51,9 +52,9 @@ def _evaluate_again(f: Objective, runs: list[Run]) -> None:
     """The objective, as often as the runs needed a pass for it. A full batch has it for free."""
     for run in (run for run in runs if run.batch_size < run.train_size):
         last = f.pack(run.weights, run.bias)
-        for _ in run.objective_steps:
-            f.value(last)
-            f.test_loss(last)
+        for _ in range(0, len(run.objective_steps), SHARING_A_PASS):
+            f.values(together := np.array([last] * SHARING_A_PASS))
+            f.test_losses(together)
 
 
 def _peer_seconds(peer: NumPy, settings: Settings, run: Run, star: Optimum | None) -> float:

@@ -93,16 +93,26 @@ class Objective:
         return rows
 
     def value(self, theta: Floats) -> float:
-        """Return f. A theta whose gradient was taken recently costs no pass."""
+        return float(self.values(theta[None])[0])
+
+    def values(self, thetas: Floats) -> Floats:
+        """Return f at each of `thetas`. A value does not depend on which others come with it.
+
+        They share one pass over the examples, and a theta whose gradient is recent needs none.
+        """
+        losses = np.array([self._losses.get(_digest(theta), np.nan) for theta in thetas])
         with np.errstate(all="ignore"):
-            loss = self._losses.get(_digest(theta)) or self.sweeper.loss(self._table(theta))
-            return float(loss / self.n + self._penalty(theta))
+            if (unknown := np.isnan(losses)).any():
+                losses[unknown] = self.sweeper.losses(self._table(thetas[unknown]))
+            return np.asarray(losses / self.n + list(map(self._penalty, thetas)))
+
+    def test_losses(self, thetas: Floats) -> Floats:
+        """Return the mean cross-entropy on the test set at each of `thetas`."""
+        with np.errstate(all="ignore"):
+            return self._test_sweeper.losses(self._table(thetas)) / self._problem.n_test(self.data)
 
     def test_loss(self, theta: Floats) -> float:
-        """Return the mean cross-entropy on the test set."""
-        with np.errstate(all="ignore"):
-            total = self._test_sweeper.loss(self._table(theta))
-        return float(total / self._problem.n_test(self.data))
+        return float(self.test_losses(theta[None])[0])
 
     def gradient(self, theta: Floats) -> Floats:
         return self.value_and_gradient(theta)[1]
@@ -178,7 +188,8 @@ class Objective:
 
     def _table(self, theta: Floats) -> Floats:
         """Return the weights of unscaled features. This checks their shape, as kernels do not."""
-        return np.asarray(np.multiply(theta, self._gains, out=np.empty(self.shape)))
+        table = np.empty((*theta.shape[:-2], *self.shape))
+        return np.asarray(np.multiply(theta, self._gains, out=table))
 
     def _mean(self, task: int, theta: Floats, vectors: Floats | None) -> tuple[Floats, float]:
         """Do a task of `passes.sweep`. Return the mean over the examples, and the summed loss."""

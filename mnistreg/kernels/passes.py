@@ -20,7 +20,7 @@ from mnistreg.kernels.layout import aligned, storage_type
 from mnistreg.kernels.panels import GROUP, LANES, WIDTH, Panels, product
 from mnistreg.kernels.vectors import Lanes, exp, load, maximum, muladd, store, zeros
 
-LOSS, GRADIENT, CURVATURE, OUTER = range(4)
+GRADIENT, CURVATURE, OUTER = range(3)
 _PANELS = GROUP // WIDTH
 _SAMPLE = 1024  # examples that show which pixels are non-zero together
 
@@ -39,6 +39,11 @@ class ExampleBlock(NamedTuple):
     tile: Lanes
 
 
+class Scratch(NamedTuple):
+    panel: Floats  # (more than the classes, WIDTH)
+    group: Floats  # (GROUP, the table's width)
+
+
 @kernel
 def sweep(
     task: int,
@@ -47,8 +52,7 @@ def sweep(
     vectors: Floats,
     out: Floats,
     losses: Floats,
-    scratch: Floats,
-    group_vectors: Floats,
+    scratch: Scratch,
 ) -> None:
     """Find a vector v for each example, and add the outer products of [x, 1] and v to `out`.
 
@@ -57,24 +61,19 @@ def sweep(
       is empty, and each group's summed loss goes to `losses`.
     - CURVATURE: v is (diag(p) - p p') s, with p read from `vectors`.
     - OUTER: v is read from `vectors`.
-    - LOSS: there is no v, and only `losses` is written.
-
-    `scratch` is a buffer with more rows than classes, and `group_vectors` one for a group's v.
     """
     examples, pixels, labels, size, n_classes, tile = block
     for group in range(len(losses)):
         loss = _NO_LOSS
         for place in range(_PANELS):
-            panel, v = group * _PANELS + place, scratch
+            panel, v = group * _PANELS + place, scratch.panel
             if task == OUTER:
                 v = vectors[panel]
             else:
                 product(examples, panel, table, v, tile)
                 store(v, (n_classes - 1) * WIDTH, zeros(v, LANES))
-            if task in (LOSS, GRADIENT):
+            if task == GRADIENT:
                 loss = _softmax(v, labels, panel * WIDTH, size, n_classes, loss)
-                if task == LOSS:
-                    continue
                 if len(vectors):
                     _add(v, vectors[panel])
                 for lane in range(WIDTH):
@@ -83,11 +82,25 @@ def sweep(
                 _curve(v, vectors[panel], n_classes)
             for k in range(n_classes - 1):
                 for lane in range(WIDTH):
-                    group_vectors[place * WIDTH + lane, k] = v[k, lane]
+                    scratch.group[place * WIDTH + lane, k] = v[k, lane]
         losses[group] = loss[0] + math.log(loss[1])
-        for panel in range(0 if task == LOSS else len(out)):
-            product(pixels, group * len(out) + panel, group_vectors, scratch, tile)
-            _add(scratch, out[panel])
+        for panel in range(len(out)):
+            product(pixels, group * len(out) + panel, scratch.group, scratch.panel, tile)
+            _add(scratch.panel, out[panel])
+
+
+@kernel
+def sum_losses(block: ExampleBlock, tables: Floats, out: Floats, scores: Floats) -> None:
+    """Write the summed losses to `out[table, group]`. A group is fetched once for all tables."""
+    examples, _, labels, size, n_classes, tile = block
+    for group in range(out.shape[1]):
+        for which in range(len(tables)):
+            loss = _NO_LOSS
+            for panel in range(group * _PANELS, (group + 1) * _PANELS):
+                product(examples, panel, tables[which], scores, tile)
+                store(scores, (n_classes - 1) * WIDTH, zeros(scores, LANES))
+                loss = _softmax(scores, labels, panel * WIDTH, size, n_classes, loss)
+            out[which, group] = loss[0] + math.log(loss[1])
 
 
 @helper
@@ -179,26 +192,37 @@ class Sweeper:
         by_class = arranged.transpose(1, 0, 2).reshape(self._n_classes, -1)
         return by_class.take(self._example_places, axis=1).T
 
-    def loss(self, table: Floats) -> float:
-        """Return the sum of the examples' losses."""
-        return self.run(LOSS, table)[1]
+    def losses(self, tables: Floats) -> Floats:
+        """Return the sum of the examples' losses for each table."""
+        tables = self._relative(tables)
+
+        def by_group(block: ExampleBlock) -> Floats:
+            out = np.zeros((len(tables), len(block.labels) // GROUP))
+            sum_losses(block, tables, out, aligned((self._width + 2, WIDTH)))
+            return out
+
+        sums = threads.spread(by_group, (block for _, block in self._blocks))
+        return np.asarray(np.hstack(sums).sum(axis=1))
 
     def run(self, task: int, table: Floats, vectors: Floats | None = None) -> tuple[Floats, float]:
         """Do a task of `sweep`. Return its sum of outer products, and the sum of the losses."""
-        last, width = self._n_classes - 1, self._width
-        relative = np.zeros((len(table), width))
-        relative[:, :last] = table[:, :last] - table[:, last, None]
+        table, width = self._relative(table), self._width
         sums = aligned((len(self._blocks), -(-len(table) // WIDTH), width, WIDTH), zeroed=False)
         losses = [np.zeros(len(block.labels) // GROUP) for _, block in self._blocks]
 
         def add(place: int) -> None:
             its_panels, block = self._blocks[place]
             sums[place] = 0
-            buffers = aligned((width + 2, WIDTH)), aligned((GROUP, width))
+            scratch = Scratch(aligned((width + 2, WIDTH)), aligned((GROUP, width)))
             its_vectors = sums[0, :0] if vectors is None else vectors[its_panels]
-            sweep(task, block, relative, its_vectors, sums[place], losses[place], *buffers)
+            sweep(task, block, table, its_vectors, sums[place], losses[place], scratch)
 
         threads.spread(add, range(len(self._blocks)))
         total = sums.sum(axis=0).transpose(0, 2, 1).reshape(-1, width)
-        others = total[self._pixel_places, :last]
+        others = total[self._pixel_places, : self._n_classes - 1]
         return np.column_stack([others, -others.sum(axis=1)]), np.concatenate(losses).sum()
+
+    def _relative(self, tables: Floats) -> Floats:
+        last, relative = self._n_classes - 1, np.zeros((*tables.shape[:-1], self._width))
+        np.subtract(tables[..., :last], tables[..., last, None], out=relative[..., :last])
+        return relative

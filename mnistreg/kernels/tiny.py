@@ -38,8 +38,8 @@ class TinySweeper:
     def restore(self, arranged: Floats) -> Floats:
         return arranged.T
 
-    def loss(self, table: Floats) -> float:
-        return self._softmax(table)[1]
+    def losses(self, tables: Floats) -> Floats:
+        return np.array([self._softmax(table)[1] for table in tables])
 
     def run(self, task: int, table: Floats, vectors: Floats | None = None) -> tuple[Floats, float]:
         vectors, loss = self.blank() if vectors is None else vectors, 0.0

@@ -27,6 +27,7 @@ from mnistreg.settings import Settings
 from mnistreg.tracking.scoring import scorer_for
 
 _FEWEST_CHECKPOINTS = 100  # after the start
+SHARING_A_PASS = 16  # checkpoints whose losses are found together
 
 MEMORY = 2**27  # bytes of iterates held at once
 _SHORTEST = 32  # steps of a stretch that is worth a thread
@@ -103,14 +104,17 @@ def track(
     else:
         followed = Descent(f, settings) if descent.step else descent
         measured = (_take_turns if is_cheap else _follow)(measure, followed, steps)
-    pieces = defaultdict[str, list[Floats]](list)
+    pieces, waiting = defaultdict[str, list[Floats]](list), list[Floats]()
     for stretch in chain([measure(np.zeros((1, *f.shape)), -1)], measured):
         if stretch.has_diverged:
             break
         for name, values in stretch.series.items():
             pieces[name].append(values)
-        pieces["objective"].append(np.array([f.value(one) for one in stretch.checkpoints]))
-        pieces["test_loss"].append(np.array([f.test_loss(one) for one in stretch.checkpoints]))
+        waiting.extend(stretch.checkpoints)
+        while waiting and (len(waiting) >= SHARING_A_PASS or stretch.last_step == steps):
+            iterates, waiting = np.array(waiting[:SHARING_A_PASS]), waiting[SHARING_A_PASS:]
+            pieces["objective"].append(f.values(iterates))
+            pieces["test_loss"].append(f.test_losses(iterates))
         if stretch.last_step:
             progress(work_done + (1 - work_done) * (stretch.last_step / steps))
     series = {name: np.concatenate(values) for name, values in pieces.items()}

@@ -47,7 +47,8 @@ def test_values_match_the_twin_to_a_few_roundings(rng, classes, kind, n, count):
     data, problem = blobs(n, 5, 15, classes, kind), Problem(l2=0.01)
     f, (x, y, *_) = Objective(data, problem), scaled(data, problem)
     models = [(rng.normal(size=(classes, 15)), rng.normal(size=classes)) for _ in range(count)]
-    found = [f.value(f.pack(W, b)) for W, b in models]
+    found = f.values(np.array([f.pack(W, b) for W, b in models]))
+    assert found.tolist() == [f.value(f.pack(W, b)) for W, b in models]
     np.testing.assert_allclose(found, [model.loss(W, b, x, y, 0.01) for W, b in models], rtol=2e-15)
 
 
@@ -80,7 +81,7 @@ def test_a_value_comes_with_its_gradient_and_has_the_same_bits(monkeypatch, rng)
     theta = f.pack(rng.normal(size=(10, 16)), rng.normal(size=10))
     by_a_pass = f.value(theta)
     f.gradient(theta)
-    monkeypatch.setattr(f.sweeper, "loss", None)
+    monkeypatch.setattr(f.sweeper, "losses", None)
     assert f.value(theta.copy()) == by_a_pass
 
 
