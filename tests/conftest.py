@@ -50,6 +50,14 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def survivors_are_frozen():
+    """Each build calls the collector, which would walk through all that earlier tests loaded."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def kernels_are_compiled_once():
     """Workers take turns at a kernel, so the second finds it in Numba's cache."""

@@ -57,15 +57,13 @@ class Project:
 
     def template_files(self, hidden: bool = False) -> list[Path]:
         """List both folders' files, and the `hidden` ones too: a template can include those."""
-        found = (
-            Path(place, name)
-            for folder in self.template_folders
-            for place, _, names in os.walk(folder, followlinks=True)
-            for name in names
-            if not _LITTER.fullmatch(name)
-            if hidden or all(part[0] != "." for part in Path(place, name).relative_to(folder).parts)
-        )
-        return sorted(path for path in found if path.is_file())
+        found = list[Path]()
+        for top in self.template_folders:
+            for place, folders, names in os.walk(top, followlinks=True):
+                folders[:] = [name for name in folders if hidden or name[0] != "."]
+                wanted = (name for name in names if hidden or name[0] != ".")
+                found += [Path(place, name) for name in wanted if not _LITTER.fullmatch(name)]
+        return sorted(filter(Path.is_file, found))
 
 
 class Templates:

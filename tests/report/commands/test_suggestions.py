@@ -10,6 +10,7 @@ from folders import command
 from sklearn import datasets
 from stages import Computed
 
+from report import studies
 from report.commands import suggestions
 from report.config import data
 from report.config.reading import read
@@ -51,7 +52,9 @@ def test_every_run_that_init_suggests_learns_a_public_table(folder, name):
     folder.config.unlink()
     command("init", folder.path, "--data", folder.path / "t.csv")
     text = folder.config.read_text(encoding="utf-8")
-    end = None if name == "iris" else text.index("[experiments.arrival]")  # the whole takes longer
+    config = read(folder.config, SCHEMA)
+    assert studies.plan(folder.path, config, data.load(folder.path, config.data))[1] == []
+    end = text.index("[studies." if name == "iris" else "[experiments.arrival]")  # to save time
     folder.write("report.toml", 'chapters = ["conclusion"]' + text[text.index("\n[data]") : end])
     report = Computed(folder)
     assert report.results.data.doubts == ()
