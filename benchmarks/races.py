@@ -51,9 +51,9 @@ def race(
 def _evaluate_again(f: Objective, runs: list[Run]) -> None:
     """The objective, as often as the runs needed a pass for it. A full batch has it for free."""
     for run in (run for run in runs if run.batch_size < run.train_size):
-        last = f.pack(run.weights, run.bias)
-        for _ in range(0, len(run.objective_steps), SHARING_A_PASS):
-            f.values(together := np.array([last] * SHARING_A_PASS))
+        iterates = np.array([f.pack(run.weights, run.bias)] * len(run.objective_steps))
+        for first in range(0, len(iterates), SHARING_A_PASS):
+            f.values(together := iterates[first : first + SHARING_A_PASS])
             f.test_losses(together)
 
 
