@@ -40,7 +40,7 @@ COMPARE = {
 
 
 def is_installed(groups: list[str]) -> bool:
-    """Whether this Python has what `pyproject.toml` asks for."""
+    """Tell whether this Python has what `pyproject.toml` asks for."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -50,7 +50,7 @@ def is_installed(groups: list[str]) -> bool:
 
 
 def is_met(requirement: str) -> bool:
-    """For one such as "numba>=0.68,<0.69". The package `packaging` may not be there yet."""
+    """Check a requirement such as "numba>=0.68,<0.69", without the package `packaging`."""
 
     def numbers(version: str) -> list[int]:
         return [int(part) for part in re.findall(r"\d+", version)]

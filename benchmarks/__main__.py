@@ -1,4 +1,4 @@
-"""Runs the sections, and prints their results as Markdown tables."""
+"""This program runs the sections, and prints their results as Markdown tables."""
 
 import argparse
 import statistics

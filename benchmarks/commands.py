@@ -29,7 +29,7 @@ if sys.platform != "win32":
 
 
 def run_command(*given: str | Path, kernels: Path | None = None) -> tuple[float, float]:
-    """Seconds, and the most megabytes that the command's processes held together."""
+    """Return a command's seconds, and the most megabytes that its processes held together."""
     words = "-c", _MEASURE, "tasks.py", *map(str, given)
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(kernels)} if kernels else {})
     child = subprocess.Popen(

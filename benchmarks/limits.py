@@ -1,4 +1,4 @@
-"""What this machine could do at best for the article's grid."""
+"""This section finds the least time that this machine could take for the article's grid."""
 
 from functools import partial
 
@@ -13,7 +13,7 @@ from .measuring import Figures, dataset, timed
 
 
 def vector_unit() -> str:
-    """What the kernels are compiled for."""
+    """Name the vector instructions that the kernels are compiled for."""
     name, features = processor()
     units = (unit for unit in ("avx512f", "avx2", "neon") if unit in features)
     return f"{name} with {next(units, 'baseline vectors')}"

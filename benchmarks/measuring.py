@@ -1,4 +1,4 @@
-"""What the sections share."""
+"""This module has the data and the clocks that the sections share."""
 
 import time
 from collections.abc import Callable

@@ -65,7 +65,7 @@ class NumPy:
 
 
 class Torch(NumPy):
-    """With the gradient written out and updates in place, which is faster than autograd."""
+    """This peer writes the gradient out and updates in place, which is faster than autograd."""
 
     name, tolerance = "PyTorch float32", 1e-3
 

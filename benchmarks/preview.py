@@ -1,4 +1,4 @@
-"""How long an edit takes to reach a page that `serve` shows."""
+"""This module measures how long an edit takes to reach a page that `serve` shows."""
 
 import json
 import subprocess
@@ -17,7 +17,7 @@ def retitle(settings: Path, title: str) -> None:
 
 
 def served_title(settings: Path) -> float:
-    """Seconds from saving a new title until the server tells open pages to reload."""
+    """Return the seconds from saving a new title until open pages are told to reload."""
     line = [sys.executable, str(_TASKS), "serve", "--config", str(settings), "--port", "0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:

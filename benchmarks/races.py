@@ -49,7 +49,7 @@ def race(
 
 
 def _evaluate_again(f: Objective, runs: list[Run]) -> None:
-    """The objective, as often as the runs needed a pass for it. A full batch has it for free."""
+    """Evaluate the losses as often as the runs needed a pass for them."""
     for run in (run for run in runs if run.batch_size < run.train_size):
         iterates = np.array([f.pack(run.weights, run.bias)] * len(run.objective_steps))
         for first in range(0, len(iterates), SHARING_A_PASS):
@@ -58,7 +58,7 @@ def _evaluate_again(f: Objective, runs: list[Run]) -> None:
 
 
 def _peer_seconds(peer: NumPy, settings: Settings, run: Run, star: Optimum | None) -> float:
-    """For the whole run, from a sample of steps after a first stack, which may compile."""
+    """Estimate a peer's whole run from a sample of steps, after a first that may compile."""
     target = star or run  # a peer is given the last iterate, and need not find it
     ours = np.array([run.test_accuracy, run.distance_w, run.distance_b])[:, 1 : _CHECKED + 1]
     is_full, fastest = run.batch_size == run.train_size, np.inf

@@ -29,7 +29,7 @@ def _inputs(data: Dataset) -> Floats:
 
 
 def _fit(x: Any, data: Dataset, **options: Any) -> tuple[float, tuple[Floats, Floats]]:
-    """Seconds, and W and b."""
+    """Return the seconds that a fit takes, and its W and b."""
     peer = LogisticRegression(C=1 / (DEFAULT_L2 * x.shape[0]), fit_intercept=False, **options)
     with warnings.catch_warnings(action="ignore"):
         seconds, _ = timed(partial(peer.fit, x, data.train_y))
