@@ -8,12 +8,11 @@ import mnistreg
 
 from ..config.keys import key_path
 from ..config.reading import read
-from ..config.schema import LANGUAGE_CODE
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.files import locked, write_whole
 from ..support.migration import migrate
-from ..support.project import EJECTED, Project, Templates
+from ..support.project import EJECTED, LANGUAGE_CODE, Project, Templates
 from ..support.toml import read_texts
 
 _HEADER = f"{EJECTED} {mnistreg.__version__}. Later versions may change the names that it uses."
@@ -23,8 +22,9 @@ _RECORDED = re.compile(rf".*{EJECTED} (\S+)\. .*\n")
 
 def eject(project: Project, name: str, diff: bool) -> None:
     """Copy a template or a language's folder, or show how the user's copy differs from it."""
-    with locked(project.cache):
-        migrate(project)
+    if not diff:
+        with locked(project.cache):
+            migrate(project)
     templates = Templates(project)
     originals = _originals(templates, name, read(project.config_file, needs_runs=False).languages)
     copies = {templates.own / name: original for name, original in originals.items()}

@@ -9,11 +9,11 @@ from pydantic import Field, create_model
 
 from mnistreg.rule_file import locate, names_a_rule
 
+from ..support.project import LANGUAGE_CODE
 from .data import Data
 from .keys import TEXT, Experiment, ProblemTable, Several, Text, TomlTable, key
 
 TITLE_KEYS = "title", "author", "date"  # no result or figure depends on these
-LANGUAGE_CODE = r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 
 
 class Config(TomlTable):

@@ -107,7 +107,7 @@ def _is_old(templates: Templates, name: str, hashes: set[str]) -> bool:
 def _share_own_chapters(templates: Templates, chapters: Sequence[str], hashes: set[str]) -> None:
     """Keep in every edition those chapters of the user's whose names the product took later."""
     for name in (f"{chapter}.md" for chapter in chapters):
-        found = [f"{path.parent.name}/{name}" for path in sorted(templates.own.glob(f"*/{name}"))]
+        found = [f"{path.parent.name}/{name}" for path in templates.in_languages(name)]
         own = [one for one in found if _file_hash(one, templates.own / one) not in hashes]
         for language in ("en", "zh") if own else ():
             if not (path := templates.own / language / name).exists():

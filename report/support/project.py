@@ -15,6 +15,7 @@ HOME = PACKAGE if INSTALLED else PACKAGE.parent  # holds the product's templates
 BUILT_IN = HOME / "templates"
 _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and editors
 
+LANGUAGE_CODE = r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 EJECTED = "Ejected from mnistreg"  # and its version, in the first line of a file from `eject`
 
 
@@ -82,9 +83,14 @@ class Templates:
         paths = self.built_in / name, self.built_in / "en" / in_language
         return next(filter(Path.is_file, paths), None)
 
+    def in_languages(self, pattern: str) -> list[Path]:
+        """List the user's files that match a pattern and lie in a language's folder."""
+        found = self.own.glob(f"*/{pattern}")
+        return sorted(path for path in found if re.fullmatch(LANGUAGE_CODE, path.parent.name))
+
     def copies(self) -> Iterator[str]:
         """Yield the names of the user's files that take the place of one of the product's."""
-        for path in sorted([*self.own.glob("*.*"), *self.own.glob("[!.]*/*.*")]):
+        for path in sorted([*self.own.glob("*.*"), *self.in_languages("*.*")]):
             name = path.relative_to(self.own).as_posix()
             original = self.original(name)
             # In a checkout, the user's folder is the product's.

@@ -144,6 +144,22 @@ def test_an_own_chapter_whose_name_was_taken_later_stays_in_each_edition(
     assert ("zh/why-this-size.md" in migrate(folder)) == is_shared
 
 
+@pytest.mark.parametrize("place", ["static", "drafts"])
+def test_a_folder_that_is_no_languages_is_left_alone(tmp_path, place):
+    plain, folder = (restored(FIRST, tmp_path / name) for name in ("plain", "other"))
+    folder.write(f"templates/{place}/why-this-size.md", "No chapter.")
+    shutil.copy(folder.path / "templates/en/sgd.md", folder.path / "templates" / place)
+    added = {f"{place}/why-this-size.md", f"{place}/sgd.md"}
+    assert migrate(folder).keys() == migrate(plain).keys() | added
+
+
+def test_showing_a_difference_writes_nothing(tmp_path):
+    folder = restored(SECOND, tmp_path)
+    before = files(folder.path)
+    assert "train_sizes" in folder.run("eject", "summary.md", "--diff").out
+    assert files(folder.path) == before
+
+
 def test_a_folder_that_cannot_be_updated_says_why_it_must_be(tmp_path):
     folder = restored(THIRD, tmp_path)
     folder.write(ASIDE, "a file in the way")
