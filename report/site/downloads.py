@@ -1,7 +1,9 @@
 """This module writes the tables, series and findings under `data/`."""
 
+import csv
 import io
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,12 +51,18 @@ def chosen_steps_file(run: RunRow) -> str:
 
 
 def _table(frame: pd.DataFrame) -> bytes:
-    frame = frame.astype({name: "Int64" for name in _WHOLE if name in frame})
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = frame[name].map(in_spreadsheet)
-    text = frame.to_csv(index=False, lineterminator="\n")
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(names := list(frame.columns))
+    writer.writerows(map(_cell, names, row) for row in frame.to_numpy(object, na_value=""))
+    text = file.getvalue()
     # Spreadsheets need a byte-order mark to read UTF-8. Plain ASCII does without, to suit programs.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _cell(column: str, value: Any) -> Any:
+    """A column of whole numbers holds floats if it has a gap, but is still written as whole."""
+    return int(value) if column in _WHOLE and value != "" else in_spreadsheet(value)
 
 
 def _series(frame: pd.DataFrame, names: list[str]) -> bytes:
