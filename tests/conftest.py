@@ -1,5 +1,6 @@
 import gc
 import os
+from functools import cache
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from threadpoolctl import threadpool_limits
 
 import mnistreg
 from report.support.files import Store
+from report.support.project import BUILT_IN
+from report.support.toml import read_texts
 
 settings.register_profile(
     "seeded",
@@ -87,11 +90,16 @@ def no_time_is_wasted():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def templates_are_compiled_once(tmp_path_factory):
-    """The tests' folders share one bytecode cache."""
-    shared = tmp_path_factory.mktemp("bytecode")
+def templates_are_read_once(tmp_path_factory):
+    """The tests' folders share one bytecode cache, and the parsed texts of the theme."""
+    shared, parsed = tmp_path_factory.mktemp("bytecode"), cache(read_texts)
+
+    def texts(file):
+        return parsed(file) if BUILT_IN in file.parents else read_texts(file)
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("report.support.project.Store", lambda _: Store(shared))
+        patch.setattr("report.wording.words.read_texts", texts)
         yield
 
 
@@ -105,6 +113,14 @@ def kernels(monkeypatch):
 def either_path(request):
     if request.param == "compiled":
         request.getfixturevalue("kernels")
+
+
+@pytest.fixture(scope="module")
+def few_checkpoints():
+    """Each checkpoint costs a pass over the data. This is for tests that read only the last."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mnistreg.tracking.series._FEWEST_CHECKPOINTS", 2)
+        yield
 
 
 @pytest.fixture(scope="session")

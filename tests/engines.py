@@ -11,6 +11,7 @@ from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.wait import WebDriverWait
 from tools import program
 
+CHROMIUM = "chromium-headless-shell", "chromium-browser", "google-chrome", "chromium"
 CHROMIUM_FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
@@ -22,7 +23,7 @@ WIDTH, HEIGHT = 390, 800  # Firefox and WebKit make their windows no narrower th
 @contextmanager
 def chromium():
     options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium-browser", "google-chrome", "chromium")
+    options.binary_location = program(*CHROMIUM)
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     for flag in ["--headless", *CHROMIUM_FLAGS, *as_root]:
         options.add_argument(flag)
@@ -52,6 +53,7 @@ def webkit():
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as screen:
         try:
             display = {"DISPLAY": f":{screen.stdout.readline().strip()}"}
+            display["WEBKIT_DISABLE_DMABUF_RENDERER"] = "1"  # it would imitate a graphics card
             service = webdriver.WebKitGTKService(driver_path, env=os.environ | display)
             with webdriver.WebKitGTK(webdriver.WebKitGTKOptions(), service) as driver:
                 driver.set_window_size(WIDTH, HEIGHT + 100)

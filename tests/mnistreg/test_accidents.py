@@ -13,18 +13,21 @@ from mnistreg.objective import Objective
 from mnistreg.studies.equal_work import try_step_sizes
 
 X, Y = load_digits(return_X_y=True)
+PROBLEM = {"l2": 0.01, "pixel_scale": 16}
 
 
 @cache
 def digits(n):
-    data = Dataset(X[:n] / 16, Y[:n], X[1500:] / 16, Y[1500:], tuple("0123456789"))
-    return data, solve(data, 0.01)
+    """These are bytes, to be divided by 16, so they need no other kernels than MNIST does."""
+    x = X.astype(np.uint8)
+    data = Dataset(x[:n], Y[:n], x[1500:], Y[1500:], tuple("0123456789"))
+    return data, solve(data, **PROBLEM)
 
 
 @cache
 def least_distance(method, n, **keys):
     """Return the distance at the best step size, as the mean of three seeds."""
-    usual = {"batch_size": 64, "step_size": 1, "epochs": 10, "l2": 0.01, "schedule": "linear"}
+    usual = {"batch_size": 64, "step_size": 1, "epochs": 10, "schedule": "linear", **PROBLEM}
     trials = try_step_sizes(*digits(n), Settings(method=method, **usual, **keys), seeds=3)
     return trials.paths[trials.step_size == trials.best_step_size, -1].mean()
 
@@ -75,7 +78,7 @@ def test_one_more_row_changes_no_methods_distance(method):
 @pytest.mark.parametrize(("method", "sizes"), [("momentum", {64}), ("adam", {32, 64})])
 def test_nor_does_it_move_the_advice(method, sizes):
     """Adam's two sizes are so alike that the seed decides between them."""
-    advised = {advise(digits(n)[0], l2=0.01, method=method).batch_size for n in (1024, 1025)}
+    advised = {advise(digits(n)[0], method=method, **PROBLEM).batch_size for n in (1024, 1025)}
     assert advised <= sizes
 
 

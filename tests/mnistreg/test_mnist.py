@@ -17,11 +17,7 @@ from mnistreg.tracking.scoring import scorer_for
 
 ARTICLE = {"pixel_scale": 1, "l2": 0, "sampling": "in-order", "step_size": 1e-5}
 
-
-@pytest.fixture(autouse=True)
-def few_checkpoints(monkeypatch):
-    """Each checkpoint costs a pass over MNIST, and these tests read only the last."""
-    monkeypatch.setattr("mnistreg.tracking.series._FEWEST_CHECKPOINTS", 2)
+pytestmark = pytest.mark.usefixtures("few_checkpoints")
 
 
 def accuracies(data, settings, steps):

@@ -5,7 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from engines import CHROMIUM_FLAGS
+from engines import CHROMIUM, CHROMIUM_FLAGS
 from folders import Folder
 from playwright.sync_api import sync_playwright
 from problems import blobs
@@ -23,7 +23,7 @@ SETTINGS = (
 @pytest.fixture(scope="module")
 def browser():
     """One for each module, because Playwright holds the thread's event loop while it is open."""
-    found = program("chromium-headless-shell", "chromium-browser", "google-chrome", "chromium")
+    found = program(*CHROMIUM)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
 

@@ -15,7 +15,7 @@ PRINTED_BIAS = [
 
 
 @pytest.fixture(scope="module")
-def article(mnist, tmp_path_factory):
+def article(mnist, few_checkpoints, tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("article") / "course")
     folder.settings(ARTICLE, data="")
     return Computed(folder, mnist)
