@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,8 +38,10 @@ def main():
     if not (shutil.which("qemu-aarch64") and shutil.which("micromamba") and LIBC.is_dir()):
         sys.exit("This needs Linux, micromamba, and Debian's qemu-user and libc6-arm64-cross.")
     install()
+    plain = sysconfig.get_path("purelib")  # packages without compiled code work on any processor
+    paths = HOME / "packages", ROOT, ROOT / "tests", plain
     environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(map(str, [HOME / "packages", ROOT, ROOT / "tests"])),
+        "PYTHONPATH": os.pathsep.join(map(str, paths)),
         "NUMBA_CACHE_DIR": str(HOME / "kernels"),
         "NUMBA_CPU_NAME": "apple-m1",
         "NUMBA_CPU_FEATURES": "+neon",
