@@ -30,7 +30,7 @@ def check_values(name: str, count: int, verb: str = "has") -> None:
 def check_size(name: str, shape: tuple[int, ...], promised: int, found: int) -> None:
     """Refuse a stored array that has more or fewer bytes than its header promises."""
     if found != promised:
-        problem = f"is truncated to {found:,} bytes" if found < promised else "is too long"
+        problem = f"is truncated, and holds {found:,} bytes" if found < promised else "is too long"
         promise = f"its header promises {promised:,} bytes ({size_text(shape)} values)"
         raise DataError(f"{name} {problem}: {promise}. {DOWNLOAD_AGAIN}")
 

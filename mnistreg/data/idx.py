@@ -28,6 +28,7 @@ _IDX_END = (
 )
 _DEPTH = 3  # folders are searched this deep, as in data/MNIST/raw/<a folder named like the file>/
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_TRUSTED_BYTES = 1 << 26  # if a header promises more, the file's size is checked before reading
 
 
 @dataclass(frozen=True)
@@ -173,12 +174,22 @@ def read_idx(path: Path) -> Numbers:
     with unpacked(path) as stream:
         dtype, shape = _header(path, stream)
         start, size = stream.tell(), math.prod(shape) * dtype.itemsize
+        if size > _TRUSTED_BYTES:
+            check_size(str(path), shape, start + size, start + sum(map(len, _blocks(stream, size))))
+            stream.seek(start)
         content = bytearray()
-        while len(content) <= size and (block := stream.read(1 << 20)):
+        for block in _blocks(stream, size):
             content += block
     check_size(str(path), shape, start + size, start + len(content))
     array = np.frombuffer(content, dtype).reshape(shape)
     return array[:, 0] if _has_qmnist_labels(path, shape) else array
+
+
+def _blocks(stream: io.BufferedIOBase, size: int) -> Iterator[bytes]:
+    """Yield the stream's bytes, until it ends or has given more than `size`."""
+    while size >= 0 and (block := stream.read(1 << 20)):
+        size -= len(block)
+        yield block
 
 
 def _header(path: Path, stream: io.BufferedIOBase) -> tuple[np.dtype, tuple[int, ...]]:

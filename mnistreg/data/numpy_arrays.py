@@ -1,5 +1,6 @@
 """This module reads arrays, from memory or from .npz archives. Nothing is ever unpickled."""
 
+import io
 import math
 import re
 import zipfile
@@ -12,7 +13,7 @@ from numpy.lib import format as npy
 
 from mnistreg.arrays import Numbers
 from mnistreg.data.cells import as_text
-from mnistreg.data.errors import DataError, check_size, listing, reading
+from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
 
 _ROLES = {
@@ -21,6 +22,8 @@ _ROLES = {
 }
 _PARTS = {"train": r"train(ing)?", "test": r"test(ing)?|t10k", "": ""}
 _FIX = "Save it with numpy.savez(file, x_train=…, y_train=…, x_test=…, y_test=…)."
+_LONGEST_HEADER = 1 << 14
+_LONGEST_ITEM = 1 << 12
 
 
 def read_pairs(pairs: list[Any], options: ReadOptions) -> list[RawSplit]:
@@ -95,16 +98,22 @@ def _names(members: Iterable[str], part: str, role: str) -> list[str]:
 
 def _open_array(path: Path, key: str, info: zipfile.ZipInfo) -> LazyArray:
     name = f"{path} ({key})"
+    # zipfile unpacks other methods than NumPy's two without a bound on memory.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise DataError(f"{name} is compressed in a way that NumPy does not write. {_FIX}")
     with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:
-        old = npy.read_magic(member) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)
-        start = member.tell()
+        start = io.BytesIO(member.read(_LONGEST_HEADER))
+        old = npy.read_magic(start) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(start)
     if dtype.hasobject:
         raise DataError(
             f"{name} holds pickled Python objects, which are never loaded because they can run "
             "code. Convert it with .astype(float) or .astype(str), and save it again."
         )
-    check_size(name, shape, start + math.prod(shape) * dtype.itemsize, info.file_size)
+    if dtype.kind not in "biufSU" or dtype.itemsize > _LONGEST_ITEM:
+        raise DataError(f"{name} has the type {dtype}. Save real numbers, or short text as labels.")
+    check_values(name, math.prod(shape), "has a header that promises")
+    check_size(name, shape, start.tell() + math.prod(shape) * dtype.itemsize, info.file_size)
 
     def read_array() -> Numbers:
         with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:

@@ -25,6 +25,7 @@ SEPARATOR = "[^\"'\r\n]"  # a regular expression for the characters that are all
 NumberedLine = tuple[int, str]  # a line's number from 1, and its text
 
 LONGEST_ROW = 1 << 24
+_MOST_BLANK_ROWS = 1 << 21  # twice what a spreadsheet can hold
 _INVISIBLE = "\ufeff\x1a\n"  # a byte-order mark, and DOS's end-of-file character
 # The keys of these dictionaries are patterns for a file's first bytes.
 _BAD_DOWNLOADS = {
@@ -148,6 +149,7 @@ def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
         _refuse(path, stream.peek(256), _NOT_TEXT)
         try:
             with io.TextIOWrapper(stream, encoding or "utf-8") as text:
+                filled = 0
                 for number, line in enumerate(iter(lambda: text.readline(LONGEST_ROW), ""), 1):
                     if len(line) == LONGEST_ROW:
                         raise DataError(
@@ -157,7 +159,10 @@ def lines(path: Path, encoding: str | None) -> Iterator[NumberedLine]:
                     if "\0" in line:
                         raise DataError(f"{wrong} Row {number} holds a NUL character.")
                     if line := line.strip(_INVISIBLE).rstrip(" \n"):
+                        filled += 1
                         yield number, line + "\n"
+                    elif number > _MOST_BLANK_ROWS + 4 * filled:
+                        raise DataError(f"{path} has millions of blank rows. Remove them.")
         except (UnicodeError, LookupError) as error:
             raise DataError(wrong) from error
 

@@ -25,11 +25,11 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     with _workbook(path, data_only=False) as book:
         sheet = _choose_sheet(path, book.worksheets, options.sheet)
         name = f"{path} ({sheet.title})"
-        rows, formulas = _rows(sheet, lambda cell: cell.data_type == "f")
+        rows, formulas = _rows(name, sheet, lambda cell: cell.data_type == "f")
     if places := {cell.coordinate for cell in formulas}:
         with _workbook(path, data_only=True) as book:
             sheet = book[sheet.title]
-            rows, saved = _rows(sheet, lambda cell: getattr(cell, "coordinate", "") in places)
+            rows, saved = _rows(name, sheet, lambda cell: getattr(cell, "coordinate", "") in places)
         _refuse_unsaved(name, saved)
     width = max((len(cells) for _, cells in rows), default=0)
     check_values(name, len(rows) * width)
@@ -73,10 +73,14 @@ def _choose_sheet(path: Path, sheets: list[Any], setting: str | int | None) -> A
     )
 
 
-def _rows(sheet: Any, is_wanted: Callable[[Any], bool]) -> tuple[list[grid.Row], list[Any]]:
+def _rows(
+    name: str, sheet: Any, is_wanted: Callable[[Any], bool]
+) -> tuple[list[grid.Row], list[Any]]:
     """Return the filled rows as text, and the cells for which `is_wanted` is true."""
-    rows, wanted = [], list[Any]()
+    rows, count, wanted = [], 0, list[Any]()
     for number, cells in enumerate(sheet.rows, 1):
+        count += len(cells)
+        check_values(name, count, "has at least")
         wanted += filter(is_wanted, cells)
         if any(cell.value is not None for cell in cells):
             rows.append((number, [as_text(cell.value) for cell in cells]))

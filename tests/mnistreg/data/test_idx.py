@@ -125,7 +125,7 @@ def test_missing_file(folder, name):
         (b"version https://git-lfs.github.com/spec/v1", ["git lfs pull"]),
         (b"", ["empty", "0 bytes"]),
         (IMAGES[:10], ["truncated"]),
-        (IMAGES[:100], ["truncated to 100 bytes", "520 bytes"]),
+        (IMAGES[:100], ["truncated", "520 bytes", "holds 100"]),
         (gzip.compress(IMAGES)[:300], ["truncated"]),
         (gzip.compress(IMAGES)[:-3], ["truncated"]),
         (gzip.compress(IMAGES)[:-8] + bytes(8), ["damaged"]),

@@ -58,7 +58,7 @@ def test_one_pair_of_arrays(path, tmp_path):
         ({"x_train": X, "y_train": Y, "x_test": X}, ["test labels"]),
         ({"x_train": X, "y_train": Y, "test_pics": X}, ["test images", "test_pics"]),
         ({"x": X, "y": Y.astype(object)}, ["(y)", "pickled", "astype"]),
-        ({"x": X * 1j, "y": Y}, ["real numbers"]),
+        ({"x": X * 1j, "y": Y}, ["complex"]),
         ({"x": X.astype(str), "y": Y}, ["text"]),
         ({"x": X, "y": 3}, ["no examples"]),
         ({"x": X, "y": Y * 0}, ["only one class"]),

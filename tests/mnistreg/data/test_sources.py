@@ -149,10 +149,16 @@ OVERSIZED = {
     "idx": (lambda f: idx_with(f, bomb(idx_header((21, 10**4, 10**4)), b"\0", 2100)), LIMIT),
     "idx, both sets": (lambda f: idx_with(f, *WIDE), LIMIT),
     "idx promise": (lambda f: idx_with(f, *LESS_WIDE), "1,344,000,016 bytes"),
+    "idx.gz promise": (
+        lambda f: idx_with(f, bomb(LESS_WIDE[0], b"\0", 520), LESS_WIDE[1]),
+        "holds 545,259,536",
+    ),
     "idx.gz tail": (lambda f: idx_with(f, bomb(idx_header(X.shape), b"\0", 4000)), "too long"),
+    "npz": (lambda f: npz_promising(f, (21, 10**9)), LIMIT),
     "npz promise": (lambda f: npz_promising(f, (21, 9 * 10**7)), "promises 1,890,000,128 bytes"),
     "csv.gz": (lambda f: csv_with(f, bomb(b"", b"0," * 511 + b"0\n", 4000)), LIMIT),
     "csv.gz, one line": (lambda f: csv_with(f, bomb(b"", b"0,", 4000)), "row 1 is past the limit"),
+    "csv.gz, blank": (lambda f: csv_with(f, bomb(b"", b"\n", 4000)), "blank"),
 }
 CAPPED = """
 import resource, sys
