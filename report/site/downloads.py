@@ -61,7 +61,7 @@ def _table(frame: pd.DataFrame) -> bytes:
 
 
 def _cell(column: str, value: Any) -> Any:
-    """A column of whole numbers holds floats if it has a gap, but is still written as whole."""
+    """Return what to write for a cell. Whole numbers are floats in a column that has a gap."""
     return int(value) if column in _WHOLE and value != "" else in_spreadsheet(value)
 
 
