@@ -7,6 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Traits:
     options: tuple[str, ...] = ()  # those of `METHOD_OPTIONS` that it reads
+    has_kernel: bool = True  # if not, each of its steps has a fixed cost in Python
     is_plain: bool = False  # it steps along the gradient alone: on a full batch, gradient descent
     cancels_noise: bool = False  # its noise vanishes at the optimum, so it has no noise floor
     carries_gradients: bool = False  # a batch's gradient also moves the steps after its own
@@ -38,6 +39,7 @@ METHODS = {
         cancels_noise=True, costs_double=True, summed_gradients=3, stable_below=lambda mu: 2
     ),
     "saga": Traits(cancels_noise=True, summed_gradients=3, stable_below=lambda mu: 2),
+    "preconditioned": Traits(options=("directions",), has_kernel=False, stable_below=lambda mu: 2),
     "line-search": Traits(sizes_steps=True, costs_double=True),
     "lbfgs": Traits(
         sizes_steps=True,
@@ -59,7 +61,7 @@ def traits_of(method: object) -> Traits:
     """Return a method's traits. A user's own rule has none, except that it may read any option."""
     if isinstance(method, str) and method in METHODS:
         return METHODS[method]
-    return Traits(options=METHOD_OPTIONS)
+    return Traits(options=METHOD_OPTIONS, has_kernel=False)
 
 
 def no_choice_of_batch(method: object) -> str:

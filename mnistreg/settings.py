@@ -83,6 +83,7 @@ VALID = {
     "last_batch": _one_of(get_args(LastBatch)),
     "momentum": _FRACTION,
     "average_from": _FRACTION,
+    "directions": _COUNT,
     "seed": Valid("a whole number, 0 or more", int, lambda value: value >= 0),
     "pixel_scale": _POSITIVE,
     "train_size": _COUNT,
@@ -159,6 +160,7 @@ class Settings(Problem):
     method: str | Rule | RuleFile = DEFAULT_METHOD
     momentum: float = 0.9
     average_from: float = 0.5
+    directions: int = 1
     last_batch: LastBatch = "scale"
     warmup: float = 0.0
     final_batch_size: int | Literal["full"] | None = None
@@ -217,6 +219,11 @@ class Settings(Problem):
             return option in traits_of(self.method).options
         return option in self.passed_to_rule
 
+    @property
+    def flattened(self) -> int:
+        """Return the number of directions that a built-in method flattens."""
+        return self.directions if not self.has_own_rule and self.reads("directions") else 0
+
     def resolved(self, data: Dataset) -> Self:
         """Return these with defaults filled in, numeric batch sizes, and unused options reset."""
         stages = self.batching(self.n_train(data)).stages
@@ -255,6 +262,10 @@ class Settings(Problem):
 
     def batch(self, n: int, epoch: int = 0) -> int:
         return self.batching(n).at_epoch(epoch).batch_size
+
+    def least_cheap_batch(self, n: int) -> float:
+        """Return the batch size below which the fixed cost of each step makes trials slow."""
+        return n / (4096 if traits_of(self.method).has_kernel else 256)
 
     def is_full_batch(self, n: int) -> bool:
         """Return whether every epoch takes the full batch."""

@@ -137,11 +137,12 @@ def has_overflowed(theta: Floats) -> bool:
     return not np.abs(theta).max() <= OVERFLOW
 
 
-def guess_step_size(f: Objective, batch_size: float) -> float:
+def guess_step_size(f: Objective, batch_size: float, flattened_to: float = 1.0) -> float:
     """Guess SGD's step size, which grows with the batch size until the curvature limits it."""
     x = f.inputs(np.arange(0, f.n, -(-f.n // 500)))
     direction = np.abs(x).mean(axis=0)
     for _ in range(10):  # the power method, for the largest eigenvalue of the second moment
         direction = (x @ (direction / np.linalg.norm(direction))) @ x / len(x)
     noise = np.mean(np.sum(x * x, axis=1)) / batch_size
-    return float(1 / (1.4 * noise + np.linalg.norm(direction) / (5 * f.n_classes) + f.l2))
+    curvature = flattened_to * np.linalg.norm(direction) / (5 * f.n_classes)
+    return float(1 / (1.4 * noise + curvature + f.l2))

@@ -5,14 +5,18 @@ in proportion. But no step can be much above 2 / h, where h is the Hessian's lar
 the largest batch that costs nothing is about (2 / h) / (the best ratio of a small batch).
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from mnistreg.method_traits import traits_of
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Sharpness
 
 NEAR_ENOUGH = 1.25  # times the least distance
+_CONFIDENCE = 0.95  # that a batch size is near enough, or that it is not
 
 
 class Estimates(NamedTuple):
@@ -29,6 +33,31 @@ def largest_near(distances: Mapping[int, float], bound: float) -> int:
     """
     enough = NEAR_ENOUGH * max(min(distances.values()), 2 * bound)
     return max(size for size, distance in distances.items() if distance <= enough)
+
+
+def also_good(distances: Mapping[int, Sequence[float]], bound: float) -> tuple[int, int]:
+    """Return the largest batch size that is surely near enough, and the largest that may be.
+
+    Each size has its distance under the seeds 0, 1, 2 and so on. A seed orders the examples alike
+    for all sizes, so the test is Student's for pairs. A single distance counts as exact.
+    """
+    from scipy.special import stdtrit  # SciPy is slow to import
+
+    means = {size: float(np.mean(its)) for size, its in distances.items()}
+    nearest = min(means, key=means.__getitem__)
+    enough = NEAR_ENOUGH * np.maximum(distances[nearest], 2 * bound)
+    sure, possible = [nearest], [largest_near(means, bound)]
+    for size in filter(lambda size: math.isfinite(means[size]), means):
+        counts = len(distances[size]), len(enough)
+        seeds, error = min(counts) if min(counts) > 1 else max(counts), 0.0
+        if seeds > 1:
+            excess = np.resize(distances[size], seeds) - np.resize(enough, seeds)
+            error = stdtrit(seeds - 1, _CONFIDENCE) * excess.std(ddof=1) / math.sqrt(seeds)
+        if means[size] + error <= enough.mean():
+            sure.append(size)
+        elif means[size] - error <= enough.mean():
+            possible.append(size)
+    return min(max(sure), possible[0]), max(possible)
 
 
 def step_limits(sharpness: Sharpness, settings: Settings) -> Estimates:

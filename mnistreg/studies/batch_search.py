@@ -2,32 +2,39 @@
 
 It first tunes a small batch, from which `batch_rule` predicts the answer. It goes down from that
 prediction with single untuned runs, until one ends near enough. From there it tunes batch sizes,
-until one that is near enough lies next to one that is not.
+until one that is near enough lies next to one that is not. All that takes one seed. Further seeds
+go to the trials that could change the answer, until they settle it or cost too much.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mnistreg.data import Dataset
 from mnistreg.method_traits import traits_of
-from mnistreg.methods.descent import Pack, in_packs, updates_of
+from mnistreg.methods.descent import updates_of
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.step_search import search
-from mnistreg.studies.batch_rule import Estimates, batch_limits, largest_near, step_limits
-from mnistreg.studies.results import AdviceTrials, Sharpness
+from mnistreg.studies import batch_rule
+from mnistreg.studies.batch_rule import NEAR_ENOUGH, Estimates, batch_limits, largest_near
+from mnistreg.studies.results import Sharpness, Trials
+from mnistreg.studies.trials import Cell, TrialBook
 from mnistreg.tracking.warmup import warm_up
 
-_USUAL_TRIALS, _MOST_TRIALS = 14, 30
-_FEWEST_TRIALS = 3  # of one batch size
-_SMALL_STEPS = 4096  # the most steps in an epoch of the first batch size, since steps cost time
 _TINY = 2**22  # examples times parameters, of an epoch that takes about a millisecond
 _TIE = 1e-9  # the share by which two distances may differ and still be the same
 _ENOUGH = 8  # the first step size times the steps times l2. Beyond it, a run gains mostly noise
+_BELOW, _ABOVE = 2, 5  # the most powers of two around the best step size that the map shows
+
+_USUAL_SEEDS, _MOST_SEEDS = 12, 24  # on a small table, and where those leave the answer open
+_AVERAGED = 500  # seeds times weights, which measure a mean distance to within about 4%
+_AFFORDABLE = 1.3e10  # multiplications for all the seeds of one trial, which take about a second
+_EXAMPLE, _PYTHON_STEP = 700, 4e5  # the fixed costs of these, counted in multiplications
+_LEAST_MARGIN = 1.1  # within this factor, a further seed may always change the order of two trials
 
 
 def try_batch_sizes(
@@ -35,128 +42,158 @@ def try_batch_sizes(
     optimum: Optimum,
     sharpness: Sharpness,
     settings: Settings,
+    listed: Sequence[int] = (),
+    seeds: int | None = None,
     progress: Callable[[float], None] | None = None,
-) -> AdviceTrials:
-    """Run the search, and return its trials. It ignores the two sizes in `settings`."""
+) -> Trials:
+    """Run the search, and return its trials. It ignores the two sizes in `settings`.
+
+    The `listed` batch sizes are tried too, and if there are any, so are the step sizes that fill a
+    map. With a number of `seeds`, every batch size gets just so many.
+    """
     warm_up(data, "steps", "trials", method=settings.method)
-    f, limits = Objective(data, settings), step_limits(sharpness, settings)
-    tried = _Trials(f, optimum, settings, limits, progress or (lambda done: None))
-    sizes = _sizes(settings, f.n)
-
-    small = next(size for size in sizes if f.n <= _SMALL_STEPS * size)
-    step_size = tried.tune(small)
-    while step_size > limits.start and small > sizes[0]:  # the limit may have held it down
-        small = max(sizes[0], small // 4)
-        step_size = tried.tune(small)
-    if math.isinf(tried.distances()[small]):
-        return tried.record(small)
-
-    if f.n * math.prod(f.shape) < _TINY:  # with so few numbers, chance can favour any batch size
-        for size in sizes[sizes.index(small) :]:
-            if size not in tried.distances():
-                tried.tune(size)
-        return tried.record(small)
-
-    by_the_rule = batch_limits(limits, step_size / small).optimum
-    lowest, highest = max(tried.distances()), math.sqrt(2) * by_the_rule
-    likely = [size for size in reversed(sizes) if lowest < size <= highest]
-    wanted = next(filter(tried.keeps_up, likely), None) or tried.next_size(sizes)
-    while wanted:
-        tried.tune(wanted, most=max(_FEWEST_TRIALS, _MOST_TRIALS - tried.count))
-        wanted = tried.next_size(sizes) if tried.count + _FEWEST_TRIALS <= _MOST_TRIALS else None
-    return tried.record(small)
+    f = Objective(data, settings)
+    book = TrialBook(f, optimum, settings, bool(listed), progress)
+    found = _Search(book, f, optimum, settings, batch_rule.step_limits(sharpness, settings))
+    small = found.begin()
+    for size in listed:
+        found.tune(size)
+    for count in [seeds] if seeds else _seed_counts(f, settings, small):
+        found.repeat(count, everywhere=bool(seeds) or found.is_tiny)
+        if found.is_settled():
+            break
+    if listed:
+        found.fill_map()
+    return book.record(small, found.best)
 
 
-def _sizes(settings: Settings, n: int) -> list[int]:
-    """Return the powers of two below n, and n, except those that take too many steps to track."""
-    sizes = [*(2**power for power in range((n - 1).bit_length())), n]
-    return [size for size in sizes if replace(settings, batch_size=size).n_steps(n) <= MAX_STEPS]
+def _seed_counts(f: Objective, settings: Settings, small: int) -> Iterator[int]:
+    """Yield growing numbers of seeds. With fewer weights, one seed's distance strays more."""
+    weights = f.shape[0] * (f.n_classes - 1)
+    cost: float = settings.epochs * f.n * (f.shape[0] * f.n_classes + _EXAMPLE)
+    if not traits_of(settings.method).has_kernel:
+        cost += _PYTHON_STEP * replace(settings, batch_size=small).n_steps(f.n)
+    most = int(np.clip(_AFFORDABLE / cost, 1, _MOST_SEEDS))
+    count = int(np.clip(_AVERAGED / weights, 2, _USUAL_SEEDS))
+    while count < most:
+        yield count
+        count *= 2
+    yield most
 
 
-class _Trials:
-    """This runs trials, and keeps where each ended and each tuned batch size's best step size."""
+class _Search:
+    """This decides which trials to run, and keeps each tuned batch size's best step size."""
 
     def __init__(
-        self,
-        f: Objective,
-        optimum: Optimum,
-        settings: Settings,
-        limits: Estimates,
-        progress: Callable[[float], None],
+        self, book: TrialBook, f: Objective, optimum: Optimum, settings: Settings, limits: Estimates
     ) -> None:
-        self._f, self._settings, self._limits, self._progress = f, settings, limits, progress
-        self._star = f.pack(optimum.weights, optimum.bias)
+        self._book, self._f, self._settings, self._limits = book, f, settings, limits
         self._start, self._bound = optimum.norm, optimum.distance_bound
-        self._ends: dict[tuple[int, float], float] = {}  # by batch size and step size
-        self._best: dict[int, float] = {}
+        self._sizes = [  # the powers of two below n, and n, unless they take too many steps
+            size
+            for size in (*(2**power for power in range((f.n - 1).bit_length())), f.n)
+            if replace(settings, batch_size=size).n_steps(f.n) <= MAX_STEPS
+        ]
+        self.is_tiny = f.n * math.prod(f.shape) < _TINY  # then chance can favour any batch size
+        self.best: dict[int, float] = {}
 
-    @property
-    def count(self) -> int:
-        return len(self._ends)
+    def begin(self) -> int:
+        """Find the answer under one seed, and return the small batch that the rule starts from."""
+        sizes, n = self._sizes, self._f.n
+        small = next(size for size in sizes if size >= self._settings.least_cheap_batch(n))
+        while self.tune(small) > self._limits.start and small > sizes[0]:  # it may be held down
+            small = max(sizes[0], small // 4)
+        if math.isinf(self._means()[small]):
+            return small
+        if self.is_tiny:
+            wanted = sizes[sizes.index(small) :]
+        else:
+            by_the_rule = batch_limits(self._limits, self.best[small] / small).optimum
+            lowest, highest = max(self.best), math.sqrt(2) * by_the_rule
+            likely = (size for size in reversed(sizes) if lowest < size <= highest)
+            wanted = [next(filter(self._keeps_up, likely), small)]
+        for size in wanted:
+            self.tune(size)
+        self._bracket()
+        return small
 
-    def distances(self) -> dict[int, float]:
-        return {size: self._ends[size, step_size] for size, step_size in self._best.items()}
-
-    def tune(self, size: int, most: int = 2 * _MOST_TRIALS) -> float:
-        """Search for that batch size's best step size, and return it."""
-        first = self._likely_step_size(size)
+    def tune(self, size: int) -> float:
+        """Search for that batch size's best step size, by the mean over its seeds so far."""
+        book, first = self._book, self.best.get(size) or self._likely_step_size(size)
 
         def score(step_size: float) -> float:
             """Let the guess win a tie, so the search ends for a rule that ignores its step size."""
             detour = abs(math.log2(step_size / first))
-            return max(self._ends[size, step_size], self._bound) * (1 + _TIE * detour)
+            return max(book.mean((size, step_size)), self._bound) * (1 + _TIE * detour)
 
         def run(step_sizes: list[float], _: object) -> list[float]:
-            self._run(size, step_sizes)
+            book.run((size, step_size) for step_size in step_sizes)
             return step_sizes
 
         def gets_nowhere(step_sizes: Iterable[float]) -> bool:
-            return min(self._ends[size, one] for one in step_sizes) > self._start + self._bound
+            return min(book.mean((size, one)) for one in step_sizes) > self._start + self._bound
 
-        self._best[size] = search(first, run, score, most=most, may_lie_lower=gets_nowhere).best
-        return self._best[size]
+        self.best[size] = search(first, run, score, may_lie_lower=gets_nowhere).best
+        return self.best[size]
 
-    def keeps_up(self, size: int) -> bool:
+    def repeat(self, seeds: int, everywhere: bool) -> None:
+        """Give so many seeds to the trials that may be the best of their batch size.
+
+        Unless that is `everywhere`, it leaves out the batch sizes that are clearly behind.
+        """
+        while self._book.run(self._contenders(everywhere), seeds):
+            for size in list(self.best):
+                self.tune(size)
+            self._bracket()
+
+    def is_settled(self) -> bool:
+        distances = {cell[0]: self._book.distances(cell) for cell in self.best.items()}
+        low, high = batch_rule.also_good(distances, self._bound)
+        return low == high
+
+    def fill_map(self) -> None:
+        """Try shorter steps around each best one, and longer ones up to the first unstable."""
+        for size, best in self.best.items():
+            self._book.run((size, best / 2**power) for power in range(1, _BELOW + 1))
+            for cell in ((size, best * 2**power) for power in range(1, _ABOVE + 1)):
+                self._book.run([cell])
+                if self._book.trials[cell][0].unstable:
+                    break
+
+    def _means(self) -> dict[int, float]:
+        return {cell[0]: self._book.mean(cell) for cell in self.best.items()}
+
+    def _contenders(self, everywhere: bool) -> list[Cell]:
+        book, means = self._book, self._means()
+        margin = max(_LEAST_MARGIN, math.exp(3 * book.scatter()))
+        furthest = margin * NEAR_ENOUGH * max(min(means.values()), 2 * self._bound)
+        limits = {
+            size: margin * mean
+            for size, mean in means.items()
+            if math.isfinite(mean) and (everywhere or mean <= furthest)
+        }
+        return [cell for cell in book.trials if book.mean(cell) <= limits.get(cell[0], -1)]
+
+    def _keeps_up(self, size: int) -> bool:
         """Return whether that batch size ends near enough even without tuning."""
-        step_size = 2.0 ** round(math.log2(self._likely_step_size(size)))
-        self._run(size, [step_size])
-        distances = self.distances() | {size: self._ends[size, step_size]}
-        return largest_near(distances, self._bound) == size
+        self._book.run([cell := (size, 2.0 ** round(math.log2(self._likely_step_size(size))))])
+        return largest_near(self._means() | {size: self._book.mean(cell)}, self._bound) == size
 
-    def next_size(self, sizes: list[int]) -> int | None:
-        """Return the next batch size to tune, or None once the answer is bracketed."""
-        distances = self.distances()
-        chosen = largest_near(distances, self._bound)
-        larger = min((size for size in sizes if size > chosen), default=chosen)
-        if larger not in distances:
-            return larger
-        nearest = min(distances, key=distances.__getitem__)
-        if nearest == min(distances) != chosen:  # small batches are all alike
-            return None
-        smaller = max((size for size in sizes if size < nearest), default=nearest)
-        return None if smaller in distances else smaller
-
-    def record(self, small: int) -> AdviceTrials:
-        rows = [
-            (size, step_size, distance, step_size == self._best.get(size))
-            for (size, step_size), distance in sorted(self._ends.items())
-        ]
-        return AdviceTrials(small, *map(np.array, zip(*rows, strict=True)))
-
-    def _run(self, size: int, step_sizes: list[float]) -> None:
-        """Run those of the trials that have not been run yet."""
-        new = [step_size for step_size in step_sizes if (size, step_size) not in self._ends]
-        runs = [replace(self._settings, batch_size=size, step_size=step_size) for step_size in new]
-        for step_size, distance in zip(new, in_packs(self._f, runs, self._finish), strict=True):
-            self._ends[size, step_size] = distance
-        self._progress(self.count / max(_USUAL_TRIALS, self.count + _FEWEST_TRIALS))
-
-    def _finish(self, pack: Pack) -> Iterable[float]:
-        distances = pack.distances(np.array([pack.n_steps]), self._star)[:, 0]
-        return map(float, np.nan_to_num(distances, nan=math.inf))
+    def _bracket(self) -> None:
+        """Tune batch sizes until the answer has a larger neighbour that is not near enough."""
+        while True:
+            means = self._means()
+            chosen, nearest = largest_near(means, self._bound), min(means, key=means.__getitem__)
+            wanted = [min((size for size in self._sizes if size > chosen), default=chosen)]
+            if not nearest == min(means) != chosen:  # or else small batches are all alike
+                wanted += [size for size in self._sizes if size < nearest][-1:]
+            untuned = [size for size in wanted if size not in means]
+            if not untuned or math.isinf(means[nearest]):
+                return
+            self.tune(untuned[0])
 
     def _likely_step_size(self, size: int) -> float:
-        best, traits = self._best, traits_of(self._settings.method)
+        best, traits = self.best, traits_of(self._settings.method)
         if not best:
             is_noisy = traits.stable_below and not traits.cancels_noise
             return min(self._guess(size), self._enough(size) if is_noisy else math.inf)

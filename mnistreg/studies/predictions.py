@@ -42,8 +42,3 @@ def _scores(data: Dataset, weights: Floats, bias: Floats) -> Iterator[Floats]:
 
 def commonest_class(data: Dataset) -> int:
     return int(np.bincount(data.train_y).argmax())
-
-
-def commonest_accuracy(data: Dataset) -> float:
-    """Return the test accuracy of always naming the training set's commonest class."""
-    return float(np.mean(data.test_y == commonest_class(data)))

@@ -1,6 +1,6 @@
 """These are the studies' results. Reading them from a cache needs no compiled code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,47 +9,44 @@ from mnistreg.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class EqualWorkTrials:
-    """These are one batch size's trials. Each array has an entry for each step size and seed."""
-
-    best_step_size: float
-    step_size: Floats
-    seed: Ints
-    gap: Floats
-    test_loss: Floats
-    test_accuracy: Floats
-    train_seconds: Floats  # its share of a pass, while other trials ran beside it
-    unstable: NDArray[np.bool_]
-    path_steps: Ints  # the same for all entries
-    paths: Floats  # the distance to the optimum at those steps; NaN once a run has diverged
-    path_examples: Ints  # the gradients of single examples that those steps have needed
-
-
-@dataclass(frozen=True, eq=False)
-class DistancePath:
-    """This is a run's distance to the optimum at some steps. It is NaN once the run diverges."""
-
-    steps: Ints
-    distances: Floats
-
-
-@dataclass(frozen=True)
-class Sharpness:
-    """This is the Hessian's largest eigenvalue, at the start and at the optimum."""
-
-    start: float
-    optimum: float
-
-
-@dataclass(frozen=True, eq=False)
-class AdviceTrials:
-    """The arrays have an entry for each run, in the order of batch size and then of step size."""
+class Trials:
+    """These are a search's runs, in the order of batch size, step size and seed."""
 
     small_batch: int  # `batch_rule` starts from the best step size of this batch size
     batch_size: Ints
     step_size: Floats
-    distance: Floats  # infinite if it blew up
+    seed: Ints
     best: NDArray[np.bool_]  # true for the best step size of each tuned batch size
+    distance: Floats  # infinite if it blew up
+    test_accuracy: Floats
+    train_seconds: Floats  # its share of a pass, while other trials ran beside it
+    # The rest is measured in full only for a map.
+    test_loss: Floats
+    gap: Floats
+    unstable: NDArray[np.bool_]  # after its first quarter, it was further off than at its start
+    path_steps: Ints  # a row for each run
+    path_examples: Ints  # the gradients of single examples that those steps have needed
+    paths: Floats  # the distance to the optimum at those steps; NaN once a run has diverged
+
+
+@dataclass(frozen=True, eq=False)
+class Sharpness:
+    """This has the Hessian's largest eigenvalue, at the start and at the optimum."""
+
+    start: float
+    optimum: float
+    direction: Floats = field(repr=False)  # the eigenvector at the optimum, [row, class]
+    mean_share: float  # of the eigenvalue at the start, that the inputs' mean alone accounts for
+
+
+@dataclass(frozen=True, eq=False)
+class ValleyPath:
+    """This has a run's error at some steps: along the valley, across it, and in all directions."""
+
+    step: Ints
+    along: Floats
+    across: Floats
+    distance: Floats
 
 
 @dataclass(frozen=True, eq=False)

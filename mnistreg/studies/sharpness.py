@@ -1,33 +1,72 @@
-"""This module finds the sharpest curvature of f, which limits the step size."""
+"""This module finds the sharpest curvature of f, and follows runs across and along its valley."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats
+from mnistreg.batching import even_marks
 from mnistreg.data import Dataset
+from mnistreg.flattening import flattening
+from mnistreg.methods.descent import Descent
+from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum
-from mnistreg.studies.results import Sharpness
+from mnistreg.settings import Settings
+from mnistreg.studies.results import Sharpness, ValleyPath
+
+_POINTS = 601  # of a path
 
 
-def sharpness(data: Dataset, optimum: Optimum) -> Sharpness:
+def sharpness(data: Dataset, optimum: Optimum, directions: int = 0) -> Sharpness:
+    """Measure the Hessian H, or P^(1/2) H P^(1/2) if so many `directions` are flattened."""
     f = Objective(data, optimum.problem)
-    start, star = np.zeros(f.shape), f.pack(optimum.weights, optimum.bias)
-    with threadpool_limits(1, "blas"):
-        return Sharpness(_largest_eigenvalue(f, start), _largest_eigenvalue(f, star))
+    p = flattening(data, optimum.problem, directions) if directions else None
+
+    def root(vector: Floats) -> Floats:
+        return p.times(vector, 0.5) if p else vector
+
+    start, _ = _sharpest(f, np.zeros(f.shape), root)
+    at_optimum, direction = _sharpest(f, f.pack(optimum.weights, optimum.bias), root)
+    mean = f.gain * f.x.mean(axis=0, dtype=float)
+    return Sharpness(start, at_optimum, direction, float(np.sum(mean**2)) / f.n_classes / start)
 
 
-def _largest_eigenvalue(f: Objective, theta: Floats) -> float:
+def _sharpest(
+    f: Objective, theta: Floats, root: Callable[[Floats], Floats]
+) -> tuple[float, Floats]:
     _, _, p = f.evaluate(theta)
     hessian, size = f.hessian(p), math.prod(f.shape)
 
     def product(vector: Floats) -> Floats:
-        return hessian(vector.reshape(f.shape)).ravel()
+        return root(hessian(root(vector.reshape(f.shape)))).ravel()
 
     matrix = LinearOperator((size, size), matvec=product, dtype=np.float64)
     first = np.random.default_rng(0).standard_normal(size)
-    (largest,) = eigsh(matrix, 1, v0=first, tol=1e-4, return_eigenvectors=False)
-    return float(largest)
+    with threadpool_limits(1, "blas"):
+        (value,), vectors = eigsh(matrix, 1, v0=first, tol=1e-4)
+    return float(value), vectors.reshape(f.shape)[:, : f.n_classes].copy()
+
+
+def valley_path(
+    data: Dataset, optimum: Optimum, sharpness: Sharpness, settings: Settings
+) -> ValleyPath:
+    """Project a run's error on the sharpest direction, and on the rest of its way from the start.
+
+    The path ends early if the run overflows.
+    """
+    f = Objective(data, settings)
+    star, across = f.pack(optimum.weights, optimum.bias)[:, : f.n_classes], sharpness.direction
+    along = star - np.sum(star * across) * across
+    along /= math.sqrt(np.sum(along**2)) or 1
+    descent, points = Descent(f, settings), []
+    for step in even_marks(descent.n_steps, _POINTS).tolist():
+        error = descent.finish(step)[:, : f.n_classes] - star
+        if has_overflowed(error):
+            break
+        distance = math.sqrt(np.sum(error**2))
+        points.append((step, np.sum(error * along), np.sum(error * across), distance))
+    return ValleyPath(*map(np.array, zip(*points, strict=True)))

@@ -1,7 +1,12 @@
 """This module repeats a run without tracking it: for its end, its rounding, or its seconds."""
 
-import numpy as np
+import time
+from dataclasses import replace
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mnistreg import model
 from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
 from mnistreg.methods.descent import Descent, Pack, in_packs
@@ -14,6 +19,8 @@ from mnistreg.tracking.warmup import warm_up
 
 _ENOUGH = 0.03  # seconds, beyond which further epochs tell little more
 _SHORT = 0.3  # seconds, in which cold caches or a disturbance still show
+_SAMPLE = 2**22  # values of the examples on which the listing is timed, to bound its memory
+_LISTING_STEPS = 200
 
 
 def last_iterate(data: Dataset, settings: Settings) -> LastIterate:
@@ -47,6 +54,23 @@ def time_steps(data: Dataset, settings: Settings, steps: int) -> Timing:
     if timed.seconds < _SHORT:
         timed = min(timed, _timed(f, settings, steps), key=lambda one: one.seconds / one.step)
     return Timing(timed.seconds * steps / timed.step)
+
+
+def time_listing(data: Dataset, settings: Settings) -> Timing:
+    """Time some steps of the plain NumPy model on one core, and extrapolate to the whole run."""
+    f = Objective(data, settings)
+    n = min(f.n, max(2, _SAMPLE // f.shape[0]))
+    size = n if settings.is_full_batch(f.n) else min(settings.batch(f.n), n - 1)
+    sample = replace(settings, batch_size=size, epochs=_LISTING_STEPS, last_batch="drop")
+    x = np.ascontiguousarray(f.inputs(np.arange(n))[:, :-1])
+    times: list[float] = []
+    with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+        for _ in model.descend(x, f.y[:n], f.n_classes, sample):
+            times.append(time.perf_counter())
+            if len(times) > _LISTING_STEPS or (len(times) > 3 and times[-1] - times[0] > _ENOUGH):
+                break
+    per_example = float(np.median(np.diff(times))) / size
+    return Timing(per_example * settings.epochs * f.n)
 
 
 def _timed(f: Objective, settings: Settings, steps: int) -> Descent:

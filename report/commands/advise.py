@@ -1,9 +1,8 @@
-"""The command `advise` runs the study `advice` for one budget and method, and prints the answer."""
+"""The command `advise` searches for the batch size for one budget and method, and prints it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from mnistreg import Settings
+from mnistreg import Dataset, Settings
 from mnistreg.data.errors import in_toml
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
 from mnistreg.settings import DEFAULT_L2, VALID, Problem
@@ -14,13 +13,12 @@ from ..config.keys import PROBLEM_KEYS
 from ..config.overrides import Override
 from ..config.reading import read
 from ..config.schema import Config
-from ..findings.base import finding
-from ..findings.batch_choice import reason
 from ..runs import executors
 from ..runs.experiments import Results
 from ..runs.result_cache import Cache
 from ..runs.runner import Runner
-from ..studies import advice
+from ..studies import search
+from ..studies.search.keys import AdviceKeys, Case, Searches
 from ..support import terminal
 from ..support.errors import InputError
 from ..support.files import locked
@@ -46,36 +44,41 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     if problem.train_size == 1:
         raise InputError("With one training example, there is only one batch size.")
 
+    case = _case(project, config, keys, data)
     with locked(project.cache):
         migrate(project)
         cache = Cache(project.cache / "results", data, force=False)
         runner = Runner(cache, executors.here(data, keys.typical_runs()))
-        tables = ResultTables(advice.measure(keys, Results(data), runner), {})
+        found = search.search([case], Results(data), runner)[case]
+        tables = ResultTables(search.answer_tables(found, "advice", runner), {})
     words = Words(Templates(project), "en")
-    [row] = advice.findings.advice_rows(tables)
-    answer = advice.findings.answer(tables, row)
-    if not answer.choice.is_made:
-        found = finding("recommendation", "no progress", **answer.evidence())
-        raise InputError(found.with_fix(words))
+    findings = {one.id: one for one in search.findings.find(tables)}
+    if not found.has_answer:
+        raise InputError(findings["recommendation"].with_fix(words))
 
-    why = reason(answer)
-    terminal.say(f"\nWith l2 = {row.l2:g}, after {row.trials} trials:")
-    terminal.say(words.text("recommendation", "from advice", **answer.evidence()))
-    terminal.say(words.text(why.kind, why.verdict, **why.evidence))
+    terminal.say(f"\nWith l2 = {problem.l2:g}, after {found.advice.trials} trials:")
+    for name in ("recommendation", "criterion", "reason"):
+        terminal.say(findings[name].with_fix(words))
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
-    [search] = keys.searches(data)
-    advised = replace(search, batch_size=row.batch_size, step_size=row.step_size)
-    line = _line(advised, Problem(**in_file.given()).problem(data))
+    line = _line(found.advice.settings, Problem(**in_file.given()).problem(data))
     terminal.say(f"\nTo run it, paste this into an experiment's runs:\n  {line},")
 
 
-def _keys(project: Project, config: Config, epochs: int, method: str) -> advice.Keys:
+def _case(project: Project, config: Config, keys: AdviceKeys, data: Dataset) -> Case:
+    """Return the search. If the report asks the same question, it is the report's own."""
+    of_report = studies.plan(project.folder, config, data)[0].get("search")
+    searches = of_report or Searches.of({"advice": keys})
+    assert isinstance(searches, Searches)
+    return searches.model_copy(update={"advice": keys}).advised(data)[0]
+
+
+def _keys(project: Project, config: Config, epochs: int, method: str) -> AdviceKeys:
     """Take all other keys from `[studies.advice]`, so that the answer is the report's."""
     if not VALID["method"].accepts(method):
         raise InputError(f"--method must be {VALID['method'].wanted}, not {method!r}.")
     if refusal := no_choice_of_batch(method):
         raise InputError(refusal)
-    given = config.studies.advice or advice.Keys()
+    given = config.studies.advice or AdviceKeys()
     keys = given.model_copy(update={"epochs": [epochs], "method": [method]})
     keys = keys.completed(config.problem, project.folder)
     if keys.l2 == 0:
@@ -91,7 +94,7 @@ def _ignored_overrides(overrides: Sequence[str]) -> Iterator[str]:
         match override.names:
             case ("studies", "advice", "epochs" | "method" as flag, *_):
                 yield f"--set {override.key} changes nothing here. Use --{flag}."
-            case ("data" | "problem", *_) | ("studies", "advice", *_):
+            case ("data" | "problem", *_) | ("studies", "advice" | "equal_work", *_):
                 pass
             case _:
                 yield f"--set {override.key} changes nothing here."

@@ -65,10 +65,13 @@ runs = [
 # Every batch size gets the same epochs, and its own best step size.
 [studies.equal_work]
 
-# The batch size and step size for other budgets and methods. For just one: advise --epochs 5
+# The same search for other budgets and methods. For just one: advise --epochs 5
 [studies.advice]
 epochs = {budgets}
 method = ["sgd", "momentum"]
+
+# The same search with the sharpest curvature flattened, which should let the batch grow.
+[studies.flattening]
 
 # The first experiment under more seeds, so that its settings can be told apart.
 [studies.comparison]

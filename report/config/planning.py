@@ -28,6 +28,7 @@ _NOT_IN_ID = {
     "method": "sgd",
     "momentum": 0.9,
     "average_from": 0.5,
+    "directions": 1,
     "last_batch": "keep",
     "warmup": 0.0,
     "final_batch_size": None,

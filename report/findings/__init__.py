@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mnistreg import Dataset
-from mnistreg.studies.predictions import commonest_accuracy
 
 from ..tables import ResultTables
 from . import endings, experiments, runs, warnings
@@ -17,7 +16,7 @@ def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from warnings.of_runs(tables, data)
     yield from warnings.of_last_batches(tables)
     yield from runs.optima(tables)
-    yield from experiments.each_experiment(tables, commonest_accuracy(data))
+    yield from experiments.each_experiment(tables)
     yield from runs.each_run(tables)
     yield from runs.each_part(tables)
     yield from runs.samples(tables, data)

@@ -25,6 +25,7 @@ COST_FACTOR = 1.25  # costs within this factor count as equal
 HALF_POINT = 0.005  # accuracies that differ by less count as equal
 CLEAR_LEAD = 0.05  # if such a lead in accuracy is not significant, the examples are too few
 SHORTEST_TIME = 0.05  # seconds; shorter times are mostly the clock's noise
+_PROGRESS = 0.8  # a run that keeps more than this share of its first distance shows nothing
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,17 @@ def finding(name: str, verdict: str, /, **evidence: Value | np.generic) -> Findi
 
 def warning(name: str, verdict: str, /, **evidence: Value | np.generic) -> Finding:
     return replace(finding(name, verdict, **evidence), alarm="warning")
+
+
+def gets_far(distance: float, start: float) -> bool:
+    """Tell whether a run has come far enough from its first distance, `start`, to be judged."""
+    return distance < _PROGRESS * start
+
+
+def no_progress(start: float, least: float, epochs: int) -> Finding:
+    """Make the recommendation for runs that hardly move. `least` is NaN if they all diverged."""
+    evidence = {"start": start, "nearest_distance": least, "all_diverged": math.isnan(least)}
+    return finding("recommendation", "no progress", **evidence, epochs=epochs)
 
 
 def sampling_error(accuracy: float, n: int) -> float:

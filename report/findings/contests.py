@@ -3,28 +3,26 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from mnistreg.studies import statistics
 
-from .base import COST_FACTOR, EQUAL, NOTHING, SHORTEST_TIME, SIGNIFICANCE, TIE, Evidence
-
-Name = TypeVar("Name", bound=str | int)  # of a setting, or its batch size
+from .base import EQUAL, SIGNIFICANCE, TIE, Evidence
 
 # Against the best, another entry is shown to be worse, is shown to be as good, or neither.
 Standing = Literal["behind", "level", "open"]
 
-_ALIKE_SECONDS = 0.01  # the order of two shorter times changes from build to build
+_ALIKE = 1.1  # distances within this factor count as equal
 _APART = 2  # a factor between all seeds of two settings, which a test on three seeds can miss
 
 
 @dataclass(frozen=True)
-class Entry(Generic[Name]):
+class Entry:
     """An Entry holds one setting's value under each of its seeds."""
 
-    name: Name
+    name: str
     values: tuple[float, ...]
 
     @property
@@ -33,15 +31,15 @@ class Entry(Generic[Name]):
 
 
 @dataclass(frozen=True)
-class Contest(Generic[Name]):
+class Contest:
     """A Contest holds the entries from the best to the worst, and the verdict on them."""
 
-    verdict: str  # "none", "only", "winner", EQUAL, TIE or NOTHING
-    ranked: list[Entry[Name]]
-    rivals: list[Entry[Name]]  # the others that are not shown to be behind the best
+    verdict: str  # "none", "only", "winner", EQUAL or TIE
+    ranked: list[Entry]
+    rivals: list[Entry]  # the others that are not shown to be behind the best
 
     @property
-    def tied(self) -> list[Name]:
+    def tied(self) -> list[str]:
         """Return the names of the best and of its rivals."""
         return [entry.name for entry in self.ranked[:1] + self.rivals]
 
@@ -69,11 +67,11 @@ class Contest(Generic[Name]):
 
 
 def contest(
-    entries: Iterable[Entry[Name]],
-    judge: Callable[[Entry[Name], Entry[Name], float], Standing],
+    entries: Iterable[Entry],
+    judge: Callable[[Entry, Entry, float], Standing],
     *,
     highest_wins: bool = False,
-) -> Contest[Name]:
+) -> Contest:
     """Rank the entries, and call `judge` with the best, each other one, and the p to get below.
 
     Each is judged against the best alone. So a steady entry can be shown to be behind, while one
@@ -92,29 +90,17 @@ def contest(
     return Contest(TIE if "open" in standings.values() else EQUAL, ranked, rivals)
 
 
-def ratio_contest(
-    entries: Iterable[Entry[Name]], factor: float = COST_FACTOR, least: float = 1e-12
-) -> Contest[Name]:
-    """Find the lowest cost or distance. Values within `factor`, or below `least`, are equal."""
+def distance_contest(entries: Iterable[Entry], least: float) -> Contest:
+    """Find the least distance. Those below `least` are equal."""
 
-    def judge(best: Entry[Name], other: Entry[Name], threshold: float) -> Standing:
+    def judge(best: Entry, other: Entry, threshold: float) -> Standing:
         ours, theirs = (np.log(np.maximum(entry.values, least)).tolist() for entry in (best, other))
-        if other.mean > factor * max(best.mean, least):
+        if other.mean > _ALIKE * max(best.mean, least):
             is_far_apart = min(other.values) > _APART * max(best.values)
             is_shown = is_far_apart or statistics.over_seeds(ours, theirs) < threshold
             return "behind" if is_shown else "open"
         # Means that agree show nothing if single seeds are far apart.
-        is_steady = max(ours + theirs) - min(ours + theirs) <= 2 * math.log(factor)
+        is_steady = max(ours + theirs) - min(ours + theirs) <= 2 * math.log(_ALIKE)
         return "level" if is_steady else "open"
 
     return contest(entries, judge)
-
-
-def cost_contest(entries: Iterable[Entry[Name]], cost: str) -> Contest[Name]:
-    """Find the lowest value of the column `cost`, which counts steps, examples or seconds."""
-    if not cost.endswith("seconds"):
-        return ratio_contest(entries)
-    result = ratio_contest(entries, least=_ALIKE_SECONDS)
-    if len(result.ranked) > 1 and result.ranked[-1].mean < SHORTEST_TIME:
-        return Contest(NOTHING, result.ranked, result.rivals)
-    return result

@@ -1,6 +1,7 @@
 """These findings say how the settings of an experiment end, over all their seeds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 from scipy.special import ndtri
@@ -8,8 +9,16 @@ from scipy.special import ndtri
 from ..tables import ResultTables, RunRow
 from ..tables.runs import Baseline, Comparison
 from .base import CLEAR_LEAD, HALF_POINT, SIGNIFICANCE, Finding, finding
-from .contests import Entry, Standing, contest
-from .groups import Groups, compared_groups, distinct_names, parts, runs_of, shared_optimum
+from .contests import Entry, Standing, contest, distance_contest
+from .groups import (
+    Groups,
+    compared_groups,
+    distinct_names,
+    do_equal_work,
+    parts,
+    runs_of,
+    shared_optimum,
+)
 from .trends import ARRIVED, final_trend
 
 _NEARLY_AS_GOOD = 0.02  # in accuracy
@@ -21,7 +30,11 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     for name, runs in tables.by_experiment().items():
         settings = groups[groups["experiment"] == name]
         tests = [test for test in comparisons if test.experiment == name]
-        yield _best_accuracy(name, tests, settings.set_index("name"))
+        stable = settings[settings["status"] == "ok"]
+        is_fair = len(stable) < 2 or do_equal_work(runs)
+        accuracy = _best_accuracy(name, tests, settings.set_index("name"))
+        for found in (accuracy, *_closest(tables, name, runs)):
+            yield found if is_fair else replace(found, verdict="unequal work")
         yield from _ranges(tables, runs, settings)
         if shared_optimum(tables, runs) and (settings["status"] == "ok").all():
             yield from _lag(name, settings, tables.series[runs[0].id]["distance"].iloc[0])
@@ -55,6 +68,20 @@ def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFr
         shortened=tests[0].test_size < settings["test_size"].max(),
         always_lower=rivals.index[is_always_lower].tolist(),
     )
+
+
+def _closest(tables: ResultTables, experiment: str, runs: list[RunRow]) -> Iterator[Finding]:
+    """Say which setting ends nearest the optimum."""
+    if not (groups := compared_groups(tables, runs)):
+        return
+    name, runs, ends = f"closest:{experiment}", runs_of(groups), tables.frames["endings"]
+    if optimum := shared_optimum(tables, runs):
+        distances = ends[ends["experiment"] == experiment].groupby("name")["distance"]
+        entries = [Entry(group, tuple(distances.get_group(group))) for group in groups]
+        result = distance_contest(entries, least=2 * optimum.distance_bound + 1e-12)
+        yield finding(name, result.verdict, **result.evidence())
+    else:
+        yield finding(name, "different problems" if any(run.l2 for run in runs) else "no optimum")
 
 
 def _standing(test: Comparison, threshold: float) -> Standing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..config.keys import PROBLEM_KEYS
 from ..tables import OptimumRow, ResultTables, RunRow
 
 Groups = dict[str, list[RunRow]]  # the runs of each group, by its name
@@ -72,22 +73,11 @@ def shared_optimum(tables: ResultTables, runs: Iterable[RunRow]) -> OptimumRow |
     return None
 
 
-def least_work(tables: ResultTables, runs: Iterable[RunRow]) -> tuple[int, bool]:
-    """Return how many examples the shortest run sees, and whether all see that many."""
-    totals = [int(tables.series[run.id]["examples"].iloc[-1]) for run in runs]
-    return min(totals), min(totals) == max(totals)
+def do_equal_work(runs: Iterable[RunRow]) -> bool:
+    """Tell whether all runs make as many passes over the data. Only then are their ends ranked."""
+    return len({run.epochs for run in runs}) == 1
 
 
-def progress_after(
-    examples: int, tables: ResultTables, seeds: list[RunRow]
-) -> tuple[int, tuple[float, ...]]:
-    """Return a setting's steps and distances after so many examples. At its end all seeds count."""
-    rows = []
-    for run in seeds:
-        series = tables.series[run.id]
-        rows.append(series[series["examples"] <= examples].iloc[-1])
-    steps, distances = int(rows[0]["step"]), [row["distance"] for row in rows]
-    if steps == seeds[0].steps:
-        endings = tables.frames["endings"]
-        distances = endings.loc[endings["id"].isin([run.id for run in seeds]), "distance"].tolist()
-    return steps, tuple(distances)
+def swept_keys(runs: list[RunRow]) -> list[str]:
+    """Return those keys of the problem that these runs vary."""
+    return [key for key in PROBLEM_KEYS if len({getattr(run, key) for run in runs}) > 1]

@@ -2,36 +2,26 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from mnistreg import Dataset
 from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
-from ..config.planning import first_experiment
 from ..tables import ResultTables, RunRow
 from .base import HALF_POINT, Finding, finding, warning
 from .groups import parts
-from .trends import ARRIVED, Steadiness, Trend, final_trend, last_quarter
+from .trends import Steadiness
 
 
 def each_run(tables: ResultTables) -> Iterator[Finding]:
-    """Say how each run's accuracy and distance behave."""
-    runs, seeds = tables.runs(), dict[tuple[str, str], list[RunRow]]()
-    for run in runs:
+    """Say how each run's accuracy behaves."""
+    for run in tables.runs():
         if run.status == "ok":
-            seeds.setdefault((run.experiment, run.group), []).append(run)
-    trends = {group: final_trend(tables, members) for group, members in seeds.items()}
-    for run in runs:
-        if run.status == "diverged":
+            yield _accuracy(run, Steadiness.of(tables.series[run.id]))
+        else:
             step, product = int(run.diverged_at), run.step_size * run.l2
             overshoots = product > 2 and bool(traits_of(run.method).summed_gradients)
             evidence = {"step": step, "product": product, "overshoots": overshoots}
             yield finding(f"accuracy:{run.id}", "diverged", **evidence)
-            continue
-        series = tables.series[run.id]
-        yield _accuracy(run, Steadiness.of(series))
-        yield _approach(run, series, trends[run.experiment, run.group])
 
 
 def _accuracy(run: RunRow, steadiness: Steadiness) -> Finding:
@@ -56,24 +46,6 @@ def _accuracy(run: RunRow, steadiness: Steadiness) -> Finding:
     )
 
 
-def _approach(run: RunRow, series: pd.DataFrame, trend: Trend) -> Finding:
-    verdict: str = trend.verdict
-    if run.distance_to != "optimum":
-        verdict = "last-iterate"
-    elif run.distance < ARRIVED:
-        verdict = "arrived"
-    distances = series["distance"].to_numpy()
-    start, late = distances[0], last_quarter(distances)
-    return finding(
-        f"approach:{run.id}",
-        verdict,
-        start=start,
-        final=run.distance,
-        low=late.min(),
-        high=late.max(),
-    )
-
-
 def optima(tables: ResultTables) -> Iterator[Finding]:
     """Say whether each problem's optimum is certified, or whether it is proved to have none."""
     for place, row in enumerate(tables.optima, 1):
@@ -95,25 +67,13 @@ def optima(tables: ResultTables) -> Iterator[Finding]:
 
 
 def each_part(tables: ResultTables) -> Iterator[Finding]:
-    """Say how much work the runs in each part of an experiment do, and with which step sizes."""
-    first = first_experiment(tables.runs())
+    """Say so where step sizes that were written for another problem have been tuned again."""
     for runs in tables.by_experiment().values():
         for key, members in parts(runs):
-            yield _setup(key, members, is_first=runs == first)
-            yield from _step_sizes(key, members)
-
-
-def _step_sizes(key: str, runs: list[RunRow]) -> Iterator[Finding]:
-    """Say where the step sizes come from, unless all are tuned, which their table already shows."""
-    chosen_for = list(dict.fromkeys(run.step_size_for for run in runs if run.step_size_for))
-    written = {run.group for run in runs if not (run.tuned or _has_natural_step(run))}
-    are_all = not any(run.tuned for run in runs)
-    if chosen_for:
-        yield finding(f"step_sizes:{key}", "retuned", chosen_for=chosen_for)
-    elif written:
-        yield finding(f"step_sizes:{key}", "written", count=len(written), are_all=are_all)
-    elif len(runs) == 1 and runs[0].tuned:
-        yield finding(f"step_sizes:{key}", "tuned")
+            if others := [run.step_size_for for run in members if run.step_size_for]:
+                yield finding(
+                    f"step_sizes:{key}", "retuned", chosen_for=list(dict.fromkeys(others))
+                )
 
 
 def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
@@ -122,26 +82,3 @@ def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
         asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima)}
         if sizes := sorted(n for n in asked if not isinstance(fair_sample(labels, n), slice)):
             yield finding(f"sample:{part}", part, sizes=sizes)
-
-
-def _has_natural_step(run: RunRow) -> bool:
-    return run.step_size == traits_of(run.method).natural_step_size
-
-
-def _setup(key: str, runs: list[RunRow], is_first: bool) -> Finding:
-    epochs, schedules = {run.epochs for run in runs}, set(map(_schedule, runs))
-    verdict = "equal work" if len(epochs) == 1 else "unequal work"
-    return finding(
-        f"setup:{key}",
-        "one" if len({run.group for run in runs}) == 1 else verdict,
-        schedule=schedules.pop() if len(schedules) == 1 else "mixed",
-        step_sizes=sorted({run.step_size for run in runs}),
-        epochs=sorted(epochs),
-        is_first=is_first,
-    )
-
-
-def _schedule(run: RunRow) -> str:
-    if run.is_constant:
-        return "constant"
-    return "mixed" if run.schedule == "constant" else "decaying"

@@ -14,7 +14,7 @@ from mnistreg.kernels.prepared import forget, prepared
 from mnistreg.results import Classifier, Optimum, Run
 from mnistreg.settings import Settings
 from mnistreg.studies.design import validation_split
-from mnistreg.studies.results import AdviceTrials
+from mnistreg.studies.results import Trials
 
 R = TypeVar("R")
 
@@ -50,7 +50,7 @@ class Job(Generic[R]):
         if split := self.validation:
             whole = data
             data = prepared(whole, "validation", split, lambda: validation_split(whole, *split))
-        extra = {"progress": progress} if self.result in (Run, AdviceTrials) else {}
+        extra = {"progress": progress} if self.result in (Run, Trials) else {}
         result = resolve_name(self.function)(data, **self.arguments, **extra)
         if isinstance(result, Classifier):  # the cache holds flat records, and no names of classes
             result = replace(result, coding=None)

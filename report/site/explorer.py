@@ -22,7 +22,7 @@ from ..figures.analysis import Analysis
 from ..figures.curves import label
 from ..figures.palette import styled_groups
 from ..figures.shapes import SYMBOLS
-from ..studies.equal_work import figures as equal_work
+from ..studies.search import figures as equal_work
 from ..support.migration import unused_scripts
 from ..tables import RunRow
 from ..wording import formats
@@ -170,7 +170,7 @@ def _cells(analysis: Analysis, root: str) -> Iterator[dict[str, Any]]:
             "step_size": step_size,
             "epochs": setup.epochs,
             "row": equal_work.step_size_label(step_size),
-            "entry": "×" if cell["unstable"] else formats.number(cell["distance"]),
+            "entry": "×" if cell["is_lost"] else formats.number(cell["distance"], 2),
             "tint": f"{cell['colour']}{round(255 * cell['opacity']):02x}",
             "best": cell["best"],
             "stored": {

@@ -19,21 +19,26 @@ from ..runs.runner import Runner
 from ..tables import Frames
 from ..tables.runs import tabulate, tabulate_endings
 from ..wording.words import Words
-from . import advice, arrival, equal_work, errors, noise_floor, replication, scaling
+from . import arrival, errors, noise_floor, recommendation, replication, scaling, search
 from .answer_figure import answer
-from .recommendation import recommend
+from .search.keys import TABLES, Searches
 from .study import ComparisonKeys, Study, StudyKeys
 
 # The studies `arrival`, `replication` and `errors` have no keys, and always run.
 STUDIES: dict[str, Study[Any]] = {
+    "search": search.STUDY,
     "scaling": scaling.STUDY,
     "noise_floor": noise_floor.STUDY,
-    "equal_work": equal_work.STUDY,
-    "advice": advice.STUDY,
 }
 
-_KEYS = {name: study.keys for name, study in STUDIES.items()}
-SCHEMA = with_studies({"comparison": ComparisonKeys, **_KEYS})
+SCHEMA = with_studies(
+    {
+        "comparison": ComparisonKeys,
+        "scaling": scaling.Keys,
+        "noise_floor": noise_floor.Keys,
+        **TABLES,
+    }
+)
 FIGURES = {name: make for study in STUDIES.values() for name, make in study.figures.items()}
 FIGURES |= {"answer": answer, "confusion": errors.confusion, "mistakes": errors.mistakes}
 
@@ -49,7 +54,7 @@ class Measurements:
 
 
 def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKeys], list[str]]:
-    """Return the completed keys of each table under `[studies]`, and what is wrong with them."""
+    """Return the completed keys of each study, and what is wrong with their tables."""
     completed, mistakes = {}, list[str]()
     for name, given in config.studies:
         if given is None:
@@ -60,7 +65,9 @@ def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKe
             mistakes.append(f"studies.{name}.method: {error}")
             continue
         mistakes += keys.mistakes(f"studies.{name}", data)
-    return completed, mistakes
+    others = {name: keys for name, keys in completed.items() if name not in TABLES}
+    searches = Searches.of(completed)
+    return others | ({"search": searches} if searches else {}), mistakes
 
 
 def parts(keys: Mapping[str, StudyKeys], planned: list[PlannedRun], data: Dataset) -> list[Part]:
@@ -101,6 +108,6 @@ def analyse(measured: Measurements, words: Words) -> Analysis:
     for name, frames in measured.frames.items():
         tables.add(frames)
         found += STUDIES[name].find(tables)
-    by_id = {one.id: one for one in [*recommend(tables), *found]}
+    by_id = {one.id: one for one in [*recommendation.find(tables), *found]}
     sizes = [row.batch_size for row in tables.rows("equal_work_best")]  # these need colours too
     return Analysis(results, tables, by_id, words, Palette(tables.tracked(), sizes))

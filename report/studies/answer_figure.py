@@ -1,48 +1,42 @@
 """This module draws the first screen's figure: the evidence for the recommendation."""
 
-from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from mnistreg.studies.batch_rule import NEAR_ENOUGH
+
 from ..config.planning import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
 from ..figures.shapes import GREY, LOG_LOG, SPREAD, Area, Chart, Note, Panel, Style, line
-from ..findings import Finding
 from ..findings.groups import of_first_groups
-from .advice.findings import advised_sizes
-from .scaling.findings import reached
 
-_MOST_TICKS, _MOST_GROUPS = 6, 8
+_MOST_GROUPS = 8
+_NOTE_WIDTH = 0.25  # as a share of the axis
 _HEIGHT = 1.2  # inches, so that the figure fits on the first screen
 
 
 def answer(analysis: Analysis) -> Chart:
-    found = analysis.findings["recommendation"]
-    source = found.value("source", str)
-    if source == "scaling":
-        return _to_the_target(analysis, found.value("batch_size", int))
-    if source == "equal_work":
-        return _at_equal_work(analysis, found, analysis.tables.frames["equal_work_best"])
-    if source == "advice":
-        return _at_equal_work(analysis, found, advised_sizes(analysis.tables, found.evidence))
-    compared = found.value("distances", dict) if "distances" in found.evidence else {}
-    return _of_runs(analysis, compared)
+    """Draw the distance and the steps of each batch size, or else the first experiment."""
+    tables, words, found = analysis.tables, analysis.words, analysis.findings["recommendation"]
+    if "equal_work" not in tables.frames:
+        runs = of_first_groups(first_experiment(tables.runs()), _MOST_GROUPS)
+        chart = curves(analysis, runs, "epochs", ["distance", "test_accuracy"])
+        low = [replace(one, height=_HEIGHT) for one in chart.panels if isinstance(one, Panel)]
+        return replace(chart, panels=low)
 
-
-def _at_equal_work(analysis: Analysis, found: Finding, best: pd.DataFrame) -> Chart:
-    words, bound = analysis.words, found.value("distance_bound", float)
-    means = best.set_index("batch_size")
+    (setup,), means = tables.rows("equal_work_setup"), tables.frames["equal_work_best"]
+    means = means.set_index("batch_size")
     # Distances below the error of the optimum itself cannot be told apart.
-    distances, steps = means["distance"].clip(lower=2 * bound), means["steps"]
+    distances, steps = means["distance"].clip(lower=2 * setup.distance_bound), means["steps"]
     near = _panel(analysis, distances, words.text("axes", "final_distance"))
     cost = _panel(analysis, steps, words.text("axes", "steps_taken"))
-    if "batch_size" not in found.evidence:
+    if found.verdict != "recommended":
         return Chart([near, cost])
 
-    chosen, tolerance = found.value("batch_size", int), found.value("tolerance", float)
+    chosen, tolerance = setup.batch_size, NEAR_ENOUGH - 1
     near = _ringed(near, distances, chosen, words.text("notes", "use", size=chosen))
     ends, lowest = distances.index[[0, -1]].to_numpy(float), np.full(2, distances.min())
     good = Area(ends, lowest, lowest * (1 + tolerance), GREY)
@@ -50,17 +44,6 @@ def _at_equal_work(analysis: Analysis, found: Finding, best: pd.DataFrame) -> Ch
     note = words.text("notes", "fewer_steps", factor=round(saving)) if saving >= 2 else ""
     key = words.text("legends", "near_enough", tolerance=tolerance)
     return Chart([replace(near, areas=[good]), _ringed(cost, steps, chosen, note)], [(SPREAD, key)])
-
-
-def _to_the_target(analysis: Analysis, chosen: int) -> Chart:
-    words = analysis.words
-    means = reached(analysis.tables).groupby("batch_size")[["examples", "steps"]].mean()
-    notes = {"examples": words.text("notes", "use", size=chosen), "steps": ""}
-    panels = []
-    for column, note in notes.items():
-        panel = _panel(analysis, means[column], words.text("axes", f"target_{column}"))
-        panels.append(_ringed(panel, means[column], chosen, note))
-    return Chart(panels)
 
 
 def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
@@ -71,30 +54,16 @@ def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
     lines += [
         line([size], [values[size]], Style(colours[size], mark="dot"), LOG_LOG) for size in sizes
     ]
-    ticks = tuple(sizes) if len(sizes) <= _MOST_TICKS else ()
     labels = analysis.words.text("axes", "batch_size"), label
-    return Panel(labels, LOG_LOG, lines, x_ticks=ticks, height=_HEIGHT)
+    return Panel(labels, LOG_LOG, lines, height=_HEIGHT)
 
 
 def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
     """Put a ring around the chosen batch size's dot, with a note beside it."""
     ring = line([chosen], [values[chosen]], Style(mark="halo"), LOG_LOG)
     # The note leans away from the rising side of the curve, unless the edge is there.
-    leans_left = values.iloc[-1] > values.iloc[0]
-    place = values.index.tolist().index(chosen) / max(len(values) - 1, 1)
-    on_left = place >= 0.25 if leans_left else place > 0.65
+    first, last = np.log(values.index[[0, -1]].to_numpy(float))
+    place = (np.log(chosen) - first) / (last - first or 1)
+    on_left = place >= (_NOTE_WIDTH if values.iloc[-1] > values.iloc[0] else 1 - _NOTE_WIDTH)
     notes = [Note(chosen, values[chosen], note, "left" if on_left else "right")] if note else []
     return replace(panel, lines=[*panel.lines, ring], notes=notes)
-
-
-def _of_runs(analysis: Analysis, compared: Container[str]) -> Chart:
-    """Draw the first experiment's runs, and those that the answer has `compared` with them."""
-    every = analysis.tables.runs()
-    groups = {(run.experiment, run.group) for run in every if run.id in compared}
-    groups |= {(run.experiment, run.group) for run in first_experiment(every)}
-    runs = of_first_groups(
-        [run for run in every if (run.experiment, run.group) in groups], _MOST_GROUPS
-    )
-    chart = curves(analysis, runs, "epochs", ["distance", "test_accuracy"])
-    low = [replace(one, height=_HEIGHT) for one in chart.panels if isinstance(one, Panel)]
-    return replace(chart, panels=low)

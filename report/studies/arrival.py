@@ -112,6 +112,7 @@ def _finding(experiment: str, verdict: str, rows: pd.DataFrame) -> Finding:
         f"arrival:{experiment}:{verdict}",
         verdict,
         names=rows["name"].tolist(),
+        full=rows.loc[rows["full_batch"], "name"].tolist(),
         ids=rows["id"].tolist(),
         low=rows["distance"].min(),
         high=rows["distance"].max(),

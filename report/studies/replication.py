@@ -13,7 +13,6 @@ from mnistreg.studies.results import Accuracies
 
 from ..config.known_runs import ARTICLE
 from ..findings.base import COST_FACTOR, HALF_POINT, SIGNIFICANCE, TIE, Evidence, Finding, finding
-from ..findings.experiments import first_reach
 from ..findings.trends import Steadiness, more_jitter
 from ..runs.experiments import Results
 from ..runs.jobs import Job
@@ -175,10 +174,17 @@ def _smaller_steps(tables: ResultTables, runs: list[RunRow]) -> Finding:
     return finding("claim_smaller_steps", verdict, small=sides[0], large=sides[-1])
 
 
+def _first_reach(tables: ResultTables, level: float, cost: str, run: RunRow) -> float:
+    """Return the steps, examples or seconds until the run first has that accuracy, or infinity."""
+    series = tables.series[run.id]
+    reached = series[cost].to_numpy()[series["test_accuracy"].to_numpy() >= level - 1e-12]
+    return float(reached[0]) if len(reached) else math.inf
+
+
 def _sooner(tables: ResultTables, runs: list[RunRow]) -> Finding:
     """Test the claim that small batches reach a good accuracy after fewer examples."""
     level = math.floor(20 * min(run.test_accuracy for run in runs)) / 20
-    examples = [first_reach(tables, level, "examples", run) for run in runs]
+    examples = [_first_reach(tables, level, "examples", run) for run in runs]
     lead = math.log(min(examples[-2:]) / max(examples[:2]))
     return finding(
         "claim_sooner",
@@ -186,7 +192,7 @@ def _sooner(tables: ResultTables, runs: list[RunRow]) -> Finding:
         level=level,
         sizes=[run.batch_size for run in runs],
         examples=[int(count) for count in examples],
-        steps=[int(first_reach(tables, level, "step", run)) for run in runs],
+        steps=[int(_first_reach(tables, level, "step", run)) for run in runs],
     )
 
 
@@ -195,7 +201,7 @@ def _middling(tables: ResultTables, runs: list[RunRow]) -> Finding:
     middle = max(runs[1:-1], key=lambda run: run.test_accuracy)
     best = max(run.test_accuracy for run in runs)
     level = math.floor(100 * middle.test_accuracy) / 100
-    times = [first_reach(tables, level, "seconds", run) for run in (runs[0], middle, runs[-1])]
+    times = [_first_reach(tables, level, "seconds", run) for run in (runs[0], middle, runs[-1])]
     small_seconds, seconds, full_seconds = times
     lead = math.log(min(small_seconds, full_seconds) / seconds)
     is_as_good = best - middle.test_accuracy <= HALF_POINT

@@ -8,12 +8,10 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import Field, InstanceOf
 
-from mnistreg import Dataset, Optimum, Settings
-from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch, traits_of
+from mnistreg import Dataset, Settings
+from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_batch
 from mnistreg.rule_file import RuleFile, with_rule_read
 from mnistreg.settings import VALID, LastBatch, Problem
-from mnistreg.studies.batch_rule import step_limits
-from mnistreg.studies.results import Sharpness
 
 from ..config.keys import (
     COUNT,
@@ -34,7 +32,6 @@ from ..figures.shapes import Chart
 from ..findings import Finding
 from ..runs.experiments import Results
 from ..runs.forecast import Costs
-from ..runs.jobs import Job
 from ..runs.runner import Runner
 from ..tables import Frames, ResultTables
 
@@ -103,6 +100,7 @@ class TuningKeys(ProblemKeys):
     average_from: Annotated[float, accepted_by(VALID["average_from"])] | None = key(
         VALID["average_from"].wanted
     )
+    directions: Count | None = key(COUNT)
 
     @abstractmethod
     def methods(self) -> list[str | RuleFile]: ...
@@ -142,35 +140,13 @@ class MethodKeys(TuningKeys):
 class Study(Generic[K]):
     """A Study runs if report.toml has its table. Only `measure` may run anything."""
 
-    keys: type[K]  # of [studies.NAME]
     expected: Callable[[K, Costs], Mapping[str, float]]  # the seconds, by the titles of its stages
     measure: Callable[[K, Results, Runner], Frames]  # docs/output.md lists the tables' columns
     find: Callable[[ResultTables], Iterable[Finding]]
     figures: Mapping[str, Callable[[Analysis], Chart]]
 
 
-def method_columns(trial: Settings) -> dict[str, object]:
+def method_columns(trial: Settings) -> dict[str, Any]:
     """Return the columns that name a study's method. An option that it ignores is None."""
-    return {
-        "method": trial.method_name,
-        "momentum": trial.momentum if trial.reads("momentum") else None,
-        "average_from": trial.average_from if trial.reads("average_from") else None,
-        "last_batch": trial.last_batch,
-    }
-
-
-def measure_sharpness(optimum: Optimum, runner: Runner) -> Sharpness:
-    function = "mnistreg.studies.sharpness:sharpness"
-    job = Job("the sharpest curvature", function, Sharpness, {"optimum": optimum})
-    return runner.one("Sharpness", job)
-
-
-def limit_columns(sharpness: Sharpness, settings: Settings) -> dict[str, float | None]:
-    """Return the curvature, and the limits that it sets to the step size if the method has any."""
-    limits, is_known = step_limits(sharpness, settings), traits_of(settings.method).stable_below
-    return {
-        "sharpness_start": sharpness.start,
-        "sharpness_optimum": sharpness.optimum,
-        "step_limit_start": limits.start if is_known else None,
-        "step_limit_optimum": limits.optimum if is_known else None,
-    }
+    options = {name: getattr(trial, name) if trial.reads(name) else None for name in METHOD_OPTIONS}
+    return {"method": trial.method_name, **options, "last_batch": trial.last_batch}

@@ -18,7 +18,14 @@ from .project import EJECTED, Project, Templates
 from .toml import read_texts
 
 # Released templates or docs had these names. Even in a user's own chapter, their place is marked.
-GONE_NAMES = {"doubt", "repeats", "train_sizes"}
+GONE_NAMES = {
+    # Kinds of finding
+    "advice_gain", "advice_route", "approach", "best_step", "budget", "coincide", "crossing",
+    "design", "doubt", "other_cases", "race", "regimes", "repeats", "routes", "rule", "setup",
+    "soonest", "step_growth",
+    # Names of the outline, and a table that runs of unequal work no longer have
+    "answer_chapter", "follows_replication", "has_argument", "is_answered", "train_sizes", "paired",
+}  # fmt: skip
 
 _ASIDE = "templates-version-1"
 _DONE = "README.txt"  # in that folder; it is written last

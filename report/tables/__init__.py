@@ -44,6 +44,7 @@ class RunRow(NamedTuple):
     method: str
     momentum: float
     average_from: float
+    directions: float
     options: str  # as JSON, or empty
     batch_size: int
     full_batch: bool
@@ -126,22 +127,10 @@ class StudySetup:
     pixel_scale: float
     train_size: int
     method: str
-    momentum: float | None  # None if the method does not read it, like `average_from`
+    momentum: float | None  # None if the method does not read it, like the next two
     average_from: float | None
+    directions: int | None
     last_batch: LastBatch
-
-
-@dataclass(frozen=True)
-class SearchSetup(StudySetup):
-    """A SearchSetup describes a search in which every batch size gets the same epochs."""
-
-    epochs: int
-    schedule: Schedule
-    seeds: int
-    start: float  # the distance to the optimum before the first step
-    distance_bound: float  # the optimum's precision
-    step_limit_start: float | None  # the largest stable step size, if the method has a known one
-    step_limit_optimum: float | None
 
 
 @dataclass(frozen=True)

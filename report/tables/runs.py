@@ -25,9 +25,9 @@ from . import Frames, OptimumRow, ResultTables, RunRow
 _SETTING = ["experiment", "name"]
 _RESULTS = "test_accuracy", "test_loss", "gap", "distance"
 _OF_FIRST_RUN = (
-    "id", "experiment_title", "l2", "train_size", "test_size", "method", "momentum", "options",
-    "batch_size", "full_batch", "final_batch_size", "epochs", "schedule", "warmup", "step_size",
-    "tuned", "steps", "gap_error", "distance_bound",
+    "id", "experiment_title", "l2", "pixel_scale", "train_size", "test_size", "method", "momentum",
+    "options", "batch_size", "full_batch", "final_batch_size", "epochs", "schedule", "warmup",
+    "step_size", "tuned", "steps", "gap_error", "distance_bound",
 )  # fmt: skip
 
 

@@ -18,10 +18,10 @@ from ..wording.engine import cause_of
 from ..wording.words import Words
 from .latex import delimiters
 
-_RESULTS = ["summary", "gradient-descent", "sgd", "batch-size", "equal-work"]
-_STUDIES = ["why-this-size", "scaling", "noise-floor", "arrival", "replication", "published-runs"]
-_FIRST = [*_RESULTS, *_STUDIES]
-_LAST = ["conclusion", "method", "optimum", "errors", "details", "appendix"]
+_RUNS = ["gradient-descent", "sgd", "batch-size", "noise-floor"]
+_FIRST = ["summary", *_RUNS, "equal-work", "why-this-size", "arrival"]
+_ASIDE = ["scaling", "replication", "published-runs"]
+_LAST = ["conclusion", "method", "optimum", "errors", *_ASIDE, "details", "appendix"]
 BUILT_IN = [*_FIRST, *_LAST]
 SLIDES = "_slides"
 _BLOCK = re.compile(r"\{%-?\s*block\s+(\w+)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile
 from typing import TypeVar
 
 import pandas as pd
@@ -13,20 +13,16 @@ from mnistreg.method_traits import traits_of
 from ..config.planning import by_experiment, first_experiment, is_published
 from ..figures.analysis import Analysis
 from ..figures.charts import MOST_CELLS
-from ..findings.groups import of_first_groups, part_key, stable_groups
-from ..studies.advice.findings import usable_rows
+from ..findings.groups import do_equal_work, of_first_groups, part_key, stable_groups, swept_keys
+from ..studies.search.tables import SearchRow
 from ..tables import RunRow
 from ..wording.names import method_in_words
 
 T = TypeVar("T")
 
 _DIVERGED = 3  # runs of an experiment that get a sentence of their own
-_CHAPTERS = {
-    "equal_work": "equal-work",
-    "advice": "why-this-size",
-    "scaling": "scaling",
-    "runs": "batch-size",
-}
+# A chapter becomes a section of another if it follows that, or one of its other sections.
+_SECTIONS = {"sgd": ("batch-size", "noise-floor"), "replication": ("published-runs",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +78,15 @@ class ExperimentRuns:
         """Tell whether two settings diverged under no seed, so that they can be compared."""
         return len(stable_groups(self.runs)) > 1
 
+    @property
+    def does_equal_work(self) -> bool:
+        return do_equal_work(self.runs)
+
+    @property
+    def swept(self) -> list[str]:
+        """Return the keys of the problem that its runs vary."""
+        return swept_keys(self.runs)
+
     def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame[frame["experiment"] == self.name]
 
@@ -117,14 +122,14 @@ class Outline:
         self.test_sizes = _distinct(run.test_size for run in self.main)
         self.tracked = tables.tracked()
         self.recommended = next((run for run in self.tracked if run.recommended), None)
-        source = analysis.findings["recommendation"].value("source", str)
-        self.answer_chapter = _CHAPTERS[source]
-        is_tested = "one_ratio" in analysis.findings or "rule" in analysis.findings
-        self.has_argument = is_tested and _CHAPTERS["advice"] in chapters
-        self.is_answered = not {"summary", self.answer_chapter}.isdisjoint(chapters)
-        self.follows_replication = ("replication", "published-runs") in pairwise(chapters)
-        self.has_advice = bool(usable_rows(tables))
+        self._chapters, advice = chapters, tables.records("advice", SearchRow)
+        self.has_advice = sum(row.has_answer for row in advice) > 1  # enough for a figure
         self.details = Markup()  # becomes a placeholder once a chapter has left a block for later
+
+    def is_under(self, parent: str, chapter: str) -> bool:
+        """Tell whether a chapter comes as a section of that one."""
+        before = reversed(self._chapters[: self._chapters.index(chapter)])
+        return next(dropwhile(_SECTIONS[parent].__contains__, before), "") == parent
 
     def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:
         return [

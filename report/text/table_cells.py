@@ -21,10 +21,11 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("l2", "momentum", "warmup", "pixel_scale", "smaller_step"), formats.exact),
     "step_size": formats.step,
     **dict.fromkeys(("steps", "examples", "diverged_at", "final_batch_size"), formats.whole),
+    "predicted_batch_size": formats.whole,
     **dict.fromkeys(
-        ("train_seconds", "tracking_seconds", "seconds", "gradient_norm", "distance_bound"),
-        lambda value: formats.number(value, 2),
+        ("train_seconds", "numpy_seconds", "tracking_seconds", "seconds"), formats.seconds
     ),
+    **dict.fromkeys(("gradient_norm", "distance_bound"), lambda value: formats.number(value, 2)),
     "test_loss": lambda value: formats.number(value, 4),
     "objective": lambda value: formats.number(value, 12),
     **dict.fromkeys(("gap", "halving", "p"), lambda value: formats.number(value, 2)),

@@ -54,7 +54,7 @@ class Checks:
             suspects = [name for path, name in copies.items() if path.name.startswith("_")]
         else:
             suspects = [copies[place.file]] if place.file in copies else []
-        quoted = re.search(r"'([^']+)'", cause)
+        quoted = re.search(r"'(?:table:)?(\w*)[^']*'", cause)
         command = f"mnistreg eject {suspects[0]} --diff" if suspects else ""
         if quoted and quoted[1] in GONE_NAMES:
             cause = f"the name {quoted[0]} is gone"

@@ -75,6 +75,11 @@ def seconds(value: Any) -> str:
     return number(value, 2)
 
 
+def factor(value: Any) -> str:
+    """Write a ratio of two batch sizes: in full if it is whole, or else to two digits."""
+    return number(round(value)) if value == round(value) else number(value, 2)
+
+
 def percent(value: Any, decimals: int = 2) -> str:
     if is_missing(value):
         return MISSING
@@ -92,7 +97,7 @@ def points(value: Any) -> str:
 
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
-    for function in (number, exact, rounded, step, whole, percent, points, seconds)
+    for function in (number, exact, rounded, step, whole, percent, points, seconds, factor)
 }
 
 

@@ -158,4 +158,4 @@ _FIGURES = {
     "settling": figures.settling,
     "descent_rate": figures.descent_rate,
 }
-STUDY = Study(Keys, expected, measure, findings.find, _FIGURES)
+STUDY = Study(expected, measure, findings.find, _FIGURES)

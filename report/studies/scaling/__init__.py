@@ -174,4 +174,4 @@ def _by_batch_size(searches: pd.DataFrame) -> pd.DataFrame:
 
 
 _FIGURES = {"scaling": figures.scaling, "noise_scale": figures.noise_scale}
-STUDY = Study(Keys, expected, measure, findings.find, _FIGURES)
+STUDY = Study(expected, measure, findings.find, _FIGURES)

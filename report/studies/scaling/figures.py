@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mnistreg.studies.statistics import REGIME_FACTOR
+
 from ...figures import shapes
 from ...figures.analysis import Analysis
 from ...figures.shapes import GREY, GUIDE, LOG_LOG, LOG_Y, SPREAD, Chart, Panel, Style, area, line
@@ -20,9 +22,9 @@ def scaling(analysis: Analysis) -> Chart:
     modelled = ["steps"] if takes_more else ["steps", "examples"]
     zones = None
     if is_fitted:
-        regimes = findings["regimes"]
+        critical = findings["critical_batch"].value("critical", float)
         names = [words.text("zones", zone).split("|") for zone in _ZONES]
-        zones = shapes.Zones((regimes.value("low", float), regimes.value("high", float)), names)
+        zones = shapes.Zones((critical / REGIME_FACTOR, critical * REGIME_FACTOR), names)
         legend.append((GUIDE, words.text("legends", "fit")))
     panels = []
     for column in ("steps", "examples", "train_seconds", "step_size"):
@@ -33,7 +35,7 @@ def scaling(analysis: Analysis) -> Chart:
         if is_fitted and column in modelled:
             fit = findings["critical_batch"]
             sizes = np.geomspace(rows["batch_size"].min(), rows["batch_size"].max(), 60)
-            steps = fit.value("fewest_steps", float) * (1 + fit.value("critical", float) / sizes)
+            steps = fit.value("fewest_steps", float) * (1 + critical / sizes)
             costs = steps * sizes if column == "examples" else steps
             lines.insert(0, line(sizes, costs, GUIDE, LOG_LOG))
         panels.append(Panel(labels, LOG_LOG, lines, zones=zones))

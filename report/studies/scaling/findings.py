@@ -11,7 +11,6 @@ from mnistreg.studies import statistics
 
 from ...findings import warnings
 from ...findings.base import CLEAR_LEAD, NOTHING, Finding, finding, sampling_error
-from ...findings.contests import Entry, cost_contest
 from ...tables import ResultTables, StudySetup
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
@@ -47,43 +46,26 @@ def best_step_sizes(rows: pd.DataFrame) -> "pd.Series[float]":
     return rows.groupby("batch_size")["step_size"].quantile(0.5, interpolation="lower")
 
 
-def critical_batch_size(tables: ResultTables) -> float | None:
-    """Return the critical batch size, or None if the report has no study that pins it down."""
-    for setup in tables.records("scaling_setup", ScalingSetup):
-        verdict, fit = _fit(reached(tables))
-        if fit and verdict == "fitted" and not setup.is_trivial:
-            return fit.critical
-    return None
-
-
 def find(tables: ResultTables) -> Iterator[Finding]:
     """Yield the findings. Under a trivial target they keep their ids, for chapters to refer to."""
     (setup,) = tables.records("scaling_setup", ScalingSetup)
     every, rows = tables.frames["scaling"], reached(tables)
     yield _target(every, rows, setup)
     yield from warnings.of_study("scaling", setup, every["batch_size"])
-    for found in _from_searches(tables, rows, setup.train_size) if len(rows) else ():
+    for found in _critical(tables, rows) if len(rows) else ():
         yield replace(found, verdict=NOTHING) if setup.is_trivial else found
 
 
-def _from_searches(tables: ResultTables, rows: pd.DataFrame, n: int) -> Iterator[Finding]:
-    sizes = sorted(set(rows["batch_size"].tolist()))
-    for cost in ("steps", "examples", "train_seconds"):
-        entries = [Entry(size, tuple(rows[cost][rows["batch_size"] == size])) for size in sizes]
-        result = cost_contest(entries, cost)
-        evidence = result.evidence() | {"tied": sorted(result.tied)}
-        yield finding(f"budget:{cost}", result.verdict, cost=cost, **evidence, train_size=n)
-    if len(sizes) > 1:
-        yield _step_sizes(rows, n)
+def _critical(tables: ResultTables, rows: pd.DataFrame) -> Iterator[Finding]:
     verdict, fit = _fit(rows)
     if fit is None:
-        yield finding("critical_batch", verdict, count=len(sizes))
+        yield finding("critical_batch", verdict, count=rows["batch_size"].nunique())
         return
     evidence = {"critical": fit.critical, "low": fit.low, "high": fit.high}
     yield finding("critical_batch", verdict, **evidence, fewest_steps=fit.fewest_steps)
     if fit.low and math.isfinite(fit.high):
-        for found in _regimes(sizes, fit.critical, n), _noise_scale(tables, fit.critical):
-            yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
+        found = _noise_scale(tables, fit.critical)
+        yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
 
 
 def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Finding:
@@ -99,6 +81,7 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Fin
         verdict,
         missed=missed,
         target=setup.target,
+        needed=math.ceil(setup.target * setup.validation_size - 1e-9),
         attainable=setup.attainable,
         commonest=setup.commonest,
         too_few=setup.is_trivial and setup.target >= setup.commonest + CLEAR_LEAD,
@@ -121,51 +104,6 @@ def _fit(rows: pd.DataFrame) -> tuple[str, statistics.Fit | None]:
         return "too easy", fit
     is_pinned = sizes.min() <= fit.critical <= sizes.max() and fit.high <= _WIDEST * fit.low
     return "fitted" if is_pinned else "unbounded", fit
-
-
-def _regimes(sizes: list[int], fitted: float, n: int) -> Finding:
-    low, high = fitted / statistics.REGIME_FACTOR, fitted * statistics.REGIME_FACTOR
-    regimes = {
-        "perfect": [size for size in sizes if size <= low],
-        "diminishing": [size for size in sizes if low < size < high],
-        "saturated": [size for size in sizes if size >= high],
-    }
-    verdict = "all" if all(regimes.values()) else "some"
-    return finding("regimes", verdict, low=low, high=high, **regimes, train_size=n)
-
-
-def _step_sizes(rows: pd.DataFrame, n: int) -> Finding:
-    """Say how the best step size moves. A factor of two is the search's grid, and no difference."""
-    # After one step from zero, every step size predicts the same classes.
-    long_enough = rows.groupby("batch_size").filter(lambda r: r["steps"].mean() >= _FEWEST_STEPS)
-    measured = long_enough["batch_size"].nunique() > 1
-    best = best_step_sizes(long_enough if measured else rows)
-    first, last, top = best.iloc[0], best.iloc[-1], best.max()
-    last_low = best.index[best < top / 2].max() if (best < top / 2).any() else 0
-    plateau = best.index[best.index > last_low]
-    if not measured:
-        verdict = "unmeasured"
-    elif top <= 2 * best.min():
-        verdict = "constant"
-    elif 0.5 <= last / first <= 2:
-        verdict = "no trend"
-    elif last < first:
-        verdict = "falls"
-    else:
-        verdict = "levels off" if len(plateau) > 2 else "rises"
-    return finding(
-        "best_step",
-        verdict,
-        small=best.index[0],
-        large=best.index[-1],
-        first=first,
-        last=last,
-        level_from=plateau.min(),
-        top=top,
-        level=best[plateau].quantile(0.5, interpolation="lower"),
-        left_out=sorted(set(rows["batch_size"].tolist()) - set(best.index)),
-        train_size=n,
-    )
 
 
 def noise_scales(tables: ResultTables) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""This module draws the equal-work study's map of final distances, and its runs at one ratio."""
+"""This module draws the search's map, its runs at one ratio, and its answer for each budget."""
 
 import math
 from dataclasses import replace
@@ -9,29 +9,29 @@ import pandas as pd
 
 from ...figures import shapes
 from ...figures.analysis import Analysis
-from ...figures.charts import Axis, explorer_view
+from ...figures.charts import Axis, explorer_view, uncovered
 from ...figures.layout import short_names
-from ...figures.shapes import CROSS, DASHES, GREY, LOG_Y, RAISES, Chart, Line, Style, line, tint
+from ...figures.shapes import CROSS, DASHES, LOG_LOG, LOG_Y, RAISES, Chart, Line, Note, Style, line
 from ...tables import ResultTables
 from ...wording import formats
+from ...wording.names import method_in_words
+from .tables import SearchRow
 
 _NEAR = "#6f63d8"  # no batch size has this colour
 _FAINTEST, _STRONGEST = 0.05, 0.65  # opacities; text stays readable on both
 _GUIDES = {
     "proportion": Style(RAISES),
     "limit_optimum": Style(RAISES, DASHES[1]),
-    "limit_start": Style(RAISES, DASHES[2]),
 }
+_MOST_TICKS, _MOST_NOTES = 7, 12
+_MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 _SHOWN = 10  # a run leaves the figure beyond so many times the distance at the start
 
 
 def cells(tables: ResultTables) -> pd.DataFrame:
     """Return a row for each batch size and step size that was tried, with the mean over seeds."""
-    found = (
-        tables.frames["equal_work"]
-        .groupby(["batch_size", "step_size"], as_index=False)
-        .agg(distance=("distance", "mean"), unstable=("unstable", "any"), best=("best", "any"))
-    )
+    seeds = tables.frames["equal_work"].groupby(["batch_size", "step_size", "best"])
+    found = seeds["distance"].mean(skipna=False).reset_index()
     (setup,) = tables.rows("equal_work_setup")
     logs = np.log(found["distance"].clip(lower=max(setup.distance_bound, 1e-300)))
     furthest = np.log(max(setup.start, 1e-300))
@@ -42,7 +42,7 @@ def cells(tables: ResultTables) -> pd.DataFrame:
     pairs = zip(found["batch_size"], found["step_size"], strict=True)
     found["id"] = [f"map_{size}_{step_size:g}" for size, step_size in pairs]  # in the explorer
     found["colour"] = _NEAR
-    found.loc[found["unstable"], ["colour", "opacity"]] = GREY, 0.15
+    found["is_lost"] = ~(found["distance"] <= setup.start)
     return found
 
 
@@ -55,19 +55,19 @@ def equal_work_map(analysis: Analysis) -> Chart:
     sizes = sorted(set(tried["batch_size"]))
     powers = np.log2(tried["step_size"]).round().astype(int)
     step_sizes = [2.0**power for power in range(powers.max(), powers.min() - 1, -1)]
-    tints = np.full((len(step_sizes), len(sizes), 4), tint(_NEAR, 0))
+    tints = np.full((len(step_sizes), len(sizes), 4), shapes.tint(_NEAR, 0))
     entries, framed, crossed = {}, [], []
     for cell in tried.to_dict("records"):
         place = step_sizes.index(cell["step_size"]), sizes.index(cell["batch_size"])
         if cell["best"]:
             framed.append(place)
-        if cell["unstable"]:
+        if cell["is_lost"]:
             crossed.append(place)
         else:
-            entries[place] = formats.number(cell["distance"])
-        tints[place] = tint(cell["colour"], cell["opacity"])
+            entries[place] = formats.number(cell["distance"], 2)
+        tints[place] = shapes.tint(cell["colour"], cell["opacity"])
     (setup,) = analysis.tables.rows("equal_work_setup")
-    guides = _guides(setup, sizes, step_sizes[0]) if "crossing" in analysis.findings else {}
+    guides = _guides(setup, sizes, step_sizes[0]) if pd.notna(setup.step_limit_optimum) else {}
     matrix = shapes.Matrix(
         (words.text("axes", "batch_size"), words.text("axes", "step_size")),
         short_names([formats.number(size) for size in sizes]),
@@ -84,7 +84,7 @@ def equal_work_map(analysis: Analysis) -> Chart:
         (Style(mark="frame"), "best_step"),
     ]
     if crossed:
-        keys.append((CROSS, "unstable"))
+        keys.append((CROSS, "lost"))
     keys += [(guide.style, key) for key, guide in guides.items()]
     legend = [(style, words.text("legends", key)) for style, key in keys]
     best = tried["id"][tried["best"]]
@@ -98,7 +98,6 @@ def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
     points = {
         "proportion": (columns, setup.step_per_example * np.array(sizes)),
         "limit_optimum": (edges, np.full(2, setup.step_limit_optimum)),
-        "limit_start": (edges, np.full(2, setup.step_limit_start)),
     }
     return {
         key: Line(x, math.log2(top) - np.log2(step_sizes), _GUIDES[key])
@@ -123,3 +122,33 @@ def one_ratio(analysis: Analysis) -> Chart:
     labels = words.text("axes", "epochs"), words.text("axes", "distance", to="optimum")
     reach = paths["distance"].min(), min(paths["distance"].max(), _SHOWN * setup.start)
     return Chart([shapes.Panel(labels, LOG_Y, lines, y_range=reach)], legend)
+
+
+def advice(analysis: Analysis) -> Chart:
+    words, searches = analysis.words, analysis.tables.records("advice", SearchRow)
+    rows, lines, legend = [row for row in searches if row.has_answer], [], []
+    colours = analysis.palette.of_values("method", [row.method for row in rows])
+    for method in dict.fromkeys(row.method for row in rows):
+        own = [row for row in rows if row.method == method]
+        style, name = Style(colours[method]), method_in_words(method, False, words)
+        points = [row.epochs for row in own], [row.batch_size for row in own]
+        lines.append(replace(line(*points, style, LOG_LOG), name=name, has_dots=True))
+        legend.append((style, name))
+
+    budgets = sorted({row.epochs for row in rows})
+    shown = sorted({(row.epochs, row.batch_size) for row in rows})
+    notes = [
+        Note(epochs, size, formats.number(size), "below" if (epochs, 2 * size) in shown else "left")
+        for epochs, size in shown
+    ]
+    panel = shapes.Panel(
+        (words.text("axes", "budget"), words.text("axes", "advised")),
+        LOG_LOG,
+        lines,
+        notes=notes if len(notes) <= _MOST_NOTES else [],
+        x_range=(budgets[0] / _MARGIN, budgets[-1] * _MARGIN),
+        x_ticks=tuple(budgets) if len(budgets) <= _MOST_TICKS else (),
+    )
+    sizes = panel.values("y")
+    panel, _ = uncovered(replace(panel, y_range=(sizes.min() / _MARGIN**2, sizes.max())))
+    return Chart([panel], legend)

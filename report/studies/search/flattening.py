@@ -1,0 +1,126 @@
+"""This module tests the reason for the answer: it flattens the sharpest curvature, and draws that.
+
+If that curvature limits the batch size, then the batch must grow by the factor by which it falls.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mnistreg.studies.batch_rule import NEAR_ENOUGH
+
+from ...figures.analysis import Analysis
+from ...figures.shapes import Chart, Line, Panel, Stack, Style
+from ...findings.base import NOTHING, TIE, Evidence, Finding, finding
+from ...tables import ResultTables
+from .tables import SearchRow
+
+# These name the valley's runs: the answer, and then three with a larger batch.
+ROLES = "answer", "same step", "longer step", "flattened"
+
+_GRID = 2  # the factor between the batch sizes that are tried, within which a prediction holds
+_MOSTLY, _HARDLY = 0.75, 0.1  # shares of the sharpest curvature that come from the inputs' mean
+_ARRIVES = 1.5  # times the answer's distance, which allows for the chance in one seed
+_THROWN = 2  # times the answer's swing across the valley
+_SHOWN = 3  # a path leaves the figure beyond so many times the distance at the start
+_FAR = 10  # times that, where points are held so that the drawing can cut their lines off
+_OPTIMUM, _START = Style(mark="cross"), Style(mark="ring")
+
+
+def find(tables: ResultTables) -> Iterator[Finding]:
+    if "valley" in tables.frames:
+        yield _valley(tables.frames["valley"])
+    if "flattening" in tables.frames:
+        plain, *flattened = tables.records("flattening", SearchRow)
+        yield from (tests := [_growth(plain, row) for row in flattened])
+        if plain.has_answer:
+            yield _centring(plain.mean_share, tests)
+
+
+def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
+    """Set the factor by which the batch grows against the factor by which the curvature falls."""
+    fall, growth = (
+        plain.sharpness_optimum / flat.sharpness_optimum,
+        flat.batch_size / plain.batch_size,
+    )
+    predicted = min(fall, plain.train_size / plain.batch_size)
+    least = flat.least_batch_size / plain.greatest_batch_size  # the growth under other seeds
+    most = flat.greatest_batch_size / plain.least_batch_size
+    if not (plain.has_answer and flat.has_answer):
+        verdict = NOTHING
+    elif predicted / _GRID <= growth <= predicted * _GRID and (growth > 1 or predicted < _GRID):
+        verdict = "holds" if predicted >= _GRID else "no room" if fall >= _GRID else "nothing"
+    elif predicted / _GRID <= most and least <= predicted * _GRID:
+        verdict = TIE
+    else:
+        verdict = "grows more" if growth > predicted else "grows less"
+    return finding(
+        f"flattening:{flat.directions}",
+        verdict,
+        directions=flat.directions,
+        fall=fall,
+        growth=growth,
+        predicted=predicted,
+        before=plain.batch_size,
+        after=flat.batch_size,
+        distance_before=plain.distance,
+        distance_after=flat.distance,
+        is_worse=flat.distance > NEAR_ENOUGH * max(plain.distance, 2 * plain.distance_bound),
+        train_size=plain.train_size,
+    )
+
+
+def _centring(share: float, tests: list[Finding]) -> Finding:
+    """Say whether subtracting the inputs' mean would do what flattening did."""
+    helped = any(
+        one.value("growth", float) >= _GRID and not one.evidence["is_worse"] for one in tests
+    )
+    if share >= _MOSTLY and helped:
+        return finding("centring", "helps", share=share)
+    return finding("centring", "done" if share < _HARDLY else "unproven", share=share)
+
+
+def _valley(points: pd.DataFrame) -> Finding:
+    """Say how each of the four runs goes, against the first."""
+    paths = [points[points["run"] == role] for role in ROLES]
+    swings = [path["across"][1:].abs().max() for path in paths]
+    described: list[Evidence] = []
+    for path, swing in zip(paths, swings, strict=True):
+        end = path.to_dict("records")[-1]
+        if end["step"] < end["steps"]:
+            course = "diverges"
+        elif end["distance"] <= _ARRIVES * paths[0]["distance"].iloc[-1]:
+            course = "arrives"
+        elif swing > _THROWN * swings[0]:
+            course = "thrown"
+        else:
+            course = "short" if (path["along"] < 0).all() else "astray"
+        shown = {key: end[key] for key in ("batch_size", "step_size", "directions", "distance")}
+        described.append({"course": course, **shown})
+    return finding("valley", "drawn", paths=described)
+
+
+def valley(analysis: Analysis) -> Chart:
+    """Draw each of the four paths in a panel of its own, all with the same axes."""
+    words, points = analysis.words, analysis.tables.frames["valley"]
+    limit = _SHOWN * points["distance"].iloc[0]
+    x, y = (points[axis].clip(-limit, limit).to_numpy() for axis in ("along", "across"))
+    axes = Panel(
+        (words.text("axes", "along"), words.text("axes", "across")),
+        ("tight", "tight"),
+        [Line(np.zeros(1), np.zeros(1), _OPTIMUM), Line(x[:1], y[:1], _START)],
+        x_range=(x.min(), max(x.max(), 0)),
+        y_range=(-abs(y).max(), abs(y).max()),
+        height=1.25,
+    )
+    colours, stacks = analysis.palette.of_values("batch_size", points["batch_size"]), []
+    for _, path in points.groupby("run", sort=False):
+        [run] = path[-1:].itertuples()
+        along, across = path[["along", "across"]].clip(-_FAR * limit, _FAR * limit).to_numpy().T
+        drawn = Line(along, across, Style(colours[run.batch_size]), "dot")
+        title = words.text("legends", "valley", run=run)
+        stacks.append(Stack((title,), [replace(axes, lines=[drawn, *axes.lines])]))
+    keys = (_START, "start"), (_OPTIMUM, "the_optimum"), (Style(mark="dot"), "end")
+    return Chart(stacks, [(style, words.text("legends", key)) for style, key in keys])
