@@ -18,6 +18,11 @@ _POINTER = re.compile("\x04([\\w-]+)\x03")
 _LABEL = re.compile("\x05([\\w-]+)\x03")  # of a caption
 
 
+def pointer_to(anchor: str) -> Markup:
+    """Return a placeholder for a reference in brackets. It vanishes if its heading is missing."""
+    return Markup(f"\x04{anchor}\x03")
+
+
 class Captions:
     def __init__(self, words: Words, is_numbered: bool = True) -> None:
         self._words, self._is_numbered = words, is_numbered
@@ -78,9 +83,6 @@ class Captions:
         """Tell whether "figure:NAME" or "table:NAME" has been shown so far."""
         kind, _, rest = name.partition(":")
         return f"{kind}-{slug(rest)}" in self._targets
-
-    def point_to(self, chapter: str) -> Markup:
-        return Markup(f"\x04chapter-{slug(chapter)}\x03")
 
     def resolve(self, markdown: str, *, linked: bool) -> str:
         """Put its label in the place of each reference."""

@@ -14,7 +14,7 @@ from ..support.errors import InputError
 from ..support.project import Project
 from ..wording import formats
 from . import addresses, proofreading, typed
-from .captions import Captions
+from .captions import Captions, pointer_to
 from .chapters import BUILT_IN, SLIDES, Loader
 from .document import Document, Heading, Numbering
 from .front_matter import FrontMatter
@@ -24,6 +24,8 @@ from .outline import Outline
 from .vocabulary import DEFERRED, DETAILS, Vocabulary
 
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]")
+_DETAILS_ANCHOR = "chapter-details"
+_TO_A_BLOCK = pointer_to("later")  # it vanishes, unless the block moves and gets a heading
 
 
 def compose(
@@ -44,9 +46,9 @@ def compose(
         numbered, found = numbering.apply(text.strip(), anchor)
         texts.append(numbered)
         headings += found
-        if found:
-            kind = "appendix" if numbering.is_appendix else "chapter"
-            captions.labels[anchor] = words.text("page", kind, number=found[0].number)
+        kind = "appendix" if numbering.is_appendix else "chapter"
+        for heading in found:
+            captions.labels[heading.anchor] = words.text("page", kind, number=heading.number)
         if name == "conclusion":
             numbering = Numbering(is_appendix=True)
     if "appendix" not in chapters:  # which lists them otherwise
@@ -74,14 +76,31 @@ def _warnings(analysis: Analysis) -> list[str]:
 
 
 def _with_details_moved(texts: Sequence[str]) -> Iterator[str]:
-    """Move the `later` blocks to where `outline.details` is printed, if it is printed anywhere."""
-    has_place, details = any(DETAILS in text for text in texts), ""
+    """Move the `later` blocks to where `outline.details` is printed, if it is printed anywhere.
+
+    Each `see("details")` is led to its chapter's next block, or else to the last one.
+    """
+    openings = [text.partition(DETAILS)[0] for text in texts if DETAILS in text]
+    details = ""
     for text in texts:
+        pointer = ""
         while block := DEFERRED.search(text):
-            details += f"{block[1]}\n\n"
-            in_its_place = "" if has_place else f"\n\n{block[1]}\n\n"
-            text = text[: block.start()] + in_its_place + text[block.end() :]
-        yield text.replace(DETAILS, details)
+            before, own, after = text[: block.start()], f"{block[1]}\n\n", text[block.end() :]
+            if openings and _TO_A_BLOCK in text + details:
+                pointer = _pointer_to_block(own, above=openings[0] + details)
+            details = details.replace(_TO_A_BLOCK, pointer) + own
+            in_its_place = "" if openings else f"\n\n{own}"
+            text = before.replace(_TO_A_BLOCK, pointer) + in_its_place + after
+        details = details.replace(_TO_A_BLOCK, pointer)
+        yield text.replace(_TO_A_BLOCK, pointer).replace(DETAILS, details)
+
+
+def _pointer_to_block(block: str, above: str) -> str:
+    """Point to a moved block's first heading, or else to the last one in the text `above` it."""
+    _, earlier = Numbering().apply(above, _DETAILS_ANCHOR)
+    _, headings = Numbering().apply(above + block, _DETAILS_ANCHOR)
+    nearest = headings[len(earlier) :] or earlier[-1:]
+    return pointer_to(nearest[0].anchor) if nearest and block.strip() else ""
 
 
 class _Renderer:
@@ -110,8 +129,10 @@ class _Renderer:
 
     def render(self, name: str, defers: bool = False) -> str:
         """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
-        self._vocabulary.defers = defers
+        self._vocabulary.defers, self._vocabulary.has_later = defers, False
         text, file = self._loader.render(self._environment, f"{name}.md")
+        if self._vocabulary.has_later:
+            text = text.replace(pointer_to(_DETAILS_ANCHOR), _TO_A_BLOCK)
         return self.prepared(text.lstrip(" "), name, file)
 
     def prepared(self, text: str, name: str, *own_file: Path) -> str:

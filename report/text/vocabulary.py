@@ -8,12 +8,13 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ..config.planning import slug
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
 from ..tables import RunRow, as_frame
 from ..wording import formats
 from . import table_cells
-from .captions import Captions
+from .captions import Captions, pointer_to
 from .chapters import Loader
 from .front_matter import FrontMatter
 from .listings import Listings
@@ -41,6 +42,7 @@ class Vocabulary:
         self._gallery, self._loader = gallery, loader
         self._outline, self._captions = outline, captions
         self.defers = False  # whether the chapter "details" is still to come
+        self.has_later = False  # whether this chapter has called `later`
 
     def names(self, report: FrontMatter) -> dict[str, Any]:
         data = self._results.data
@@ -129,10 +131,11 @@ class Vocabulary:
 
     def see(self, chapter: str) -> Markup:
         """Point to a chapter in brackets, or return nothing if the report lacks it."""
-        return self._captions.point_to(chapter)
+        return pointer_to(f"chapter-{slug(chapter)}")
 
     def later(self, caller: Callable[[], str]) -> Markup:
         """Move a block to the chapter "details", if that is still to come."""
+        self.has_later = True
         if not self.defers:
             return Markup(caller())
         self._outline.details = Markup(DETAILS)

@@ -33,7 +33,9 @@ def test_a_chapter_alone_lists_what_it_cites(course, name):
 def test_the_summary_is_the_same_in_a_handout(course):
     def summary(*names):
         page = markup.to_html(course[1].compose(*names).markdown)
-        return re.sub(r"[(（](Section|Appendix) \w+\)| ", "", visible_text(page.split("<h2>")[1]))
+        return re.sub(
+            r"[(（](Section|Appendix) [\w.]+\)| ", "", visible_text(page.split("<h2>")[1])
+        )
 
     assert summary("summary", "conclusion") == summary()
 
@@ -44,6 +46,36 @@ def test_a_deferred_block_keeps_its_chapters_macros_and_footnotes(course):
     folder.write(MINE, "$\\def\\mine{q}$Early " + block + "on.\n\n[^a]: Note.")
     text = computed.text("mine", "details")
     assert "Early on. 1 Derivations and details Late q.1 Note." in text
+
+
+SEE = '{{ see("details") }}'
+
+
+def later(text):
+    return f"\n\n{{% call later() %}}\n{text}\n{{% endcall %}}\n\n"
+
+
+def test_details_are_pointed_to_by_the_chapters_next_block_or_else_its_last(course):
+    folder, computed = course
+    folder.write("templates/en/first.md", f"a{SEE}{later('Plain.')}{later('### One')}")
+    folder.write("templates/en/bare.md", f"b{SEE}")
+    blocks = later(f"### Two\n\nd{SEE}\n\n### Three"), later(f"### Four\n\ne{SEE}")
+    folder.write(MINE, f"c{SEE}{''.join(blocks)}f{SEE}")
+    markdown = computed.compose("first", "bare", "mine", "conclusion", "details").markdown
+    found = re.findall(r"^(\w) \(\[Appendix (.*?)\]\(#(.*?)\)\)", markdown, re.MULTILINE)
+    numbers = {name: number for name, number, _ in found}
+    assert numbers == {"a": "A", "b": "A", "c": "A.2", "d": "A.4", "e": "A.4", "f": "A.4"}
+    assert all(f'<a id="{anchor}"></a>{number} ' in markdown for _, number, anchor in found)
+
+
+@pytest.mark.parametrize(
+    ("chapters", "block"),
+    [(["mine"], "Late."), (["details", "mine"], "Late."), (["mine", "noise-floor", "details"], "")],
+)
+def test_nothing_points_to_a_block_that_stays_or_is_empty(course, chapters, block):
+    folder, computed = course
+    folder.write(MINE, f"Early{SEE}.{later(block)}")
+    assert "Early." in computed.text(*chapters)
 
 
 @pytest.mark.parametrize(
