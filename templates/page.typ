@@ -90,14 +90,11 @@
   body
 }
 
-#let section(level, number, anchors, title) = {
-  if level == 1 { place.flush() } // nothing floats into the next chapter
-  block(sticky: true, above: 2.3em - level * 0.35em, below: 0.9em, {
-    anchors
-    let numbering = if number != "" { (..) => number }
-    heading(level: level, numbering: numbering, outlined: number != "", bookmarked: true, title)
-  })
-}
+#let section(level, number, anchors, title) = block(sticky: true, above: 2.3em - level * 0.35em, below: 0.9em, {
+  anchors
+  let numbering = if number != "" { (..) => number }
+  heading(level: level, numbering: numbering, outlined: number != "", bookmarked: true, title)
+})
 #let anchor(name) = [#metadata(none)#label("#" + name)]
 #let reference(name, body) = context {
   let found = query(label("#" + name))
@@ -154,21 +151,29 @@
 }
 
 // A figure or a table, with its caption. It stays in its place if it fits there, and otherwise
-// floats to a later page while the text fills this one. The report is set twice: the first time all
-// float, and those that stayed on their page are then listed in fitting.json.
+// floats to a later page while the text fills this one, even if that is the next chapter's.
+// The report is set twice: the first time all float, and those that stayed on their page are then
+// listed in fitting.json.
 #let frames = counter("frames")
 #let framed(body, may-float) = frames.step() + context {
   let number = frames.get().first()
   let height = measure(body, width: column).height
-  if not may-float or height > 245mm or number in json("fitting.json") {
-    let whole = block(width: 100%, spacing: 1.45em, breakable: not may-float or height > 245mm, body)
-    return place.flush() + whole // it does not overtake one that floats
+  if not may-float or height > 245mm { return block(width: 100%, spacing: 1.45em, body) }
+  if number in json("fitting.json") {
+    place.flush() // it does not overtake one that floats
+    return block(width: 100%, spacing: 1.45em, breakable: false, body)
   }
   let name = label("frame " + str(number))
   let is-late = query(name).any(found => found.location().page() > here().page())
   if not is-late [#metadata(number)<fitting>]
   let whole = block(width: 100%, breakable: false, align(left)[#metadata(none)#name#body])
   place(if is-late { top } else { bottom }, float: true, clearance: 1.8em, whole)
+}
+
+// A heading or a colon leads to the next figure or table. If that floats, this says where it is.
+#let signpost() = context for found in query(label("frame " + str(frames.get().first() + 1))) {
+  let page = found.location().page()
+  block(link(found.location(), if text.lang == "zh" [见第 #page 页。] else [See page #page.]))
 }
 
 #let picture(file, alt, width, height) = box(layout(space => {
@@ -187,8 +192,18 @@
   image(file, alt: alt, width: calc.min(wanted, most, tallest * shape))
 }))
 
+// How many of the first columns it takes to tell a table's rows apart, as an experiment and a run's
+// name do. If three are too few, it is one.
+#let naming-columns(cells, columns) = {
+  let are-enough(count) = {
+    let rows = cells.filter(cell => cell.x < count).map(cell => cell.body).chunks(count)
+    rows.dedup() == rows
+  }
+  (..range(1, calc.min(4, columns - 1)).filter(are-enough), 1).first()
+}
+
 // To fit, headings wrap first, then the type shrinks, then cells wrap, and last the table is cut in
-// two, each with the first column. `words` has each column's longest.
+// two, each with the columns that name its rows. `words` has each column's longest.
 #let tabular(cells, head: 0, words: ()) = {
   set text(8.8pt, hyphenate: false, number-width: "tabular")
   set par(justify: false, leading: 0.5em)
@@ -217,9 +232,10 @@
     }
     let shrink = calc.min(1, wide / widths.sum())
     if widths.sum() > squeezed + 0.1pt and words.len() > 2 and cells.all(cell => cell.colspan == 1) {
-      let others = range(1, words.len())
+      let naming = naming-columns(cells, words.len())
+      let others = range(naming, words.len())
       for half in others.chunks(calc.ceil(others.len() / 2)) {
-        let kept = (0, ..half)
+        let kept = (..range(naming), ..half)
         let moved = cells.filter(cell => cell.x in kept).map(cell => table.cell(
           x: kept.position(x => x == cell.x), y: cell.y, colspan: 1, rowspan: cell.rowspan,
           align: cell.align, cell.body,

@@ -192,9 +192,10 @@ class Body:
 
         One that is too tall comes in parts, each with the caption.
         """
-        sheet, may_float = node.css_first(".takeaway a[download]"), _may_float(node)
+        sheet, may_float = node.css_first(".takeaway a[download]"), _is_outermost(node)
+        signpost = call("signpost") if may_float and _is_announced(node) else ""
         if not sheet:
-            return _framed(self._anchor(node) + self._inside(node), may_float)
+            return signpost + _framed(self._anchor(node) + self._inside(node), may_float)
         pages = "" if self._is_slides else sheet.attributes.get("data-pages")
         paths = (pages or sheet.attributes.get("href") or "").split()
         alt = "; ".join(filter(None, (img.attributes.get("alt") for img in node.css("img"))))
@@ -206,7 +207,7 @@ class Body:
             file, anchors = self._pictures.sheet(path), self._anchors(node)
             chart = call("chart", file, string(alt), anchors, content(caption))
             parts.append(_framed(chart, may_float))
-        return "".join(parts)
+        return signpost + "".join(parts)
 
     def _picture(self, node: Node) -> str:
         if node.tag == "svg":
@@ -231,14 +232,14 @@ def _is_outermost(node: Node) -> bool:
     return node.parent is not None and node.parent.tag == "body"
 
 
-def _may_float(figure: Node) -> bool:
-    """Tell whether a figure is outside lists and boxes, and follows no heading or colon."""
+def _is_announced(figure: Node) -> bool:
+    """Tell whether a figure follows a heading or a colon."""
     before = figure.prev
     while before and not before.is_element_node:
         before = before.prev
-    if not before or not _is_outermost(figure):
+    if not before:
         return False
-    return not _HEADING.fullmatch(before.tag or "") and not before.text().endswith((":", "："))
+    return bool(_HEADING.fullmatch(before.tag or "")) or before.text().endswith((":", "："))
 
 
 def _is_unseen(node: Node) -> bool:

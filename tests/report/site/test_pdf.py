@@ -113,14 +113,37 @@ def test_references_lead_to_their_figures(printed):
         assert f"{label}. " in text_of(pdf, "-f", number, "-l", number)
 
 
-def test_pages_are_full_and_nothing_leaves_them(edition):
-    pages = layout_of(edition[0]).findall("page")
+def assert_pages_are_full_and_nothing_leaves_them(pdf):
+    pages = layout_of(pdf).findall("page")
     for page in pages:
         width, height = int(page.get("width")), int(page.get("height"))
         boxes = [{key: int(n) for key, n in text.items()} for text in page.iter("text")]
         assert all(20 < box["left"] < width - 20 - box["width"] for box in boxes)
         lowest = max(box["top"] for box in boxes if box["top"] < 0.92 * height)  # not its number
         assert lowest > 0.7 * height or page is pages[-1]
+
+
+def test_pages_are_full_and_nothing_leaves_them(edition):
+    assert_pages_are_full_and_nothing_leaves_them(edition[0])
+
+
+@pytest.mark.parametrize("lead", ["Text.", "As follows:", "### A section"])
+def test_text_fills_the_page_on_which_a_tall_figure_does_not_fit(folder, lead):
+    axes = 'x=["step", "epochs"], y=["test_accuracy", "gap", "distance"]'
+    figure, text = f'{{{{ figure("a", "Tall.", runs=runs, {axes}) }}}}', "Text.\n\n"
+    pdf, _ = typeset(folder, f"## One\n\n{text * 12}{lead}\n\n{figure}\n\n## Two\n\n{text * 40}")
+    assert_pages_are_full_and_nothing_leaves_them(pdf)
+    assert "Figure 1. Tall." in text_of(pdf, "-f", "2", "-l", "2")
+    assert ("See page 2." in text_of(pdf)) == (lead != "Text.")
+
+
+def test_each_part_of_a_wide_table_names_its_runs(folder):
+    columns = '["experiment", "name"] + tables.summary.columns[5:25] | list'
+    folder.write(MINE, f'{{{{ table("summary", columns={columns}) }}}}')
+    folder.settings("[experiments.main]\nbatch_size = [31, 32]\nstep_size = 0.1", top=PDF)
+    folder.build()
+    text = text_of(folder.output / "report.pdf")
+    assert text.count("main batch 31") == text.count("Experiment") > 1
 
 
 def sizes_of_lettering(pdf):
@@ -137,14 +160,12 @@ def test_no_lettering_is_below_8_points(edition):
     assert min(sizes_of_lettering(edition[0])) == 8
 
 
-def test_nothing_floats_into_the_next_chapter(edition):
+def test_figures_and_tables_that_float_keep_their_order(edition):
     pdf, page = edition
-    starts = re.findall(
-        r"<h2><a[^>]*></a>(.*?)</h2>|<figcaption>\s*<p><b>(.*?)</b> ([^<&]{0,8})", page
-    )
+    starts = re.findall(r"<figcaption>\s*<p><b>(.*?)</b> ([^<&]{0,8})", page)
     letters = text_of(pdf).replace(" ", "")
-    places = [(letters.rindex("".join(one).replace(" ", "")), bool(one[0])) for one in starts]
-    assert [is_chapter for _, is_chapter in sorted(places)] == [one for _, one in places]
+    places = [letters.index("".join(one).replace(" ", "")) for one in starts]
+    assert places == sorted(places)
 
 
 def test_a_figure_too_tall_for_a_page_comes_in_parts_with_its_caption(folder):
