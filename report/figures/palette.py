@@ -32,6 +32,9 @@ SETTINGS = (
     "train_size",
 )
 _NUMBERS_IN_ORDER = "batch_size", "step_size", "l2"
+_GRADIENT_DESCENT = "gradient-descent"
+DESCENT = COLOURS[4]  # is kept for gradient descent, and so for the full batch
+_FREE = [colour for colour in COLOURS if colour != DESCENT]
 
 
 class Palette:
@@ -40,7 +43,11 @@ class Palette:
         experiments = by_experiment(first_experiment(runs)) | by_experiment(runs)
         self._with_variants = {name: _with_variants(its) for name, its in experiments.items()}
         self._setting = {name: self._coloured_setting(its) for name, its in experiments.items()}
-        further = {"batch_size": batch_sizes_of_studies, "method": METHODS}
+        descents = {(run.experiment, run.group) for run in runs if _is_descent(run)}
+        self._descents = Counter(experiment for experiment, _ in descents)
+        sizes = list(batch_sizes_of_studies)
+        further = {"batch_size": sizes, "method": METHODS}
+        reserved = {"batch_size": _full_sizes(runs, sizes)}
         self._colours: dict[str, dict[Hashable, str]] = {}
         for setting in SETTINGS:
             shown = [name for name in experiments if self._setting[name] == setting]
@@ -50,14 +57,16 @@ class Palette:
                 values += sorted(own) if setting in _NUMBERS_IN_ORDER else own  # type: ignore[type-var]
             values.sort(key=lambda value: value != DEFAULT_METHOD)  # SGD gets the first colour
             values += further.get(setting, ())
-            self._colours[setting] = dict(zip(dict.fromkeys(values), cycle(COLOURS)))
+            fixed = dict.fromkeys([_GRADIENT_DESCENT, *reserved.get(setting, ())], DESCENT)
+            others = dict.fromkeys(value for value in values if value not in fixed)
+            self._colours[setting] = dict(zip(others, cycle(_FREE))) | fixed
 
     def of_values(self, setting: str, values: Iterable[V]) -> dict[V, str]:
         """Return each value's colour, or a rarely used one if it has none or that is taken."""
         usual, values = self._colours.get(setting, {}), list(dict.fromkeys(values))
         owners = {usual[value]: value for value in reversed(values) if value in usual}
         found = {value: colour for colour, value in owners.items()}
-        spare = sorted(COLOURS, key=lambda colour: (colour in owners, colour in usual.values()))
+        spare = sorted(_FREE, key=lambda colour: (colour in owners, colour in usual.values()))
         return found | dict(zip([value for value in values if value not in found], cycle(spare)))
 
     def of_runs(self, runs: Sequence[RunRow], but_for: str = "") -> list[str]:
@@ -70,6 +79,9 @@ class Palette:
         if setting == but_for or are_alike or len({run.experiment for run in runs}) > 1:
             setting = self._coloured_setting(runs, but_for)
         values = [self._value(run, setting) for run in runs]
+        for place, run in enumerate(runs):
+            if _is_descent(run) and self._descents[run.experiment] == 1:  # several must differ
+                values[place] = _GRADIENT_DESCENT
         colours = self.of_values(setting, values)
         return [colours[value] for value in values]
 
@@ -93,8 +105,17 @@ class Palette:
             return None if pd.isna(value) else value
         if run.method == self._with_variants[run.experiment] and _schedule(run) != "constant":
             return run.method, _schedule(run)
-        is_descent = run.full_batch and traits_of(run.method).is_plain
-        return "gradient-descent" if is_descent else run.method
+        return _GRADIENT_DESCENT if _is_descent(run) else run.method
+
+
+def _is_descent(run: RunRow) -> bool:
+    return run.full_batch and traits_of(run.method).is_plain
+
+
+def _full_sizes(runs: Sequence[RunRow], sizes_of_studies: Sequence[int]) -> set[int]:
+    """Return the training sets' sizes, without those that are also a batch of a larger set."""
+    partial = [run.batch_size for run in runs if not run.full_batch]
+    return {run.train_size for run in runs} - {*partial, *sorted(sizes_of_studies)[:-1]}
 
 
 def _schedule(run: RunRow) -> Hashable:

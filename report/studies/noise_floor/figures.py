@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...figures.analysis import Analysis
+from ...figures.palette import DESCENT
 from ...figures.shapes import GREY, GUIDE, LOG_LOG, LOG_Y, Chart, Panel, Scales, Style, line
 
 
@@ -46,8 +47,9 @@ def settling(analysis: Analysis) -> Chart:
 def descent_rate(analysis: Analysis) -> Chart:
     tables, findings, words = analysis.tables, analysis.findings, analysis.words
     series, found = tables.frames["descent_rate"], findings["descent_rate"]
-    lines = [line(series["step"], series["distance"], Style(), LOG_Y)]
-    legend = [(Style(), words.text("legends", "descent"))]
+    style = Style(DESCENT)
+    lines = [line(series["step"], series["distance"], style, LOG_Y)]
+    legend = [(style, words.text("legends", "descent"))]
     if "last" in found.evidence:
         last, rate = found.value("last", int), found.value("predicted_rate", float)
         steps, last_distance = np.array([0, last]), series["distance"].iloc[last]

@@ -6,6 +6,7 @@ import pytest
 from folders import Folder
 from stages import Computed
 
+from report.figures.palette import DESCENT, Palette
 from report.site.explorer import catalogue
 
 RULES = """
@@ -32,6 +33,8 @@ EXPERIMENTS = {
     "steps": "step_size = [0.01, 0.1, 0.3]",
     "options": "method = 'rules.py:mine'\noptions = { shrink = [0.2, 0.5] }",
     "grid": "method = ['sgd', 'adam']\nschedule = ['constant', 'cosine']",
+    "baseline": "runs = [{}, { step_size = 0.2 }, { step_size = 0.3 }, { batch_size = 'full' }]",
+    "descents": "batch_size = ['full']\nstep_size = [0.1, 0.2]",
     "sizes_by_steps": "batch_size = [10, 50]\nstep_size = [0.01, 0.1]",
 }
 
@@ -67,7 +70,7 @@ def colours(report):
     return colours
 
 
-@pytest.mark.parametrize("name", ["sizes", "methods", "schedules", "steps", "options"])
+@pytest.mark.parametrize("name", ["sizes", "methods", "schedules", "steps", "options", "descents"])
 def test_each_line_has_a_colour_of_its_own_which_it_keeps(report, runs, colours, name):
     together = colours(runs[name])
     assert len(set(together)) == len(runs[name])
@@ -88,6 +91,28 @@ def test_a_method_has_one_colour_in_every_kind_of_figure(report, runs, colours):
         "adam": adam,
     }
     assert len(set(colours(runs["grid"]))) == 2
+
+
+def test_gradient_descent_has_one_colour_which_no_other_line_has(report, runs, colours):
+    for name in ("sizes", "methods", "baseline"):
+        assert [colour == DESCENT for colour in colours(runs[name])] == [
+            run.full_batch for run in runs[name]
+        ]
+    full = runs["sizes"][-1].train_size
+    found = report.analysis.palette.of_values("batch_size", [*range(1, 30), full])
+    assert [size for size, colour in found.items() if colour == DESCENT] == [full]
+
+
+def test_the_rate_of_gradient_descent_is_drawn_in_its_colour(site):
+    (figure,) = site.output.glob("figures/descent-rate*.svg")
+    assert f"stroke: {DESCENT}" in figure.read_text(encoding="utf-8")
+
+
+def test_a_batch_as_large_as_another_experiments_training_set_is_not_full(runs):
+    small, _, full = runs["sizes"]
+    other = small._replace(experiment="other", train_size=50)
+    found = Palette([small, other], [50, full.train_size]).of_values("batch_size", [50])
+    assert found != {50: DESCENT}
 
 
 def test_leaving_runs_out_does_not_change_the_others_colours(runs, colours):
