@@ -136,25 +136,22 @@ def _add(panel: Panel, trace: Trace, strips: int) -> None:
 
 
 def chart(
-    words: Words,
-    request: Request,
-    cells: list[Cell],
-    band: str,
-    keys: Sequence[tuple[Style, str]] = (),
-    remarks: Sequence[str] = (),
+    words: Words, request: Request, cells: list[Cell], band: str, remarks: Sequence[str]
 ) -> Chart:
-    """Lay out the cells. `band` names what bands show, and `keys` go into the legend too."""
+    """Lay out the cells. `band` names what bands show."""
     coinciding = list[list[str]]()
     cells = [_with_all_lines_visible(cell, coinciding) for cell in cells]
     remarks = [*remarks, *_close_ups(words, cells)]
     if coinciding:
         remarks.append(words.text("legends", "coincide", bundles=coinciding))
 
-    legend = [(group.style, group.name) for cell in cells for group in cell.groups if group.name]
+    all_panels = [panel for cell in cells for panel in cell.panels]
+    drawn = {line.style for panel in all_panels for line in panel.lines if len(line.x)}
+    groups = [group for cell in cells for group in cell.groups if group.style in drawn]
+    legend = [(group.style, group.name) for group in groups if group.name]
     if request.each == "group" and len(cells) > 1:  # the titles name the groups
         legend = []
-    all_panels = [panel for cell in cells for panel in cell.panels]
-    legend += [*keys, *_keys(words, all_panels, band)]
+    legend += _keys(words, all_panels, band)
 
     remark = words["lists"]["line_break"].join(remarks)
     if len(cells) == 1:
@@ -167,10 +164,13 @@ def chart(
 
 def _keys(words: Words, panels: list[Panel], band: str) -> Iterator[tuple[Style, str]]:
     """Yield the legend's entries for the bands, crosses and levels that are drawn."""
-    if any(panel.areas for panel in panels):
-        yield SPREAD, words.text("legends", band)
-    if any(one.end == "cross" for panel in panels for one in panel.lines):
-        yield CROSS, words.text("legends", "diverged")
+    lines = [line for panel in panels for line in panel.lines if len(line.x)]
+    of_bands = {area.colour for panel in panels for area in panel.areas if len(area.x)}
+    of_crosses = {line.style.colour for line in lines if line.end == "cross"}
+    for key, colours, name in ((SPREAD, of_bands, band), (CROSS, of_crosses, "diverged")):
+        if colours:  # one neutral key stands for several colours
+            colour = colours.pop() if len(colours) == 1 else key.colour
+            yield replace(key, colour=colour), words.text("legends", name)
     for level in sorted({panel.level for panel in panels if panel.level and not panel.level_text}):
         yield GUIDE, words.text("legends", "optimum", accuracy=level)
 

@@ -14,7 +14,7 @@ from .analysis import Analysis
 from .cells import into_cells, on_one_scale
 from .charts import BOTH_DISTANCES, Axis, Each, Request, Texts, axes, explorer_view, listed
 from .palette import Group, styled_groups
-from .shapes import DASHES, GREY, Chart, Line, Panel, Range, Scale, Style, reach
+from .shapes import DASHES, Chart, Line, Panel, Range, Scale, Style, reach
 
 _EACH: dict[object, Each] = {False: "", True: "group", "batch_size": "batch_size", "noise": "noise"}
 _BIAS_DASH = DASHES[2]
@@ -53,11 +53,8 @@ def curves(
     ]
     if len(cells) > 1:
         cells = on_one_scale(request, cells)
-    keys = []
-    if BOTH_DISTANCES in ys:
-        keys.append((Style(GREY), words.text("legends", "weights")))
-        keys.append((Style(GREY, _BIAS_DASH), words.text("legends", "bias")))
-    chart = charts.chart(words, request, cells, "spread_of_first" if zoom else "spread", keys)
+    remarks = [words.text("legends", "dotted_biases")] if BOTH_DISTANCES in ys else []
+    chart = charts.chart(words, request, cells, "spread_of_first" if zoom else "spread", remarks)
     views = [(cell.title if len(cells) > 1 else "", _view(request, cell)) for cell in cells]
     return replace(chart, views=views)
 

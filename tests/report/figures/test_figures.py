@@ -1,6 +1,7 @@
 """What figures show, checked on their descriptions and files against the tables."""
 
 import io
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -16,12 +17,14 @@ from report.figures import sheets
 from report.figures.cells import on_one_scale
 from report.figures.charts import Axis, Cell, Request
 from report.figures.draw import draw
-from report.figures.layout import frame, short_names
+from report.figures.layout import frame, short_names, stacked
 from report.figures.line_names import where_they_fit
 from report.figures.palette import styled_groups
 from report.figures.scales import Ruler, x_ticks, y_ticks
 from report.figures.shapes import (
     COLOURS,
+    GREY,
+    GUIDE,
     STRIPS,
     Chart,
     Matrix,
@@ -121,6 +124,32 @@ def test_each_setting_gets_a_cell_on_the_same_scales(chart):
     cells = chart("main", each=True, y=["test_accuracy", "distances"]).panels
     assert [[len(panel.lines) for panel in cell.panels] for cell in cells] == [[1, 2]] * 4
     assert len({tuple(panel.y_range for panel in cell.panels) for cell in cells}) == 1
+
+
+@pytest.mark.parametrize("each", [False, True])
+@pytest.mark.parametrize("count", [2, 8])
+def test_a_legend_has_keys_only_for_lines_as_they_are_drawn(report, gallery, each, count):
+    runs = report.analysis.tables.by_experiment()["main"][:count]
+    drawn = gallery.chart("a", runs, y=["test_accuracy", "distances"], each=each)
+    panels = [panel for shape in drawn.panels for panel in stacked(shape).panels]
+    styles = {one.style for panel in panels for one in panel.lines}
+    *keys, (band, _) = (key for key in drawn.legend if key[0] != GUIDE)
+    assert {style for style, _ in keys} <= styles
+    assert band.colour == (panels[0].areas[0].colour if count == 2 else GREY)
+    assert "Dotted curves are for the biases b" in drawn.remark
+
+
+def test_a_line_without_a_point_has_no_key(gallery):
+    rows = pd.DataFrame({"kind": ["a", "b"], "steps": [1, 2], "distance": [0.5, np.nan]})
+    drawn = gallery.chart("a", None, rows=rows, x="steps", y="distance", by="kind")
+    assert [text for _, text in drawn.legend] == ["a"]
+
+
+@pytest.mark.parametrize("x", [["step"], ["step", "examples", "seconds"]])
+def test_the_axis_of_accuracy_names_its_scale_in_full(gallery, chart, x):
+    gallery.html("name", chart("main", x=x))
+    texts = ElementTree.fromstring(gallery.files["figures/name-1.svg"]).itertext()
+    assert any(re.fullmatch(r"Test accuracy \(log scale of the error.*\)", text) for text in texts)
 
 
 def test_each_batch_size_can_get_a_cell(chart):

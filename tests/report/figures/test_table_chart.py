@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -65,7 +66,8 @@ def test_a_line_for_each_method_in_its_range_over_seeds(report, chart, table):
 
 def test_a_range_over_more_than_seeds_says_so(report, chart):
     drawn = chart(report.tables["summary"], x="batch_size", y="test_loss")
-    assert drawn.legend == [(SPREAD, "range of a point’s rows, around their mean")]
+    band = replace(SPREAD, colour=drawn.panels[0].areas[0].colour)
+    assert drawn.legend == [(band, "range of a point’s rows, around their mean")]
     assert drawn.remark == "A point is the mean of rows that differ in: Method."
 
 
