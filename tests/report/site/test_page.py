@@ -1,9 +1,11 @@
 """Finding one's way in the report, in real Chromium."""
 
+import io
 import re
 
 import pytest
 from folders import MINE
+from PIL import Image
 from playwright.sync_api import expect
 from problems import blobs
 
@@ -92,6 +94,44 @@ def test_no_letters_of_a_figure_are_below_10_pixels_on_a_phone(read, site):
         svg = site.read(path)
         drawn = float(re.search(r'width="([\d.]+)pt"', svg)[1])
         assert min(map(float, re.findall(r"font-size: ([\d.]+)px", svg))) * shown / drawn >= 10
+
+
+def right_edge(page, locator):
+    """The colours of the last pixels across an element, at half its height."""
+    locator.evaluate("one => one.scrollIntoView({block: 'center'})")
+    box = locator.bounding_box()
+    x, y = box["x"] + box["width"], box["y"] + box["height"] / 2
+    shot = page.screenshot(clip={"x": x - 20, "y": y - 15, "width": 21, "height": 30})
+    with Image.open(io.BytesIO(shot)) as picture:
+        return {colour for _, colour in picture.convert("RGB").getcolors(1000)}
+
+
+def test_a_figure_fits_a_phone_or_has_an_arrow_until_its_end_is_in_view(read):
+    page, arrow = read(viewport={"width": 360, "height": 760}), (11, 92, 173)
+    page.add_style_tag(content=".panels::before { background: var(--link) !important }")
+    matrix = page.locator("#figure-confusion .panels")
+    assert matrix.evaluate("one => one.scrollWidth == one.clientWidth")
+    assert arrow not in right_edge(page, matrix)
+    page.set_viewport_size({"width": 320, "height": 760})
+    assert arrow in right_edge(page, matrix)
+    matrix.evaluate("one => one.scrollLeft = 9999")
+    assert right_edge(page, matrix) == {(255, 255, 255)}
+
+
+def test_a_table_that_fits_has_no_shade(read):
+    page = read(viewport={"width": 1101, "height": 800})  # so its edge is at half a pixel
+    assert right_edge(page, page.locator(".scroll").first) == {(255, 255, 255)}
+
+
+@pytest.mark.parametrize("name", ["index.html", "zh/index.html"])
+def test_the_narrowest_phone_shows_every_link_of_the_bar(read, name):
+    page = read(name, viewport={"width": 320, "height": 600})
+    more = "<a href='report.pdf'>PDF</a><a href='slides.pdf'>A link with a long name</a>"
+    page.locator("#menu").evaluate(
+        "(menu, more) => menu.insertAdjacentHTML('afterend', more)", more
+    )
+    assert all(map(is_uncovered, page.locator(".links a").all()))
+    assert page.locator(".links a[lang]").evaluate("one => one.scrollWidth == one.clientWidth")
 
 
 def test_printed_figures_fit_on_a_page_with_their_captions(read):
