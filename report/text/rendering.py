@@ -40,6 +40,8 @@ def compose(
         for place, name in enumerate(chapters)
     ]
     texts = [renderer.prepared("\n\n".join(_warnings(analysis)), "warnings")]
+    if "summary" not in chapters and not set(chapters).isdisjoint(BUILT_IN):
+        texts.append(renderer.render("_problem").strip())  # which the summary states otherwise
     headings, numbering = list[Heading](), Numbering()
     for name, text in zip(chapters, _with_details_moved(rendered), strict=True):
         anchor = f"chapter-{slug(name)}"

@@ -11,7 +11,7 @@ from ...figures import shapes
 from ...figures.analysis import Analysis
 from ...figures.charts import Axis, explorer_view, uncovered
 from ...figures.layout import short_names
-from ...figures.shapes import CROSS, DASHES, LOG_LOG, LOG_Y, RAISES, Chart, Line, Note, Style, line
+from ...figures.shapes import DASHES, GREY, LOG_LOG, LOG_Y, RAISES, Chart, Line, Note, Style, line
 from ...tables import ResultTables
 from ...wording import formats
 from ...wording.names import method_in_words
@@ -84,7 +84,7 @@ def equal_work_map(analysis: Analysis) -> Chart:
         (Style(mark="frame"), "best_step"),
     ]
     if crossed:
-        keys.append((CROSS, "lost"))
+        keys.append((Style(GREY, mark="cross"), "lost"))
     keys += [(guide.style, key) for key, guide in guides.items()]
     legend = [(style, words.text("legends", key)) for style, key in keys]
     best = tried["id"][tried["best"]]
