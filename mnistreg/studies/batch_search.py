@@ -60,7 +60,8 @@ def try_batch_sizes(
         found.tune(size)
     for count in [seeds] if seeds else _seed_counts(f, settings, small):
         found.repeat(count, everywhere=bool(seeds) or found.is_tiny)
-        if found.is_settled():
+        low, high = found.also_good()
+        if low == high:
             break
     if listed:
         found.fill_map()
@@ -133,7 +134,8 @@ class _Search:
         def gets_nowhere(step_sizes: Iterable[float]) -> bool:
             return min(book.mean((size, one)) for one in step_sizes) > self._start + self._bound
 
-        self.best[size] = search(first, run, score, may_lie_lower=gets_nowhere).best
+        reach = 3 if self.is_tiny else 1  # near the edge of stability, there can be a second dip
+        self.best[size] = search(first, run, score, reach=reach, may_lie_lower=gets_nowhere).best
         return self.best[size]
 
     def repeat(self, seeds: int, everywhere: bool) -> None:
@@ -146,10 +148,9 @@ class _Search:
                 self.tune(size)
             self._bracket()
 
-    def is_settled(self) -> bool:
+    def also_good(self) -> tuple[int, int]:
         distances = {cell[0]: self._book.distances(cell) for cell in self.best.items()}
-        low, high = batch_rule.also_good(distances, self._bound)
-        return low == high
+        return batch_rule.also_good(distances, self._bound)
 
     def fill_map(self) -> None:
         """Try shorter steps around each best one, and longer ones up to the first unstable."""
@@ -185,12 +186,23 @@ class _Search:
             means = self._means()
             chosen, nearest = largest_near(means, self._bound), min(means, key=means.__getitem__)
             wanted = [min((size for size in self._sizes if size > chosen), default=chosen)]
-            if not nearest == min(means) != chosen:  # or else small batches are all alike
+            if nearest > min(means) or self._smaller_may_matter(means, chosen):
                 wanted += [size for size in self._sizes if size < nearest][-1:]
             untuned = [size for size in wanted if size not in means]
             if not untuned or math.isinf(means[nearest]):
                 return
             self.tune(untuned[0])
+
+    def _smaller_may_matter(self, means: dict[int, float], chosen: int) -> bool:
+        """Tell whether an untried smaller batch could end so near that the answer would change.
+
+        Among small batches, the distance grows about linearly with the size.
+        """
+        if (smallest := min(means)) == chosen:
+            return True
+        slope = (means[chosen] - means[smallest]) / (chosen - smallest)
+        least = means[smallest] - slope * (smallest - 1)
+        return largest_near(means | {0: least}, self._bound) != chosen
 
     def _likely_step_size(self, size: int) -> float:
         best, traits = self.best, traits_of(self._settings.method)

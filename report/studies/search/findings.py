@@ -20,6 +20,10 @@ _TIMING = 1.5  # the factor by which two short times can differ by chance
 _ALIKE = 1.15  # the mean factor between two curves of distance that coincide
 _CLEARLY_FURTHER = 2  # times the answer's distance
 _STILL_FAR = 1 / 3  # of the distance at the start
+_OF_ANSWER = (
+    "method", "momentum", "epochs", "schedule", "train_size", "batch_size", "least_batch_size",
+    "greatest_batch_size", "step_size", "distance", "least_distance", "test_accuracy",
+)  # fmt: skip
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
@@ -43,19 +47,23 @@ def _of_answer(answer: SearchRow, sizes: list[Any], tests: list[Finding]) -> Ite
     larger = [one for one in sizes if one.batch_size > answer.batch_size]
     enough = NEAR_ENOUGH * max(answer.least_distance, 2 * answer.distance_bound)
     near = [one for one in sizes if one.distance <= enough]
-    costs = {
-        "steps": chosen.steps,
-        "smallest_steps": sizes[0].steps,
-        "seconds": chosen.train_seconds,
-    }
-    yield finding("recommendation", "recommended", **vars(answer), **costs)
+    yield finding(
+        "recommendation",
+        "recommended",
+        **{name: getattr(answer, name) for name in _OF_ANSWER},
+        steps=chosen.steps,
+        smallest_steps=sizes[0].steps,
+        seconds=chosen.train_seconds,
+    )
     yield finding(
         "equal_work",
         "middle" if larger else "largest",
-        **vars(answer),
+        batch_size=answer.batch_size,
+        distance=answer.distance,
         near=[one.batch_size for one in near],
         near_distances=[one.distance for one in near],
         larger_distances=[one.distance for one in larger if pd.notna(one.distance)],
+        train_size=answer.train_size,
     )
     yield _criterion(chosen, larger)
     yield _reason(answer, larger, tests)
@@ -87,7 +95,9 @@ def _reason(answer: SearchRow, larger: list[Any], tests: list[Finding]) -> Findi
     is_refuted = any(one.verdict == "grows less" for one in tests)
     in_proportion = answer.step_size * size / answer.batch_size
     if proofs:
-        return finding("reason", "proved", **proofs[0].evidence)
+        return finding(
+            "reason", "proved", **{name: proofs[0].evidence[name] for name in ("fall", "growth")}
+        )
     if in_proportion > (answer.step_limit_optimum or math.inf) and not is_refuted:
         return finding("reason", "curvature")
     return finding(

@@ -24,6 +24,7 @@ _GRID = 2  # the factor between the batch sizes that are tried, within which a p
 _MOSTLY, _HARDLY = 0.75, 0.1  # shares of the sharpest curvature that come from the inputs' mean
 _ARRIVES = 1.5  # times the answer's distance, which allows for the chance in one seed
 _THROWN = 2  # times the answer's swing across the valley
+_PAST = 0.25  # of the distance at the start, by which a run goes clearly past the optimum
 _SHOWN = 3  # a path leaves the figure beyond so many times the distance at the start
 _FAR = 10  # times that, where points are held so that the drawing can cut their lines off
 _OPTIMUM, _START = Style(mark="cross"), Style(mark="ring")
@@ -62,7 +63,6 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
         directions=flat.directions,
         fall=fall,
         growth=growth,
-        predicted=predicted,
         before=plain.batch_size,
         after=flat.batch_size,
         distance_before=plain.distance,
@@ -85,8 +85,8 @@ def _centring(share: float, tests: list[Finding]) -> Finding:
 def _valley(points: pd.DataFrame) -> Finding:
     """Say how each of the four runs goes, against the first."""
     paths = [points[points["run"] == role] for role in ROLES]
-    swings = [path["across"][1:].abs().max() for path in paths]
-    described: list[Evidence] = []
+    swings = list(map(_swing, paths))
+    start, described = points["distance"].iloc[0], list[Evidence]()
     for path, swing in zip(paths, swings, strict=True):
         end = path.to_dict("records")[-1]
         if end["step"] < end["steps"]:
@@ -94,7 +94,7 @@ def _valley(points: pd.DataFrame) -> Finding:
         elif end["distance"] <= _ARRIVES * paths[0]["distance"].iloc[-1]:
             course = "arrives"
         elif swing > _THROWN * swings[0]:
-            course = "thrown"
+            course = "thrown past" if path["along"].max() > _PAST * start else "thrown"
         else:
             course = "short" if (path["along"] < 0).all() else "astray"
         shown = {key: end[key] for key in ("batch_size", "step_size", "directions", "distance")}
@@ -102,21 +102,29 @@ def _valley(points: pd.DataFrame) -> Finding:
     return finding("valley", "drawn", paths=described)
 
 
+def _swing(path: pd.DataFrame) -> float:
+    """Return how far a path strays across the valley, but for its widest tenth."""
+    return float(path["across"].abs().quantile(0.9))
+
+
 def valley(analysis: Analysis) -> Chart:
     """Draw each of the four paths in a panel of its own, all with the same axes."""
     words, points = analysis.words, analysis.tables.frames["valley"]
     limit = _SHOWN * points["distance"].iloc[0]
+    paths = [path for _, path in points.groupby("run", sort=False)]
     x, y = (points[axis].clip(-limit, limit).to_numpy() for axis in ("along", "across"))
+    # The widest swings may leave the figure, so that the jitter of the other paths still shows.
+    width = min(max(abs(y[0]), 1.5 * max(map(_swing, paths))), abs(y).max())
     axes = Panel(
         (words.text("axes", "along"), words.text("axes", "across")),
         ("tight", "tight"),
         [Line(np.zeros(1), np.zeros(1), _OPTIMUM), Line(x[:1], y[:1], _START)],
         x_range=(x.min(), max(x.max(), 0)),
-        y_range=(-abs(y).max(), abs(y).max()),
+        y_range=(-width, width),
         height=1.25,
     )
     colours, stacks = analysis.palette.of_values("batch_size", points["batch_size"]), []
-    for _, path in points.groupby("run", sort=False):
+    for path in paths:
         [run] = path[-1:].itertuples()
         along, across = path[["along", "across"]].clip(-_FAR * limit, _FAR * limit).to_numpy().T
         drawn = Line(along, across, Style(colours[run.batch_size]), "dot")
