@@ -6,11 +6,13 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from mnistreg.method_traits import METHOD_OPTIONS
+from mnistreg.studies.batch_rule import largest_near
 from report.findings import endings, experiments, runs
 from report.runs.experiments import Ending, Endings
-from report.studies import STUDIES, arrival, errors
+from report.studies import STUDIES, arrival, errors, recommendation
 from report.studies import replication as replication_study
-from report.studies.recommendation import recommend
+from report.studies.search.flattening import ROLES
 from report.tables import OptimumRow, ResultTables, RunRow
 from report.tables.runs import tabulate_endings
 
@@ -55,7 +57,7 @@ SETTINGS = {
     "distance_to": "optimum",
 }
 PROBLEM = {"l2": 0.001, "pixel_scale": 1.0, "train_size": N}
-METHOD = {"method": "sgd", "momentum": None, "average_from": None, "last_batch": "scale"}
+METHOD = {"method": "sgd", "last_batch": "scale"} | dict.fromkeys(METHOD_OPTIONS)
 STUDY = PROBLEM | METHOD
 T = np.linspace(0, 1, 201)  # how far along a run is
 ZIGZAG = np.arange(len(T)) % 2
@@ -111,12 +113,12 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **fr
 
     found = [*runs.optima(tables), *runs.each_run(tables), *runs.each_part(tables)]
     found += runs.samples(tables, data) if data else []
-    found += [*experiments.each_experiment(tables, commonest), *endings.find(tables)]
+    found += [*experiments.each_experiment(tables), *endings.find(tables)]
     found += [*arrival.find(tables), *replication_study.find(tables), *errors.find(tables)]
     for name, study in STUDIES.items():
-        if name in frames:
+        if {"search": "equal_work"}.get(name, name) in frames:
             found += study.find(tables)
-    return {one.id: one for one in [*found, *recommend(tables)]}
+    return {one.id: one for one in [*found, *recommendation.find(tables)]}
 
 
 def _ending(row, answers):
@@ -152,66 +154,77 @@ def by_the_model(critical, sizes=(1, 4, 16, 64, 256, 1024, 4096), fewest=30):
     return {size: fewest * (1 + critical / size) for size in sizes}
 
 
-def limits(start, optimum):
-    return {"step_limit_start": start, "step_limit_optimum": optimum}
+def search_row(batch_size=128, distance=0.2, **others):
+    """Make up what one search found. Its steps may be 0.5 long at the start, and 1.5 at the end."""
+    sizes = dict.fromkeys(("batch_size", "least_batch_size", "greatest_batch_size"), batch_size)
+    setup = {"study": "equal_work", "epochs": 10, "schedule": "linear", "start": 10.0}
+    setup |= {"distance_bound": 1e-10, "optimum_accuracy": 0.9, "seeds": 3, "trials": 9}
+    curvature = {"sharpness_start": 4.0, "sharpness_optimum": 4 / 3, "mean_share": 0.9}
+    curvature |= {"step_limit_start": 0.5, "step_limit_optimum": 1.5}
+    rule = {"step_per_example": 0.01, "rule_start": 50.0, "rule_optimum": 150.0}
+    ends = {
+        "step_size": 1.0,
+        "distance": distance,
+        "least_distance": distance,
+        "test_accuracy": 0.9,
+    }
+    return STUDY | setup | curvature | rule | sizes | ends | others
 
 
-def equal_work(distances, seconds=lambda size: 1.0, step_sizes=None, apart=N, **setup):
-    """Make up equal work. `distances` has the final one, or one for each seed, by batch size.
+def equal_work(
+    distances, seconds=lambda size: 1.0, in_numpy=lambda size: 1 / size, loss=0.0, apart=N, **setup
+):
+    """Make up the search that gives the answer. `distances` has the final one, by batch size.
 
-    At one ratio, the batch sizes from `apart` on are twice as far away as the others.
+    Larger batches than the answer `loss` so much accuracy. At one ratio, those from `apart` on are
+    twice as far away as the others.
     """
-    step_sizes = dict(zip(distances, step_sizes or [1.0] * len(distances), strict=True))
+    size = largest_near(distances, 1e-10)
     rows = [
-        {"batch_size": size, "step_size": step_sizes[size], "distance": distance}
-        for size, each in distances.items()
-        for distance in np.atleast_1d(each)
+        {"batch_size": one, "step_size": 1.0, "steps": 10 * N // one, "distance": distance}
+        | {"test_accuracy": 0.9 - loss * (one > size)}
+        | {"train_seconds": seconds(one), "numpy_seconds": in_numpy(one)}
+        for one, distance in distances.items()
     ]
-    usual = {"epochs": 10, "schedule": "linear", "start": 10.0, "seeds": 3, "distance_bound": 1e-10}
-    ratio = {"step_per_example": rows[0]["step_size"] / rows[0]["batch_size"]}
+    answer = search_row(size, distances[size], least_distance=min(distances.values()), **setup)
     return {
-        "equal_work": [row | {"best": True, "steps": 10 * N // row["batch_size"]} for row in rows],
-        "equal_work_best": [
-            {"batch_size": size, "train_seconds": seconds(size)} for size in distances
-        ],
-        "equal_work_setup": [STUDY | usual | ratio | limits(None, None) | setup],
+        "equal_work": rows,
+        "equal_work_best": rows,
+        "equal_work_setup": [answer],
         "one_ratio": [
-            {"batch_size": size, "epoch": epoch, "distance": (1 + (size >= apart)) / (1 + epoch)}
-            for size in distances
+            {"batch_size": one, "step_size": one / 128, "epoch": epoch}
+            | {"distance": (1 + (one >= apart)) / (1 + epoch)}
+            for one in distances
             for epoch in range(3)
         ],
     }
 
 
-def advice(sizes, rule=(50, 200), distance=0.2, **others):
-    """Make up the advice. `sizes` lists, by method, the advised ones for 10, 30 and 100 epochs.
-
-    Twice the advised size ends twice as far away.
-    """
-    rows = [
-        METHOD
-        | {"method": method, "epochs": epochs, "batch_size": size, "step_size": 1.0, "trials": 2}
-        | {
-            "distance": distance,
-            "least_distance": distance,
-            "rule_start": rule[0],
-            "rule_optimum": rule[1],
-        }
-        | limits(0.5, 1.5)
-        | others
+def advice(sizes, **others):
+    """Make up the advice. `sizes` lists, by method, the advised ones for 10, 30 and 100 epochs."""
+    return [
+        search_row(size, method=method, epochs=epochs, study="advice", **others)
         for method, each in sizes.items()
         for epochs, size in zip((10, 30, 100), each, strict=False)
     ]
-    trials = [
-        row | {"batch_size": by * row["batch_size"], "distance": by * distance, "steps": 80 // by}
-        for row in rows
-        for by in (1, 2)
+
+
+def flattening(fall, size, before=100, mean_share=0.9, **others):
+    """Make up the answer for SGD, and that `size` for a curvature that is `fall` times lower."""
+    plain = search_row(before, directions=0, mean_share=mean_share)
+    flat = search_row(size, directions=1, sharpness_optimum=4 / 3 / fall, **others)
+    return [plain, flat]
+
+
+def valley(*others):
+    """Make up the four paths. Each of the others has its swing, its furthest point and its end."""
+    return [
+        {"run": role, "directions": 1, "batch_size": 64, "step_size": 1.0, "steps": 2, "step": step}
+        | {"along": along, "across": swing, "distance": distance}
+        for role, (swing, furthest, end) in zip(ROLES, [(0.1, 0, 0.2), *others], strict=True)
+        for step, along, distance in [(0, -10, 10), (1, furthest, 5), (2, -end, end)]
+        if np.isfinite(distance)
     ]
-    return {
-        "advice": rows,
-        "advice_trials": [trial | {"best": True} for trial in trials],
-        "advice_setup": [PROBLEM | {"start": 10.0, "distance_bound": 1e-10}],
-    }
 
 
 def noise_floor(

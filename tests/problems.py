@@ -9,6 +9,8 @@ from mnistreg import Dataset, model, solve
 from mnistreg.method_traits import METHODS, function_name
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
+from mnistreg.studies.batch_search import try_batch_sizes
+from mnistreg.studies.sharpness import sharpness
 
 ANY_BATCH = [name for name, traits in METHODS.items() if not traits.full_batch_because]
 KINDS = [(2, "bytes"), (3, "float32"), (3, "float64"), (10, "bytes"), (17, "bytes"), (62, "bytes")]
@@ -39,6 +41,12 @@ def scaled(data, settings):
 def twin(data, settings):
     x, y, *_ = scaled(data, settings)
     return model.descend(x, y, data.n_classes, settings)
+
+
+def searched(data, settings, listed=(), seeds=None):
+    optimum = solve(data, settings.l2)
+    curvature = sharpness(data, optimum, settings.flattened)
+    return try_batch_sizes(data, optimum, curvature, settings, listed, seeds)
 
 
 def plain_rule(method):

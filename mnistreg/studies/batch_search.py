@@ -188,6 +188,8 @@ class _Search:
             wanted = [min((size for size in self._sizes if size > chosen), default=chosen)]
             if nearest > min(means) or self._smaller_may_matter(means, chosen):
                 wanted += [size for size in self._sizes if size < nearest][-1:]
+            if self.also_good()[0] < chosen:  # it may have to give way to the next smaller
+                wanted += [size for size in self._sizes if size < chosen][-1:]
             untuned = [size for size in wanted if size not in means]
             if not untuned or math.isinf(means[nearest]):
                 return

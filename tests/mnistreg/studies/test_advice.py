@@ -13,7 +13,6 @@ from mnistreg.methods.descent import in_packs
 from mnistreg.objective import Objective
 from mnistreg.studies import batch_search
 from mnistreg.studies.advice import Advice
-from mnistreg.studies.equal_work import try_step_sizes
 from mnistreg.studies.sharpness import sharpness
 
 DATA = blobs(200, features=8)

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from problems import blobs, scaled, twin
+from problems import blobs, scaled, searched, twin
 
 from mnistreg import Dataset, Settings, model, solve
 from mnistreg.methods import updates
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
-from mnistreg.studies import design, equal_work, floor, scaling, statistics, untracked
+from mnistreg.studies import design, floor, scaling, statistics, untracked
 from mnistreg.tracking.scoring import scorer_for
 
 SIZES = np.array([1, 4, 16, 64, 256, 1024, 4096, 50_000])
@@ -64,7 +64,7 @@ def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch
     monkeypatch.setattr(updates, "guess_step_size", lambda *_: 1024.0)
     data, settings = blobs(), Settings(batch_size=2, step_size=1, epochs=3, l2=0.1)
     optimum, step_sizes = solve(data, 0.1), 2.0 ** np.arange(-8, 2)
-    found = equal_work.try_step_sizes(data, optimum, settings, seeds=2)
+    found = searched(data, settings, [2], seeds=2)
 
     def distance(step_size, seed):
         *_, (W, b) = twin(data, replace(settings, step_size=step_size, seed=seed))
@@ -72,22 +72,25 @@ def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch
 
     distances = np.array([[distance(size, seed) for seed in (0, 1)] for size in step_sizes])
     best = distances.mean(axis=1).argmin()
-    assert found.best_step_size == step_sizes[best]
-    assert found.paths[found.step_size == step_sizes[best], -1] == pytest.approx(distances[best])
-    assert found.unstable[-1]
-    assert np.isnan([found.paths[-1, -1], found.gap[-1], found.test_accuracy[-1]]).all()
+    of_size = found.batch_size == 2
+    assert set(found.step_size[of_size & found.best]) == {step_sizes[best]}
+    assert found.distance[of_size & found.best] == pytest.approx(distances[best])
+    wild = found.step_size.argmax()
+    assert found.unstable[wild]
+    assert np.isnan([found.paths[wild, -1], found.gap[wild], found.test_accuracy[wild]]).all()
 
 
 def test_the_studies_start_from_the_methods_guess_and_count_its_examples(monkeypatch):
     data, settings = blobs(), Settings(method="svrg", batch_size=20, step_size=1, epochs=2)
-    trials = equal_work.try_step_sizes(data, solve(data), settings, seeds=1)
-    assert trials.path_examples[0].tolist() == [0, 80, 100, 120, 200, 220, 240]
+    trials = searched(data, settings, [20], seeds=1)
+    examples = trials.path_examples[trials.batch_size == 20][0]
+    assert np.unique(examples).tolist() == [0, 80, 100, 120, 200, 220, 240]
     found = scaling.fewest_steps(data, settings, 0.9, 100)
     assert found.examples == 20 * found.steps + 60 * -(-found.steps // 3)
 
     monkeypatch.setattr(updates, "guess_step_size", None)  # SGD's, which Adam has no use for
     adam = replace(settings, method="adam", epochs=20)
-    assert 4 / 64 in equal_work.try_step_sizes(data, solve(data), adam, seeds=1).step_size
+    assert 4 / 64 in searched(data, adam, [20], seeds=1).step_size
     assert 4 / 128 in scaling.fewest_steps(data, adam, 0.9, 120).tried
 
 

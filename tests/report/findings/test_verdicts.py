@@ -3,6 +3,7 @@
 import re
 import tomllib
 from functools import cache
+from itertools import chain
 from types import SimpleNamespace
 
 import jinja2
@@ -20,12 +21,13 @@ from invented import (
     course,
     equal_work,
     falling,
-    limits,
+    flattening,
     noise_floor,
     replication,
     rising,
     run,
     scaling,
+    valley,
 )
 
 from report.findings.base import EQUAL, NOTHING, TIE
@@ -57,16 +59,13 @@ def growing(distance, **settings):
     return course(run(schedule="cosine"), run("Bo", method="adam"), grown)
 
 
-def step_sizes(*sizes, fewest=30):
-    return course(**scaling(by_the_model(100, fewest=fewest), sizes))
+def searched(distances=MNIST_LIKE, tables=(), **others):
+    """Make up the search that gives the answer, and add any other tables."""
+    return course(**equal_work(distances, **others), **dict(tables))
 
 
-def argued(
-    step_sizes=(0.01, 0.125, 1, 2, 2), limit=(0.5, 1.5), distances=MNIST_LIKE, tables=(), **others
-):
-    """Make up equal work with the curvature's limits, and add any other tables."""
-    study = equal_work(distances, step_sizes=step_sizes, **limits(*limit), **others)
-    return course(**study, **dict(tables))
+def flattened(*row, **others):
+    return searched(tables={"flattening": flattening(*row, **others)})
 
 
 SORTED = np.arange(100_000) // 50_000
@@ -78,40 +77,19 @@ CASES = {
             "optimum:1": "certified",
             "learning": "learns",
             "accuracy:RUN": "steady",
-            "approach:RUN": "closing",
             "final_accuracy:main:stochastic": "one",
             "final_distance:main:stochastic": "closing",
             "lag:main": "accuracy first",
             "best_accuracy:main": "only",
             "closest:main": "only",
-            "recommendation": "one size",
+            "recommendation": "no comparison",
             "problems": "one",
-            "setup:main:stochastic": "one",
-            "step_sizes:main:stochastic": "written",
+            "step_sizes:main:stochastic": None,
         },
     ),
-    "step sizes that were written down for another penalty": (
-        lambda: course(
-            run(step_size_for="l2 = 0.1", tuned=True), run("Bo", step_size=1.0, epochs=20)
-        ),
-        {"step_sizes:main:stochastic": "retuned", "setup:main:stochastic": "unequal work"},
-    ),
-    "one tuned run": (lambda: course(run(tuned=True)), {"step_sizes:main:stochastic": "tuned"}),
     "a part of a sorted file": (
         lambda: course(data=SimpleNamespace(train_y=SORTED, test_y=SORTED)),
         {"sample:train": "train", "sample:test": "test"},
-    ),
-    "tuned step sizes": (
-        lambda: course(run(tuned=True), run("Bo", tuned=True)),
-        {"step_sizes:main:stochastic": None, "setup:main:stochastic": "equal work"},
-    ),
-    "one ratio of step size to batch size, and one step size": (
-        lambda: course(run(), run("Bo", batch_size=20, step_size=1.0), run("Cy", batch_size=N)),
-        {"coincide:main:examples": "examples", "coincide:main:step": "step"},
-    ),
-    "one ratio, and yet two curves": (
-        lambda: course(run(), run("Bo", distance=falling(2), batch_size=20, step_size=1.0)),
-        {"coincide:main:examples": None},
     ),
     "nine of ten against five of ten": (
         lambda: course(commonest=0.5, test_size=10),
@@ -127,7 +105,6 @@ CASES = {
             "optimum:1": "uncertified",
             "no_optimum:1": "proved",
             "no_optimum:2": "unknown",
-            "approach:RUN": "last-iterate",
             "closest:main": "no optimum",
             "final_distance:main:stochastic": "no optimum",
         },
@@ -136,7 +113,6 @@ CASES = {
         lambda: course(run(accuracy=EARLY_DIP, distance=FLOOR)),
         {
             "accuracy:RUN": "settles",
-            "approach:RUN": "level",
             "final_distance:main:stochastic": "stalled",
             "lag:main": None,
         },
@@ -147,15 +123,15 @@ CASES = {
     ),
     "a noisy floor": (
         lambda: course(run(accuracy=JUMPY, distance=FLOOR + ZIGZAG)),
-        {"accuracy:RUN": "unsteady", "approach:RUN": "wanders"},
+        {"accuracy:RUN": "unsteady", "final_distance:main:stochastic": "stalled"},
     ),
     "a run that moves away": (
         lambda: course(run(distance=falling(90)), run("Bo")),
-        {"approach:RUN": "receding", "final_distance:main:stochastic": "mixed"},
+        {"final_distance:main:stochastic": "mixed"},
     ),
     "a run that arrives": (
         lambda: course(run(distance=falling(1e-8))),
-        {"approach:RUN": "arrived", "final_distance:main:stochastic": "arrived"},
+        {"final_distance:main:stochastic": "arrived"},
     ),
     "all diverge": (
         lambda: course(run(**DIVERGED)),
@@ -163,14 +139,14 @@ CASES = {
             "accuracy:RUN": "diverged",
             "diverged:main": "all",
             "best_accuracy:main": "none",
-            "recommendation": "diverged",
+            "recommendation": "no comparison",
         },
     ),
     "one diverges": (
         lambda: course(run(**DIVERGED), run("Bo", batch_size=100)),
         {
             "diverged:main": "some",
-            "recommendation": "one left",
+            "recommendation": "no comparison",
             "lag:main": None,
             "left_out:main:stochastic": "diverged",
         },
@@ -184,10 +160,7 @@ CASES = {
         {
             "best_accuracy:main": "winner",
             "closest:main": "winner",
-            "race:main": "some",
-            "soonest:main:step": "winner",
             "oscillation:main": "smaller",
-            "design:main": "confounded",
             "final_accuracy:main:stochastic": "several",
             "recommendation": "from runs",
         },
@@ -197,23 +170,17 @@ CASES = {
         {
             "best_accuracy:main": EQUAL,
             "closest:main": EQUAL,
-            "race:main": "all",
-            "soonest:main:examples": EQUAL,
             "oscillation:main": "alike",
-            "design:main": "controlled",
         },
     ),
     "a large batch that jitters, for longer": (
         lambda: course(run(), run("Bo", JUMPY, batch_size=100, epochs=12)),
-        {"oscillation:main": "larger", "closest:main": "unequal work"},
-    ),
-    "runs of a few milliseconds": (
-        lambda: course(run(train_seconds=0.004), run("Bo", train_seconds=0.009)),
-        {"soonest:main:seconds": NOTHING},
-    ),
-    "two such runs beside a long one": (
-        lambda: course(*(run(str(time), train_seconds=time) for time in (0.03, 0.06, 9))),
-        {"soonest:main:seconds": EQUAL},
+        {
+            "oscillation:main": "larger",
+            "best_accuracy:main": "unequal work",
+            "closest:main": "unequal work",
+            "recommendation": "no comparison",
+        },
     ),
     "a test set of 30": (
         lambda: course(run(test_size=30), run("Bo", rising(0.8), shift=3, test_size=30)),
@@ -224,7 +191,7 @@ CASES = {
             *seeds("Ada", rising(within=0.02), JUMPY * np.minimum(1, T / 0.4)),
             *seeds("Bo", rising(within=0.3), rising(within=0.4) - 0.002 * ZIGZAG, batch_size=100),
         ),
-        {"soonest:main:step": TIE, "oscillation:main": TIE},
+        {"oscillation:main": TIE},
     ),
     "distances that are far apart": (
         lambda: course(
@@ -238,8 +205,8 @@ CASES = {
         {
             "closest:main": "different problems",
             "final_distance:main:stochastic": "different problems",
-            "recommendation": "not comparable",
-            "problems": "mixed",
+            "recommendation": "no comparison",
+            "problems": "sweep",
         },
     ),
     "90% in one class, and nothing more to learn": (
@@ -248,174 +215,121 @@ CASES = {
         ),
         {
             "learning": "nothing",
-            "race:main": "no progress",
             "target": "trivial",
-            "best_step": NOTHING,
             "critical_batch": NOTHING,
-            "budget:steps": NOTHING,
-            "recommendation": "one size",
+            "recommendation": "no comparison",
         },
+    ),
+    "step sizes that were written down for another penalty": (
+        lambda: course(run(step_size_for="l2 = 0.1", tuned=True)),
+        {"step_sizes:main:stochastic": "retuned"},
     ),
     "both studies, as on MNIST": (
-        lambda: course(
-            **equal_work(MNIST_LIKE, train_size=10**5),
-            **scaling(by_the_model(150), [2**-6, 0.125, 0.5, 1, 2, 1, 2]),
+        lambda: searched(
+            tables=scaling(by_the_model(150))
+            | {"advice": advice({"sgd": [256, 256], "momentum": [256, 512]})},
+            apart=500,
+            train_size=10**5,
         ),
         {
-            "equal_work": "middle",
             "recommendation": "recommended",
-            "routes": "agree",
-            "equal_work_seconds": "same",
-            "target": "all",
-            "critical_batch": "fitted",
-            "regimes": "all",
-            "best_step": "levels off",
-            "noise_scale": "good",
-            "budget:steps": EQUAL,
-        },
-    ),
-    "studies that differ": (
-        lambda: course(
-            **equal_work({1: 0.2, 10: 1, N: 5}, train_size=10**5), **scaling(by_the_model(600))
-        ),
-        {
-            "equal_work": "smallest",
-            "recommendation": "smallest",
-            "routes": "differ",
-            "noise_scale": "fair",
-            "best_step": "constant",
-        },
-    ),
-    "studies of two methods": (
-        lambda: course(
-            **equal_work(MNIST_LIKE, lambda size: size, train_size=10**5, method="adam"),
-            **scaling(by_the_model(150)),
-        ),
-        {"routes": "unlike", "equal_work_seconds": "slower"},
-    ),
-    "the full batch keeps up": (
-        lambda: course(**equal_work({1: 0.2, N: 0.22}, lambda size: 1 / size)),
-        {"equal_work": "largest", "recommendation": "largest", "equal_work_seconds": "faster"},
-    ),
-    "the argument, as on MNIST": (
-        lambda: argued(apart=500, tables=advice({"sgd": [256, 256], "momentum": [256, 512]})),
-        {
+            "equal_work": "middle",
+            "criterion": "accuracy is blind",
             "reason": "curvature",
+            "equal_work_seconds": "faster",
             "one_ratio": "coincide",
-            "step_growth": "meets",
-            "crossing": "near",
-            "rule": "holds",
             "advice:sgd": "level",
             "advice:momentum": "grows",
-            "advice_gain:momentum": "mixed",
-            "advice_route": "other sizes",
-            "other_cases": "some",
+            "target": "all",
+            "critical_batch": "fitted",
+            "noise_scale": "good",
         },
     ),
-    "steps far above the limit, and a rule that misses": (
-        lambda: argued(
-            limit=(0.1, 0.2), apart=10, tables=advice({"sgd": [512, 8, 64], "nesterov": [8]})
-        ),
+    "the smallest batch alone, and a noise scale that is off": (
+        lambda: searched({1: 0.2, 10: 1, N: 5}, scaling(by_the_model(600)), loss=0.01, apart=10),
         {
+            "equal_work": "middle",
+            "criterion": "distance is exact",
+            "equal_work_seconds": None,
             "one_ratio": "apart",
-            "step_growth": "above",
-            "crossing": "beyond",
-            "rule": "misses",
-            "advice:sgd": "uneven",
-            "advice_gain:nesterov": "no larger",
-            "advice_route": "chance",
+            "noise_scale": "fair",
         },
+    ),
+    "the full batch keeps up": (
+        lambda: searched({1: 0.2, N: 0.22}, in_numpy=lambda size: NAN, greatest_batch_size=N),
+        {"equal_work": "largest", "reason": "no limit", "equal_work_seconds": "no faster"},
     ),
     "steps far below the limit": (
-        lambda: argued(limit=(50, 60), tables=advice({"sgd": [100]})),
-        {
-            "reason": "short steps",
-            "step_growth": "below",
-            "crossing": "short",
-            "advice:sgd": "one budget",
-            "advice_route": "same",
-            "other_cases": None,
-        },
-    ),
-    "steps in proportion that do not help": (
-        lambda: argued(
-            (0.01, 0.1, 1, 5, 10), (50, 60), schedule="constant", tables=advice({"sgd": [64]})
-        ),
-        {"reason": "unexplained", "step_growth": "keeps pace", "advice_route": "unlike"},
-    ),
-    "no small batch": (
-        lambda: argued((1, 1), distances={500: 0.2, N: 0.21}),
-        {"reason": "no limit", "step_growth": "flat", "crossing": None},
+        lambda: searched(step_limit_optimum=60, tables={"advice": advice({"sgd": [512, 8, 64]})}),
+        {"reason": "fewer steps", "advice:sgd": "uneven"},
     ),
     "a kept last batch": (
-        lambda: argued((0.01, 1), (50, 60), {1: 0.2, 333: 1}, last_batch="keep"),
+        lambda: searched({1: 0.2, 333: 1}, step_limit_optimum=600, last_batch="keep"),
         {"reason": "last batch"},
     ),
-    "momentum falls behind early": (
-        lambda: argued(limit=(1, 60), method="momentum", momentum=0.9),
-        {"reason": "ceiling"},
-    ),
-    "a method that sizes its own steps": (
-        lambda: argued(limit=(None, None), method="line-search"),
-        {"reason": "searched"},
-    ),
     "a method with no known limit": (
-        lambda: argued(limit=(None, None), method="adam"),
-        {"reason": "short steps", "one_ratio": None, "step_growth": None},
+        lambda: searched(step_limit_optimum=None, method="adam"),
+        {"reason": "fewer steps"},
     ),
-    "the advice alone, without SGD": (
-        lambda: course(**advice({"adam": [64, 128], "saga": [128, 512]})),
-        {
-            "recommendation": "from advice",
-            "rule": "no SGD",
-            "advice_gain:saga": "larger",
-            "advice_route": None,
-        },
-    ),
-    "advice that gets nowhere": (
-        lambda: course(**advice({"sgd": [64]}, distance=9.9)),
-        {"recommendation": "one size", "rule": "no progress", "advice:sgd": NOTHING},
-    ),
-    "advice on another problem": (
-        lambda: course(**equal_work(MNIST_LIKE, l2=0.1), **advice({"sgd": [64, 128]})),
-        {"problems": "mixed", "other_cases": None, "advice_route": None},
-    ),
-    "equal work in a millisecond": (
-        lambda: course(**equal_work(MNIST_LIKE, lambda _: 0.001)),
-        {"equal_work_seconds": NOTHING},
+    "advice on another problem, that gets nowhere": (
+        lambda: searched(tables={"advice": advice({"sgd": [64]}, distance=9.9, l2=0.1)}),
+        {"problems": "mixed", "advice:sgd": NOTHING},
     ),
     "nothing gets anywhere": (
-        lambda: course(**equal_work({1: 9.9, N: 9.8})),
-        {"equal_work": "no progress", "recommendation": "no progress"},
+        lambda: searched({1: 9.9, N: 9.8}),
+        {"recommendation": "no progress", "equal_work": None, "reason": None},
     ),
-    "equal work for one": (lambda: course(**equal_work({1: 1})), {"equal_work": "one size"}),
+    "runs that get nowhere": (
+        lambda: course(run(distance=falling(9)), run("Bo", distance=falling(9), batch_size=N)),
+        {"recommendation": "no progress"},
+    ),
+    "a batch that grows as the curvature falls": (
+        lambda: flattened(4.6, 800),
+        {"flattening:1": "holds", "reason": "proved", "centring": "helps"},
+    ),
+    "one that grows so, but ends further away": (
+        lambda: flattened(4.6, 800, distance=0.3),
+        {"flattening:1": "holds", "reason": "curvature", "centring": "unproven"},
+    ),
+    "one that does not grow": (
+        lambda: flattened(2, 100),
+        {"flattening:1": "grows less", "reason": "fewer steps"},
+    ),
+    "one that grows far more": (lambda: flattened(1.5, 400), {"flattening:1": "grows more"}),
+    "one that other seeds might have let grow": (
+        lambda: flattened(4.6, 200, greatest_batch_size=400),
+        {"flattening:1": TIE, "reason": "curvature"},
+    ),
+    "centred inputs with no sharp direction": (
+        lambda: flattened(1.3, 100, mean_share=0),
+        {"flattening:1": "nothing", "centring": "done"},
+    ),
+    "a batch that was full already": (lambda: flattened(9, N, N), {"flattening:1": "no room"}),
+    "a flattened search that gets nowhere": (
+        lambda: flattened(9, N, distance=9.9),
+        {"flattening:1": NOTHING},
+    ),
+    "the valley": (
+        lambda: searched(tables={"valley": valley((0.1, -3, 3), (4, 17, 3), (0.1, 0, 0.2))}),
+        {"valley": "drawn"},
+    ),
     "scaling alone, on too narrow a range": (
         lambda: course(**scaling(by_the_model(20, (1, 4, 16, 32)) | {N: NAN}, noise=900)),
-        {
-            "recommendation": "from scaling",
-            "target": "some",
-            "regimes": "some",
-            "noise_scale": "poor",
-            "budget:steps": "winner",
-        },
+        {"recommendation": "no comparison", "target": "some", "noise_scale": "poor"},
     ),
     "a critical batch size below 1": (
         lambda: course(**scaling(by_the_model(0.2))),
-        {"critical_batch": "unbounded", "regimes": NOTHING, "noise_scale": NOTHING},
+        {"critical_batch": "unbounded", "noise_scale": NOTHING},
     ),
     "steps that level off below 1": (
-        lambda: step_sizes(*[1] * 7, fewest=0.001),
-        {"critical_batch": "too easy", "best_step": "unmeasured"},
+        lambda: course(**scaling(by_the_model(100, fewest=0.001))),
+        {"critical_batch": "too easy"},
     ),
-    "step sizes that rise": (lambda: step_sizes(1, 2, 4, 8, 16, 32, 64), {"best_step": "rises"}),
-    "step sizes that fall": (lambda: step_sizes(8, 8, 4, 4, 2, 1, 1), {"best_step": "falls"}),
-    "step sizes that jump": (lambda: step_sizes(1, 8, 1, 8, 1, 8, 2), {"best_step": "no trend"}),
     "one batch size reaches the target": (
         lambda: course(**scaling({1: NAN, 4: 9})),
-        {"budget:steps": "only", "critical_batch": "too few"},
+        {"critical_batch": "too few"},
     ),
     "none reaches it": (lambda: course(**scaling({1: NAN})), {"target": "none"}),
-    "a wide spread": (lambda: course(**scaling({1: [5, 90], 4: [30, 99]})), {"budget:steps": TIE}),
     "a floor as predicted": (
         lambda: course(**noise_floor()),
         {
@@ -479,7 +393,7 @@ CASES = {
     ),
     "a fall that the swings within each epoch would hide": (
         lambda: course(run(distance=falling(5) * (1 + ZIGZAG), epochs=50)),
-        {"approach:RUN": "closing"},
+        {"final_distance:main:stochastic": "closing"},
     ),
     "a power law": (lambda: methods(10 / (1 + 99 * T)), {"arrival:main:slows": "slows"}),
     "a late drop to a floor": (
@@ -500,7 +414,7 @@ CASES = {
     "one with a warm-up": (lambda: growing(1, warmup=0.5), {"growth:main": None}),
     "batches that all grow": (
         lambda: course(run(final_batch_size=80), run("Bo", batch_size=20, final_batch_size=80)),
-        {"recommendation": "no fixed size", "oscillation:main": None},
+        {"recommendation": "no comparison", "oscillation:main": None},
     ),
     "a constant": (lambda: methods(FLOOR), {"arrival:main:stalls": "stalls"}),
     "a step that ends at zero, and SGD on its way": (
@@ -607,21 +521,17 @@ def test_every_sentence_has_a_case():
 
 
 # These kinds take their evidence from one record, so they count as one.
-SAME_EVIDENCE = {"equal_work": "recommendation"}
-SAME_EVIDENCE |= dict.fromkeys(("soonest", "budget", "best_accuracy"), "closest")
+SAME_EVIDENCE = {"best_accuracy": "closest"}
 # Chapters, slides, figures or test_claims_hold.py read this evidence, but no sentence does.
 READ_ELSEWHERE = {
-    "recommendation": {
-        "source", "l2", "last_batch", "seeds", "distance_bound", "tolerance", "id", "distances",
-        "is_equal_work",
-    },
+    "recommendation": {"id"},
+    "equal_work": {"batch_size"},
+    "advice": {"starts_far"},
     "problems": {"pixel_scale", "train_size"},
     "learning": {"p"},
     "arrival": {"ids"},
-    "crossing": {"is_on_map"},
-    "target": {"l2", "method", "momentum", "seeds", "attainable"},
+    "target": {"l2", "method", "momentum", "seeds", "attainable", "needed"},
     "critical_batch": {"fewest_steps"},
-    "regimes": {"low", "high"},
     "noise_scale": {"first", "last"},
     "descent_rate": {"l2", "last_batch", "smallest", "largest", "noise_trace", "noise_trace_error"},
 }  # fmt: skip
@@ -649,42 +559,73 @@ def test_both_languages_have_every_key(name):
     assert en == zh
 
 
-def test_the_recommendation_is_the_largest_batch_that_loses_little():
-    answer = course(**equal_work(MNIST_LIKE))["recommendation"].evidence
-    assert (answer["batch_size"], answer["step_size"], answer["larger"]) == (100, 1.0, 500)
-    unsure = course(**equal_work({1: (0.2, 0.2), 10: (0.2, 0.28), N: 5}))["recommendation"]
-    assert (unsure.evidence["batch_size"], unsure.evidence["other_choices"]) == (10, [1])
+def said(editions, found):
+    return editions[0].text(found.kind, found.verdict, **found.evidence)
 
 
-def test_the_conclusion_hedges_only_about_sizes_that_no_search_has_tried(editions):
-    def ending(**tables):
-        evidence = argued(tables=tables)["recommendation"].evidence
-        return editions[0].text("brief", "recommendation: recommended", **evidence).split(". ")[-1]
-
-    assert ending() == "A size between the two may do as well."
-    assert ending(**advice({"sgd": [128]})) == "In between, batch 128 does as well."
-    assert ending(**advice({"sgd": [100]})).endswith("ends further from the optimum.")
+def test_the_answer_names_one_batch_size_unless_the_seeds_leave_a_range(editions):
+    sure = said(editions, searched()["recommendation"])
+    assert sure.startswith("Use a batch size of 100, ")
+    assert sure.endswith("Its test accuracy is 90.00%, and it takes 1.0 seconds.")
+    unsure = searched(least_batch_size=10)["recommendation"]
+    assert said(editions, unsure).endswith("it could be any size from 10 to 100.")
 
 
-def test_a_step_that_is_longest_at_the_last_batch_is_not_said_to_have_stopped(editions):
-    found = argued((0.01, 0.125, 1, 1, 2))["step_growth"]
-    text = editions[0].text(found.kind, found.verdict, **found.evidence)
-    assert "The best step size gets no longer than 2." in text
+@pytest.mark.parametrize("fall", [4.6, 2.1])
+def test_flattening_does_not_hide_a_run_that_ends_further_away(editions, fall):
+    found = flattened(fall, 800, distance=0.66)["flattening:1"]
+    assert "further away, at 0.66 against 0.20" in said(editions, found)
+
+
+@pytest.mark.parametrize(
+    ("others", "courses", "ending"),
+    [
+        (
+            [(0.1, -3, 3), (4, 17, 3), (0.1, 0, 0.2)],
+            ["short", "thrown past", "arrives"],
+            "that very step arrives, at 0.20.",
+        ),
+        (
+            [(0.1, 1, 3), (4, 17, NAN), (4, 1, 2)],
+            ["astray", "diverges", "thrown"],
+            "does not cure that: the run ends at 2.0.",
+        ),
+        (
+            [(0.1, 0, 0.2), (4, 0, 0.2), (4, 9, NAN)],
+            ["arrives", "arrives", "diverges"],
+            "diverges.",
+        ),
+    ],
+)
+def test_each_path_in_the_valley_is_told_as_it_goes(editions, others, courses, ending):
+    found = searched(tables={"valley": valley(*others)})["valley"]
+    assert [path["course"] for path in found.evidence["paths"]] == ["arrives", *courses]
+    assert said(editions, found).endswith(ending)
+    assert editions[1].text("valley", "drawn", **found.evidence).endswith("。")
+
+
+def test_those_that_arrive_are_named_with_their_batches(editions):
+    made = (
+        run(distance=falling(1e-9), batch_size=N),
+        run("Bo", distance=falling(1e-9), method="saga"),
+    )
+    found = course(*made)["arrival:main:arrived"]
+    assert said(editions, found).endswith("by Ada on the full batch, and by Bo on batches.")
 
 
 def test_the_fit_and_the_rate_are_those_that_were_put_in():
     found = course(**scaling(by_the_model(150)))
     assert found["critical_batch"].evidence["critical"] == pytest.approx(150, rel=1e-3)
-    assert found["regimes"].evidence["diminishing"] == [64, 256]
     rate = methods(10 * 0.5 ** (20 * T))["arrival:main:linear"].evidence["rates"]
     assert rate == [{"halving": 0.5, "names": ["Bo"]}]
 
 
 def test_one_that_is_shown_to_be_behind_is_no_rival_although_a_worse_one_is():
-    steps = {1: [13, 14], 4: [4, 100], 64: [4.3, 4.4], 256: [0.1, 6]}
-    budget = course(**scaling(steps))["budget:examples"]
-    assert budget.verdict == TIE
-    assert (budget.evidence["rivals"], budget.evidence["behind"]) == ([4, 256], [64])
+    ends = {"a": [13, 14], "b": [16, 400], "c": [275, 282], "d": [26, 1536]}
+    made = [seeds(name, *map(falling, its), key="distance") for name, its in ends.items()]
+    found = course(*chain(*made))["closest:main"]
+    assert found.verdict == TIE
+    assert (found.evidence["rivals"], found.evidence["behind"]) == (["b", "d"], ["c"])
 
 
 def test_a_rival_that_loses_under_every_seed_is_named():
@@ -731,10 +672,6 @@ def test_a_tie_for_the_second_commonest_mistake_is_told():
 
 
 def test_a_wide_spread_does_not_hide_a_wide_gap():
-    steps = {1: [75, 13, 80], 4: [19, 14, 25], 32: [3, 3, 4], 64: [3, 3, 3]}
-    assert course(**scaling(steps))["budget:steps"].evidence["tied"] == [32, 64]
-
-
-def test_seeds_of_one_setting_share_their_trend():
-    found = course(*seeds("Ada", falling(5) + 0.3 * ZIGZAG, falling(5) + ZIGZAG, key="distance"))
-    assert len({one.verdict for one in found.values() if one.kind == "approach"}) == 1
+    ends = {"a": [7.5, 1.3, 8], "b": [1.9, 1.4, 2.5], "c": [0.3, 0.3, 0.4], "d": [0.3, 0.3, 0.3]}
+    made = [seeds(name, *map(falling, its), key="distance") for name, its in ends.items()]
+    assert course(*chain(*made))["closest:main"].evidence["tied"] == ["d", "c"]
