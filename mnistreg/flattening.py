@@ -35,10 +35,12 @@ class Flattening(NamedTuple):
 def flattening(data: Dataset, problem: Problem, directions: int) -> Flattening:
     """Return P. If the inputs span fewer directions, it flattens all but the weakest of them."""
     key = replace(problem.problem(data), l2=0.0, test_size=None)
+    f = Objective(data, key)
+    _ = f.sweeper  # `make` must not be the first to ask for it; see `prepared`
 
     def make() -> Flattening:
         with threadpool_limits(1, "blas"):
-            values, vectors = _largest_eigenpairs(Objective(data, key), directions + 1)
+            values, vectors = _largest_eigenpairs(f, directions + 1)
         values = values[values > _ZERO * values[0]]
         return Flattening(values, vectors.T[: len(values) - 1].copy())
 

@@ -49,6 +49,7 @@ METHODS = {
     ),
 }
 DEFAULT_METHOD = "sgd"
+FLATTENED_METHOD = "preconditioned"  # the default method, on a flattened loss
 METHOD_OPTIONS = tuple(dict.fromkeys(name for one in METHODS.values() for name in one.options))
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from mnistreg import Dataset, model, solve
 from mnistreg.method_traits import METHODS, function_name
-from mnistreg.methods.descent import Descent
+from mnistreg.methods.descent import Descent, updates_of
 from mnistreg.objective import Objective
+from mnistreg.step_search import search
 from mnistreg.studies.batch_search import try_batch_sizes
 from mnistreg.studies.sharpness import sharpness
+from mnistreg.studies.trials import TrialBook
 
 ANY_BATCH = [name for name, traits in METHODS.items() if not traits.full_batch_because]
 KINDS = [(2, "bytes"), (3, "float32"), (3, "float64"), (10, "bytes"), (17, "bytes"), (62, "bytes")]
@@ -47,6 +49,19 @@ def searched(data, settings, listed=(), seeds=None):
     optimum = solve(data, settings.l2)
     curvature = sharpness(data, optimum, settings.flattened)
     return try_batch_sizes(data, optimum, curvature, settings, listed, seeds)
+
+
+def tuned_distance(data, optimum, settings, seeds=3):
+    """Return one batch size's mean distance over the seeds, at its best step size."""
+    f, size = Objective(data, settings), settings.batch_size
+    book = TrialBook(f, optimum, settings, False, None)
+
+    def run(step_sizes, _):
+        book.run([(size, step_size) for step_size in step_sizes], seeds)
+        return [book.mean((size, step_size)) for step_size in step_sizes]
+
+    found = search(updates_of(settings).likely_step_size(f, settings), run, float)
+    return found.trials[found.best]
 
 
 def plain_rule(method):

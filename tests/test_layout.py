@@ -19,8 +19,8 @@ LAYERS = {
         "runs", "config", "support",
     ],
     "mnistreg": [
-        "plotting", "studies", "training", "tuning", "optimum", "tracking", "methods", "objective",
-        "kernels", "step_search", "model", "results", "settings", "batching",
+        "plotting", "studies", "training", "tuning", "optimum", "tracking", "methods", "flattening",
+        "objective", "kernels", "step_search", "model", "results", "settings", "batching",
         "method_traits", "rule_file", "data", "extras", "fingerprint", "arrays",
     ],
 }  # fmt: skip

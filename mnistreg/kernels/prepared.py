@@ -15,7 +15,11 @@ _lock = threading.RLock()
 
 
 def prepared(data: Dataset, kind: str, key: object, make: Callable[[], T]) -> T:
-    """Return the kept layout, or make it. Only the latest of each kind is kept, to bound memory."""
+    """Return the kept layout, or make it. Only the latest of each kind is kept, to bound memory.
+
+    `make` runs under a lock. It must not fill a `cached_property` that calls this function: in
+    Python 3.11 that has a lock too, and two threads could each wait for the other's.
+    """
     with _lock:
         kinds = _kept.setdefault(data, {})
         if kind not in kinds or kinds[kind][0] != key:

@@ -50,7 +50,7 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
         cache = Cache(project.cache / "results", data, force=False)
         runner = Runner(cache, executors.here(data, keys.typical_runs()))
         found = search.search([case], Results(data), runner)[case]
-        tables = ResultTables(search.answer_tables(found, "advice", runner), {})
+        tables = ResultTables(search.answer_tables(found, "advice", runner, times_all=False), {})
     words = Words(Templates(project), "en")
     findings = {one.id: one for one in search.findings.find(tables)}
     if not found.has_answer:

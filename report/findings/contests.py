@@ -55,8 +55,6 @@ class Contest:
             "value": best.mean,
             "second": others[0].name,
             "second_value": others[0].mean,
-            "last": others[-1].name,
-            "last_value": others[-1].mean,
             "tied": self.tied,
             "tied_value": (self.rivals or [best])[-1].mean,
             "rivals": [entry.name for entry in self.rivals],

@@ -23,7 +23,7 @@ _STEADY = 0.8  # of the third quarter's rate, that the last must keep. Any power
 # A noisy run looks straight on its way to a floor. These falls, in its second half and in all,
 # rule that out.
 _LATE_FALL, _WHOLE_FALL = 10, 1000
-_STRAIGHT = 0.25  # of the fall in the second half, that the swings around it may be
+_STRAIGHT = 0.25  # of a fall, that the swings around it may be
 _AT_OPTIMUM = 1e-4  # a run within this distance has arrived
 _NEARLY = 2  # a growing batch nearly replaces a decay if it ends within this factor of it
 _ALIKE = ["method", "options", "momentum", "batch_size", "epochs", "warmup", "sampling"]
@@ -85,12 +85,16 @@ def _shape(epochs: Floats, distances: Floats, bound: float, run: RunRow) -> tupl
     has_no_floor = run.full_batch or traits_of(run.method).cancels_noise
     if (falls_late and falls_far) or (is_steady and has_no_floor and is_near):
         rate = final_rate(distances, bound) if run.full_batch else None
-        measured = rate[0] if rate else second_half
-        is_straight = second_half.swings <= _STRAIGHT * -second_half.rise and measured.slope < 0
-        return ("linear", measured.halving) if is_straight else ("uneven", math.nan)
+        # Momentum can swing so slowly that the last fifth is too short to show its rate.
+        measured = rate[0] if rate and _is_straight(rate[0]) else second_half
+        return ("linear", measured.halving) if _is_straight(second_half) else ("uneven", math.nan)
     if is_steady:
         return "closing", math.nan
     return "uneven" if last_quarter.verdict == "wanders" else "slows", math.nan
+
+
+def _is_straight(trend: Trend) -> bool:
+    return trend.swings <= _STRAIGHT * -trend.rise
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:

@@ -52,7 +52,16 @@ def _from_runs(tables: ResultTables) -> Finding:
     if not gets_far(least, start):
         return no_progress(start, least, runs[0].epochs)
     size = largest_near(dict(best["distance"]), optimum.distance_bound)
-    shown = "id", "step_size", "epochs", "distance", "test_accuracy", "train_size"
+    shown = (
+        "id",
+        "step_size",
+        "schedule",
+        "warmup",
+        "epochs",
+        "distance",
+        "test_accuracy",
+        "train_size",
+    )
     evidence = {name: best[name][size] for name in shown}
     return finding("recommendation", "from runs", batch_size=size, **evidence)
 

@@ -23,6 +23,8 @@ _FIRST = ["summary", *_RUNS, "equal-work", "why-this-size", "arrival"]
 _ASIDE = ["scaling", "replication", "published-runs"]
 _LAST = ["conclusion", "method", "optimum", "errors", *_ASIDE, "details", "appendix"]
 BUILT_IN = [*_FIRST, *_LAST]
+# These chapters become sections of another, if they follow it.
+PARENTS = {"batch-size": "sgd", "noise-floor": "sgd", "published-runs": "replication"}
 SLIDES = "_slides"
 _BLOCK = re.compile(r"\{%-?\s*block\s+(\w+)")
 _CHAPTER_LIKE = re.compile(r"(?!_|readme\.).*\.(md|markdown|md\.txt)", re.IGNORECASE)

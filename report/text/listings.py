@@ -54,7 +54,7 @@ def _read(file: str) -> str:
 
 def _without_types(source: str) -> str:
     """Remove the annotations, each of one word, so that a reader can paste the rule."""
-    source = re.sub(r"(?m)^(def .*)$", lambda line: re.sub(r": \w+| -> \w+", "", line[0]), source)
+    source = re.sub(r"(?ms)^def .*?:$", lambda head: re.sub(r": \w+| -> \w+", "", head[0]), source)
     return re.sub(r"(?m)^( +\w+): \w+ =", r"\1 =", source)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
 from typing import TypeVar
 
 import pandas as pd
@@ -17,12 +16,11 @@ from ..findings.groups import do_equal_work, of_first_groups, part_key, stable_g
 from ..studies.search.tables import SearchRow
 from ..tables import RunRow
 from ..wording.names import method_in_words
+from .chapters import PARENTS
 
 T = TypeVar("T")
 
 _DIVERGED = 3  # runs of an experiment that get a sentence of their own
-# A chapter becomes a section of another if it follows that, or one of its other sections.
-_SECTIONS = {"sgd": ("batch-size", "noise-floor"), "replication": ("published-runs",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +124,11 @@ class Outline:
         self.has_advice = sum(row.has_answer for row in advice) > 1  # enough for a figure
         self.details = Markup()  # becomes a placeholder once a chapter has left a block for later
 
-    def is_under(self, parent: str, chapter: str) -> bool:
-        """Tell whether a chapter comes as a section of that one."""
-        before = reversed(self._chapters[: self._chapters.index(chapter)])
-        return next(dropwhile(_SECTIONS[parent].__contains__, before), "") == parent
+    def is_section(self, chapter: str) -> bool:
+        """Tell whether a chapter follows its parent, or that one's other sections."""
+        parent, before = PARENTS[chapter], self._chapters[: self._chapters.index(chapter)]
+        others = [name for name in before if PARENTS.get(name) != parent]
+        return others[-1:] == [parent]
 
     def split(self, runs: Iterable[RunRow], most: int = MOST_CELLS) -> list[ExperimentRuns]:
         return [

@@ -4,13 +4,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from problems import ANY_BATCH, blobs
+from problems import ANY_BATCH, blobs, tuned_distance
 from sklearn.datasets import load_digits, load_wine
 
 from mnistreg import Dataset, Settings, advise, load, solve, train
 from mnistreg.data.split import fair_sample
 from mnistreg.objective import Objective
-from mnistreg.studies.equal_work import try_step_sizes
 
 X, Y = load_digits(return_X_y=True)
 PROBLEM = {"l2": 0.01, "pixel_scale": 16}
@@ -28,8 +27,7 @@ def digits(n):
 def least_distance(method, n, **keys):
     """Return the distance at the best step size, as the mean of three seeds."""
     usual = {"batch_size": 64, "step_size": 1, "epochs": 10, "schedule": "linear", **PROBLEM}
-    trials = try_step_sizes(*digits(n), Settings(method=method, **usual, **keys), seeds=3)
-    return trials.paths[trials.step_size == trials.best_step_size, -1].mean()
+    return tuned_distance(*digits(n), Settings(method=method, **usual, **keys))
 
 
 @pytest.mark.parametrize(

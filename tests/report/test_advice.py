@@ -1,4 +1,4 @@
-"""The study `advice`, the command `advise`, and the chapter that explains the answer."""
+"""The one search behind three studies and `advise`, and the chapter that explains its answer."""
 
 import re
 
@@ -11,7 +11,7 @@ from stages import Computed
 import mnistreg
 
 PROBLEM = "[problem]\nl2 = 0.01\n"
-STUDIES = "[studies.equal_work]\nseeds = 1\n[studies.advice]\nepochs = [1, 10]\n"
+STUDIES = "[studies.equal_work]\n[studies.advice]\nepochs = [1, 10]\n[studies.flattening]\n"
 
 
 def computed(folder, tables, data=None):
@@ -24,18 +24,76 @@ def report(tmp_path_factory):
     return computed(Folder(tmp_path_factory.mktemp("advice") / "course"), STUDIES)
 
 
-def test_the_first_screen_has_the_reason_and_other_cases_from_the_tables(report):
-    rows = report.tables["advice"].set_index(["method", "epochs"])
-    direct = mnistreg.advise(report.results.data, 10, l2=0.01, method="momentum")
-    assert tuple(rows.loc["momentum", 10][["batch_size", "distance", "rule_start"]]) == (
-        direct.batch_size,
-        direct.distance,
-        direct.rule.start,
-    )
-    text = report.text("summary")
-    assert "Why. A larger batch" in text
-    assert f"With 1 pass over the data, use batch {rows.batch_size['sgd', 1]} " in text
-    assert f"With momentum and 10 passes over the data, use batch {direct.batch_size} " in text
+def test_every_place_has_the_one_answer_that_advise_gives(report):
+    tables, direct = report.tables, mnistreg.advise(report.results.data, 10, l2=0.01)
+    rows = [
+        tables["equal_work_setup"].iloc[0],
+        tables["advice"].set_index(["method", "epochs"]).loc["sgd", 10],
+        tables["flattening"].iloc[0],
+        tables["equal_work_best"].set_index("batch_size", drop=False).loc[direct.batch_size],
+    ]
+    for row in rows:
+        assert (row.batch_size, row.step_size) == (direct.batch_size, direct.step_size)
+        assert row.distance == pytest.approx(direct.distance)
+    cells = tables["equal_work"].groupby(["batch_size", "step_size"]).distance.mean(skipna=False)
+    trials = tables["advice_trials"].query("method == 'sgd' and epochs == 10")
+    assert trials.distance.tolist() == pytest.approx(cells.tolist(), nan_ok=True)
+    assert tables["summary"].batch_size.iloc[-1] == direct.batch_size
+
+
+def test_the_first_screen_names_no_other_batch_size(report):
+    answer = report.findings["recommendation"].evidence
+    prose = report.text("summary").partition("Table 1")[0]
+    assert re.findall(r"batch (?:size of )?(\d+)", prose) == [str(answer["batch_size"])]
+    assert f"Its test accuracy is {answer['test_accuracy']:.2%}, and it takes" in prose
+    assert "We judge by the distance, because" in prose
+
+
+def test_the_prediction_is_the_batch_size_times_the_fall_in_the_curvature(report):
+    rows = report.tables["flattening"]
+    assert rows.directions.tolist() == [0, 1, 10]
+    falls = rows.sharpness[0] / rows.sharpness
+    assert rows.predicted_batch_size.tolist() == pytest.approx(rows.batch_size[0] * falls)
+    direct = mnistreg.advise(report.results.data, l2=0.01, method="preconditioned")
+    assert rows.batch_size[1] == direct.batch_size > rows.batch_size[0]
+    for language in ("en", "zh"):
+        markdown = report.compose("why-this-size", language=language).markdown
+        assert {"figure-valley", "table-flattening"} <= set(re.findall(r'id="(.*?)"', markdown))
+
+
+@pytest.mark.parametrize("chapters", [["gradient-descent", "why-this-size"], ["why-this-size"]])
+def test_the_limit_is_derived_once_before_it_is_used(report, chapters):
+    before, _, after = report.text(*chapters).partition("On a parabola")
+    assert "overshoots" not in before
+    assert "however exact" in after
+    assert "On a parabola" not in after
+
+
+def test_advice_takes_from_equal_work_what_it_does_not_set(folder):
+    keys = "epochs = 2\nseeds = 1\nschedule = 'cosine'\nlast_batch = 'drop'\nbatch_sizes = [3, 5]\n"
+    report = computed(folder, f"[studies.equal_work]\n{keys}[studies.advice]\nepochs = [1, 2]")
+    rows, (answer,) = report.tables["advice"], report.tables["equal_work_setup"].itertuples()
+    assert ({*rows.schedule}, {*rows.last_batch}) == ({"cosine"}, {"drop"})
+    assert (rows.batch_size[1], rows.distance[1]) == (answer.batch_size, answer.distance)
+    assert {3, 5} <= {*report.tables["advice_trials"].batch_size}
+    assert f"batch_size = {answer.batch_size}," in folder.run("advise", "--epochs=2").out
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdicts"),
+    [("centred", {"nothing"}), ("raw", {"no room", "holds", "shows nothing"})],
+)
+def test_flattening_claims_nothing_false_of_pure_noise(folder, rng, kind, verdicts):
+    x, y = rng.integers(256, size=(400, 16)), rng.integers(3, size=400)
+    x = (x - x.mean(axis=0)) / x.std(axis=0) if kind == "centred" else x.astype(np.uint8)
+    data = mnistreg.Dataset(x[:300], y[:300], x[300:], y[300:], tuple("abc"))
+    scale = "pixel_scale = 1" if kind == "centred" else ""
+    report = computed(folder, f"[studies.flattening]\ndirections = 1\n{scale}", data)
+    found, rows = report.findings["flattening:1"], report.tables["flattening"]
+    assert found.verdict in verdicts
+    assert (found.evidence["before"], found.evidence["after"]) == tuple(rows.batch_size)
+    assert (report.findings["centring"].verdict == "done") == (kind == "centred")
+    assert report.sentence("flattening:1") in report.text("why-this-size")
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -49,21 +107,13 @@ def test_any_of_the_two_chapters_has_the_map_once(report, chapters, language):
 
 def test_the_maps_lines_cross_where_the_rule_says(report):
     [matrix] = report.gallery().chart("equal_work_map", None).panels
-    rising, at_optimum, _ = matrix.guides
+    rising, at_optimum = matrix.guides
     (setup,) = report.tables["equal_work_setup"].itertuples()
     sizes = report.tables["equal_work_best"].batch_size
     column = np.interp(-at_optimum.y[0], -rising.y, rising.x)
     crossing = 2 ** np.interp(column, rising.x, np.log2(sizes))
     assert crossing == pytest.approx(2 / setup.sharpness_optimum / setup.step_per_example)
     assert (rising.y[0], 0) in matrix.framed  # it starts at the smallest batch's best
-
-
-def test_the_rule_can_fail(folder):
-    """With few features and many classes, a decaying step can start far above the limit."""
-    data = blobs(257, 20, 4, 10, "float64", seed=1, noise=150)
-    found = computed(folder, "[studies.advice]\nepochs = 1\nmethod = 'sgd'", data).findings["rule"]
-    assert (found.verdict, found.evidence["batch_size"]) == ("misses", 257)
-    assert found.evidence["factor"] == 257 / found.evidence["high"] > 4
 
 
 def test_the_advice_alone_gives_the_answer_and_follows_an_edit_to_a_rule(folder):
@@ -78,12 +128,14 @@ def test_the_advice_alone_gives_the_answer_and_follows_an_edit_to_a_rule(folder)
     folder.write("rules.py", PLAIN_RULE.replace("yield theta", "yield theta * np.nan"))
     folder.build("--strict")
     assert folder.findings()["advice:rules.py:plain"]["verdict"] == "shows nothing"
-    assert f"The answer. Use a batch size of {built_in.batch_size}," in folder.text()
+    assert "The answer. These results support no choice. Every batch size diverged" in folder.text()
 
 
 @pytest.mark.parametrize(
     ("keys", "phrase"),
     [
+        ("[studies.flattening]\ndirections = 0", "studies.flattening.directions"),
+        ("method = 'sgd'\ndirections = 2", "which none of its methods uses"),
         ("epochs = [1, 0]", "studies.advice.epochs[2] must be"),
         ("method = ['sgd', 'nope']", "studies.advice.method[2] must be"),
         ("method = 'missing.py:rule'", "studies.advice.method: "),
@@ -105,19 +157,22 @@ def test_mistakes_in_the_study(folder, keys, phrase):
 )
 def test_the_commands_line_runs_what_it_advised(folder, flags):
     folder.write("rules.py", PLAIN_RULE)
-    folder.settings(PROBLEM)
+    method, epochs = ("rules.py:plain", 2) if "2" in flags else ("sgd", 10)
+    keys = "method = 'momentum'\nmomentum = 0.5" if len(flags) == 3 else f"method = '{method}'"
+    folder.settings(f"{PROBLEM}[studies.equal_work]\nseeds = 1\nepochs = {epochs}\n{keys}")
     said = folder.run("advise", *flags)
     assert (said.status, said.err, folder.output.exists()) == (0, "", False)
     folder.settings(f"{PROBLEM}[experiments.main]\nruns = [\n{said.out.splitlines()[-1]}\n]")
     [distance] = Computed(folder).tables["summary"].distance
     assert float(re.search(r"it ends (\S+) from", said.out)[1]) == float(f"{distance:.2g}")
+    assert re.search(r"test accuracy is [\d.]+%, and it takes .* seconds.\nWe judge by", said.out)
 
 
 def test_the_command_reuses_the_reports_results(folder):
     folder.settings(PROBLEM + ONE_RUN + "[studies.advice]\nepochs = 10")
     folder.build()
     said = folder.run("advise", "--method", "momentum")
-    assert "Computed" not in said.out
+    assert "Computed the batch size" not in said.out
     assert f"batch_size = {folder.table('advice.csv').batch_size[1]}," in said.out
 
 

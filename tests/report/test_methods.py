@@ -260,7 +260,7 @@ def test_lbfgs_is_not_tuned_and_its_chapter_shows_its_steps(folder):
 def test_the_answer_names_the_warm_up_that_it_rests_on(folder):
     lines = "batch_size = [4, 50]\nstep_size = 0.3\nepochs = 9\nwarmup = 0.5\nschedule = 'cosine'"
     folder.settings(f"[experiments.main]\n{lines}")
-    assert "0.3 that decays after a warm-up makes" in Computed(folder).sentence("recommendation")
+    assert "0.3 that decays after a warm-up is" in Computed(folder).sentence("recommendation")
 
 
 def test_set_warns_of_an_option_that_the_runs_set_again(folder):

@@ -114,6 +114,13 @@ def test_an_own_chapter_with_names_that_are_gone_is_marked_and_not_refused(folde
     assert folder.text().endswith("(en/mine.md, line 2) in all.")
 
 
+def test_an_own_chapter_keeps_its_words_around_findings_and_tables_that_are_gone(folder):
+    gone = 'say("soonest:main:step")', 'findings["race:main"].verdict', 'ref("table:paired-main")'
+    folder.write(MINE, " ".join(f"Word {{{{ {call} }}}}" for call in gone))
+    assert folder.build().err.count("is gone. To upgrade, remove it") == 3
+    assert folder.text().count("Word Check failed") == 3
+
+
 @pytest.mark.parametrize("release", RUN_IDS)
 @pytest.mark.parametrize("change", ["windows", "no list", "interrupted"])
 def test_an_accident_changes_nothing(tmp_path, monkeypatch, release, change):

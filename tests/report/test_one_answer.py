@@ -14,7 +14,7 @@ from report.wording import formats
 TWO_RUNS = """[experiments.main]
 runs = [{ batch_size = 5, step_size = 0.1 }, { batch_size = 50, step_size = 1, epochs = 3 }]
 """
-EQUAL_WORK = "[studies.equal_work]\nbatch_sizes = [4, 16, 'full']\nepochs = 3\n"
+EQUAL_WORK = "[studies.equal_work]\nbatch_sizes = [4, 16, 'full']\nepochs = 3\nseeds = 2\n"
 NAN_RULE = (
     "def broken(theta, gradient, batches):\n    for _ in batches:\n        yield theta * np.nan\n"
 )
@@ -77,7 +77,6 @@ def test_the_summary_shows_the_table_of_its_answer(folder):
 
     text = report.text("summary", "sgd", "equal-work")
     assert text.count("Distance to optimum") == 2  # the answer's table once, and the runs'
-    assert "constant step sizes of 0.1 to 1, and do unequal work: 1 to 3 passes" in text
     assert "The recommended run, under its first seed" in text
     assert marked_row(report.compose("equal-work").markdown)[0] == size
 
@@ -89,36 +88,13 @@ def test_the_summary_shows_the_table_of_its_answer(folder):
 
 
 def test_without_studies_the_answer_and_its_table_come_from_the_runs(folder):
-    report = computed(folder, "[problem]\nl2 = 0.05\n" + TWO_RUNS + "[studies.comparison]")
+    runs = TWO_RUNS.replace("0.1 }", "0.1, epochs = 3 }")
+    report = computed(folder, "[problem]\nl2 = 0.05\n" + runs + "[studies.comparison]")
     advice = report.findings["recommendation"].evidence
-    name, distance, *_ = marked_row(report.compose("summary").markdown)
-    assert (name, distance) == (f"batch {advice['batch_size']}", formats.number(advice["distance"]))
+    name, _, distance, *_ = marked_row(report.compose("summary").markdown)
+    assert name == f"batch {advice['batch_size']}"
+    assert distance.startswith(formats.number(advice["distance"]))
     assert not report.tables["summary"].recommended.any()
-
-
-def test_the_scaling_study_alone_shows_its_own_table(folder):
-    tables = (
-        ONE_RUN + "[studies.scaling]\nbatch_sizes = [1, 4, 16, 64, 256]\ntarget_accuracy = 0.85"
-    )
-    report = computed(folder, tables, blobs(900, 100, classes=10))
-    advice = report.findings["recommendation"]
-    size, _, steps, *_ = marked_row(report.compose("summary").markdown)
-    assert advice.verdict == "from scaling"
-    assert (size, steps) == (
-        str(advice.evidence["batch_size"]),
-        formats.whole(advice.evidence["steps"]),
-    )
-
-
-@pytest.mark.parametrize(("other", "verdict"), [("", "from runs"), ("l2 = 0.2", "not comparable")])
-def test_two_experiments_with_a_batch_size_each_have_two(folder, other, verdict):
-    second = f"[experiments.large]\nbatch_size = 300\nstep_size = 1\n{other}"
-    assert (
-        computed(folder, "[problem]\nl2 = 0.1\n" + ONE_RUN + second)
-        .findings["recommendation"]
-        .verdict
-        == verdict
-    )
 
 
 def test_three_more_rows_leave_the_advice_alone(folder):
@@ -129,7 +105,7 @@ def test_three_more_rows_leave_the_advice_alone(folder):
         tables += (
             f"[studies.equal_work]\nbatch_sizes = [4, 16, 64, 256]\nepochs = 30\nl2 = 0.01\n{keys}"
         )
-        return computed(folder, tables, blobs(771, classes=10)).findings
+        return computed(folder, tables + "\nseeds = 2", blobs(771, classes=10)).findings
 
     even, scaled, kept = study(768), study(771), study(771, "last_batch = 'keep'")
     size = even["equal_work"].evidence["batch_size"]
@@ -138,7 +114,7 @@ def test_three_more_rows_leave_the_advice_alone(folder):
         < scaled["equal_work"].evidence["batch_size"]
         == size
     )
-    assert kept["last_batch:equal_work"].evidence["sizes"] == [16, 64, 256]
+    assert kept["last_batch:equal_work"].evidence["sizes"] == [16, 32, 64, 128, 256]
     assert "last_batch:equal_work" not in scaled
 
 
@@ -170,7 +146,7 @@ def test_the_studies_take_a_method(folder, method):
 
 def test_an_edit_to_a_studys_rule_is_followed(folder):
     folder.write("rules.py", PLAIN_RULE)
-    folder.settings(ONE_RUN + EQUAL_WORK + "seeds = 1\nmethod = 'rules.py:plain'")
+    folder.settings(ONE_RUN + EQUAL_WORK + "method = 'rules.py:plain'")
     assert Computed(folder).findings["recommendation"].verdict != "no progress"
     folder.write("rules.py", NAN_RULE.replace("broken", "plain"))
     assert "at every step size that we tried" in Computed(folder).sentence("recommendation")

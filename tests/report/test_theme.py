@@ -199,7 +199,7 @@ def test_a_copy_keeps_its_words_around_each_name_that_is_gone(shared, source, sh
     folder, report = shared
     folder.write("templates/en/errors.md", source)
     note = r"Check failed: .*?eject en/errors.md --diff \(en/errors.md, line 1\)"
-    assert re.sub(note, "!", report.text("errors")) == shown
+    assert re.sub(note, "!", report.text("errors")).partition("training loss. ")[2] == shown
 
 
 def test_a_macro_that_a_copy_lacks_is_marked_in_the_products_chapter(folder):

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pandas as pd
 
 from mnistreg import Advice, Optimum, Settings
-from mnistreg.method_traits import traits_of
+from mnistreg.method_traits import FLATTENED_METHOD, traits_of
 from mnistreg.studies.results import Sharpness, Timing, Trials, ValleyPath
 
 from ...runs.experiments import RECOMMENDED, Results, timing
@@ -83,26 +83,20 @@ def search(cases: Iterable[Case], results: Results, runner: Runner) -> dict[Case
 def _sharpness(optimum: Optimum, directions: int) -> Job[Sharpness]:
     label = "the sharpest curvature" + (f", flattened ({directions})" if directions else "")
     arguments = {"optimum": optimum, "directions": directions}
-    return Job(label, "mnistreg.studies.sharpness:sharpness", Sharpness, arguments, alone=False)
+    return Job(label, "mnistreg.studies.sharpness:sharpness", Sharpness, arguments)
 
 
-def answer_tables(found: Found, study: str, runner: Runner) -> Frames:
-    """Time each batch size at its best step size, and return the tables of the answer."""
+def answer_tables(found: Found, study: str, runner: Runner, times_all: bool = True) -> Frames:
+    """Return the tables of the answer, with its time and, if asked, those of the other sizes."""
     n, frames = found.optimum.train_size, tables.of_answer(found, study)
-    best = frames["equal_work_best"]
-    runs = {
-        size: replace(found.advice.settings, batch_size=size, step_size=step_size)
-        for size, step_size in zip(best["batch_size"], best["step_size"], strict=True)
-    }
-    columns = {
-        "train_seconds": {
-            size: timing("equal work", run, run.n_steps(n)) for size, run in runs.items()
-        },
-        "numpy_seconds": {
-            size: _in_numpy(run) for size, run in runs.items() if traits_of(run.method).is_plain
-        },
-    }
-    for column, jobs in columns.items():
+    best, compiled, in_numpy = frames["equal_work_best"], {}, {}
+    for size, step_size in zip(best["batch_size"], best["step_size"], strict=True):
+        run = replace(found.advice.settings, batch_size=size, step_size=step_size)
+        if times_all or size == found.advice.batch_size:
+            compiled[size] = timing("equal work", run, run.n_steps(n))
+        if times_all and traits_of(run.method).is_plain:
+            in_numpy[size] = _in_numpy(run)
+    for column, jobs in ("train_seconds", compiled), ("numpy_seconds", in_numpy):
         seconds = {size: timed.seconds for size, timed in runner.all("Times", jobs).items()}
         best[column] = best["batch_size"].map(seconds)
     return frames
@@ -126,7 +120,7 @@ def _valley(searches: list[Found], runner: Runner) -> pd.DataFrame:
             size = other.advice.batch_size
     larger = replace(first, batch_size=min(size, n))
     longer = replace(larger, step_size=first.step_size * larger.batch(n) / first.batch(n))
-    runs = first, larger, longer, replace(longer, method="preconditioned", directions=directions)
+    runs = first, larger, longer, replace(longer, method=FLATTENED_METHOD, directions=directions)
     jobs = {
         role: Job(
             f"the valley: {run.method_name}, batch {run.batch_size}, step size {run.step_size:g}",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mnistreg.method_traits import traits_of
 from mnistreg.studies.batch_rule import NEAR_ENOUGH
 
 from ...findings import warnings
@@ -60,6 +61,7 @@ def _of_answer(answer: SearchRow, sizes: list[Any], tests: list[Finding]) -> Ite
         "middle" if larger else "largest",
         batch_size=answer.batch_size,
         distance=answer.distance,
+        is_plain=traits_of(answer.method).is_plain,
         near=[one.batch_size for one in near],
         near_distances=[one.distance for one in near],
         larger_distances=[one.distance for one in larger if pd.notna(one.distance)],
@@ -89,7 +91,7 @@ def _reason(answer: SearchRow, larger: list[Any], tests: list[Finding]) -> Findi
     """Say why the next larger batch falls behind. Flattening can prove the cause, or refute it."""
     if not larger:
         return finding("reason", "no limit")
-    size, is_tested = larger[0].batch_size, answer.method == "sgd"
+    size, is_tested = larger[0].batch_size, traits_of(answer.method).is_plain
     tests = [one for one in tests if one.kind == "flattening" and is_tested]
     proofs = [one for one in tests if one.verdict == "holds" and not one.evidence["is_worse"]]
     is_refuted = any(one.verdict == "grows less" for one in tests)

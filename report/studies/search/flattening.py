@@ -53,7 +53,7 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
         verdict = NOTHING
     elif predicted / _GRID <= growth <= predicted * _GRID and (growth > 1 or predicted < _GRID):
         verdict = "holds" if predicted >= _GRID else "no room" if fall >= _GRID else "nothing"
-    elif predicted / _GRID <= most and least <= predicted * _GRID:
+    elif least < most and predicted / _GRID <= most and least <= predicted * _GRID:
         verdict = TIE
     else:
         verdict = "grows more" if growth > predicted else "grows less"

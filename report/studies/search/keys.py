@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from mnistreg import Dataset, Settings
-from mnistreg.method_traits import DEFAULT_METHOD
+from mnistreg.method_traits import DEFAULT_METHOD, FLATTENED_METHOD
 from mnistreg.rule_file import RuleFile, with_rule_read
 from mnistreg.settings import MAX_STEPS, VALID, Schedule
 
@@ -136,7 +136,7 @@ class Searches(StudyKeys):
             return []
         sgd = Settings(batch_size=1, step_size=1.0, last_batch=keys.last_batch)
         counts = sorted({min(count, data.n_features) for count in keys.directions})
-        runs = [sgd, *(replace(sgd, method="preconditioned", directions=k) for k in counts)]
+        runs = [sgd, *(replace(sgd, method=FLATTENED_METHOD, directions=k) for k in counts)]
         return [self._like_main(keys, run, self.equal_work.epochs, data) for run in runs]
 
     def typical_runs(self) -> list[Settings]:

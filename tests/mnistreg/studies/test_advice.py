@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 from folders import PLAIN_RULE
-from problems import ANY_BATCH, blobs, scaled, solved
+from problems import ANY_BATCH, blobs, scaled, searched, solved, tuned_distance
 from sklearn.datasets import load_wine
 
 from mnistreg import RuleError, Settings, advise, load, model, solve, train
@@ -13,6 +13,7 @@ from mnistreg.methods.descent import in_packs
 from mnistreg.objective import Objective
 from mnistreg.studies import batch_search
 from mnistreg.studies.advice import Advice
+from mnistreg.studies.batch_rule import also_good
 from mnistreg.studies.sharpness import sharpness
 
 DATA = blobs(200, features=8)
@@ -55,22 +56,49 @@ def test_against_a_full_sweep(seed, walks, monkeypatch):
     enough = 1.25 * min(least.values())
     best = max(size for size, distance in least.items() if distance <= enough)
     assert best / 2 <= advice.batch_size <= 2 * best or advice.distance <= enough
-    assert not walks or advice.trials <= 30
+    assert not walks or advice.trials <= 4 * len(least)
 
 
-def test_the_advice_is_one_of_its_runs_and_can_be_run_again():
+def test_the_advice_is_the_mean_of_runs_that_can_be_run_again():
     shown = []
     advice = advise(DATA, 5, l2=0.01, pixel_scale=100, train_size=150, progress=shown.append)
     frame = advice.to_frame().set_index(["batch_size", "step_size"])
-    assert frame.distance[advice.batch_size, advice.step_size] == advice.distance
-    assert (len(frame), frame.distance.min()) == (advice.trials, advice.least_distance)
+    chosen = frame.loc[advice.batch_size, advice.step_size]
+    assert (len(frame), chosen.best, chosen.seeds) == (advice.trials, True, advice.seeds)
+    assert frame.distance.min() == pytest.approx(advice.least_distance)
     for factor in (0.5, 2):
         assert frame.distance[advice.batch_size, factor * advice.step_size] > advice.distance
-    run = train(DATA, advice.settings)
-    assert (run.train_size, run.pixel_scale, run.epoch[-1]) == (150, 100, 5)
-    assert run.distance[-1] == pytest.approx(advice.distance, rel=1e-9)
+    runs = [train(DATA, replace(advice.settings, seed=seed)) for seed in range(advice.seeds)]
+    assert (runs[0].train_size, runs[0].pixel_scale, runs[0].epoch[-1]) == (150, 100, 5)
+    ends = np.mean([(run.distance[-1], run.test_accuracy[-1]) for run in runs], axis=0)
+    assert [advice.distance, advice.test_accuracy] == pytest.approx(ends, rel=1e-9)
+    assert [chosen.distance, chosen.test_accuracy] == pytest.approx(ends, rel=1e-9)
+    assert advice.also_good[0] <= advice.batch_size <= advice.also_good[1]
+    assert advice.seconds > 0
     assert shown == sorted(shown)
     assert 0 < shown[0] < shown[-1] == 1
+
+
+def test_listed_sizes_are_tuned_too_and_given_seeds_are_obeyed():
+    settings = Settings(batch_size=1, step_size=1, epochs=3, l2=0.01, schedule="linear")
+    tried = searched(DATA, settings, [10, 150], seeds=3)
+    sizes, seeds = np.unique(tried.batch_size[tried.best], return_counts=True)
+    assert sizes.tolist() == [1, 2, 4, 8, 10, 16, 32, 64, 128, 150, 200]
+    assert seeds.tolist() == [3] * 10 + [1]  # a full batch draws no random numbers
+
+
+@pytest.mark.parametrize(
+    ("distances", "expected"),
+    [
+        ({1: [1, 1.1], 2: [1.1, 1.21], 4: [3, 3.3]}, (2, 2)),
+        ({1: [1, 1.1], 2: [1.1, 1.21], 4: [1.2, 1.5]}, (2, 4)),
+        ({1: [1, 1.1], 2: [1.1, 1.21], 4: [1.1, 1.4]}, (2, 4)),
+        ({1: [1.0], 2: [1.24], 4: [1.26]}, (2, 2)),
+        ({1: [1, 1.1], 2: [np.inf, 1], 4: [np.inf]}, (1, 1)),
+    ],
+)
+def test_the_range_has_the_sizes_that_the_seeds_cannot_tell_apart(distances, expected):
+    assert also_good(distances, 0) == expected
 
 
 def test_a_rule_of_ones_own_gets_the_advice_of_its_built_in_twin():
@@ -86,11 +114,11 @@ def test_a_rule_gets_the_same_trials_by_its_files_name(tmp_path, monkeypatch):
     assert named.equals(given)
 
 
-def test_a_rule_that_ignores_its_step_size_takes_three_trials_a_batch_size():
+def test_a_rule_that_ignores_its_step_size_gets_no_trials_beyond_the_first_few():
     def fixed(theta, gradient, batches):
         return plain(theta, gradient, ((batch, 0.1) for batch, _ in batches))
 
-    assert set(advise(DATA, 3, l2=0.1, method=fixed).to_frame().batch_size.value_counts()) == {3}
+    assert set(advise(DATA, 3, l2=0.1, method=fixed).to_frame().batch_size.value_counts()) == {7}
 
 
 def test_what_cannot_be_advised_is_refused():
@@ -158,7 +186,7 @@ def advise_on_mnist(mnist, mnist_optimum):
 
 @pytest.mark.parametrize(
     ("method", "epochs", "size", "step_size", "by_the_rule"),
-    [("sgd", 1, 64, 2, 43), ("sgd", 10, 128, 1, 173), ("momentum", 10, 1024, 1, 2630)],
+    [("sgd", 1, 32, 1, 43), ("sgd", 10, 128, 1, 173), ("momentum", 10, 1024, 1, 2630)],
 )
 def test_on_mnist(advise_on_mnist, method, epochs, size, step_size, by_the_rule):
     advice, h = advise_on_mnist(method=method, epochs=epochs)
@@ -211,6 +239,4 @@ def test_on_wine_a_kept_last_batch_decides_which_size_looks_best(wine, last_batc
     optimum, keys = solve(wine, 0.01), {"epochs": 100, "l2": 0.01, "schedule": "linear"}
     for size, reference in zip([4, 8, 16, 32, 64, 128], distances, strict=True):
         run = Settings(batch_size=size, step_size=1, last_batch=last_batch, **keys)
-        trials = try_step_sizes(wine, optimum, run, seeds=3)
-        ours = trials.paths[trials.step_size == trials.best_step_size, -1].mean()
-        assert reference / 2 <= ours <= 2 * reference
+        assert reference / 2 <= tuned_distance(wine, optimum, run) <= 2 * reference

@@ -62,6 +62,7 @@ def test_a_rival_that_blows_up_leaves_the_race_to_the_others():
 
 def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch):
     monkeypatch.setattr(updates, "guess_step_size", lambda *_: 1024.0)
+    monkeypatch.setattr("mnistreg.studies.batch_search._ENOUGH", np.inf)  # which would lower it
     data, settings = blobs(), Settings(batch_size=2, step_size=1, epochs=3, l2=0.1)
     optimum, step_sizes = solve(data, 0.1), 2.0 ** np.arange(-8, 2)
     found = searched(data, settings, [2], seeds=2)
@@ -75,7 +76,7 @@ def test_equal_work_finds_the_nearest_mean_from_a_step_that_blows_up(monkeypatch
     of_size = found.batch_size == 2
     assert set(found.step_size[of_size & found.best]) == {step_sizes[best]}
     assert found.distance[of_size & found.best] == pytest.approx(distances[best])
-    wild = found.step_size.argmax()
+    wild = np.where(found.batch_size == 1, found.step_size, 0).argmax()
     assert found.unstable[wild]
     assert np.isnan([found.paths[wild, -1], found.gap[wild], found.test_accuracy[wild]]).all()
 

@@ -38,7 +38,8 @@ def test_the_problem_holds_wherever_no_other_is_set(folder, settings):
         plan(folder.config, config, data),
         studies.plan(folder.path, config, data),
     )
-    problems = [*(run.settings for run in runs), *(one.problem(data) for one in keys.values())]
+    of_studies = keys["scaling"], keys["search"].equal_work
+    problems = [*(run.settings for run in runs), *(one.problem(data) for one in of_studies)]
     assert mistakes == []
     assert {problem.pixel_scale for problem in problems} == {2}
     assert [(problem.l2, problem.train_size) for problem in problems] == [

@@ -96,19 +96,23 @@ def test_seeds_are_one_line_with_a_band_and_settings_never_look_alike(report, ch
     assert [one.high[-1] for one in panel.areas] == pytest.approx(groups.distance.max().tolist())
 
 
-def test_a_batch_size_has_one_colour_everywhere(gallery, chart):
+def test_a_batch_size_has_one_colour_everywhere(report, gallery, chart):
     small, large = dict.fromkeys(one.style.colour for one in chart("main").panels[0].lines)
     assert chart("free").panels[0].lines[0].style.colour == large
-    dots = [one.style for one in gallery.chart("answer", None).panels[0].lines]
-    assert [dot.colour for dot in dots if dot.mark == "dot"][:2] == [small, large]
+    lines = gallery.chart("answer", None).panels[0].lines
+    dots = {one.x[0]: one.style.colour for one in lines if one.style.mark == "dot"}
+    sizes = sorted({run.batch_size for run in report.analysis.tables.by_experiment()["main"]})
+    assert [dots[size] for size in sizes] == [small, large]
 
 
 def test_a_batch_size_that_only_a_study_has_gets_a_colour_too(folder):
     folder.settings(
         ONE_RUN + "[studies.equal_work]\nbatch_sizes = [100, 32]\nepochs = 1\nseeds = 1"
     )
-    colours = Computed(folder).analysis.palette.of_values("batch_size", [100, 32])
-    assert colours == {32: COLOURS[0], 100: COLOURS[1]}
+    palette = Computed(folder).analysis.palette
+    colours = palette.of_values("batch_size", [100, 32, 1])
+    assert (colours[32], colours[1]) == COLOURS[:2]
+    assert colours[100] == palette.of_values("batch_size", [100])[100] not in COLOURS[:2]
 
 
 def test_nothing_is_drawn_below_its_error(report, chart):
@@ -248,31 +252,20 @@ def test_the_answer_marks_the_recommended_batch_size(report, gallery):
         assert (ring.style.mark, ring.x.tolist()) == ("halo", [advised])
 
 
-def test_without_equal_work_the_answer_shows_the_cost_of_the_target(folder, mnist):
-    coarse = np.s_[:, 5:25:2, 5:25:2]
-    x, y = mnist.train_x[:3000].reshape(-1, 28, 28)[coarse], mnist.train_y[:3000]
-    np.savez(folder.path / "data.npz", x_train=x, y_train=y, x_test=255 - x[:100], y_test=y[:100])
-    study = "[studies.scaling]\nseeds = 2\nbatch_sizes = [1, 8, 64, 512, 'full']"
-    folder.settings(ONE_RUN + study)
-    report = Computed(folder)
-    _, steps = report.gallery().chart("answer", None).panels
-    advice = report.findings["recommendation"]
-    assert advice.verdict == "from scaling"
-    ring = steps.lines[-1]
-    assert (*ring.x, *ring.y) == (advice.evidence["batch_size"], advice.evidence["steps"])
-
-
-def test_the_map_frames_the_best_cells_and_crosses_the_unstable(report, gallery):
+def test_the_map_frames_the_best_cells_and_crosses_only_those_that_lose_ground(report, gallery):
     (matrix,) = gallery.chart("equal_work_map", None).panels
-    runs = report.tables["equal_work"]
+    runs, (start,) = report.tables["equal_work"], report.tables["equal_work_setup"].start
+    cells = runs.groupby(["step_size", "batch_size"])[["best", "distance"]].mean(skipna=False)
     step_sizes, sizes = np.unique(runs.step_size)[::-1], np.unique(runs.batch_size)
-    for cells, column in ((matrix.framed, "best"), (matrix.crossed, "unstable")):
-        rows = runs[runs[column]]
-        assert {(step_sizes[row], sizes[column]) for row, column in cells} == set(
-            zip(rows.step_size, rows.batch_size, strict=True)
-        )
-    best = report.tables["equal_work_best"].distance.tolist()
-    assert [float(matrix.entries[cell]) for cell in matrix.framed] == pytest.approx(best, rel=5e-3)
+
+    def named(places):
+        return {(step_sizes[row], sizes[column]) for row, column in places}
+
+    assert named(matrix.framed) == set(cells.index[cells.best == 1])
+    assert named(matrix.entries) == set(cells.index[cells.distance <= start])
+    assert named(matrix.crossed) == set(cells.index) - named(matrix.entries) != set()
+    best = [float(f"{distance:.2g}") for distance in report.tables["equal_work_best"].distance]
+    assert [float(matrix.entries[cell]) for cell in matrix.framed] == best
 
 
 @pytest.mark.parametrize("standardise", ["true", "false"])

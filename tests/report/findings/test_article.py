@@ -55,10 +55,9 @@ def test_the_same_settings_on_other_data_replicate_nothing(folder):
     folder.settings(re.sub("(title|only_for) = .*", "", ARTICLE), top="")
     folder.build()
     assert "here these runs replicate nothing" in folder.text()
-    assert folder.headings()[1:5] == [
+    assert folder.headings()[1:4] == [
         "2 Gradient descent",
         "3 Stochastic gradient descent",
-        "4 Batch size: the runs side by side",
-        "5 Conclusion",
+        "4 Conclusion",
     ]
     assert not re.search("MNIST|Jed", folder.text())

@@ -4,15 +4,18 @@ import json
 import math
 import random
 import re
+from itertools import accumulate
 from statistics import mean
 
+import numpy as np
 import pytest
-from folders import Folder
+from folders import ROOT, Folder
 from invented import brief_noise_floor
 from problems import blobs
 from stages import Computed
 
 from report.support.project import Templates
+from report.text.chapters import BUILT_IN
 from report.wording.words import Words
 
 SEEDS = range(12)
@@ -32,6 +35,7 @@ def random_settings(draw, n, with_floor):
     studies = {
         "comparison": f"seeds = {draw.randint(2, 4)}",
         "equal_work": f"epochs = {draw.choice([1, 5])}\n"
+        + f"seeds = {draw.choice([1, 3])}\n"
         + f"batch_sizes = {json.dumps([*sizes, 'full'])}\n"
         + draw.choice(["", "", "method = 'momentum'", "last_batch = 'keep'", "l2 = 0.3"]),
         "scaling": "batch_sizes = [1, 4, 16]\nmax_steps = 60\nseeds = 2",
@@ -39,6 +43,8 @@ def random_settings(draw, n, with_floor):
     chosen = {name: keys for name, keys in studies.items() if draw.random() < 0.7}
     if draw.random() < 0.6:
         chosen["advice"] = "epochs = [1, 5]"
+    if n < 60 and "equal_work" in chosen:
+        chosen["flattening"] = "directions = [1, 3]"
     if with_floor:
         pairs = (f"{{ batch_size = {size}, step_size = {size * ratio} }}" for size in (8, n // 2))
         chosen["noise_floor"] = f"pairs = [{', '.join(pairs)}]"
@@ -52,6 +58,8 @@ def random_settings(draw, n, with_floor):
         "epochs = 9\n"
         "runs = [{ schedule = 'cosine' }, { final_batch_size = 'full', last_batch = 'scale' },"
         " { method = 'line-search', warmup = 0.2 }]\n"
+        "[experiments.tuned]\nbatch_size = 1\nstep_size = 1\nstep_sizes_for = { l2 = 9 }\n"
+        f"published_accuracy = {draw.choice([0.5, 1])}\n"
         + "".join(f"[studies.{name}]\n{keys}\n" for name, keys in chosen.items())
     )
 
@@ -62,6 +70,7 @@ class Facts:
     def __init__(self, report):
         self.rows = {name: list(frame.itertuples()) for name, frame in report.tables.items()}
         self.series = dict(report.analysis.tables.series)
+        self.data = report.results.data
         self.runs = [run for run in self.rows["summary"] if not run.recommended]
 
     def part(self, key):
@@ -82,16 +91,26 @@ class Facts:
         rows = self.rows["equal_work"]
         return next(row.distance for row in rows if row.best and row.batch_size == size)
 
-    def at_equal_work(self, runs):
-        """Return each run's mean distance after as many examples as the shortest has seen."""
-        examples = min(max(self.series[run.id]["examples"]) for run in runs)
-        found = {}
-        for run in runs:
-            series = self.series[run.id]
-            step = sum(seen <= examples for seen in series["examples"]) - 1
-            at_end = step == run.steps
-            found[run] = mean(self.ends(run, "distance")) if at_end else series["distance"][step]
-        return found
+    def best(self):
+        """Return each batch size's mean results at its best step size, from the single trials."""
+        best = [row for row in self.rows["equal_work"] if row.best]
+        return {
+            size: {
+                name: mean(getattr(row, name) for row in best if row.batch_size == size)
+                for name in ("distance", "test_accuracy", "step_size")
+            }
+            for size in {row.batch_size for row in best}
+        }
+
+    def distances(self):
+        return {size: its["distance"] for size, its in self.best().items()}
+
+    def jitter(self, run):
+        """Return the mean depth of the dips that are made good again, in the second half."""
+        values = self.series[run.id]["test_accuracy"].tolist()
+        so_far, to_come = [*accumulate(values, max)], [*accumulate(values[::-1], max)][::-1]
+        depths = [min(peaks) - one for one, *peaks in zip(values, so_far, to_come, strict=True)]
+        return mean(depths[(len(values) + 1) // 2 :])
 
 
 def largest_within_a_quarter(distances):
@@ -113,84 +132,108 @@ def assert_contest(evidence, values, highest=False):
 
 def recommendation(facts, subject, verdict, evidence):
     last = facts.rows["summary"][-1]
-    assert last.recommended == (verdict in ("recommended", "smallest", "largest"))
+    assert last.recommended == (verdict == "recommended")
     if last.recommended:
         assert (last.batch_size, last.step_size) == (evidence["batch_size"], evidence["step_size"])
         trials = {(r.batch_size, r.step_size, r.seed): r for r in facts.rows["equal_work"]}
         trial = trials[last.batch_size, last.step_size, 0]
         assert (last.steps, last.test_accuracy) == (trial.steps, trial.test_accuracy)
         assert last.distance == pytest.approx(trial.distance, rel=1e-9)
+        size = largest_within_a_quarter(facts.distances())
+        assert evidence["least_batch_size"] <= size == last.batch_size
+        assert evidence["greatest_batch_size"] >= size
+        for name, value in facts.best()[size].items():
+            assert evidence[name] == pytest.approx(value)
     elif verdict == "from runs":
-        distances = {}
-        for run, distance in facts.at_equal_work(facts.stable("main")).items():
-            distances[run.batch_size] = min(distance, distances.get(run.batch_size, math.inf))
+        distances = {r.batch_size: mean(facts.ends(r, "distance")) for r in facts.stable("main")}
+        assert len({run.epochs for run in facts.stable("main")}) == 1
         assert evidence["batch_size"] == largest_within_a_quarter(distances)
         assert evidence["distance"] == pytest.approx(distances[evidence["batch_size"]])
 
 
 def equal_work(facts, subject, verdict, evidence):
-    by_cell, distances = {}, {}
+    by_cell, distances = {}, facts.distances()
     for row in facts.rows["equal_work"]:
         by_cell.setdefault((row.batch_size, row.step_size), []).append(row.distance)
-    for row in facts.rows["equal_work_best"]:
-        distances[row.batch_size] = mean(by_cell[row.batch_size, row.step_size])
+    for size, its in facts.best().items():
         for factor in (0.5, 2):
-            assert not mean(by_cell[row.batch_size, factor * row.step_size]) < row.distance - 1e-12
-    assert evidence["nearest_distance"] == pytest.approx(min(distances.values()))
-    if verdict != "no progress":
-        chosen = largest_within_a_quarter(distances)
-        assert (evidence["batch_size"], evidence["distance"]) == (
-            chosen,
-            pytest.approx(distances[chosen]),
-        )
-        assert evidence["larger"] == min(
-            (size for size in distances if size > chosen), default=None
-        )
-        assert verdict == {max(distances): "largest", min(distances): "smallest"}.get(
-            chosen, "middle"
-        )
+            assert not mean(by_cell[size, factor * its["step_size"]]) < its["distance"] - 1e-9
+    near = sorted(size for size in distances if distances[size] <= 1.25 * min(distances.values()))
+    assert evidence["near"] == near
+    assert (verdict == "largest") == (near[-1] == facts.runs[0].train_size)
+    larger = [distances[size] for size in sorted(distances) if size > near[-1]]
+    assert evidence["larger_distances"] == pytest.approx(larger)
 
 
-def advised(facts, method, epochs):
-    """Work out the advised batch size from all the trials."""
-    distances = {}
-    for row in facts.rows["advice_trials"]:
-        if (row.method, row.epochs) == (method, epochs) and not math.isnan(row.distance):
-            distances[row.batch_size] = min(row.distance, distances.get(row.batch_size, math.inf))
-    return largest_within_a_quarter(distances)
+def criterion(facts, subject, verdict, evidence):
+    best, size = facts.best(), largest_within_a_quarter(facts.distances())
+    if verdict == "accuracy is blind":
+        chosen, other = best[size], best[round(size * evidence["times"])]
+        assert other["distance"] / chosen["distance"] == pytest.approx(evidence["further"])
+        assert chosen["test_accuracy"] - other["test_accuracy"] == pytest.approx(evidence["loss"])
+        assert (evidence["further"] >= 2, evidence["loss"] < 0.005) == (True, True)
 
 
-def advice(facts, subject, verdict, evidence):
-    sizes = [advised(facts, subject, epochs) for epochs in evidence.get("epochs", ())]
-    assert sizes == evidence.get("sizes", [])
-    assert (verdict == "grows") == (len(set(sizes)) > 1 and sizes == sorted(sizes))
+def reason(facts, subject, verdict, evidence):
+    (answer,), best = facts.rows["equal_work_setup"], facts.best()
+    larger = min((size for size in best if size > answer.batch_size), default=None)
+    assert (verdict == "no limit") == (larger is None)
+    if verdict == "curvature":
+        limit = (2 if answer.method == "sgd" else 2 * 1.9) / answer.sharpness_optimum
+        assert answer.step_size * larger / answer.batch_size > limit
+    elif verdict == "proved":
+        plain, *flat = facts.rows["flattening"]
+        [row] = (row for row in flat if plain.sharpness / row.sharpness == evidence["fall"])
+        assert row.batch_size == evidence["growth"] * plain.batch_size > plain.batch_size
+        assert row.distance <= 1.25 * plain.distance
 
 
-def other_cases(facts, subject, verdict, evidence):
-    for case in evidence["cases"]:
-        assert any(
-            (row.batch_size, row.step_size) == (case["batch_size"], case["step_size"])
-            for row in facts.rows["advice"]
-            if case["method"] in (None, row.method) and case["epochs"] == row.epochs
-        )
+def equal_work_seconds(facts, subject, verdict, evidence):
+    column = "numpy_seconds" if evidence["in_numpy"] else "train_seconds"
+    times = {row.batch_size: getattr(row, column) for row in facts.rows["equal_work_best"]}
+    assert evidence["factor"] == times[min(times)] / times[evidence["batch_size"]]
+    assert (verdict == "faster") == (evidence["factor"] > 1.5)
 
 
-def rule(facts, subject, verdict, evidence):
-    (setup,), holds = facts.rows["advice_setup"], []
-    for row in facts.rows["advice"]:
-        if row.method == "sgd" and row.least_distance < 0.8 * setup.start:
-            low, high = sorted([row.rule_start, row.rule_optimum])
-            holds.append(min(low, setup.train_size) / 2 <= row.batch_size <= 2 * max(high, 1))
-    assert verdict == ("no progress" if not holds else "holds" if all(holds) else "misses")
+def flattening(facts, subject, verdict, evidence):
+    plain, *flat = facts.rows["flattening"]
+    [row] = (row for row in flat if row.directions == int(subject))
+    assert (evidence["before"], evidence["after"]) == (plain.batch_size, row.batch_size)
+    assert evidence["is_worse"] == (row.distance > 1.25 * plain.distance)
+    assert evidence["fall"] == plain.sharpness / row.sharpness
+    miss = row.batch_size / min(row.predicted_batch_size, plain.train_size)
+    assert {
+        "holds": 0.5 <= miss <= 2 and row.batch_size > plain.batch_size,
+        "nothing": evidence["fall"] < 2,
+        "no room": 2 * plain.batch_size > plain.train_size,
+        "grows more": miss > 2,
+        "grows less": miss <= 0.5,
+        "too close to call": any(r.least_batch_size < r.greatest_batch_size for r in (plain, row)),
+        "shows nothing": max(plain.least_distance, row.least_distance) >= 0.8 * plain.start,
+    }[verdict]
 
 
-def crossing(facts, subject, verdict, evidence):
-    (setup,), smallest = facts.rows["equal_work_setup"], facts.rows["equal_work_best"][0]
-    product = 2 if setup.method == "sgd" else 2 * 1.9
-    ratio = smallest.step_size / smallest.batch_size
-    sizes = [product / h / ratio for h in (setup.sharpness_start, setup.sharpness_optimum)]
-    assert [evidence["low"], evidence["high"]] == pytest.approx(sorted(sizes))
-    assert (verdict == "beyond") == (evidence["batch_size"] > 2 * max(sizes))
+def centring(facts, subject, verdict, evidence):
+    plain, *flat = facts.rows["flattening"]
+    x = np.column_stack([facts.data.train_x / plain.pixel_scale, np.ones(plain.train_size)])
+    sharpest = np.linalg.eigvalsh(x.T @ x / len(x))[-1] + facts.data.n_classes * plain.l2
+    assert evidence["share"] == pytest.approx(np.sum(x.mean(axis=0)[:-1] ** 2) / sharpest, 1e-3)
+    assert verdict != "helps" or max(row.batch_size for row in flat) >= 2 * plain.batch_size
+
+
+def valley(facts, subject, verdict, evidence):
+    paths = {}
+    for point in facts.rows["valley"]:
+        paths.setdefault(point.run, []).append(point)
+        assert math.hypot(point.along, point.across) <= point.distance * (1 + 1e-9)
+    first, same, longer, flat = (path[-1] for path in paths.values())
+    assert same.step_size == first.step_size
+    assert longer.step_size / longer.batch_size == pytest.approx(first.step_size / first.batch_size)
+    assert (flat.batch_size, flat.step_size) == (same.batch_size, longer.step_size)
+    for told, path in zip(evidence["paths"], paths.values(), strict=True):
+        assert told["distance"] == path[-1].distance
+        assert (told["course"] == "arrives") == (path[-1].distance <= 1.5 * first.distance)
+        assert told["course"] != "short" or max(point.along for point in path) < 0
 
 
 def one_ratio(facts, subject, verdict, evidence):
@@ -198,6 +241,19 @@ def one_ratio(facts, subject, verdict, evidence):
         assert row.step_size / row.batch_size == pytest.approx(evidence["ratio"])
     ends = {row.batch_size: row.distance for row in facts.rows["one_ratio"]}
     assert ends[evidence["sizes"][0]] == pytest.approx(facts.first_seed(evidence["sizes"][0]))
+
+
+def advised(facts, method, epochs):
+    """Work out the advised batch size from the trials."""
+    rows = [row for row in facts.rows["advice_trials"] if row.best]
+    own = [row for row in rows if (row.method, row.epochs) == (method, epochs)]
+    return largest_within_a_quarter({row.batch_size: row.distance for row in own})
+
+
+def advice(facts, subject, verdict, evidence):
+    sizes = [advised(facts, subject, epochs) for epochs in evidence.get("epochs", ())]
+    assert sizes == evidence.get("sizes", [])
+    assert (verdict == "grows") == (len(set(sizes)) > 1 and sizes == sorted(sizes))
 
 
 def problems(facts, subject, verdict, evidence):
@@ -223,19 +279,58 @@ def best_accuracy(facts, subject, verdict, evidence):
 
 
 def closest(facts, subject, verdict, evidence):
-    distances = facts.at_equal_work(facts.stable(subject))
-    assert_contest(evidence, {run.group: distance for run, distance in distances.items()})
+    runs = facts.stable(subject)
+    assert_contest(evidence, {run.group: mean(facts.ends(run, "distance")) for run in runs})
+    is_unequal = len({run.epochs for run in facts.part(subject)}) > 1
+    assert (verdict == "unequal work") == (is_unequal and len(runs) > 1)
 
 
-def soonest(facts, subject, verdict, evidence):
-    experiment, cost = subject.split(":")
-    costs = {}
-    for run in facts.stable(experiment):
-        series = facts.series[run.id]
-        for spent, accuracy in zip(series[cost], series["test_accuracy"], strict=True):
-            if accuracy >= evidence["level"] - 1e-12:
-                costs.setdefault(run.group, spent)
-    assert_contest(evidence, costs)
+def accuracy(facts, subject, verdict, evidence):
+    [run] = (run for run in facts.runs if run.id == subject)
+    assert (verdict == "diverged") == (run.status == "diverged")
+    if verdict != "diverged":
+        values = facts.series[run.id]["test_accuracy"].tolist()
+        falls = [peak - one for one, peak in zip(values, accumulate(values, max), strict=True)]
+        assert (evidence["final"], evidence["peak"]) == (values[-1], max(values))
+        assert evidence["deepest"] == pytest.approx(max(falls))
+        assert max(falls[evidence["last_dip"] + 1 :], default=0) <= 0.005 + 1e-9
+        assert (verdict == "steady") == (max(falls) <= 0.005 + 1e-9)
+
+
+def oscillation(facts, subject, verdict, evidence):
+    runs = [run for run in facts.stable(subject) if math.isnan(run.final_batch_size)]
+    small, large = (
+        mean(facts.jitter(run) for run in runs if run.batch_size == end(r.batch_size for r in runs))
+        for end in (min, max)
+    )
+    assert (evidence["small_value"], evidence["large_value"]) == pytest.approx((small, large))
+    assert {"smaller": small > 2 * large, "larger": large > 2 * small}.get(verdict, True)
+
+
+def lag(facts, subject, verdict, evidence):
+    rows = [row for row in facts.rows["groups"] if row.experiment == subject]
+    start = facts.series[rows[0].id]["distance"][0]
+    assert evidence["shortfall"] == max(abs(r.optimum_accuracy - r.test_accuracy) for r in rows)
+    assert evidence["share"] == min(row.distance for row in rows) / start >= 0.1
+
+
+def step_sizes(facts, subject, verdict, evidence):
+    assert evidence["chosen_for"] == ["l2 = 9"]
+    assert all(run.tuned for run in facts.part(subject))
+
+
+def unsettled(facts, subject, verdict, evidence):
+    for run in (run for run in facts.part(subject) if run.group in evidence["names"]):
+        late = facts.series[run.id]["test_accuracy"][3 * run.steps // 4 :]
+        assert run.tuned
+        assert np.ptp(late) > 0.05 or run.train_loss > math.log(facts.data.n_classes)
+
+
+def replications(facts, subject, verdict, evidence):
+    runs = [run for run in facts.runs if run.published_accuracy > 0]
+    same = sum(abs(run.test_accuracy - run.published_accuracy) < 1e-4 for run in runs)
+    assert (evidence["total"], evidence["reproduced"]) == (len(runs), same)
+    assert evidence["differ"] + evidence["sensitive"] == len(runs) - same
 
 
 def final_accuracy(facts, subject, verdict, evidence, column="test_accuracy"):
@@ -256,17 +351,6 @@ def left_out(facts, subject, verdict, evidence):
     assert evidence["names"] == [
         run.group for run in facts.part(subject) if run.group not in stable
     ]
-
-
-def setup(facts, subject, verdict, evidence):
-    assert (verdict == "unequal work") == (len({run.epochs for run in facts.part(subject)}) > 1)
-
-
-def coincide(facts, subject, verdict, evidence):
-    runs = [run for run in facts.part(subject.split(":")[0]) if run.group in evidence["names"]]
-    for run in runs:
-        shared = run.step_size / run.batch_size if verdict == "examples" else run.step_size
-        assert shared == pytest.approx(evidence["value"])
 
 
 def last_batch(facts, subject, verdict, evidence):
@@ -321,18 +405,16 @@ def target(facts, subject, verdict, evidence):
     assert verdict == "trivial" or (verdict == "all") == (not missed)
 
 
-def budget(facts, subject, verdict, evidence):
-    costs = {}
-    for row in facts.rows["scaling"]:
-        costs.setdefault(row.batch_size, []).append(getattr(row, subject))
-    assert_contest(
-        evidence, {size: mean(its) for size, its in costs.items() if not math.isnan(sum(its))}
-    )
-
-
 def floor(facts, subject, verdict, evidence):
     drawn = [row for row in facts.rows["noise_floor"] if row.sampling == "replacement"]
     assert (verdict == "agrees") == all(abs(r.measured / r.predicted - 1) <= 0.15 for r in drawn)
+
+
+def floor_reshuffle(facts, subject, verdict, evidence):
+    drawn, shuffled = facts.rows["noise_floor"][::2], facts.rows["noise_floor"][1::2]
+    shares = [two.measured / one.measured for one, two in zip(drawn, shuffled, strict=True)]
+    assert (evidence["least"], evidence["greatest"]) == pytest.approx((min(shares), max(shares)))
+    assert verdict != "lower" or max(shares) < 1
 
 
 def floor_ratio(facts, subject, verdict, evidence):
@@ -341,9 +423,10 @@ def floor_ratio(facts, subject, verdict, evidence):
 
 
 CHECKS = [
-    recommendation, equal_work, problems, best_accuracy, closest, soonest, final_accuracy,
-    final_distance, left_out, setup, coincide, last_batch, learning, arrival, confusion, target,
-    budget, floor, floor_ratio, advice, other_cases, rule, crossing, one_ratio, growth,
+    recommendation, equal_work, criterion, reason, equal_work_seconds, flattening, centring, valley,
+    one_ratio, advice, problems, best_accuracy, closest, accuracy, oscillation, lag, step_sizes,
+    unsettled, replications, final_accuracy, final_distance, left_out, last_batch, learning,
+    arrival, growth, confusion, target, floor, floor_reshuffle, floor_ratio,
 ]  # fmt: skip
 
 
@@ -375,6 +458,15 @@ def test_a_claim_follows_from_the_tables(reports, check):
                 check(facts, found.id.partition(":")[2], found.verdict, found.evidence)
                 checked += 1
     assert checked
+
+
+def test_every_kind_that_the_main_text_says_has_a_check():
+    names = [*BUILT_IN[: BUILT_IN.index("conclusion") + 1], "_runs", "_problem", "_map"]
+    texts = ((ROOT / "templates/en" / f"{name}.md").read_text("utf-8") for name in names)
+    deferred = re.compile(r"(?ms)^\{% call later\(\) %\}.*")
+    said = {kind for text in texts for kind in re.findall(r'say\("(\w+)', deferred.sub("", text))}
+    assert "valley" in said
+    assert said <= {check.__name__ for check in CHECKS}
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

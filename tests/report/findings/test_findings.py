@@ -1,5 +1,7 @@
 """Real small projects, whose sentences must follow their results."""
 
+import re
+
 import pytest
 from folders import MINE
 from invented import brief_noise_floor
@@ -8,6 +10,7 @@ from stages import Computed
 
 from report.figures.shapes import COLOURS
 from report.findings.base import EQUAL
+from report.text.chapters import BUILT_IN
 
 BOTH = 'languages = ["en", "zh"]'
 
@@ -29,16 +32,37 @@ def computed(folder, tables):
 
 
 def test_the_winner_is_swapped(folder):
-    strong, weak = "step_size = 1, epochs = 10", "step_size = 1, batch_size = 600"
+    strong, weak = "step_size = 1", "step_size = 1, batch_size = 600"
     for runs, winner, loser in (((strong, weak), "Ada", "Bo"), ((weak, strong), "Bo", "Ada")):
-        report = computed(folder, pair(*runs))
+        report = computed(folder, pair(*runs, "batch_size = 20\nepochs = 5"))
         found = report.findings["best_accuracy:main"]
         sentence = report.sentence("best_accuracy:main")
         best = report.tables["summary"].test_accuracy.max()
         assert (found.verdict, found.evidence["best"]) == ("winner", winner)
         assert f"is that of {winner}, {best:.2%}. Next is {loser}" in sentence
-        assert report.findings["closest:main"].verdict == "unequal work"
+        assert report.findings["closest:main"].evidence["best"] == winner
     assert sentence in report.text("summary", "batch-size")
+
+
+def test_runs_of_unequal_work_show_their_curves_and_are_not_ranked(folder):
+    report = computed(folder, pair("step_size = 1, epochs = 10", "step_size = 1, batch_size = 600"))
+    for kind in ("best_accuracy", "closest"):
+        assert report.findings[f"{kind}:main"].verdict == "unequal work"
+    assert report.findings["recommendation"].verdict == "no comparison"
+    text = report.text(*BUILT_IN)
+    assert "The runs against three measures of cost" in text
+    assert not re.search("highest final|nearest the optimum|[Mm]easurably", text)
+
+
+def test_a_sweep_of_the_penalty_has_a_figure_and_no_warning(folder):
+    sweep = "[experiments.main]\nbatch_size = 20\nstep_size = 1\nl2 = [1e-4, 1e-3, 1e-2]\n"
+    report = computed(folder, sweep + "[studies.equal_work]\nepochs = 1\nseeds = 1")
+    assert [found.id for found in report.findings.values() if found.alarm] == []
+    for language in ("en", "zh"):
+        assert 'id="figure-sweep-main"' in report.compose("batch-size", language=language).markdown
+    assert "λ = 0.001 and the features divided by 255 (one experiment also tries" in report.text(
+        "sgd"
+    )
 
 
 def test_two_runs_that_are_alike_have_no_winner(folder):
@@ -103,14 +127,14 @@ def test_all_diverge(folder, l2, step):
     )
     folder.build()
     assert "Every run of “main” diverged" in folder.text()
-    assert "no batch size can be recommended" in folder.text()
+    assert "These runs cannot say which batch size to use" in folder.text()
     assert not any("best" in found["evidence"] for found in folder.findings().values())
 
 
 def test_a_single_run_is_compared_with_nothing(folder):
     folder.settings("[experiments.solo]\nbatch_size = 'full'\nstep_size = 1\n", top=BOTH)
     folder.build()
-    assert "they all have one batch size" in folder.text()
+    assert "That takes several batch sizes" in folder.text()
     assert folder.headings() == [
         "1 Summary",
         "2 Gradient descent",
@@ -153,8 +177,9 @@ def test_a_target_that_is_not_reached(folder):
     assert "99.9%" in report.text("summary", "scaling", language="zh")
     report = computed(folder, pair("step_size = 1", "step_size = 2") + study + "0.7")
     assert report.findings["target"].evidence["missed"] == [1]
-    assert "Only the full batch reaches the target" in report.text("summary", "scaling")
-    assert "70.0%" in report.text("summary", "scaling", language="zh")
+    assert "missed under at least one seed by batch 1" in report.text("summary", "scaling")
+    assert "the target is to get 70 of them right" in report.text("scaling")
+    assert "分对其中 70 个" in report.text("scaling", language="zh")
 
 
 def test_the_scaling_study_never_sees_the_test_set(folder):
@@ -192,9 +217,9 @@ def verdicts(report, kind):
     return {found.verdict for found in report.findings.values() if found.kind == kind}
 
 
-def test_a_run_at_its_floor_is_neither_closing_nor_receding(folder):
+def test_a_run_at_its_floor_is_not_said_to_be_closing(folder):
     settings = "batch_size = 10\nstep_size = 0.3\nl2 = 0.1\nepochs = 100\nseed = [0, 1, 2, 3, 4, 5]"
-    assert verdicts(main(folder, settings), "approach") == {"wanders"}
+    assert verdicts(main(folder, settings), "final_distance") == {"stalled"}
 
 
 def test_the_effect_of_the_step_size_is_not_taken_for_chance(folder):
@@ -211,7 +236,7 @@ def test_named_seeds_do_not_compete(folder):
 
 def test_runs_on_different_examples(folder):
     report = main(folder, "batch_size = 5\nstep_size = 1\ntest_size = [5, 400]")
-    assert not verdicts(report, "soonest")
+    assert "on the 5 examples that all are scored on" in report.sentence("best_accuracy:main")
     report = main(folder, "batch_size = 'full'\nstep_size = 1\ntrain_size = [30, 100]")
     assert not verdicts(report, "oscillation")
     assert report.tables["summary"].name[0] == "30 training examples"

@@ -525,7 +525,7 @@ SAME_EVIDENCE = {"best_accuracy": "closest"}
 # Chapters, slides, figures or test_claims_hold.py read this evidence, but no sentence does.
 READ_ELSEWHERE = {
     "recommendation": {"id"},
-    "equal_work": {"batch_size"},
+    "equal_work": {"batch_size", "is_plain"},
     "advice": {"starts_far"},
     "problems": {"pixel_scale", "train_size"},
     "learning": {"p"},

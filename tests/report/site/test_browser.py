@@ -11,7 +11,7 @@ PHONE = {"width": 360, "height": 740}
 
 def assert_is_whole(page, base, site, language):
     assert page.locator("html").get_attribute("lang") == language
-    assert page.locator("h2").count() == 13
+    assert page.locator("h2").count() == 11
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate(
         "[...document.images].every(image => image.alt || image.closest('.legend'))"

@@ -271,7 +271,9 @@ def test_a_cell_of_the_map_shows_its_run(page, built):
     paths = built.table("equal_work_paths.csv")
     best = built.table("equal_work_best.csv")
     for place, cell in enumerate(best.itertuples()):
-        page.locator(".map .best", has_text=f"{cell.distance:#.3g}").click()
+        framed = page.locator(f'.map .best:has([value="map_{cell.batch_size}_{cell.step_size:g}"])')
+        assert float(framed.text_content()) == float(f"{cell.distance:.2g}")
+        framed.click()
         path = paths.query(f"batch_size == {cell.batch_size} and step_size == {cell.step_size}")
         curve = shows(page, place + 1).evaluate("plot.data.at(-1)")
         assert curve["y"] == pytest.approx(path.distance.tolist())

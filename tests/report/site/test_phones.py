@@ -215,7 +215,7 @@ def test_each_figure_opens_its_own_view(phone, explore, built):
     views = {
         ("jitter-main", 0): ["step", "test_accuracy", "linear", "linear", 30_000, 60_000, 1],
         ("jitter-main", 1): ["step", "test_accuracy", "linear", "linear", 645, 1290, 1],
-        ("equal-work-map", 0): ["epochs", "distance", "linear", "log", 0, 2, 2],
+        ("equal-work-map", 0): ["epochs", "distance", "linear", "log", 0, 2, 11],
         ("arrival-methods", 0): ["epochs", "distance", "linear", "log", 0, 9, 2],
     }
     links = [f"[id^=figure-{name}] .takeaway a:nth-child({cell + 2})" for name, cell in views]

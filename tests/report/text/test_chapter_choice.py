@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from folders import MINE, Folder, visible_text
+from folders import MINE, ONE_RUN, Folder, visible_text
 from stages import Computed
 
 from report.support.errors import InputError
@@ -28,6 +28,15 @@ def test_a_chapter_alone_lists_what_it_cites(course, name):
     for author in AUTHORS:
         assert bool(re.search(author, text)) == bool(re.search(author, listed)), author
     assert not any(heading.number.startswith("0") for heading in document.headings)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("names", [["sgd"], ["method", "conclusion"], ["sgd", "summary"]])
+def test_every_choice_of_chapters_states_its_problem_once(folder, names, language):
+    folder.settings("[problem]\ntrain_size = 123\nl2 = 0.07\n" + ONE_RUN)
+    text = Computed(folder).text(*names, language=language)
+    assert len(re.findall("softmax (?:regression on|回归)[^.。]*λ = 0.07.*? 123 ", text)) == 1
+    assert len(re.findall(r"uses 123\.|其中的 123 个", text)) == ("method" in names)
 
 
 def test_the_summary_is_the_same_in_a_handout(course):

@@ -123,7 +123,7 @@ def test_templates_as_people_save_them(folder):
 
 def test_single_words_sentences_and_files_can_be_replaced(folder):
     folder.write(
-        "templates/en/findings.toml", '[recommendation]\n"one size" = "Hooray for {{ 32 }}."'
+        "templates/en/findings.toml", '[recommendation]\n"no comparison" = "Hooray for {{ 32 }}."'
     )
     folder.write(MINE, "{{ say('recommendation') }}")
     folder.write("templates/static/logo.svg", "<svg/>")
@@ -135,7 +135,7 @@ def test_single_words_sentences_and_files_can_be_replaced(folder):
     assert "findings.toml, line 2: check failed: 'bets' is undefined" in folder.build().err
     folder.write("templates/en/findings.toml", '[best_accuracy]\nonly = "{{ best"')
     folder.refused("findings.toml, line 2", "best_accuracy.only")
-    folder.write("templates/en/findings.toml", "[recommendation]\n'one size' = '$\\foo$'")
+    folder.write("templates/en/findings.toml", "[recommendation]\n'no comparison' = '$\\foo$'")
     said = folder.refused("findings.toml, line 2", "foo")
     assert all(line.isprintable() for line in said.err.splitlines())
 
