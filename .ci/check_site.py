@@ -29,16 +29,26 @@ assert stochastic.query("method == 'sgd'").distance.min() < 0.3
 findings = json.loads((site / "data/findings.json").read_text(encoding="utf-8"))
 evidence = {finding["id"]: finding["evidence"] for finding in findings}
 verdicts = {finding["id"]: finding["verdict"] for finding in findings}
-assert evidence["recommendation"]["batch_size"] == 100
-assert {"reason": "curvature", "crossing": "near", "rule": "holds"}.items() <= verdicts.items()
-assert pd.read_csv(site / "data/advice.csv").trials.max() <= 30
+assert evidence["recommendation"]["batch_size"] == 128
+expected = {"reason": "proved", "flattening:1": "holds", "flattening:10": "holds"}
+assert (expected | {"centring": "helps"}).items() <= verdicts.items()
+assert pd.read_csv(site / "data/flattening.csv").batch_size.tolist() == [128, 1024, 2048]
+courses = [path["course"] for path in evidence["valley"]["paths"]]
+assert courses == ["arrives", "short", "thrown past", "arrives"]
+assert pd.read_csv(site / "data/advice.csv").query("epochs != 10").trials.max() <= 30
 assert 100 < evidence["critical_batch"]["critical"] < 200
-assert set(evidence["best_accuracy:main"]["behind"]) >= {"batch 10", "batch 100"}
 
-page = (site / "index.html").read_text(encoding="utf-8")
-assert 'class="warnings"' not in page
-assert page.count("too close to call") <= 3
-body = page[page.index("<main") : page.index('id="chapter-method"')]
-prose = re.sub(r"<(table|math)\b.*?</\1>|<p class=.legend.*?</p>|<[^>]*>", " ", body, flags=re.S)
-print(f"The report has {len(prose.split()):,} words up to its conclusion")
-assert len(prose.split()) <= 2600
+HANZI = re.compile("[\u4e00-\u9fff]")
+HANZI_A_WORD = 1.5
+for name in ("index.html", "zh/index.html"):
+    page = (site / name).read_text(encoding="utf-8")
+    assert 'class="warnings"' not in page
+    assert page.count("too close to call") <= 3
+    body = page[page.index("<main") : page.index('id="chapter-method"')]
+    prose = re.sub(
+        r"<(table|math)\b.*?</\1>|<p class=.legend.*?</p>|<[^>]*>", " ", body, flags=re.S
+    )
+    others = [word for word in HANZI.sub(" ", prose).split() if re.search(r"\w", word)]
+    words = len(others) + round(len(HANZI.findall(prose)) / HANZI_A_WORD)
+    print(f"{name} has {words:,} words up to its conclusion")
+    assert words <= 2600

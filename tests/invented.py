@@ -219,10 +219,10 @@ def flattening(fall, size, before=100, mean_share=0.9, **others):
 def valley(*others):
     """Make up the four paths. Each of the others has its swing, its furthest point and its end."""
     return [
-        {"run": role, "directions": 1, "batch_size": 64, "step_size": 1.0, "steps": 2, "step": step}
-        | {"along": along, "across": swing, "distance": distance}
+        {"run": role, "directions": 1, "batch_size": 64, "step_size": 1.0, "steps": 3, "step": step}
+        | {"along": along, "across": swing * (-1) ** step, "distance": distance}
         for role, (swing, furthest, end) in zip(ROLES, [(0.1, 0, 0.2), *others], strict=True)
-        for step, along, distance in [(0, -10, 10), (1, furthest, 5), (2, -end, end)]
+        for step, (along, distance) in enumerate([(-10, 10), (-5, 5), (furthest, 5), (-end, end)])
         if np.isfinite(distance)
     ]
 

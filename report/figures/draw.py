@@ -43,7 +43,12 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "cross": {"marker": "x", "markersize": 6, "markeredgewidth": 1.5},
 }
 # For each side of its point, a note has this alignment and shift.
-_NOTES = {"left": ("right", (6, 9)), "right": ("left", (-6, 9)), "below": ("center", (0, -12))}
+_NOTES = {
+    "left": ("right", (6, 9)),
+    "right": ("left", (-6, 9)),
+    "below": ("center", (0, -12)),
+    "before": ("right", (-12, -6)),
+}
 _ASCENT = 0.76 * POINTS  # from the baseline to the top of the letters
 _MIDDLE = -_ASCENT / 2  # this shift centres a text on its point
 _MOST_DRAWN_CELLS = 600  # a larger matrix becomes one picture

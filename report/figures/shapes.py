@@ -39,6 +39,7 @@ SYMBOLS: dict[str, list[tuple[float, float]]] = {
 Scale = Literal["linear", "tight", "log", "accuracy", "percent"]
 Scales = tuple[Scale, Scale]  # of x and y
 Range = tuple[float, float]
+Side = Literal["left", "right", "below", "before"]
 LOG_LOG: Scales = "log", "log"
 LOG_Y: Scales = "linear", "log"
 STRIPS = 400  # a long line is thinned in so many strips along x
@@ -90,12 +91,12 @@ class Zones:
 
 @dataclass(frozen=True)
 class Note:
-    """A Note stands above a point and runs to one side, or stands below it."""
+    """A Note stands above a point and runs to one side, or stands below or before it."""
 
     x: float
     y: float
     text: str
-    side: Literal["left", "right", "below"]
+    side: Side
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from mnistreg.studies.batch_rule import NEAR_ENOUGH
 from ..config.planning import first_experiment
 from ..figures.analysis import Analysis
 from ..figures.curves import curves
-from ..figures.shapes import GREY, LOG_LOG, SPREAD, Area, Chart, Note, Panel, Style, line
+from ..figures.shapes import GREY, LOG_LOG, Area, Chart, Note, Panel, Side, Style, line
 from ..findings.groups import of_first_groups
 
 _MOST_GROUPS = 8
@@ -36,14 +36,13 @@ def answer(analysis: Analysis) -> Chart:
     if found.verdict != "recommended":
         return Chart([near, cost])
 
-    chosen, tolerance = setup.batch_size, NEAR_ENOUGH - 1
+    chosen = setup.batch_size
     near = _ringed(near, distances, chosen, words.text("notes", "use", size=chosen))
     ends, lowest = distances.index[[0, -1]].to_numpy(float), np.full(2, distances.min())
-    good = Area(ends, lowest, lowest * (1 + tolerance), GREY)
+    good = Area(ends, lowest, lowest * NEAR_ENOUGH, GREY)
     saving = steps.iloc[0] / steps[chosen]
     note = words.text("notes", "fewer_steps", factor=round(saving)) if saving >= 2 else ""
-    key = words.text("legends", "near_enough", tolerance=tolerance)
-    return Chart([replace(near, areas=[good]), _ringed(cost, steps, chosen, note)], [(SPREAD, key)])
+    return Chart([replace(near, areas=[good]), _ringed(cost, steps, chosen, note)])
 
 
 def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
@@ -61,9 +60,14 @@ def _panel(analysis: Analysis, values: pd.Series, label: str) -> Panel:
 def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
     """Put a ring around the chosen batch size's dot, with a note beside it."""
     ring = line([chosen], [values[chosen]], Style(mark="halo"), LOG_LOG)
-    # The note leans away from the rising side of the curve, unless the edge is there.
+    # The note stands above, and leans away from the rising side of the curve, unless the edge is
+    # there. At the low end of a falling curve it stands before the ring.
     first, last = np.log(values.index[[0, -1]].to_numpy(float))
     place = (np.log(chosen) - first) / (last - first or 1)
-    on_left = place >= (_NOTE_WIDTH if values.iloc[-1] > values.iloc[0] else 1 - _NOTE_WIDTH)
-    notes = [Note(chosen, values[chosen], note, "left" if on_left else "right")] if note else []
+    side: Side
+    if values.iloc[-1] > values.iloc[0]:
+        side = "left" if place >= _NOTE_WIDTH else "right"
+    else:
+        side = "right" if place <= 1 - _NOTE_WIDTH else "before"
+    notes = [Note(chosen, values[chosen], note, side)] if note else []
     return replace(panel, lines=[*panel.lines, ring], notes=notes)

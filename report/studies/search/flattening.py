@@ -23,7 +23,8 @@ ROLES = "answer", "same step", "longer step", "flattened"
 _GRID = 2  # the factor between the batch sizes that are tried, within which a prediction holds
 _MOSTLY, _HARDLY = 0.75, 0.1  # shares of the sharpest curvature that come from the inputs' mean
 _ARRIVES = 1.5  # times the answer's distance, which allows for the chance in one seed
-_THROWN = 2  # times the answer's swing across the valley
+_WALL = 2  # times the answer's swing across the valley
+_BOUNCES = 3  # from one wall to the other, and at least at one point of the path in twenty
 _PAST = 0.25  # of the distance at the start, by which a run goes clearly past the optimum
 _SHOWN = 3  # a path leaves the figure beyond so many times the distance at the start
 _FAR = 10  # times that, where points are held so that the drawing can cut their lines off
@@ -84,22 +85,26 @@ def _centring(share: float, tests: list[Finding]) -> Finding:
 
 def _valley(points: pd.DataFrame) -> Finding:
     """Say how each of the four runs goes, against the first."""
-    paths = [points[points["run"] == role] for role in ROLES]
-    swings = list(map(_swing, paths))
-    start, described = points["distance"].iloc[0], list[Evidence]()
-    for path, swing in zip(paths, swings, strict=True):
+    paths, described = [points[points["run"] == role] for role in ROLES], list[Evidence]()
+    for path in paths:
         end = path.to_dict("records")[-1]
-        if end["step"] < end["steps"]:
-            course = "diverges"
-        elif end["distance"] <= _ARRIVES * paths[0]["distance"].iloc[-1]:
-            course = "arrives"
-        elif swing > _THROWN * swings[0]:
-            course = "thrown past" if path["along"].max() > _PAST * start else "thrown"
-        else:
-            course = "short" if (path["along"] < 0).all() else "astray"
         shown = {key: end[key] for key in ("batch_size", "step_size", "directions", "distance")}
-        described.append({"course": course, **shown})
+        described.append({"course": _course(path, paths[0]), **shown})
     return finding("valley", "drawn", paths=described)
+
+
+def _course(path: pd.DataFrame, answer: pd.DataFrame) -> str:
+    if path["step"].max() < path["steps"].max():
+        return "diverges"
+    if path["distance"].iloc[-1] <= _ARRIVES * answer["distance"].iloc[-1]:
+        return "arrives"
+    walls = np.sign(path["across"][path["across"].abs() > _WALL * _swing(answer)])
+    goes_past = path["along"].max() > _PAST * path["distance"].iloc[0]
+    if np.count_nonzero(np.diff(walls)) >= max(_BOUNCES, len(path) / 20):
+        return "thrown past" if goes_past else "thrown"
+    if goes_past:
+        return "past"
+    return "short" if (path["along"] < 0).all() else "astray"
 
 
 def _swing(path: pd.DataFrame) -> float:

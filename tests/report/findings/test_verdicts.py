@@ -568,7 +568,7 @@ def test_the_answer_names_one_batch_size_unless_the_seeds_leave_a_range(editions
     assert sure.startswith("Use a batch size of 100, ")
     assert sure.endswith("Its test accuracy is 90.00%, and it takes 1.0 seconds.")
     unsure = searched(least_batch_size=10)["recommendation"]
-    assert said(editions, unsure).endswith("it could be any size from 10 to 100.")
+    assert said(editions, unsure).endswith("could also give any size from 10 to 100.")
 
 
 @pytest.mark.parametrize("fall", [4.6, 2.1])
@@ -590,6 +590,7 @@ def test_flattening_does_not_hide_a_run_that_ends_further_away(editions, fall):
             ["astray", "diverges", "thrown"],
             "does not cure that: the run ends at 2.0.",
         ),
+        ([(0.1, -3, 3), (0.1, 17, 3), (0.1, 9, 2)], ["short", "past", "past"], "ends at 2.0."),
         (
             [(0.1, 0, 0.2), (4, 0, 0.2), (4, 9, NAN)],
             ["arrives", "arrives", "diverges"],
