@@ -14,7 +14,7 @@ from ..figures.shapes import GREY, LOG_LOG, Area, Chart, Note, Panel, Side, Styl
 from ..findings.groups import of_first_groups
 
 _MOST_GROUPS = 8
-_NOTE_WIDTH = 0.25  # as a share of the axis
+_SHORT_NOTE, _LONG_NOTE = 0.07, 0.3  # their widths, as shares of the axis
 _HEIGHT = 1.2  # inches, so that the figure fits on the first screen
 
 
@@ -66,8 +66,11 @@ def _ringed(panel: Panel, values: pd.Series, chosen: int, note: str) -> Panel:
     place = (np.log(chosen) - first) / (last - first or 1)
     side: Side
     if values.iloc[-1] > values.iloc[0]:
-        side = "left" if place >= _NOTE_WIDTH else "right"
+        side = "left" if place >= _SHORT_NOTE else "right"
     else:
-        side = "right" if place <= 1 - _NOTE_WIDTH else "before"
+        side = "right" if place <= 1 - _LONG_NOTE else "before"
+    if side == "before":  # it needs space below the curve
+        low, high = values.min(), values.max()
+        panel = replace(panel, y_range=(low * (low / high) ** 0.1, high))
     notes = [Note(chosen, values[chosen], note, side)] if note else []
     return replace(panel, lines=[*panel.lines, ring], notes=notes)

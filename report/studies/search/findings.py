@@ -93,7 +93,7 @@ def _reason(answer: SearchRow, larger: list[Any], tests: list[Finding]) -> Findi
         return finding("reason", "no limit")
     size, is_tested = larger[0].batch_size, traits_of(answer.method).is_plain
     tests = [one for one in tests if one.kind == "flattening" and is_tested]
-    proofs = [one for one in tests if one.verdict == "holds" and not one.evidence["is_worse"]]
+    proofs = list(filter(flattening.proves_the_reason, tests))
     is_refuted = any(one.verdict == "grows less" for one in tests)
     in_proportion = answer.step_size * size / answer.batch_size
     if proofs:

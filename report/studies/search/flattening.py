@@ -23,7 +23,6 @@ ROLES = "answer", "same step", "longer step", "flattened"
 _GRID = 2  # the factor between the batch sizes that are tried, within which a prediction holds
 _MOSTLY, _HARDLY = 0.75, 0.1  # shares of the sharpest curvature that come from the inputs' mean
 _ARRIVES = 1.5  # times the answer's distance, which allows for the chance in one seed
-_WALL = 2  # times the answer's swing across the valley
 _BOUNCES = 3  # from one wall to the other, and at least at one point of the path in twenty
 _PAST = 0.25  # of the distance at the start, by which a run goes clearly past the optimum
 _SHOWN = 3  # a path leaves the figure beyond so many times the distance at the start
@@ -73,6 +72,13 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
     )
 
 
+def proves_the_reason(test: Finding) -> bool:
+    """Tell whether a flatter loss let the batch grow as predicted or more, and end as near."""
+    exceeds = test.value("growth", float) > test.value("fall", float) >= _GRID
+    is_sound = test.verdict != NOTHING and not test.evidence["is_worse"]
+    return is_sound and (test.verdict == "holds" or exceeds)
+
+
 def _centring(share: float, tests: list[Finding]) -> Finding:
     """Say whether subtracting the inputs' mean would do what flattening did."""
     helped = any(
@@ -98,18 +104,13 @@ def _course(path: pd.DataFrame, answer: pd.DataFrame) -> str:
         return "diverges"
     if path["distance"].iloc[-1] <= _ARRIVES * answer["distance"].iloc[-1]:
         return "arrives"
-    walls = np.sign(path["across"][path["across"].abs() > _WALL * _swing(answer)])
+    walls = np.sign(path["across"][path["across"].abs() > answer["across"].abs().max()])
     goes_past = path["along"].max() > _PAST * path["distance"].iloc[0]
     if np.count_nonzero(np.diff(walls)) >= max(_BOUNCES, len(path) / 20):
         return "thrown past" if goes_past else "thrown"
     if goes_past:
         return "past"
     return "short" if (path["along"] < 0).all() else "astray"
-
-
-def _swing(path: pd.DataFrame) -> float:
-    """Return how far a path strays across the valley, but for its widest tenth."""
-    return float(path["across"].abs().quantile(0.9))
 
 
 def valley(analysis: Analysis) -> Chart:
@@ -119,7 +120,8 @@ def valley(analysis: Analysis) -> Chart:
     paths = [path for _, path in points.groupby("run", sort=False)]
     x, y = (points[axis].clip(-limit, limit).to_numpy() for axis in ("along", "across"))
     # The widest swings may leave the figure, so that the jitter of the other paths still shows.
-    width = min(max(abs(y[0]), 1.5 * max(map(_swing, paths))), abs(y).max())
+    usual = max(path["across"].abs().quantile(0.9) for path in paths)
+    width = min(max(abs(y[0]), 1.5 * usual), abs(y).max())
     axes = Panel(
         (words.text("axes", "along"), words.text("axes", "across")),
         ("tight", "tight"),

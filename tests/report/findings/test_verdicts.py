@@ -295,7 +295,14 @@ CASES = {
         lambda: flattened(2, 100),
         {"flattening:1": "grows less", "reason": "fewer steps"},
     ),
-    "one that grows far more": (lambda: flattened(1.5, 400), {"flattening:1": "grows more"}),
+    "one that grows although the curvature hardly falls": (
+        lambda: flattened(1.5, 400),
+        {"flattening:1": "grows more", "reason": "curvature"},
+    ),
+    "one that grows far more": (
+        lambda: flattened(3, 800),
+        {"flattening:1": "grows more", "reason": "proved"},
+    ),
     "one that other seeds might have let grow": (
         lambda: flattened(4.6, 200, greatest_batch_size=400),
         {"flattening:1": TIE, "reason": "curvature"},
