@@ -81,7 +81,8 @@ def updates() -> Figures:
     data, figures = dataset(), Figures()
     peer = _Rules(data)
     torch.set_flush_denormal(True)  # a decaying state would otherwise slow the peer down
-    for method in (name for name, traits in METHODS.items() if not traits.sizes_steps):
+    compiled = (name for name, traits in METHODS.items() if traits.has_kernel)
+    for method in (name for name in compiled if not METHODS[name].sizes_steps):
         warm_up(data, "newton", "steps", method=method)
         for size, step, epochs, sample in _CASES:
             step_size = step / 100 if method in ("adam", "rmsprop") else step

@@ -53,7 +53,9 @@ def test_the_prediction_is_the_batch_size_times_the_fall_in_the_curvature(report
     rows = report.tables["flattening"]
     assert rows.directions.tolist() == [0, 1, 10]
     falls = rows.sharpness[0] / rows.sharpness
-    assert rows.predicted_batch_size.tolist() == pytest.approx(rows.batch_size[0] * falls)
+    assert rows.predicted_batch_size.tolist() == pytest.approx(
+        (rows.batch_size[0] * falls).clip(upper=300)
+    )
     direct = mnistreg.advise(report.results.data, l2=0.01, method="preconditioned")
     assert rows.batch_size[1] == direct.batch_size > rows.batch_size[0]
     for language in ("en", "zh"):
@@ -71,12 +73,16 @@ def test_the_limit_is_derived_once_before_it_is_used(report, chapters):
 
 def test_advice_takes_from_equal_work_what_it_does_not_set(folder):
     keys = "epochs = 2\nseeds = 1\nschedule = 'cosine'\nlast_batch = 'drop'\nbatch_sizes = [3, 5]\n"
+    keys += "method = 'momentum'\nmomentum = 0.5\n"
     report = computed(folder, f"[studies.equal_work]\n{keys}[studies.advice]\nepochs = [1, 2]")
     rows, (answer,) = report.tables["advice"], report.tables["equal_work_setup"].itertuples()
     assert ({*rows.schedule}, {*rows.last_batch}) == ({"cosine"}, {"drop"})
-    assert (rows.batch_size[1], rows.distance[1]) == (answer.batch_size, answer.distance)
+    assert (rows.batch_size[3], rows.distance[3]) == (answer.batch_size, answer.distance)
     assert {3, 5} <= {*report.tables["advice_trials"].batch_size}
-    assert f"batch_size = {answer.batch_size}," in folder.run("advise", "--epochs=2").out
+    assert (
+        f"batch_size = {answer.batch_size},"
+        in folder.run("advise", "--epochs=2", "--method=momentum").out
+    )
 
 
 @pytest.mark.parametrize(
@@ -165,7 +171,7 @@ def test_the_commands_line_runs_what_it_advised(folder, flags):
     folder.settings(f"{PROBLEM}[experiments.main]\nruns = [\n{said.out.splitlines()[-1]}\n]")
     [distance] = Computed(folder).tables["summary"].distance
     assert float(re.search(r"it ends (\S+) from", said.out)[1]) == float(f"{distance:.2g}")
-    assert re.search(r"test accuracy is [\d.]+%, and it takes .* seconds.\nWe judge by", said.out)
+    assert re.search(r"test accuracy is [\d.]+%, and it takes .* seconds..*\nWe judge by", said.out)
 
 
 def test_the_command_reuses_the_reports_results(folder):

@@ -52,7 +52,9 @@ def measure(study: Searches, results: Results, runner: Runner) -> Frames:
     named = "advice" if study.advice else study.study
     frames |= tables.of_advice([found[case] for case in advised], named)
     frames["flattening"] = tables.of_flattening([found[case] for case in flattened])
-    frames["valley"] = _valley([found[case] for case in flattened or [main]], runner)
+    is_apart = traits_of(main.settings.method).is_plain and main not in flattened
+    drawn = [main] if is_apart or not flattened else flattened
+    frames["valley"] = _valley([found[case] for case in drawn], runner)
     if found[main].has_answer:
         results.add_recommended(found[main].advice.settings, runner)
     return frames

@@ -23,7 +23,7 @@ _CLEARLY_FURTHER = 2  # times the answer's distance
 _STILL_FAR = 1 / 3  # of the distance at the start
 _OF_ANSWER = (
     "method", "momentum", "epochs", "schedule", "train_size", "batch_size", "least_batch_size",
-    "greatest_batch_size", "step_size", "distance", "least_distance", "test_accuracy",
+    "greatest_batch_size", "step_size", "distance", "least_distance", "test_accuracy", "seeds",
 )  # fmt: skip
 
 
@@ -31,13 +31,17 @@ def find(tables: ResultTables) -> Iterator[Finding]:
     (answer,), sizes = tables.records("equal_work_setup", SearchRow), tables.rows("equal_work_best")
     yield from warnings.of_study(answer.study, answer, [one.batch_size for one in sizes])
     yield from (tests := list(flattening.find(tables)))
+    advice, plain = tables.records("advice", SearchRow), tables.records("flattening", SearchRow)[:1]
+    for study, rows in ("advice", advice), ("flattening", plain):
+        if keys := list(dict.fromkeys(key for row in rows for key in row.unlike(answer))):
+            yield finding(f"unlike:{study}", "settings", differing=keys)
     if answer.has_answer:
-        yield from _of_answer(answer, sizes, tests)
+        is_tested = any(row.method == answer.method and not row.unlike(answer) for row in plain)
+        yield from _of_answer(answer, sizes, tests if is_tested else [])
     else:
         yield no_progress(answer.start, answer.least_distance, answer.epochs)
     if "one_ratio" in tables.frames:
         yield _one_ratio(tables.frames["one_ratio"], answer)
-    advice = tables.records("advice", SearchRow)
     for method in dict.fromkeys(row.method for row in advice):
         yield _trend(method, [row for row in advice if row.method == method and row.has_answer])
 
@@ -91,15 +95,12 @@ def _reason(answer: SearchRow, larger: list[Any], tests: list[Finding]) -> Findi
     """Say why the next larger batch falls behind. Flattening can prove the cause, or refute it."""
     if not larger:
         return finding("reason", "no limit")
-    size, is_tested = larger[0].batch_size, traits_of(answer.method).is_plain
-    tests = [one for one in tests if one.kind == "flattening" and is_tested]
-    proofs = list(filter(flattening.proves_the_reason, tests))
+    size, tests = larger[0].batch_size, [one for one in tests if one.kind == "flattening"]
+    if proof := flattening.proof(tests):
+        shown = {name: proof.evidence[name] for name in ("directions", "fall", "growth")}
+        return finding("reason", "proved", **shown)
     is_refuted = any(one.verdict == "grows less" for one in tests)
     in_proportion = answer.step_size * size / answer.batch_size
-    if proofs:
-        return finding(
-            "reason", "proved", **{name: proofs[0].evidence[name] for name in ("fall", "growth")}
-        )
     if in_proportion > (answer.step_limit_optimum or math.inf) and not is_refuted:
         return finding("reason", "curvature")
     return finding(

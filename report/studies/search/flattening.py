@@ -63,6 +63,7 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
         directions=flat.directions,
         fall=fall,
         growth=growth,
+        predicted=round(predicted * plain.batch_size),
         before=plain.batch_size,
         after=flat.batch_size,
         distance_before=plain.distance,
@@ -72,11 +73,20 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
     )
 
 
-def proves_the_reason(test: Finding) -> bool:
-    """Tell whether a flatter loss let the batch grow as predicted or more, and end as near."""
-    exceeds = test.value("growth", float) > test.value("fall", float) >= _GRID
-    is_sound = test.verdict != NOTHING and not test.evidence["is_worse"]
-    return is_sound and (test.verdict == "holds" or exceeds)
+def proof(tests: list[Finding]) -> Finding | None:
+    """Return the first test in which the batch grew as predicted or more, and ended as near.
+
+    If the batch also grew where the curvature hardly fell, then growth proves nothing.
+    """
+    proofs = []
+    for test in tests:
+        fall, growth = test.value("fall", float), test.value("growth", float)
+        if test.verdict == "grows more" and fall < _GRID:
+            return None
+        agrees = test.verdict == "holds" or growth > fall >= _GRID
+        if agrees and test.verdict != NOTHING and not test.evidence["is_worse"]:
+            proofs.append(test)
+    return next(iter(proofs), None)
 
 
 def _centring(share: float, tests: list[Finding]) -> Finding:

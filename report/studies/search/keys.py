@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from mnistreg import Dataset, Settings
-from mnistreg.method_traits import DEFAULT_METHOD, FLATTENED_METHOD
+from mnistreg.method_traits import DEFAULT_METHOD, FLATTENED_METHOD, METHOD_OPTIONS
 from mnistreg.rule_file import RuleFile, with_rule_read
 from mnistreg.settings import MAX_STEPS, VALID, Schedule
 
@@ -135,7 +135,8 @@ class Searches(StudyKeys):
         if (keys := self.flattening) is None:
             return []
         sgd = Settings(batch_size=1, step_size=1.0, last_batch=keys.last_batch)
-        counts = sorted({min(count, data.n_features) for count in keys.directions})
+        most = max(1, min(data.n_features, keys.problem(data).n_train(data) - 1))
+        counts = sorted({min(count, most) for count in keys.directions})
         runs = [sgd, *(replace(sgd, method=FLATTENED_METHOD, directions=k) for k in counts)]
         return [self._like_main(keys, run, self.equal_work.epochs, data) for run in runs]
 
@@ -151,5 +152,8 @@ class Searches(StudyKeys):
         shared: dict[str, Any] = {"schedule": main.settings.schedule, **vars(keys.problem(data))}
         if "last_batch" not in keys.model_fields_set:
             shared["last_batch"] = main.settings.last_batch
+        if isinstance(keys, AdviceKeys) and run.method == main.settings.method:
+            unset = (name for name in METHOD_OPTIONS if getattr(keys, name) is None)
+            shared |= {name: getattr(main.settings, name) for name in unset}
         settings = replace(run, epochs=epochs, **shared).resolved(data)
         return main if settings == main.settings else Case(settings)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mnistreg import Advice, Optimum, Settings
-from mnistreg.method_traits import traits_of
+from mnistreg.method_traits import METHOD_OPTIONS, traits_of
 from mnistreg.settings import Schedule
 from mnistreg.studies.batch_rule import step_limits
 from mnistreg.studies.results import Sharpness, Trials, ValleyPath
@@ -72,6 +72,15 @@ class SearchRow(StudySetup):
     @property
     def has_answer(self) -> bool:
         return gets_far(self.least_distance, self.start)
+
+    def unlike(self, other: "SearchRow") -> list[str]:
+        """Return the keys in which two searches differ, besides their methods and budgets."""
+        keys = [
+            *PROBLEM_KEYS,
+            "last_batch",
+            *(METHOD_OPTIONS if self.method == other.method else ()),
+        ]
+        return [key for key in keys if (getattr(self, key) or 0) != (getattr(other, key) or 0)]
 
 
 def _row(found: Found, study: str) -> SearchRow:
@@ -175,10 +184,11 @@ def of_flattening(searches: Sequence[Found]) -> pd.DataFrame:
         return pd.DataFrame()
     rows = _rows(searches, "flattening")
     sharpness = rows["sharpness_optimum"]
+    predicted = rows["batch_size"][0] * sharpness[0] / sharpness
     return rows.assign(
         directions=[found.advice.settings.flattened for found in searches],
         sharpness=sharpness,
-        predicted_batch_size=rows["batch_size"][0] * sharpness[0] / sharpness,
+        predicted_batch_size=predicted.clip(upper=rows["train_size"]),
     )
 
 

@@ -44,7 +44,7 @@ def random_settings(draw, n, with_floor):
     if draw.random() < 0.6:
         chosen["advice"] = "epochs = [1, 5]"
     if n < 60 and "equal_work" in chosen:
-        chosen["flattening"] = "directions = [1, 3]"
+        chosen["flattening"] = "directions = [1, 3]" + ("\nl2 = 0.2" if with_floor else "")
     if with_floor:
         pairs = (f"{{ batch_size = {size}, step_size = {size * ratio} }}" for size in (8, n // 2))
         chosen["noise_floor"] = f"pairs = [{', '.join(pairs)}]"
@@ -213,6 +213,12 @@ def flattening(facts, subject, verdict, evidence):
     }[verdict]
 
 
+def unlike(facts, subject, verdict, evidence):
+    (answer,) = facts.rows["equal_work_setup"]
+    assert evidence["differing"] == ["l2"]
+    assert facts.rows[subject][0].l2 != answer.l2
+
+
 def centring(facts, subject, verdict, evidence):
     plain, *flat = facts.rows["flattening"]
     x = np.column_stack([facts.data.train_x / plain.pixel_scale, np.ones(plain.train_size)])
@@ -261,6 +267,7 @@ def problems(facts, subject, verdict, evidence):
         *facts.runs,
         *facts.rows.get("equal_work_setup", []),
         *facts.rows.get("advice_setup", []),
+        *facts.rows.get("flattening", []),
     ]
     assert (verdict == "one") == (len({row.l2 for row in setups}) == 1)
 
@@ -424,9 +431,9 @@ def floor_ratio(facts, subject, verdict, evidence):
 
 CHECKS = [
     recommendation, equal_work, criterion, reason, equal_work_seconds, flattening, centring, valley,
-    one_ratio, advice, problems, best_accuracy, closest, accuracy, oscillation, lag, step_sizes,
-    unsettled, replications, final_accuracy, final_distance, left_out, last_batch, learning,
-    arrival, growth, confusion, target, floor, floor_reshuffle, floor_ratio,
+    unlike, one_ratio, advice, problems, best_accuracy, closest, accuracy, oscillation, lag,
+    step_sizes, unsettled, replications, final_accuracy, final_distance, left_out, last_batch,
+    learning, arrival, growth, confusion, target, floor, floor_reshuffle, floor_ratio,
 ]  # fmt: skip
 
 

@@ -273,7 +273,7 @@ CASES = {
     ),
     "advice on another problem, that gets nowhere": (
         lambda: searched(tables={"advice": advice({"sgd": [64]}, distance=9.9, l2=0.1)}),
-        {"problems": "mixed", "advice:sgd": NOTHING},
+        {"problems": "mixed", "advice:sgd": NOTHING, "unlike:advice": "settings"},
     ),
     "nothing gets anywhere": (
         lambda: searched({1: 9.9, N: 9.8}),
@@ -290,6 +290,10 @@ CASES = {
     "one that grows so, but ends further away": (
         lambda: flattened(4.6, 800, distance=0.3),
         {"flattening:1": "holds", "reason": "curvature", "centring": "unproven"},
+    ),
+    "one that grows so on another problem": (
+        lambda: searched(l2=0.1, tables={"flattening": flattening(4.6, 800)}),
+        {"flattening:1": "holds", "unlike:flattening": "settings", "reason": "curvature"},
     ),
     "one that does not grow": (
         lambda: flattened(2, 100),
@@ -590,12 +594,12 @@ def test_flattening_does_not_hide_a_run_that_ends_further_away(editions, fall):
         (
             [(0.1, -3, 3), (4, 17, 3), (0.1, 0, 0.2)],
             ["short", "thrown past", "arrives"],
-            "that very step arrives, at 0.20.",
+            "as well as the small batch: it ends at 0.20.",
         ),
         (
             [(0.1, 1, 3), (4, 17, NAN), (4, 1, 2)],
             ["astray", "diverges", "thrown"],
-            "does not cure that: the run ends at 2.0.",
+            "in 1 direction, it ends at 2.0.",
         ),
         ([(0.1, -3, 3), (0.1, 17, 3), (0.1, 9, 2)], ["short", "past", "past"], "ends at 2.0."),
         (

@@ -4,7 +4,7 @@ import io
 import re
 
 import pytest
-from folders import MINE
+from folders import MINE, ONE_RUN
 from PIL import Image
 from playwright.sync_api import expect
 from problems import blobs
@@ -31,6 +31,15 @@ def test_the_header_leaves_the_first_screen_to_the_answer(read):
     for size in (LAPTOP, PHONE):
         page.set_viewport_size(size)
         assert page.locator("main").bounding_box()["y"] < size["height"] / 4
+
+
+def test_the_answers_figure_is_above_the_fold_even_under_a_warning(visit, folder):
+    folder.save(blobs(300, 6))
+    folder.settings(ONE_RUN + "[studies.equal_work]\nseeds = 1", top='chapters = ["summary"]')
+    folder.build()
+    page = visit(f"{folder.output.as_uri()}/", "index.html", viewport=LAPTOP)
+    expect(page.locator(".warnings")).to_be_visible()
+    expect(page.locator("#figure-answer .panels")).to_be_in_viewport(ratio=1)
 
 
 def test_a_warning_stands_out_on_the_first_screen(visit, folder):
