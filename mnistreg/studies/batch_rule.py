@@ -26,12 +26,17 @@ class Estimates(NamedTuple):
     optimum: float
 
 
-def largest_near(distances: Mapping[int, float], bound: float) -> int:
-    """Return the largest batch size that ends nearly as close to the optimum as any.
+def near_limit(least: float, bound: float) -> float:
+    """Return the greatest distance that is nearly as close to the optimum as `least`.
 
     Distances within the optimum's own error `bound` count as equal.
     """
-    enough = NEAR_ENOUGH * max(min(distances.values()), 2 * bound)
+    return NEAR_ENOUGH * max(least, 2 * bound)
+
+
+def largest_near(distances: Mapping[int, float], bound: float) -> int:
+    """Return the largest batch size that ends nearly as close to the optimum as any."""
+    enough = near_limit(min(distances.values()), bound)
     return max(size for size, distance in distances.items() if distance <= enough)
 
 
@@ -45,7 +50,7 @@ def also_good(distances: Mapping[int, Sequence[float]], bound: float) -> tuple[i
 
     means = {size: float(np.mean(its)) for size, its in distances.items()}
     nearest = min(means, key=means.__getitem__)
-    enough = NEAR_ENOUGH * np.maximum(distances[nearest], 2 * bound)
+    enough = np.array([near_limit(distance, bound) for distance in distances[nearest]])
     sure, possible = [nearest], [largest_near(means, bound)]
     for size in filter(lambda size: math.isfinite(means[size]), means):
         counts = len(distances[size]), len(enough)

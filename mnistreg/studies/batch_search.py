@@ -20,7 +20,7 @@ from mnistreg.results import Optimum
 from mnistreg.settings import MAX_STEPS, Settings
 from mnistreg.step_search import search
 from mnistreg.studies import batch_rule
-from mnistreg.studies.batch_rule import NEAR_ENOUGH, Estimates, batch_limits, largest_near
+from mnistreg.studies.batch_rule import Estimates, batch_limits, largest_near, near_limit
 from mnistreg.studies.results import Sharpness, Trials
 from mnistreg.studies.trials import Cell, TrialBook
 from mnistreg.tracking.warmup import warm_up
@@ -167,7 +167,7 @@ class _Search:
     def _contenders(self, everywhere: bool) -> list[Cell]:
         book, means = self._book, self._means()
         margin = max(_LEAST_MARGIN, math.exp(3 * book.scatter()))
-        furthest = margin * NEAR_ENOUGH * max(min(means.values()), 2 * self._bound)
+        furthest = margin * near_limit(min(means.values()), self._bound)
         limits = {
             size: margin * mean
             for size, mean in means.items()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mnistreg.method_traits import traits_of
-from mnistreg.studies.batch_rule import NEAR_ENOUGH
+from mnistreg.studies.batch_rule import near_limit
 
 from ...findings import warnings
 from ...findings.base import HALF_POINT, NOTHING, SHORTEST_TIME, Finding, finding, no_progress
@@ -50,7 +50,7 @@ def _of_answer(answer: SearchRow, sizes: list[Any], tests: list[Finding]) -> Ite
     """Yield the findings on the answer. `sizes` are the rows of `equal_work_best`."""
     chosen = next(one for one in sizes if one.batch_size == answer.batch_size)
     larger = [one for one in sizes if one.batch_size > answer.batch_size]
-    enough = NEAR_ENOUGH * max(answer.least_distance, 2 * answer.distance_bound)
+    enough = near_limit(answer.least_distance, answer.distance_bound)
     near = [one for one in sizes if one.distance <= enough]
     yield finding(
         "recommendation",

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnistreg.studies.batch_rule import NEAR_ENOUGH
+from mnistreg.studies.batch_rule import near_limit
 
 from ...figures.analysis import Analysis
 from ...figures.shapes import Chart, Line, Panel, Stack, Style
@@ -68,7 +68,7 @@ def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
         after=flat.batch_size,
         distance_before=plain.distance,
         distance_after=flat.distance,
-        is_worse=flat.distance > NEAR_ENOUGH * max(plain.distance, 2 * plain.distance_bound),
+        is_worse=flat.distance > near_limit(plain.distance, plain.distance_bound),
         train_size=plain.train_size,
     )
 

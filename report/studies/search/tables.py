@@ -144,7 +144,7 @@ def of_answer(found: Found, study: str) -> Frames:
 
 def of_paths(found: Found) -> Frames:
     """Return the first seed's distances along the way: of all trials, and of those at one ratio."""
-    tried, row = found.trials, _row(found, "")
+    tried, settings = found.trials, found.advice.settings
     first, points = tried.seed == 0, tried.paths.shape[1]
     paths = pd.DataFrame(
         {
@@ -161,8 +161,9 @@ def of_paths(found: Found) -> Frames:
     best = tried.step_size[tried.best & (tried.batch_size == smallest)].max(initial=0)
     alike = powers[powers["step_size"] * smallest == best * powers["batch_size"]]
     shares = alike["examples"] / alike.groupby("batch_size")["examples"].transform("max")
-    one_ratio = alike.assign(epoch=row.epochs * shares).drop(columns="examples")
-    is_telling = row.step_limit_start and row.has_answer and alike["batch_size"].nunique() > 1
+    one_ratio = alike.assign(epoch=settings.epochs * shares).drop(columns="examples")
+    has_step_limit = traits_of(settings.method).stable_below is not None
+    is_telling = has_step_limit and found.has_answer and alike["batch_size"].nunique() > 1
     return {"equal_work_paths": paths, "one_ratio": one_ratio if is_telling else pd.DataFrame()}
 
 
