@@ -6,16 +6,17 @@ import sys
 from importlib.metadata import version
 
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mnistreg.kernels import threads
 from report.runs.jobs import machine
 
-from . import commands, limits, races, reading, solvers, updates
+from . import commands, dense, limits, races, reading, solvers, updates
 
 SECTIONS = {
     "article": races.article,
     "main": races.main,
+    "dense": dense.dense,
     "updates": updates.updates,
     "saga": solvers.saga,
     "lbfgs": solvers.lbfgs,
@@ -44,7 +45,8 @@ def main() -> None:
         f"{name} {version(name)}"
         for name in ("numpy", "numba", "torch", "jax", "scikit-learn", "scipy")
     )
-    print(f"{machine()}, {limits.vector_unit()}; {libraries}")
+    blas = {one["architecture"] for one in threadpool_info() if "architecture" in one}
+    print(f"{machine()}, {limits.vector_unit()}, OpenBLAS for {', '.join(blas)}; {libraries}")
     print(
         f"Each figure is the median of {options.repeats}, and each ratio the median of the ratios."
     )

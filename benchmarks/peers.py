@@ -22,7 +22,8 @@ class NumPy:
     stacks: tuple[int, ...] = (1,)  # the iterates that may be scored together; the fastest counts
 
     def __init__(self, data: Dataset, scale: float) -> None:
-        self.x, self.test_x = self.array(data.train_x / scale), self.array(data.test_x / scale)
+        inputs = (x.astype(float) / scale for x in (data.train_x, data.test_x))
+        self.x, self.test_x = map(self.array, inputs)
         self.y, self.test_y = self.array(data.train_y), self.array(data.test_y)
         self.shape = data.n_classes, data.n_features
 
@@ -63,6 +64,16 @@ class NumPy:
                 float(np.linalg.norm(b[:, 0] - star[1])),
             )
 
+    def losses(self, W: Any, b: Any, l2: float) -> tuple[float, float]:
+        """Return the objective and the test loss."""
+        penalty = l2 / 2 * float((W * W).sum() + (b * b).sum())
+        return self.loss(W, b, self.x, self.y) + penalty, self.loss(W, b, self.test_x, self.test_y)
+
+    def loss(self, W: Any, b: Any, x: Any, y: Any) -> float:
+        scores = W @ x.T + b[:, None]
+        scores -= scores.max(axis=0)
+        return float(np.mean(np.log(np.exp(scores).sum(axis=0)) - scores[y, np.arange(len(y))]))
+
 
 class Torch(NumPy):
     """This peer writes the gradient out and updates in place, which is faster than autograd."""
@@ -93,6 +104,9 @@ class Torch(NumPy):
                 torch.dist(W, star_w).item(),
                 torch.dist(b, star_b).item(),
             )
+
+    def loss(self, W: Any, b: Any, x: Any, y: Any) -> float:
+        return float(torch.nn.functional.cross_entropy(torch.addmm(b, x, W.T), y))
 
 
 class StackedTorch(Torch):

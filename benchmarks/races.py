@@ -43,7 +43,7 @@ def race(
     figures["the objective's share of mnistreg's time"] = seconds / ours
     for peer in peers:
         pairs = zip(grid, runs, strict=True)
-        total = sum(_peer_seconds(peer, settings, run, star) for settings, run in pairs)
+        total = sum(peer_seconds(peer, settings, run, star) for settings, run in pairs)
         figures |= {f"{peer.name} (s)": total, f"times as fast as {peer.name}": total / ours}
     return figures
 
@@ -57,7 +57,7 @@ def _evaluate_again(f: Objective, runs: list[Run]) -> None:
             f.test_losses(together)
 
 
-def _peer_seconds(peer: NumPy, settings: Settings, run: Run, star: Optimum | None) -> float:
+def peer_seconds(peer: NumPy, settings: Settings, run: Run, star: Optimum | None) -> float:
     """Estimate a peer's whole run from a sample of steps, after a first that may compile."""
     target = star or run  # a peer is given the last iterate, and need not find it
     ours = np.array([run.test_accuracy, run.distance_w, run.distance_b])[:, 1 : _CHECKED + 1]

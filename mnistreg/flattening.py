@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
-from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
+from mnistreg.kernels import threads
 from mnistreg.kernels.prepared import prepared
 from mnistreg.objective import Objective
 from mnistreg.settings import Problem
@@ -28,8 +28,7 @@ class Flattening(NamedTuple):
     def times(self, g: Floats, power: float = 1.0) -> Floats:
         """Multiply an array of theta's shape by a power of P."""
         cuts = 1 - (self.values[-1] / self.values[:-1]) ** power
-        along = np.einsum("jr,rc->jc", self.vectors, g)  # unlike BLAS, it sums in one order
-        return np.asarray(g - self.vectors.T @ (cuts[:, None] * along))
+        return np.asarray(g - self.vectors.T @ (cuts[:, None] * (self.vectors @ g)))
 
 
 def flattening(data: Dataset, problem: Problem, directions: int) -> Flattening:
@@ -39,7 +38,7 @@ def flattening(data: Dataset, problem: Problem, directions: int) -> Flattening:
     _ = f.sweeper  # `make` must not be the first to ask for it; see `prepared`
 
     def make() -> Flattening:
-        with threadpool_limits(1, "blas"):
+        with threads.one_blas_thread():
             values, vectors = _largest_eigenpairs(f, directions + 1)
         values = values[values > _ZERO * values[0]]
         return Flattening(values, vectors.T[: len(values) - 1].copy())

@@ -8,14 +8,17 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.data import Dataset
-from mnistreg.kernels import lines, passes, steps, threads, tiny
-from mnistreg.kernels.layout import Examples, aligned, compress, examples_for, theta_width
+from mnistreg.kernels import layout, lines, passes, steps, threads
+from mnistreg.kernels.layout import Examples, aligned, theta_width
+from mnistreg.kernels.paths import paths_for
 from mnistreg.kernels.prepared import prepared
+from mnistreg.kernels.tiny import TinySweeper
 from mnistreg.settings import Problem
 
 BLOCK = 1024  # the fewest examples that are worth handing to a thread
 NO_TABLE = np.empty((0, 0))  # for the methods that keep no residuals
 _CACHED_LOSSES = 2048
+_BUFFERED = 128  # examples of a batch that stay in the cache between its two products
 
 
 class Objective:
@@ -32,7 +35,8 @@ class Objective:
         self.gain = 1 / problem.scale(data)
         self.n_classes, self.n_runs = data.n_classes, n_runs
         self.shape = data.n_features + 1, theta_width(data.n_classes, n_runs)
-        self.is_tiny = tiny.is_tiny(data, self.n)
+        self.paths = paths_for(data)
+        self.is_tiny = self.paths.is_tiny(self.n)
         self._gains = np.append(np.full(data.n_features, self.gain), 1.0)[:, None]
         self.x, self.y = prepared(data, "training set", self.n, self._training_set)
         self._losses: dict[bytes, float] = {}  # by-products of gradients, by theta's digest
@@ -41,24 +45,32 @@ class Objective:
         chosen = self._problem.train_rows(self.data)
         return self.data.train_x[chosen], self.data.train_y[chosen]
 
-    @cached_property
-    def examples(self) -> Examples:
-        """Return the training set as the kernels for batches read it."""
-        rows = prepared(self.data, "rows", self.n, lambda: compress(self.x, self.y))
-        return examples_for(rows, self.gain, self.n_classes, self.n_runs)
+    def examples(self, size: int) -> Examples:
+        """Return the training set, with new buffers for one thread's batches up to that size."""
+        rows = self._dense_rows if self.paths.dense_rows(size) else self._sparse_rows
+        in_blas = self.paths.dense_batches(size)
+        return layout.examples_for(rows, self.gain, self.n_classes, self.n_runs, size, in_blas)
 
     @cached_property
-    def sweeper(self) -> passes.Sweeper | tiny.TinySweeper:
+    def _sparse_rows(self) -> layout.Rows:
+        return prepared(self.data, "rows", self.n, lambda: layout.compress(self.x, self.y))
+
+    @cached_property
+    def _dense_rows(self) -> layout.Rows:
+        return prepared(self.data, "dense rows", self.n, lambda: layout.dense_rows(self.x, self.y))
+
+    @cached_property
+    def sweeper(self) -> passes.Sweeper | TinySweeper:
         """Return the training set laid out for full passes."""
         return self._sweeper("training", self.x, self.y)
 
     @cached_property
-    def _test_sweeper(self) -> passes.Sweeper | tiny.TinySweeper:
+    def _test_sweeper(self) -> passes.Sweeper | TinySweeper:
         chosen = self._problem.test_rows(self.data)
         return self._sweeper("test", self.data.test_x[chosen], self.data.test_y[chosen])
 
-    def _sweeper(self, part: str, x: Numbers, y: Ints) -> passes.Sweeper | tiny.TinySweeper:
-        kind = tiny.TinySweeper if tiny.is_tiny(self.data, len(y)) else passes.Sweeper
+    def _sweeper(self, part: str, x: Numbers, y: Ints) -> passes.Sweeper | TinySweeper:
+        kind = TinySweeper if self.paths.is_tiny(len(y)) else passes.Sweeper
         name = f"{kind.__name__} of the {part} set"
         return prepared(self.data, name, len(y), lambda: kind(x, y, self.n_classes))
 
@@ -138,12 +150,12 @@ class Objective:
         self, theta: Floats, batch: Ints, table: Floats = NO_TABLE, renew: bool = False
     ) -> Floats:
         """Return what `steps.add_gradients` sums. To `renew`, no example may come twice."""
-        examples, checked = self.examples, aligned(self.shape)
+        checked = aligned(self.shape)
         checked[:] = theta
 
         def partial_sum(part: slice) -> Floats:
-            out, scratch = aligned(self.shape), aligned(self.shape[1:])
-            steps.add_gradients(examples, batch[part], checked, table, renew, out, scratch)
+            examples, out = self.examples(min(len(batch) or 1, _BUFFERED)), aligned(self.shape)
+            steps.add_gradients(examples, batch[part], checked, table, renew, out)
             return out
 
         return threads.total(partial_sum, threads.blocks(len(batch), BLOCK))
@@ -155,12 +167,14 @@ class Objective:
         self, theta: Floats, batch: Ints, direction: Floats | None = None
     ) -> lines.ScoreLine:
         """Return the batch's scores at theta, and their slopes along the direction if given."""
-        line = lines.blank_line(self.examples, len(batch))
+        size = min(len(batch), _BUFFERED)
+        line = lines.blank_line(self.examples(size), len(batch))
 
         def fill(part: slice) -> None:
-            lines.score(self.examples, batch[part], theta, line.start[part])
+            examples = self.examples(size)
+            lines.score(examples, batch[part], theta, line.start[part])
             if direction is not None:
-                lines.score(self.examples, batch[part], direction, line.slope[part])
+                lines.score(examples, batch[part], direction, line.slope[part])
 
         threads.spread(fill, threads.blocks(len(batch), BLOCK))
         return line

@@ -15,7 +15,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
@@ -75,8 +74,7 @@ def solve(
 
 def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
     """Try to get within `bound` of the optimum. Return theta, f, |gradient| and the passes."""
-    # BLAS sums differently on different numbers of threads, and its idle threads spin.
-    with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+    with threads.one_blas_thread(), np.errstate(all="ignore"):
         theta, goal = np.zeros(f.shape), bound * f.l2
         value, gradient, p = f.evaluate(theta)
         first = norm = float(np.linalg.norm(gradient))

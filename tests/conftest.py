@@ -106,7 +106,7 @@ def templates_are_read_once(tmp_path_factory):
 @pytest.fixture
 def kernels(monkeypatch):
     """Even the smallest table goes through the compiled code."""
-    monkeypatch.setattr("mnistreg.kernels.tiny.TINY", 0)
+    monkeypatch.setattr("mnistreg.kernels.paths.TINY", 0)
 
 
 @pytest.fixture(params=["tiny", "compiled"])

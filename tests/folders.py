@@ -90,7 +90,7 @@ class Folder:
 
     def build_long_runs(self, *flags):
         """Through the kernels, which take many steps on a tiny table far sooner than NumPy."""
-        with mock.patch("mnistreg.kernels.tiny.TINY", 0):
+        with mock.patch("mnistreg.kernels.paths.TINY", 0):
             return self.build(*flags)
 
     def refused(self, *phrases, flags=()):

@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 miss_observers: list[Callable[[], object]] = []  # each is called before a kernel is compiled
 
 pack_struct = cgutils.pack_struct
+on_stack = cgutils.alloca_once_value
 declare_function = cgutils.get_or_insert_function
 
 

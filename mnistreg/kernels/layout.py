@@ -1,4 +1,4 @@
-"""This module lays examples out as sparse rows, and multiplies them with theta.
+"""This module lays examples out as rows, and multiplies one of them with theta.
 
 Two or four runs that take the same batches can lie side by side in one theta. They fill the lanes
 that one run's classes leave empty, and each example is fetched once for all. Column c is then class
@@ -21,16 +21,20 @@ CACHE_LINE = 64
 
 
 class Rows(NamedTuple):
-    """Row i has the non-zero `values[starts[i] : starts[i + 1]]`, and `columns` says where."""
+    """Row i has `values[starts[i] : starts[i + 1]]`, and `columns` says where.
+
+    Sparse rows have no zeros, and a column for each value. Dense rows all share one row's columns.
+    """
 
     starts: Ints
     columns: Numbers
     values: Numbers
     labels: Ints
+    is_dense: bool
 
 
 class Examples(NamedTuple):
-    """These are some examples, with all that a kernel needs to score them by a theta."""
+    """These are some examples, with all that one thread needs to score batches by a theta."""
 
     rows: Rows
     gain: float  # 1 / pixel_scale
@@ -38,12 +42,20 @@ class Examples(NamedTuple):
     n_runs: int
     classes: Floats  # the class in each column of theta, or -inf in the padding
     lanes: Lanes
+    scores: Floats  # a buffer with a row for each example of a batch
+    inputs: Floats  # the same for their [gain * x, 1] if they go through BLAS, and otherwise empty
 
 
-def examples_for(rows: Rows, gain: float, n_classes: int, n_runs: int = 1) -> Examples:
+def examples_for(
+    rows: Rows, gain: float, n_classes: int, n_runs: int = 1, size: int = 1, in_blas: bool = False
+) -> Examples:
+    """Return the examples, with buffers for batches up to that size. BLAS needs dense rows."""
     classes = np.full(theta_width(n_classes, n_runs), -math.inf)
     classes[: n_runs * n_classes] = np.arange(n_classes).repeat(n_runs)
-    return Examples(rows, gain, n_classes, n_runs, classes, (0,) * _n_lanes(n_classes, n_runs))
+    lanes, scores = (0,) * _n_lanes(n_classes, n_runs), aligned((size, len(classes)))
+    inputs = np.empty((size, len(rows.columns) + 1) if in_blas else (0, 1))
+    inputs[:, -1] = 1
+    return Examples(rows, gain, n_classes, n_runs, classes, lanes, scores, inputs)
 
 
 def theta_width(n_classes: int, n_runs: int = 1) -> int:
@@ -70,13 +82,28 @@ def storage_type(x: Numbers) -> DTypeLike:
     return next((t for t in (np.uint8, np.float32) if np.can_cast(x.dtype, t)), np.float64)
 
 
+def _places(x: Numbers) -> Numbers:
+    return np.arange(x.shape[1], dtype=np.uint16 if x.shape[1] < 2**15 - 1 else np.uint32)
+
+
+def _rows(starts: Ints, columns: Numbers, values: Numbers, y: Ints, is_dense: bool) -> Rows:
+    values.flags.writeable = False  # as the user's may be, since Numba compiles for each case
+    return Rows(starts, columns, values, np.array(y, np.int64), is_dense)
+
+
+def dense_rows(x: Numbers, y: Ints) -> Rows:
+    """Return the examples as dense rows, if possible without a copy."""
+    values = np.ascontiguousarray(x, storage_type(x)).ravel()
+    return _rows(x.shape[1] * np.arange(len(x) + 1), _places(x), values, y, True)
+
+
 def compress(x: Numbers, y: Ints) -> Rows:
     """Return the examples as sparse rows, without their zeros."""
     size = max(1, 2**20 // x.shape[1])
     pieces = [slice(first, first + size) for first in range(0, len(x), size)]
     counts = threads.spread(lambda piece: (x[piece] != 0).sum(axis=1, dtype=np.uint32), pieces)
     starts = np.append(0, np.cumsum(np.concatenate(counts), dtype=np.int64))
-    places = np.arange(x.shape[1], dtype=np.uint16 if x.shape[1] < 2**15 - 1 else np.uint32)
+    places = _places(x)
     columns, values = np.empty(starts[-1], places.dtype), np.empty(starts[-1], storage_type(x))
     places = np.tile(places, min(size, len(x)))
 
@@ -86,15 +113,22 @@ def compress(x: Numbers, y: Ints) -> Rows:
         columns[span], values[span] = places.take(nonzero), x[piece].take(nonzero)
 
     threads.spread(fill, pieces)
-    return Rows(starts, columns, values, np.array(y, np.int64))
+    return _rows(starts, columns, values, y, False)
+
+
+@helper
+def _row(rows: Rows, i: int) -> tuple[Numbers, Numbers]:
+    """Return the columns and the values of row i."""
+    start, stop = rows.starts[i], rows.starts[i + 1]
+    return rows.columns[0 if rows.is_dense else start :], rows.values[start:stop]
 
 
 @helper
 def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
     """Return one vector of `gain * x_i @ table[:-1] + table[-1]`, from column `first` on."""
-    width, columns, values = table.shape[1], rows.columns, rows.values
+    width, (columns, values) = table.shape[1], _row(rows, i)
     # Unsigned, or Numba would allow for an index from the end.
-    at, stop, one = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1]), np.uint64(1)
+    at, stop, one = np.uint64(0), np.uint64(len(values)), np.uint64(1)
     even = odd = zeros(table, lanes)  # two sums hide the latency of one
     while at + one < stop:
         even = muladd(values[at], load(table, columns[at] * width + first, lanes), even)
@@ -117,12 +151,12 @@ def affine(examples: Examples, i: int, theta: Floats, out: Floats) -> None:
 def scatter(examples: Examples, i: int, table: Floats, times: Any, residual: Floats) -> None:
     """Add `outer([gain * x_i, 1], times * residual)` to `table`."""
     rows, gain, lanes = examples.rows, examples.gain, examples.lanes
-    width, columns, values = table.shape[1], rows.columns, rows.values
+    width, (columns, values) = table.shape[1], _row(rows, i)
     for first in range(0, width, len(lanes)):
         vector, bias = load(residual, first, lanes), table.size - width + first
         store(table, bias, muladd(times, vector, load(table, bias, lanes)))
         vector = times * gain * vector
-        for at in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
+        for at in range(np.uint64(len(values))):
             row = columns[at] * width + first
             store(table, row, muladd(values[at], vector, load(table, row, lanes)))
 
@@ -137,4 +171,4 @@ def look_ahead(rows: Rows, order: Ints, place: int) -> None:
         stride = CACHE_LINE // max(rows.values.itemsize, rows.columns.itemsize)
         for at in range(rows.starts[i], rows.starts[i + 1], stride):
             prefetch(rows.values, at)
-            prefetch(rows.columns, at)
+            prefetch(rows.columns, 0 if rows.is_dense else at)

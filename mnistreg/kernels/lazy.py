@@ -19,8 +19,9 @@ Each coefficient is a vector of four lanes, because runs that lie side by side h
 from typing import Any, NamedTuple
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.batches import add_outers, score
 from mnistreg.kernels.internals import helper, kernel
-from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
+from mnistreg.kernels.layout import Examples, scatter
 from mnistreg.kernels.steps import Steps, add_scaled, prefetch_row, scale, to_residuals
 from mnistreg.kernels.vectors import (
     FOUR,
@@ -47,8 +48,7 @@ class LazyArrays(NamedTuple):
     mix: Floats  # [[a, b], [c, d]], each in four lanes
     table: Floats  # an earlier residual of each example, for SVRG and SAGA; otherwise empty
     renews: bool  # whether a step replaces its batch's rows of the table, as SAGA does
-    residuals: Floats  # a buffer with a row for each example of a batch
-    changes: Floats  # a buffer for those residuals, less their rows of the table
+    changes: Floats  # a buffer for a batch's residuals, less their rows of the table
     gradient: Floats  # a buffer for G, which is zero except during a fold
 
 
@@ -71,13 +71,11 @@ def take_steps(examples: Examples, steps: Steps, plan: Floats, arrays: LazyArray
     theta = Blend(load(mix, 0, FOUR), load(mix, 4, FOUR), zero)
     state = Blend(load(mix, 8, FOUR), load(mix, 12, FOUR), zero)
     # Laziness stops paying once a batch has about twice as many non-zero values as theta has rows.
-    size, n = len(arrays.residuals), len(rows.labels)
+    size, n = len(arrays.changes), len(rows.labels)
     always_folds = size * rows.starts[-1] > 2 * n * len(arrays.gradient)
     for step in range(len(steps.shares)):
         batch = steps.order[steps.starts[step] : steps.starts[step + 1]]
-        for place in range(len(batch)):
-            look_ahead(rows, steps.order, steps.starts[step] + place)
-            _find_change(examples, batch[place], theta, arrays, place)
+        _find_changes(examples, steps.order[steps.starts[step] :], len(batch), theta, arrays)
 
         new_theta = _follow_plan(plan, 0, step, theta, state, len(batch))
         state = _follow_plan(plan, 1, step, theta, state, len(batch))
@@ -99,19 +97,25 @@ def take_steps(examples: Examples, steps: Steps, plan: Floats, arrays: LazyArray
 
 
 @helper
-def _find_change(examples: Examples, i: int, theta: Blend, arrays: LazyArrays, place: int) -> None:
-    """Write example i's residual at theta, and its change, to their buffers at `place`."""
-    residual, change, table = arrays.residuals[place], arrays.changes[place], arrays.table
-    prefetch_row(table, i)
-    affine(examples, i, arrays.stored[0], change)
-    scale(change, theta.u, residual)
-    if not _is_zero(theta.v):
-        affine(examples, i, arrays.stored[1], change)
-        add_scaled(change, theta.v, residual)
-    to_residuals(examples, i, zeros(table, FOUR) + 1, residual)
-    for k in range(0, len(change), 4):
-        earlier = load(table, i * len(change) + k, FOUR) if len(table) else zeros(table, FOUR)
-        store(change, k, load(residual, k, FOUR) - earlier)
+def _find_changes(
+    examples: Examples, order: Ints, size: int, theta: Blend, arrays: LazyArrays
+) -> None:
+    """Write the batch's residuals at theta to `examples.scores`, and their changes to a buffer."""
+    residuals, changes, table = examples.scores[:size], arrays.changes[:size], arrays.table
+    for place in range(size):
+        prefetch_row(table, order[place])
+    for which in range(1 if _is_zero(theta.v) else 2):  # a loop, so that `score` is compiled once
+        score(examples, order, size, arrays.stored[which], changes)
+        if which:
+            add_scaled(changes, theta.v, residuals)
+        else:
+            scale(changes, theta.u, residuals)
+    zero, width = zeros(table, FOUR), changes.shape[1]
+    for place in range(size):
+        to_residuals(examples, order[place], zero + 1, residuals[place])
+        for k in range(0, width, 4):
+            earlier = load(table, order[place] * width + k, FOUR) if len(table) else zero
+            store(changes[place], k, load(residuals[place], k, FOUR) - earlier)
 
 
 @helper
@@ -144,8 +148,7 @@ def _fold(
 ) -> tuple[Blend, Blend]:
     """Set U = theta and V = state, except for the runs that stay lazy. Return the new blends."""
     stored, gradient, zero = arrays.stored, arrays.gradient, zeros(arrays.mix, FOUR)
-    for place in range(len(batch)):
-        scatter(examples, batch[place], gradient, zero + 1, arrays.changes[place])
+    add_outers(examples, batch, gradient, zero + 1, arrays.changes)
     just_u, just_v = Blend(zero + 1, zero, zero), Blend(zero, zero + 1, zero)
     new_u, new_v = _choose(stays_lazy, just_u, theta), _choose(stays_lazy, just_v, state)
     size = gradient.size
@@ -170,7 +173,7 @@ def _add_to_stored(
     for place in range(len(batch)):
         i, state_g = batch[place], state.g
         if arrays.renews:  # an example that was drawn twice must change the table's mean only once
-            is_repeat = _renew(arrays.table[i], arrays.residuals[place])
+            is_repeat = _renew(arrays.table[i], examples.scores[place])
             state_g = state_g - is_repeat / len(arrays.table)
         to_u, to_v = state.v * theta.g - theta.v * state_g, theta.u * state_g - state.u * theta.g
         for which in range(2):  # a loop, so that `scatter` is compiled once

@@ -8,8 +8,9 @@ import math
 from typing import NamedTuple
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels import batches
 from mnistreg.kernels.internals import kernel, summing_kernel
-from mnistreg.kernels.layout import Examples, affine, aligned, look_ahead, scatter
+from mnistreg.kernels.layout import Examples, aligned
 from mnistreg.kernels.steps import Steps, add_scaled, scale, to_residuals
 from mnistreg.kernels.vectors import (
     FOUR,
@@ -46,9 +47,9 @@ def blank_line(examples: Examples, batch_size: int) -> ScoreLine:
 @kernel
 def score(examples: Examples, batch: Ints, theta: Floats, out: Floats) -> None:
     """Write the scores of each example of the batch to a row of `out`."""
-    for place in range(len(batch)):
-        look_ahead(examples.rows, batch, place)
-        affine(examples, batch[place], theta, out[place])
+    most = len(examples.scores)
+    for first in range(0, len(batch), most):
+        batches.score(examples, batch[first:], min(most, len(batch) - first), theta, out[first:])
 
 
 @kernel
@@ -124,15 +125,15 @@ def take_steps(
     chosen: Floats,
 ) -> None:
     """Search against each batch's gradient, take that step, and write its size to `chosen`."""
-    residual, ones = line.scratch, zeros(theta, FOUR) + 1
+    residuals, ones = examples.scores, zeros(theta, FOUR) + 1
     for step in range(len(chosen)):
         batch = steps.order[steps.starts[step] : steps.starts[step + 1]]
         score(examples, batch, theta, line.start)
         scale(theta, -l2, direction)
         for place in range(len(batch)):
-            scale(line.start[place], 1.0, residual)
-            to_residuals(examples, batch[place], ones, residual)
-            scatter(examples, batch[place], direction, ones / -len(batch), residual)
+            scale(line.start[place], 1.0, residuals[place])
+            to_residuals(examples, batch[place], ones, residuals[place])
+        batches.add_outers(examples, batch, direction, ones / -len(batch), residuals)
         score(examples, batch, direction, line.slope)
         promised = -decrease * dot(direction, direction)
         first_try = steps.step_sizes[step, 0] * steps.shares[step]

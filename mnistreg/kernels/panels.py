@@ -123,8 +123,9 @@ class Panels(NamedTuple):
 
 
 def class_tile(n_columns: int) -> Lanes:
-    """Return a lane for as many of a table's columns as there are registers for."""
-    return (0,) * (n_columns if n_columns <= 12 else 8)
+    """Cut a table's columns into the fewest equal tiles that fit the registers, and return one."""
+    tiles = -(-n_columns // 12)
+    return (0,) * -(-n_columns // tiles)
 
 
 def alike_order(x: Numbers) -> Ints:

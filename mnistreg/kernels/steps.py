@@ -8,8 +8,9 @@ import math
 from typing import Any, NamedTuple
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.kernels.batches import add_outers, score
 from mnistreg.kernels.internals import helper, kernel
-from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
+from mnistreg.kernels.layout import Examples
 from mnistreg.kernels.vectors import (
     FOUR,
     ONE,
@@ -82,39 +83,34 @@ def to_residuals(examples: Examples, i: int, times: Any, scores: Floats) -> None
 
 @kernel
 def add_gradients(
-    examples: Examples,
-    batch: Ints,
-    theta: Floats,
-    table: Floats,
-    renew: bool,
-    out: Floats,
-    scratch: Floats,
+    examples: Examples, batch: Ints, theta: Floats, table: Floats, renew: bool, out: Floats
 ) -> None:
-    """Add the batch's gradients, without the penalty, to `out`.
+    """Add the batch's gradients, without the penalty, to `out`. It may outgrow the buffers.
 
     `table` may hold an earlier residual for each example, which is then subtracted from the new
     one. With `renew`, the new one takes its place.
     """
-    ones = zeros(theta, FOUR) + 1
-    for place in range(len(batch)):
-        i = batch[place]
-        look_ahead(examples.rows, batch, place)
-        prefetch_row(table, i)
-        affine(examples, i, theta, scratch)
-        to_residuals(examples, i, ones, scratch)
-        for k in range(0, len(scratch) if len(table) else 0, 4):
-            residual, at = load(scratch, k, FOUR), i * len(scratch) + k
-            store(scratch, k, residual - load(table, at, FOUR))
-            if renew:
-                store(table, at, residual)
-        scatter(examples, i, out, ones, scratch)
+    ones, scores, width = zeros(theta, FOUR) + 1, examples.scores, theta.shape[1]
+    for first in range(0, len(batch), len(scores)):
+        part = batch[first : first + len(scores)]
+        score(examples, batch[first:], len(part), theta, scores)
+        for place in range(len(part)):
+            i, row = part[place], scores[place]
+            prefetch_row(table, i)
+            to_residuals(examples, i, ones, row)
+            for k in range(0, width if len(table) else 0, 4):
+                residual = load(row, k, FOUR)
+                store(row, k, residual - load(table, i * width + k, FOUR))
+                if renew:
+                    store(table, i * width + k, residual)
+        add_outers(examples, part, out, ones, scores)
 
 
 @kernel
 def take_sgd_steps(
-    examples: Examples, steps: Steps, l2: float, unscaled: Floats, factors: Floats, scratch: Floats
+    examples: Examples, steps: Steps, l2: float, unscaled: Floats, factors: Floats
 ) -> None:
-    """Take steps of SGD. `scratch` has a row for each example of a batch.
+    """Take steps of SGD.
 
     theta is held as `factors * unscaled`, so the penalty shrinks one number instead of every
     weight, and a step touches only the weights of the batch's non-zero features.
@@ -122,10 +118,9 @@ def take_sgd_steps(
     order, n_runs, factor = steps.order, examples.n_runs, load(factors, 0, FOUR)
     for step in range(len(steps.shares)):
         first, size = steps.starts[step], steps.starts[step + 1] - steps.starts[step]
+        score(examples, order[first:], size, unscaled, examples.scores)
         for place in range(size):
-            look_ahead(examples.rows, order, first + place)
-            affine(examples, order[first + place], unscaled, scratch[place])
-            to_residuals(examples, order[first + place], factor, scratch[place])
+            to_residuals(examples, order[first + place], factor, examples.scores[place])
         step_size = load_repeated(steps.step_sizes, step * n_runs, n_runs) * steps.shares[step]
         factor = factor * (1 - step_size * l2)
         # Zero is out of range too: step_size * l2 may be exactly 1.
@@ -134,8 +129,7 @@ def take_sgd_steps(
             scale(unscaled, select(in_range, 1, factor), unscaled)
             factor = select(in_range, factor, 1)
         times = step_size / (-size * factor)
-        for place in range(size):
-            scatter(examples, order[first + place], unscaled, times, scratch[place])
+        add_outers(examples, order[first : first + size], unscaled, times, examples.scores)
         if len(steps.history):
             scale(unscaled, factor, steps.history[step])
     store(factors, 0, factor)
@@ -143,14 +137,14 @@ def take_sgd_steps(
 
 @kernel
 def take_adam_steps(
-    examples: Examples, steps: Steps, l2: float, decay: Decay, state: Floats, scratch: Floats
+    examples: Examples, steps: Steps, l2: float, decay: Decay, state: Floats
 ) -> None:
     """Take steps of Adam or RMSProp. `state` holds theta, the two means and a gradient buffer."""
     theta, total, no_table = state[0], state[3], state[0][:0]
     renew = len(no_table) > 0  # for a literal False, Numba would compile `add_gradients` again
     for step in range(len(steps.shares)):
         batch, share = steps.order[steps.starts[step] : steps.starts[step + 1]], steps.shares[step]
-        add_gradients(examples, batch, theta, no_table, renew, total, scratch)
+        add_gradients(examples, batch, theta, no_table, renew, total)
         t = steps.done + step + 1
         adam_update(state, share / len(batch), share * l2, decay, steps.step_sizes[step], t)
         if len(steps.history):

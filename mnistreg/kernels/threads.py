@@ -1,15 +1,21 @@
 """This module spreads work over threads, for kernels that release the GIL.
 
-Work is always cut into pieces by its size alone, and their results are combined in order, so no
-result depends on the number of threads. Plain Python threads, unlike Numba's own layers, compile
-nothing, can be used from several callers at once and leave the main thread free for Ctrl-C.
+Work is always cut into pieces by its size alone, their results are combined in order, and BLAS is
+held to one thread. So no result depends on the number of threads. Plain Python threads, unlike
+Numba's own layers, compile nothing, can be used from several callers at once and leave the main
+thread free for Ctrl-C.
 """
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from typing import TypeVar
+from importlib import import_module
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from mnistreg.arrays import Floats
 
@@ -17,6 +23,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_BLOCKS = 16
+
+_blas_lock, _blas_limit, _blas_holders = threading.Lock(), ExitStack(), set[object]()
 
 
 def count() -> int:
@@ -29,11 +37,38 @@ def count() -> int:
 
 
 @cache
+def _blas() -> Any:
+    import_module("scipy.linalg")  # it loads a BLAS of its own
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, until the last caller in the process lets go.
+
+    BLAS sums differently on different numbers of threads, and its idle threads spin.
+    """
+    holder = object()
+    try:
+        with _blas_lock:
+            if not _blas_holders:
+                _blas_limit.enter_context(_blas().limit(limits=1))
+            _blas_holders.add(holder)
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders.discard(holder)
+            if not _blas_holders:
+                _blas_limit.close()
+
+
+@cache
 def _pool(name: str, size: int, _process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
     return ThreadPoolExecutor(size, name)
 
 
+@one_blas_thread()
 def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> list[R]:
     """Return `[work(item) for item in items]`, computed on this thread and the pool's idle ones.
 

@@ -3,31 +3,15 @@
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers
-from mnistreg.data import Dataset
 from mnistreg.kernels.passes import CURVATURE, GRADIENT
-
-TINY = 2**15  # multiplications in the scores of all examples
-
-
-def most_examples(data: Dataset) -> int:
-    """Return the most examples that still count as tiny. A softmax costs as much as 8 features."""
-    return TINY // ((data.n_features + 8) * data.n_classes)
-
-
-def is_tiny(data: Dataset, n_examples: int) -> bool:
-    return n_examples <= most_examples(data)
-
-
-def with_ones(x: Numbers) -> Floats:
-    """Return [x, 1], with an example in each column."""
-    return np.vstack([x.T, np.ones(len(x))], dtype=float)
 
 
 class TinySweeper:
     """This stands in for a `Sweeper`. It uses `einsum`, which unlike BLAS starts no threads."""
 
     def __init__(self, x: Numbers, y: Ints, n_classes: int) -> None:
-        self._inputs, self._is_label = with_ones(x), np.arange(n_classes)[:, None] == y
+        self._inputs = np.vstack([x.T, np.ones(len(x))], dtype=float)  # an example in each column
+        self._is_label = np.arange(n_classes)[:, None] == y
 
     def arrange(self, vectors: Floats) -> Floats:
         return vectors.T

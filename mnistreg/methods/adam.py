@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints
-from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Decay, Steps, adam_update, take_adam_steps
 from mnistreg.methods.plain import Batches, Gradient, Iterates
 from mnistreg.methods.updates import Updates
@@ -37,8 +36,7 @@ class Compiled(Updates):
         return min(0.5, 4 / steps)
 
     def small_steps(self, steps: Steps) -> None:
-        f = self.f
-        take_adam_steps(f.examples, steps, f.l2, self.decay, self.stored, aligned(f.shape[1:]))
+        take_adam_steps(self.buffers, steps, self.f.l2, self.decay, self.stored)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         self.stored[3] = share * self.gradient(batch)

@@ -49,8 +49,6 @@ class Descent:
         self.stride = max(1, min(2**16, 2**28 // work))  # so many steps take well under a second
         self.seconds = 0.0  # in the updates so far
         self.stage_starts = [0.0]  # those seconds, when each batch size began
-        # Laying the examples out is no part of a step, so it is done before any is timed.
-        _ = objective.sweeper if objective.is_swept(self.batching.smallest) else objective.examples
         start = np.zeros(objective.shape) if start is None else start
         self.updates = updates_of(settings)(objective, settings, start)
         # The batches that are drawn but not yet taken, as in `Steps`.
@@ -66,6 +64,7 @@ class Descent:
         self.advance((self.n_steps if stop is None else stop) - self.step)
         return self.theta
 
+    @threads.one_blas_thread()
     def advance(self, steps: int, history: Floats | None = None) -> None:
         """Take so many steps, in pieces short enough for Ctrl-C, and record them in `history`."""
         n, stop, started = self.objective.n, self.step + steps, time.perf_counter()

@@ -8,7 +8,7 @@ from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps
 from mnistreg.methods.plain import Batches, Gradient, SizedIterates
 from mnistreg.methods.updates import Ledger, Updates
-from mnistreg.objective import Objective
+from mnistreg.objective import BLOCK, Objective
 from mnistreg.settings import Settings
 
 
@@ -35,7 +35,7 @@ class SearchingUpdates(Updates):
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
         self.ledger = Ledger(settings.n_steps(f.n))
-        _ = f.examples  # a search needs this layout even for a full batch, and it must not be timed
+        f.examples(BLOCK)  # even a full batch needs this layout, and it must not be timed
 
     def promised(self, g: Floats, direction: Floats) -> float:
         """Return the change of f that a step must reach, for each unit of its size."""
@@ -59,8 +59,8 @@ class Compiled(SearchingUpdates):
 
     def small_steps(self, steps: Steps) -> None:
         f, theta, chosen = self.f, self.stored[0], np.empty(len(steps.shares))
-        line, direction = lines.blank_line(f.examples, self.batch_size), aligned(f.shape)
-        lines.take_steps(f.examples, steps, f.l2, self.decrease, theta, direction, line, chosen)
+        line, direction = lines.blank_line(self.buffers, self.batch_size), aligned(f.shape)
+        lines.take_steps(self.buffers, steps, f.l2, self.decrease, theta, direction, line, chosen)
         self.ledger.note(steps.done, 2 * np.diff(steps.starts), chosen / steps.shares)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:

@@ -69,10 +69,10 @@ class LinearUpdates(Updates):
         plan = np.empty((3, 3, *step_sizes.shape))
         plan[0], plan[1] = self.update(theta, state, g, step_sizes, t)
         plan[2] = self.tracked(theta, state, t)
-        residuals, changes = aligned((2, self.batch_size, f.shape[1]))
+        changes = aligned((self.batch_size, f.shape[1]))
         renews = self.renews and len(self.table) > 0
-        arrays = self.stored, self.mix, self.table, renews, residuals, changes, aligned(f.shape)
-        lazy.take_steps(f.examples, steps, plan, lazy.LazyArrays(*arrays))
+        arrays = self.stored, self.mix, self.table, renews, changes, aligned(f.shape)
+        lazy.take_steps(self.buffers, steps, plan, lazy.LazyArrays(*arrays))
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         self.apply(*self.scaled(self.gradient(batch), step_size, share), done + 1)

@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from numbers import Real
 from pathlib import Path
@@ -80,7 +80,7 @@ class Gradient:
         self.share = 1.0  # a batch's gradient and value are multiplied by this
         self.is_used_for_batches = False
         self._table, self._sum = aligned(f.shape), aligned(f.shape)
-        self._scratch, self._all = aligned(f.shape[1:]), np.arange(f.n)
+        self._buffers, self._all = lru_cache(maxsize=2)(f.examples), np.arange(f.n)
 
     def __call__(self, theta: Floats, batch: ArrayLike | None = None) -> Floats:
         """Return the batch's mean gradient + l2 * theta. Without a batch, use all examples."""
@@ -99,7 +99,7 @@ class Gradient:
         if len(rows) >= 2 * BLOCK:
             return f.batch_gradient(table, rows)[:, :classes].T.copy()
         self._sum.fill(0)
-        add_gradients(f.examples, rows, table, NO_TABLE, False, self._sum, self._scratch)
+        add_gradients(self._buffers(len(rows)), rows, table, NO_TABLE, False, self._sum)
         return f.l2 * theta + self._sum[:, :classes].T / len(rows)
 
     def value(self, theta: Floats, batch: ArrayLike | None = None) -> float:

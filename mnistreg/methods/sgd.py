@@ -31,8 +31,7 @@ class Compiled(Updates):
         self._unscaled[:], self._factors[:] = self.theta, 1  # as a large step expects
 
     def small_steps(self, steps: Steps) -> None:
-        f, scratch = self.f, np.empty((self.batch_size, self.f.shape[1]))
-        take_sgd_steps(f.examples, steps, f.l2, self._unscaled, self._factors, scratch)
+        take_sgd_steps(self.buffers, steps, self.f.l2, self._unscaled, self._factors)
 
     def large_step(self, done: int, batch: Ints, step_size: Floats, share: float) -> None:
         self._unscaled -= step_size * share * self.gradient(batch)

@@ -42,6 +42,14 @@ class Updates(ABC):
         self.is_swept = f.is_swept(self.batching.smallest)
         self.stored: Floats = aligned((self.n_arrays, *f.shape))
         self.stored[0] = start
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        """Lay the examples out. That is no part of a step, so it is done before any is timed."""
+        if self.is_swept:
+            _ = self.f.sweeper
+        else:
+            self.buffers = self.f.examples(min(self.batch_size, 2 * BLOCK))
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
@@ -91,6 +99,7 @@ class Updates(ABC):
     def resize(self, batch_size: int) -> None:
         """Prepare for the first epoch of a new batch size."""
         self.batch_size = batch_size
+        self._lay_out()
 
     def examples(self, steps: Ints) -> Ints:
         """Return how many examples' losses or gradients so many steps compute."""

@@ -12,10 +12,10 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg
-from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.data import Dataset
+from mnistreg.kernels import threads
 from mnistreg.methods.descent import Pack
 from mnistreg.objective import Objective
 from mnistreg.optimum import Operator, Preconditioner, conjugate_gradients
@@ -54,7 +54,7 @@ def curvature(data: Dataset, optimum: Optimum) -> Curvature:
     f = Objective(data, optimum.problem)
     _, _, p = f.evaluate(f.pack(optimum.weights, optimum.bias))
     hessian, residuals, rng = f.hessian(p), f.residuals(p), np.random.default_rng(0)
-    with threadpool_limits(1, "blas"):
+    with threads.one_blas_thread():
         # The probes are solved loosely, so another preconditioner would move the trace's digits.
         inverse, mean = Preconditioner(f, p).at(p, formed=0), f.mean_outer(residuals)
         smallest, largest = _extremes(f, hessian, inverse, rng)

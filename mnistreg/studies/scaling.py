@@ -68,7 +68,8 @@ def fewest_steps(
     reaches the target, it moves toward the one that comes nearest. It starts from the method's
     own guess, or if trials are costly from the given one.
     """
-    f, scorer = Objective(data, settings), scorer_for(data, settings)
+    f = Objective(data, settings)
+    scorer = scorer_for(data, settings, settings.batch(f.n))
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed, counter = math.ceil(target * scorer.size - 1e-9), _Counter(f, scorer)
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
-from threadpoolctl import threadpool_limits
 
 from mnistreg.arrays import Floats
 from mnistreg.batching import even_marks
 from mnistreg.data import Dataset
 from mnistreg.flattening import flattening
+from mnistreg.kernels import threads
 from mnistreg.methods.descent import Descent
 from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
@@ -46,7 +46,7 @@ def _sharpest(
 
     matrix = LinearOperator((size, size), matvec=product, dtype=np.float64)
     first = np.random.default_rng(0).standard_normal(size)
-    with threadpool_limits(1, "blas"):
+    with threads.one_blas_thread():
         (value,), vectors = eigsh(matrix, 1, v0=first, tol=1e-4)
     return float(value), vectors.reshape(f.shape)[:, : f.n_classes].copy()
 

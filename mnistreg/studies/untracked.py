@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mnistreg import model
 from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
+from mnistreg.kernels import threads
 from mnistreg.methods.descent import Descent, Pack, in_packs
 from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
@@ -64,7 +64,7 @@ def time_listing(data: Dataset, settings: Settings) -> Timing:
     sample = replace(settings, batch_size=size, epochs=_LISTING_STEPS, last_batch="drop")
     x = np.ascontiguousarray(f.inputs(np.arange(n))[:, :-1])
     times: list[float] = []
-    with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+    with threads.one_blas_thread(), np.errstate(all="ignore"):
         for _ in model.descend(x, f.y[:n], f.n_classes, sample):
             times.append(time.perf_counter())
             if len(times) > _LISTING_STEPS or (len(times) > 3 and times[-1] - times[0] > _ENOUGH):

@@ -1,14 +1,18 @@
 """This module finds the exact test accuracy of many iterates. `kernels.counting` says how."""
 
+import math
+
 import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
-from mnistreg.kernels import counting, tiny
+from mnistreg.kernels import counting
 from mnistreg.kernels.counting import BLOCK, PARTS, STEPS, BlockBuffers, Boxes, enclose, tabulate
 from mnistreg.kernels.layout import aligned, compress, examples_for
+from mnistreg.kernels.paths import paths_for
 from mnistreg.kernels.prepared import prepared
 from mnistreg.settings import Problem
+from mnistreg.tracking.dense import DenseScorer, margin_error, reach_of
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory
 _PIECE = 1000  # the fewest images that are scored between two checks of `needed`
@@ -23,9 +27,7 @@ class Scorer:
         exact, gain = compress(x, y[by_label]), 1 / pixel_scale
         self.size = len(y)
 
-        # The float32 copy has each column within [-1, 1], and the weights make up for it. So no
-        # range of values overflows, and a large column does not blunt the error bound of the rest.
-        reach = np.maximum(x.max(axis=0).astype(float), -x.min(axis=0).astype(float))
+        reach = reach_of(x)
         values = (exact.values / reach[exact.columns]).astype(np.float32)
         self._rounded = self._signed = exact._replace(values=values)
         self._gains = np.append(reach * gain, 1.0)
@@ -35,14 +37,8 @@ class Scorer:
             self._signed = self._rounded._replace(columns=columns)
         self._exact = examples_for(exact, gain, n_classes)
 
-        # A float32 sum of m products is off by at most about m * 2**-24 * sum |x_j w_j|, in any
-        # order (Higham's gamma_m), and that sum is at most |x| |w|. Rounding x and w and adding
-        # the bias make it m + 4, and a margin has two such sums. The last factor covers
-        # second-order terms up to m = 10**6.
-        terms = np.diff(exact.starts)
         totals = np.append(0, np.cumsum(np.square(values, dtype=float)))
-        lengths = np.sqrt(np.diff(totals[exact.starts]) + 1)
-        self._error = np.where(terms < 10**6, 2 * (terms + 4) * 2.0**-24 * lengths * 1.1, np.inf)
+        self._error = margin_error(np.diff(exact.starts), np.diff(totals[exact.starts]))
 
     def accuracy(self, theta: Floats) -> float:
         """Return one iterate's accuracy, by the definition."""
@@ -113,28 +109,13 @@ def _both_signs(box: Singles) -> Singles:
     return np.concatenate([features, swapped, bias], axis=-2)
 
 
-class TinyScorer:
-    """This stands in for a `Scorer`, and goes by the definition, in NumPy."""
-
-    def __init__(self, x: Numbers, y: Ints, n_classes: int, pixel_scale: float) -> None:
-        self._inputs, self._labels = tiny.with_ones(x.astype(float) / pixel_scale), y
-        self._n_classes, self.size = n_classes, len(y)
-
-    def accuracy(self, theta: Floats) -> float:
-        return int(self.count(theta[None], 0.0)[0]) / self.size
-
-    def count(self, history: Floats, norm: float, needed: int = 0) -> Ints:
-        scores = np.einsum("tjk,ji->tki", history[:, :, : self._n_classes], self._inputs)
-        return np.asarray(np.sum(scores.argmax(axis=1) == self._labels, axis=1))
+AnyScorer = Scorer | DenseScorer
 
 
-AnyScorer = Scorer | TinyScorer
-
-
-def scorer_for(data: Dataset, problem: Problem) -> AnyScorer:
-    """Return the scorer of a problem's test set."""
-    size, scale = problem.n_test(data), problem.scale(data)
-    kind = TinyScorer if tiny.is_tiny(data, size) else Scorer
+def scorer_for(data: Dataset, problem: Problem, batch_size: float = math.inf) -> AnyScorer:
+    """Return the test set's scorer for the steps of that batch size, or else for lone iterates."""
+    size, scale, paths = problem.n_test(data), problem.scale(data), paths_for(data)
+    kind = DenseScorer if paths.is_tiny(size) or paths.dense_scoring(batch_size) else Scorer
 
     def make() -> AnyScorer:
         chosen = problem.test_rows(data)

@@ -73,7 +73,7 @@ def track(
     f: Objective, settings: Settings, reference: Floats | None, steps: int, progress: Progress
 ) -> Track:
     """Measure the run up to step `steps`. If it diverges before, only `last_step` is of use."""
-    descent, scorer = Descent(f, settings), scorer_for(f.data, settings)
+    descent, scorer = Descent(f, settings), scorer_for(f.data, settings, settings.batch(f.n))
     checkpoints, radius = _checkpoint_steps(steps), descent.updates.escape_radius
     kept = None
     is_cheap = descent.batching.largest < _CHEAP_BATCH and not settings.has_own_rule

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from mnistreg.data import Dataset
-from mnistreg.kernels import counting, tiny
+from mnistreg.kernels import counting, paths
 from mnistreg.method_traits import DEFAULT_METHOD, METHODS
 from mnistreg.methods.descent import Pack, in_packs
 from mnistreg.objective import Objective
@@ -18,10 +18,10 @@ _done: set[object] = set()
 
 
 def sample(data: Dataset) -> Dataset:
-    """Return the fewest examples that need the same kernels as all do."""
-    size = tiny.most_examples(data) + 2
+    """Return a few examples that need the same kernels as all do."""
+    size = max(paths.SAMPLE, paths.paths_for(data).most_tiny + 2)
     arrays = data.train_x, data.train_y, data.test_x, data.test_y
-    train_x, train_y, test_x, test_y = (array[:size] for array in arrays)
+    train_x, train_y, test_x, test_y = (paths.evenly_spaced(array, size) for array in arrays)
     return Dataset(train_x, train_y, test_x, test_y, data.class_names)
 
 
@@ -30,7 +30,7 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
     few, name = sample(data), method if method in list(METHODS) else None
     forms = [(x.dtype, x.shape) for x in (few.train_x, few.test_x)]
     for work in works:
-        if (kind := (work, name, few.n_classes, *forms)) in _done:
+        if (kind := (work, name, paths.paths_for(few), *forms)) in _done:
             continue
         # So long a step makes a method that searches call the kernels for backtracking.
         settings = Settings(batch_size=1, step_size=1e30, method=str(name or DEFAULT_METHOD))
@@ -43,7 +43,7 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
             scorer_for(few, settings).accuracy(history[0])
         elif work == "tracking":
             counting.distances(history, history[0], np.empty((1, 3)))
-            scorer_for(few, settings).count(history, 0.0)
+            scorer_for(few, settings, 1).count(history, 0.0)
         elif name is None:  # a user's rule only asks for gradients and losses
             f.batch_gradient(history[0], np.zeros(1, int))
             f.batch_value(history[0], np.zeros(1, int))

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from mnistreg import Dataset, Settings
 from mnistreg.kernels import threads
+from mnistreg.kernels.paths import paths_for
 from mnistreg.kernels.prepared import forget
 from mnistreg.method_traits import DEFAULT_METHOD
 
@@ -71,7 +72,7 @@ def compile_kernels(data: Dataset, runs: Sequence[Settings]) -> None:
     Numba uses one core, so at the first kernel that is not cached, a helper process starts from
     the other end of the list. Each process finds the other's kernels in Numba's cache.
     """
-    from mnistreg.kernels import internals, tiny  # Numba is slow to import
+    from mnistreg.kernels import internals  # Numba is slow to import
     from mnistreg.tracking.warmup import Work, sample, warm_up
 
     needs: list[tuple[Work, str]] = [("newton", DEFAULT_METHOD)]
@@ -88,7 +89,7 @@ def compile_kernels(data: Dataset, runs: Sequence[Settings]) -> None:
                 helper.submit("mnistreg.tracking.warmup:warm_up", sample(data), work, method=method)
 
         # The few kernels of a tiny table are not worth a second process's start and its memory.
-        if threads.count() > 1 and not tiny.is_tiny(data, len(data.train_y)):
+        if threads.count() > 1 and not paths_for(data).is_tiny(len(data.train_y)):
             internals.miss_observers.append(start_helper)
             undo.callback(internals.miss_observers.remove, start_helper)
         for work, method in needs:

@@ -9,7 +9,7 @@ import numpy as np
 from problems import ANY_BATCH, assert_follows_twin, blobs, plain_rule, scaled
 
 from mnistreg import Settings, model, solve, train
-from mnistreg.kernels import lines, tiny
+from mnistreg.kernels import lines, paths
 from mnistreg.kernels.internals import processor
 from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Pack
@@ -70,7 +70,7 @@ def kernels():
 
 
 def main(kind):
-    tiny.TINY = 0  # or the small test set would not reach the kernels
+    paths.TINY = 0  # or the small test set would not reach the kernels
     data = blobs(2300, 60, 21, CLASSES[kind], kind)
     optimum = check_optimum(data)
     print(f"Right: the optimum, on {kind} ({platform.machine()}, {processor()[0]})", flush=True)

@@ -42,7 +42,7 @@ def test_the_search_that_saves_trials_finds_it_too(monkeypatch, method, batch_si
     """The guess is far too small, fair, or so large that trials are given up."""
     if METHODS[method].sizes_steps and batch_size == 4:
         times = min(times, 1)  # beyond, all steps are halved, and the objective is level but rough
-    monkeypatch.setattr("mnistreg.kernels.tiny.TINY", 2**16)  # full batches are then quicker
+    monkeypatch.setattr("mnistreg.kernels.paths.TINY", 2**16)  # full batches are then quicker
     run = Settings(method=method, batch_size=batch_size, step_size="auto", epochs=epochs, l2=0.01)
     sizes, ends = sweep(NOISY, run, -14, 8)
     guess = times * updates_of(run).likely_step_size(Objective(NOISY, run), run)
