@@ -15,7 +15,6 @@ from mnistreg.kernels.prepared import prepared
 from mnistreg.kernels.tiny import TinySweeper
 from mnistreg.settings import Problem
 
-BLOCK = 1024  # the fewest examples that are worth handing to a thread
 NO_TABLE = np.empty((0, 0))  # for the methods that keep no residuals
 _CACHED_LOSSES = 2048
 _BUFFERED = 128  # examples of a batch that stay in the cache between its two products
@@ -158,7 +157,7 @@ class Objective:
             steps.add_gradients(examples, batch[part], checked, table, renew, out)
             return out
 
-        return threads.total(partial_sum, threads.blocks(len(batch), BLOCK))
+        return threads.total(partial_sum, threads.blocks(len(batch), self.paths.block))
 
     def batch_value(self, theta: Floats, batch: Ints) -> float:
         return lines.mean_loss(self.score_line(theta, batch), batch, 0.0) + self._penalty(theta)
@@ -176,7 +175,7 @@ class Objective:
             if direction is not None:
                 lines.score(examples, batch[part], direction, line.slope[part])
 
-        threads.spread(fill, threads.blocks(len(batch), BLOCK))
+        threads.spread(fill, threads.blocks(len(batch), self.paths.block))
         return line
 
     def hessian(self, p: Floats) -> Callable[[Floats], Floats]:

@@ -29,6 +29,7 @@ from mnistreg.kernels.vectors import (
     count_ones,
     emit_muladd,
     load,
+    prefetch,
     repeat,
     shuffle,
     store,
@@ -39,6 +40,7 @@ _PAIR = ir.VectorType(ir.DoubleType(), 2)
 WIDTH = 8 if "avx512f" in processor()[1] else 4  # one register of float64
 LANES = (0,) * WIDTH
 GROUP = 512  # examples whose residuals stay in the cache between the two products
+_AHEAD = 512  # columns whose values are asked for before they are needed
 _CANDIDATES = 256  # rows that are searched for the one most like a panel
 
 
@@ -187,6 +189,7 @@ def product(panels: Panels, panel: int, table: Floats, out: Floats, tile: Lanes)
     for first in range(0, width, len(tile)):
         sums = zero_tile(tile, LANES)
         for at in range(np.uint64(panels.starts[panel]), np.uint64(panels.starts[panel + 1])):
+            prefetch(panels.values, (np.int64(at) + _AHEAD) * WIDTH)
             values = load(panels.values, np.int64(at) * WIDTH, LANES)
             sums = add_outer(sums, table, panels.columns[at] * width + first, values)
         store(out, first * WIDTH, in_order(sums))

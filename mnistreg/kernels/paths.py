@@ -31,6 +31,12 @@ class Paths(NamedTuple):
     def is_tiny(self, n_examples: int) -> bool:
         return n_examples <= self.most_tiny
 
+    @property
+    def block(self) -> int:
+        """Return the fewest examples of a batch that are worth handing to a thread."""
+        terms = self.density * self.n_features * self.n_classes
+        return int(np.clip(2**21 / (terms + 1), 250, 1024))
+
     def dense_batches(self, batch_size: int) -> bool:
         """Return whether a batch is one product. Up to 16 classes, a kernel reads it only once."""
         least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
@@ -43,7 +49,7 @@ class Paths(NamedTuple):
         """
         share_in_products = self.n_features / (self.n_features + 64)
         gain = self.density**3 * share_in_products * self.n_classes * batch_size
-        return self.density > 0.3 and gain > 400
+        return self.density > 0.3 and gain > 150
 
     def dense_rows(self, batch_size: int) -> bool:
         """Return whether batches read the examples where they are, with no sparse copy."""

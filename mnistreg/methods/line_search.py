@@ -8,7 +8,7 @@ from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps
 from mnistreg.methods.plain import Batches, Gradient, SizedIterates
 from mnistreg.methods.updates import Ledger, Updates
-from mnistreg.objective import BLOCK, Objective
+from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
 
@@ -35,7 +35,7 @@ class SearchingUpdates(Updates):
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         super().__init__(f, settings, start)
         self.ledger = Ledger(settings.n_steps(f.n))
-        f.examples(BLOCK)  # even a full batch needs this layout, and it must not be timed
+        f.examples(f.paths.block)  # even a full batch needs these, and they must not be timed
 
     def promised(self, g: Floats, direction: Floats) -> float:
         """Return the change of f that a step must reach, for each unit of its size."""

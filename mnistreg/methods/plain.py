@@ -24,7 +24,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import add_gradients
 from mnistreg.methods.updates import Ledger, Updates, has_overflowed
-from mnistreg.objective import BLOCK, NO_TABLE, Objective
+from mnistreg.objective import NO_TABLE, Objective
 from mnistreg.rule_file import Rule, RuleError, RuleFile, blame, parameters_of
 from mnistreg.settings import Settings
 
@@ -96,7 +96,7 @@ class Gradient:
         table[:, :classes] = theta.T
         if self._is_all(rows):
             return f.gradient(table)[:, :classes].T.copy()
-        if len(rows) >= 2 * BLOCK:
+        if len(rows) >= 2 * f.paths.block:
             return f.batch_gradient(table, rows)[:, :classes].T.copy()
         self._sum.fill(0)
         add_gradients(self._buffers(len(rows)), rows, table, NO_TABLE, False, self._sum)

@@ -10,7 +10,7 @@ from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.layout import aligned
 from mnistreg.kernels.steps import Steps
 from mnistreg.method_traits import traits_of
-from mnistreg.objective import BLOCK, Objective
+from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 
 OVERFLOW = 1e100  # a |theta| whose square is still far from infinite
@@ -49,7 +49,7 @@ class Updates(ABC):
         if self.is_swept:
             _ = self.f.sweeper
         else:
-            self.buffers = self.f.examples(min(self.batch_size, 2 * BLOCK))
+            self.buffers = self.f.examples(min(self.batch_size, 2 * self.f.paths.block))
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
@@ -66,7 +66,7 @@ class Updates(ABC):
 
     def take(self, steps: Steps) -> None:
         """Take these steps, and write their iterates to their history unless it is empty."""
-        if self.batch_size < 2 * BLOCK and not self.is_swept:
+        if self.batch_size < 2 * self.f.paths.block and not self.is_swept:
             self.small_steps(steps)
         else:
             self._one_by_one(steps)
