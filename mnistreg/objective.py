@@ -47,8 +47,8 @@ class Objective:
     def examples(self, size: int) -> Examples:
         """Return the training set, with new buffers for one thread's batches up to that size."""
         rows = self._dense_rows if self.paths.dense_rows(size) else self._sparse_rows
-        in_blas = self.paths.dense_batches(size)
-        return layout.examples_for(rows, self.gain, self.n_classes, self.n_runs, size, in_blas)
+        at_once = self.paths.at_once(size, self.n_runs)
+        return layout.examples_for(rows, self.gain, self.n_classes, self.n_runs, size, at_once)
 
     @cached_property
     def _sparse_rows(self) -> layout.Rows:

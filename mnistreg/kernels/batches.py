@@ -48,18 +48,19 @@ def _gemm(_: Any, how: Any, shape: Any, a: Any, b: Any, keep: Any, out: Any) -> 
 @helper
 def score(examples: Examples, order: Ints, size: int, theta: Floats, out: Floats) -> None:
     """Write the scores of the first `size` examples of `order` to the rows of `out`."""
-    rows, inputs = examples.rows, examples.inputs
+    rows, inputs, most = examples.rows, examples.inputs, examples.at_once
     for place in range(size):
         look_ahead(rows, order, place)
-        if not len(inputs):
+        if most:
+            values, row = rows.values[rows.starts[order[place]] :], inputs[place]
+            for j in range(len(row) - 1):
+                row[j] = examples.gain * values[j]
+        else:
             affine(examples, order[place], theta, out[place])
-            continue
-        values, row = rows.values[rows.starts[order[place]] :], inputs[place]
-        for j in range(len(row) - 1):
-            row[j] = examples.gain * values[j]
-    if len(inputs):
-        shape = size, len(theta), examples.n_runs * examples.n_classes
-        _gemm(_PLAIN, shape, inputs, theta, 0.0, out)
+    if most:
+        for first in range(0, size, most):
+            shape = min(most, size - first), len(theta), examples.n_runs * examples.n_classes
+            _gemm(_PLAIN, shape, inputs[first:], theta, 0.0, out[first:])
 
 
 @helper
@@ -68,11 +69,13 @@ def add_outers(examples: Examples, batch: Ints, table: Floats, times: Any, vecto
 
     The batch must be the one that was scored last. Its vectors may be left multiplied.
     """
-    if len(examples.inputs):
+    most = examples.at_once
+    if most:
         for at in range(0, len(batch) * vectors.shape[1], 4):
             store(vectors, at, times * load(vectors, at, FOUR))
-        shape = len(table), len(batch), examples.n_runs * examples.n_classes
-        _gemm(_TRANSPOSED, shape, examples.inputs, vectors, 1.0, table)
+        for first in range(0, len(batch), most):
+            shape = len(table), min(most, len(batch) - first), examples.n_runs * examples.n_classes
+            _gemm(_TRANSPOSED, shape, examples.inputs[first:], vectors[first:], 1.0, table)
     else:
         for place in range(len(batch)):
             scatter(examples, batch[place], table, times, vectors[place])

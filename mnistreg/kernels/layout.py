@@ -43,19 +43,20 @@ class Examples(NamedTuple):
     classes: Floats  # the class in each column of theta, or -inf in the padding
     lanes: Lanes
     scores: Floats  # a buffer with a row for each example of a batch
-    inputs: Floats  # the same for their [gain * x, 1] if they go through BLAS, and otherwise empty
+    at_once: int  # the examples in one product of BLAS, or 0 if they go row by row
+    inputs: Floats  # for BLAS, a buffer with their rows [gain * x, 1]
 
 
 def examples_for(
-    rows: Rows, gain: float, n_classes: int, n_runs: int = 1, size: int = 1, in_blas: bool = False
+    rows: Rows, gain: float, n_classes: int, n_runs: int = 1, size: int = 1, at_once: int = 0
 ) -> Examples:
     """Return the examples, with buffers for batches up to that size. BLAS needs dense rows."""
     classes = np.full(theta_width(n_classes, n_runs), -math.inf)
     classes[: n_runs * n_classes] = np.arange(n_classes).repeat(n_runs)
     lanes, scores = (0,) * _n_lanes(n_classes, n_runs), aligned((size, len(classes)))
-    inputs = np.empty((size, len(rows.columns) + 1) if in_blas else (0, 1))
+    inputs = np.empty((size, len(rows.columns) + 1) if at_once else (0, 1))
     inputs[:, -1] = 1
-    return Examples(rows, gain, n_classes, n_runs, classes, lanes, scores, inputs)
+    return Examples(rows, gain, n_classes, n_runs, classes, lanes, scores, at_once, inputs)
 
 
 def theta_width(n_classes: int, n_runs: int = 1) -> int:

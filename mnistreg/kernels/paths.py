@@ -4,16 +4,19 @@ The choice rests on the data's density and shape, and on the batch size, so no r
 machine's load. Full passes have no choice here, as `panels` beats BLAS even on dense data.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mnistreg.arrays import Numbers
 from mnistreg.data import Dataset
+from mnistreg.kernels import threads
 from mnistreg.kernels.prepared import prepared
 
 TINY = 2**15  # multiplications in the scores of all examples, which are not worth compiling for
 SAMPLE = 256  # examples that show the density
+_SMALL_PRODUCT = 10**6  # multiplications
 
 
 class Paths(NamedTuple):
@@ -35,12 +38,19 @@ class Paths(NamedTuple):
     def block(self) -> int:
         """Return the fewest examples of a batch that are worth handing to a thread."""
         terms = self.density * self.n_features * self.n_classes
-        return int(np.clip(2**21 / (terms + 1), 250, 1024))
+        return int(min(max(2**21 / (terms + 1), 250), 1024))
 
     def dense_batches(self, batch_size: int) -> bool:
-        """Return whether a batch is one product. Up to 16 classes, a kernel reads it only once."""
+        """Return whether a batch goes through BLAS. Up to 16 classes, a kernel reads it only once."""
         least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
         return self.n_features >= 64 and self.density > least_density and batch_size >= least_size
+
+    def at_once(self, batch_size: int, n_runs: int) -> int:
+        """Return how many examples of a batch share one product, or 0 if they go row by row."""
+        if not self.dense_batches(batch_size):
+            return 0
+        small = _SMALL_PRODUCT // ((self.n_features + 1) * self.n_classes * n_runs)
+        return small if small >= 24 and _favours_small_products() else batch_size
 
     def dense_scoring(self, batch_size: float) -> bool:
         """Return whether to score all examples at every step, rather than bound their scores.
@@ -62,6 +72,13 @@ def paths_for(data: Dataset) -> Paths:
         return Paths(data.n_features, data.n_classes, np.count_nonzero(some) / some.size)
 
     return prepared(data, "paths", None, make)
+
+
+@cache
+def _favours_small_products() -> bool:
+    """With AVX-512, OpenBLAS takes small products without first copying their matrices."""
+    kernels = {library.get("architecture") for library in threads.blas().info()}
+    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
 
 
 def evenly_spaced(rows: Numbers, most: int) -> Numbers:

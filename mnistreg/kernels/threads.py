@@ -37,7 +37,8 @@ def count() -> int:
 
 
 @cache
-def _blas() -> Any:
+def blas() -> Any:
+    """Return the controller of the BLAS libraries."""
     import_module("scipy.linalg")  # it loads a BLAS of its own
     return ThreadpoolController().select(user_api="blas")
 
@@ -52,7 +53,7 @@ def one_blas_thread() -> Iterator[None]:
     try:
         with _blas_lock:
             if not _blas_holders:
-                _blas_limit.enter_context(_blas().limit(limits=1))
+                _blas_limit.enter_context(blas().limit(limits=1))
             _blas_holders.add(holder)
         yield
     finally:

@@ -154,12 +154,11 @@ class _Search:
 
     def fill_map(self) -> None:
         """Try shorter steps around each best one, and longer ones up to the first unstable."""
-        for size, best in self.best.items():
-            self._book.run((size, best / 2**power) for power in range(1, _BELOW + 1))
-            for cell in ((size, best * 2**power) for power in range(1, _ABOVE + 1)):
-                self._book.run([cell])
-                if self._book.trials[cell][0].unstable:
-                    break
+        book, cells = self._book, list(self.best.items())
+        book.run((size, best / 2**power) for size, best in cells for power in range(1, _BELOW + 1))
+        for _ in range(_ABOVE):
+            book.run(cells := [(size, 2 * step_size) for size, step_size in cells])
+            cells = [cell for cell in cells if not book.trials[cell][0].unstable]
 
     def _means(self) -> dict[int, float]:
         return {cell[0]: self._book.mean(cell) for cell in self.best.items()}

@@ -47,7 +47,7 @@ def _sharpest(
     matrix = LinearOperator((size, size), matvec=product, dtype=np.float64)
     first = np.random.default_rng(0).standard_normal(size)
     with threads.one_blas_thread():
-        (value,), vectors = eigsh(matrix, 1, v0=first, tol=1e-4)
+        (value,), vectors = eigsh(matrix, 1, v0=first, tol=1e-4, ncv=min(size, 12))
     return float(value), vectors.reshape(f.shape)[:, : f.n_classes].copy()
 
 
