@@ -62,6 +62,6 @@ def _largest_eigenpairs(f: Objective, count: int) -> tuple[Floats, Floats]:
     else:
         matrix = LinearOperator((size, size), matvec=product, dtype=np.float64)
         first = np.random.default_rng(0).standard_normal(size)
-        values, vectors = eigsh(matrix, count, v0=first, tol=1e-10)
+        values, vectors = eigsh(matrix, count, v0=first, tol=1e-10, ncv=2 * count + 10)
     largest = np.argsort(-values)[:count]
     return values[largest], vectors[:, largest]

@@ -76,6 +76,7 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
     """Try to get within `bound` of the optimum. Return theta, f, |gradient| and the passes."""
     with threads.one_blas_thread(), np.errstate(all="ignore"):
         theta, goal = np.zeros(f.shape), bound * f.l2
+        unseen = np.setdiff1d(np.arange(f.n_classes), f.y)  # the classes without an example
         value, gradient, p = f.evaluate(theta)
         first = norm = float(np.linalg.norm(gradient))
         passes, built_at, preconditioner, fitted = 1, 0.0, None, None
@@ -88,6 +89,7 @@ def newton(f: Objective, bound: float) -> tuple[Floats, float, float, int]:
                 inverse, fitted = preconditioner.at(p), p
             tolerance = max(min(0.3, (norm / first) ** 0.5) * norm, goal / 2)
             step, products = conjugate_gradients(f.hessian(p), inverse, -gradient, tolerance)
+            step[:, unseen] = step[:, unseen[:1]]  # so that they tie exactly, as at the optimum
             passes += products
             for _ in range(40):
                 trial = f.evaluate(theta + step)

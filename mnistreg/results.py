@@ -12,6 +12,7 @@ from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
 from mnistreg.data.coding import Coding
 from mnistreg.settings import LastBatch, Problem
+from mnistreg.tracking.dense import exact_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +65,7 @@ class Classifier:
         """Return a label for each of `rows`. Both have the form in which `load` was given them."""
         if self.coding is None:
             raise ValueError("Only what `train` or `solve` returns can predict.")
-        scores = self.coding.rows(rows) @ (self.weights.T / self.pixel_scale) + self.bias
+        scores = exact_scores(self.coding.rows(rows), self.weights / self.pixel_scale, self.bias)
         return np.asarray(self.coding.labels(scores.argmax(axis=1)))
 
 

@@ -41,7 +41,7 @@ class Paths(NamedTuple):
         return int(min(max(2**21 / (terms + 1), 250), 1024))
 
     def dense_batches(self, batch_size: int) -> bool:
-        """Return whether a batch goes through BLAS. Up to 16 classes, a kernel reads it only once."""
+        """Return whether a batch goes through BLAS. A kernel takes 16 classes at a time."""
         least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
         return self.n_features >= 64 and self.density > least_density and batch_size >= least_size
 

@@ -7,10 +7,10 @@ thread free for Ctrl-C.
 """
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ R = TypeVar("R")
 
 _MAX_BLOCKS = 16
 
-_blas_lock, _blas_limit, _blas_holders = threading.Lock(), ExitStack(), set[object]()
+_is_held = ContextVar("is_held", default=False)  # by this thread
 
 
 def count() -> int:
@@ -45,22 +45,16 @@ def blas() -> Any:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, until the last caller in the process lets go.
-
-    BLAS sums differently on different numbers of threads, and its idle threads spin.
-    """
-    holder = object()
-    try:
-        with _blas_lock:
-            if not _blas_holders:
-                _blas_limit.enter_context(blas().limit(limits=1))
-            _blas_holders.add(holder)
+    """Hold BLAS to one thread. On more it would sum differently, and its idle threads spin."""
+    if _is_held.get():  # asking again would cost as much as a small step
         yield
+        return
+    token = _is_held.set(True)
+    try:
+        with blas().limit(limits=1):
+            yield
     finally:
-        with _blas_lock:
-            _blas_holders.discard(holder)
-            if not _blas_holders:
-                _blas_limit.close()
+        _is_held.reset(token)
 
 
 @cache
@@ -81,6 +75,7 @@ def spread(work: Callable[[T], R], items: Iterable[T], pool: str = "pieces") -> 
         return [task() for _, task in reversed(todo)]
     results: dict[int, R] = {}
 
+    @one_blas_thread()  # some kinds of BLAS have a limit for each thread
     def drain() -> None:
         try:
             while True:

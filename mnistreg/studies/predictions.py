@@ -7,37 +7,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg import model
-from mnistreg.arrays import Floats, Ints
+from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.data import Dataset
+from mnistreg.tracking.dense import STACKED, DenseScorer, exact_scores
 
 Model = tuple[Floats, Floats]  # W and b
-
-_TOGETHER = 400  # classes of several models that share one product with the test set
 
 
 def predictions(data: Dataset, weights: Floats, bias: Floats) -> tuple[Ints, Floats]:
     """Return the predicted class of each test example, and its probability."""
-    scores = np.concatenate(list(_scores(data, weights, bias)))
+    scores = np.concatenate([exact_scores(x, weights, bias) for x, _ in _pieces(data)])
     return scores.argmax(axis=1), np.exp(model.log_softmax(scores).max(axis=1)).round(9)
 
 
 def right_answers(data: Dataset, models: Iterable[Model]) -> Iterator[NDArray[np.bool_]]:
     """Yield, for each model, whether it is right on each test example."""
     waiting = iter(models)
-    while some := list(islice(waiting, max(1, _TOGETHER // data.n_classes))):
-        weights, bias = (np.concatenate(part) for part in zip(*some, strict=True))
-        pieces = [
-            scores.reshape(len(scores), len(some), -1).argmax(axis=2)
-            for scores in _scores(data, weights, bias)
-        ]
-        yield from data.test_y == np.concatenate(pieces).T
+    while some := list(islice(waiting, max(1, STACKED // data.n_classes))):
+        thetas = np.array([np.vstack([weights.T, bias]) for weights, bias in some])
+        scorers = (DenseScorer(x, y, data.n_classes, 1.0) for x, y in _pieces(data))
+        yield from np.hstack([scorer.is_right(thetas) for scorer in scorers])
 
 
-def _scores(data: Dataset, weights: Floats, bias: Floats) -> Iterator[Floats]:
-    """Yield the scores in pieces, so that the test set is never held whole as floats."""
-    values = len(data.test_y) * max(weights.shape)
-    for piece in np.array_split(data.test_x, min(len(data.test_y), 1 + values // 2**21)):
-        yield piece @ weights.T + bias
+def _pieces(data: Dataset) -> Iterator[tuple[Numbers, Ints]]:
+    """Yield the test set in pieces, so that it is never held whole as floats."""
+    size = max(1, 2**21 // max(data.n_features, data.n_classes))
+    for first in range(0, len(data.test_y), size):
+        yield data.test_x[first:][:size], data.test_y[first:][:size]
 
 
 def commonest_class(data: Dataset) -> int:

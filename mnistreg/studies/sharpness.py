@@ -1,7 +1,6 @@
 """This module finds the sharpest curvature of f, and follows runs across and along its valley."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
@@ -22,33 +21,25 @@ _POINTS = 601  # of a path
 
 
 def sharpness(data: Dataset, optimum: Optimum, directions: int = 0) -> Sharpness:
-    """Measure the Hessian H, or P^(1/2) H P^(1/2) if so many `directions` are flattened."""
-    f = Objective(data, optimum.problem)
-    p = flattening(data, optimum.problem, directions) if directions else None
+    """Measure the Hessian H, or P^(1/2) H P^(1/2) if so many `directions` are flattened.
 
-    def root(vector: Floats) -> Floats:
-        return p.times(vector, 0.5) if p else vector
-
-    start, _ = _sharpest(f, np.zeros(f.shape), root)
-    at_optimum, direction = _sharpest(f, f.pack(optimum.weights, optimum.bias), root)
-    mean = f.gain * f.x.mean(axis=0, dtype=float)
-    return Sharpness(start, at_optimum, direction, float(np.sum(mean**2)) / f.n_classes / start)
-
-
-def _sharpest(
-    f: Objective, theta: Floats, root: Callable[[Floats], Floats]
-) -> tuple[float, Floats]:
-    _, _, p = f.evaluate(theta)
+    At the start, H is the inputs' second moment over the number of classes, plus the penalty.
+    """
+    f, flat = Objective(data, optimum.problem), flattening(data, optimum.problem, directions)
+    _, _, p = f.evaluate(f.pack(optimum.weights, optimum.bias))
     hessian, size = f.hessian(p), math.prod(f.shape)
 
     def product(vector: Floats) -> Floats:
-        return root(hessian(root(vector.reshape(f.shape)))).ravel()
+        return flat.times(hessian(flat.times(vector.reshape(f.shape), 0.5)), 0.5).ravel()
 
     matrix = LinearOperator((size, size), matvec=product, dtype=np.float64)
     first = np.random.default_rng(0).standard_normal(size)
     with threads.one_blas_thread():
         (value,), vectors = eigsh(matrix, 1, v0=first, tol=1e-4, ncv=min(size, 12))
-    return float(value), vectors.reshape(f.shape)[:, : f.n_classes].copy()
+    start = float(flat.values[-1]) / f.n_classes + f.l2
+    direction = vectors.reshape(f.shape)[:, : f.n_classes].copy()
+    mean = f.gain * f.x.mean(axis=0, dtype=float)
+    return Sharpness(start, float(value), direction, float(np.sum(mean**2)) / f.n_classes / start)
 
 
 def valley_path(

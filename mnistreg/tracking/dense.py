@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import threads
 
-_STACKED = 512  # classes of several models that share one product
+STACKED = 512  # classes of several models that share one product
 _BLOCK = 512  # examples whose scores stay in the cache
 _WORTH_A_THREAD = 2**24  # multiplications
 
@@ -35,9 +35,11 @@ def margin_error(terms: Ints | int, squares: Floats) -> Floats:
     return np.where(terms < 10**6, 2 * (terms + 4) * 2.0**-24 * np.sqrt(squares + 1) * 1.1, np.inf)
 
 
-def exact_scores(x: Floats, weights: Floats, bias: Floats) -> Floats:
+@threads.one_blas_thread()
+def exact_scores(x: Numbers, weights: Floats, bias: Floats) -> Floats:
     """Return x W' + b. Unlike in a matrix product, classes with equal weights are sure to tie."""
-    return np.asarray(np.vecdot(x[:, None], np.ascontiguousarray(weights)) + bias)
+    x, weights = np.ascontiguousarray(x, float), np.ascontiguousarray(weights)
+    return np.asarray(np.vecdot(x[:, None], weights) + bias)
 
 
 class DenseScorer:
@@ -58,12 +60,13 @@ class DenseScorer:
 
     def count(self, history: Floats, norm: float = 0.0, needed: int = 0) -> Ints:
         """Return the right answers of each iterate. It needs no `norm`, and never stops early."""
-        count = max(1, _STACKED // self._n_classes)
+        count = max(1, STACKED // self._n_classes)
         counts = np.zeros(len(history), int)
         for first in range(0, len(history), count):
             counts[first:][:count] = self.is_right(history[first:][:count]).sum(axis=1)
         return counts
 
+    @threads.one_blas_thread()
     def is_right(self, thetas: Floats) -> NDArray[np.bool_]:
         """Return, as `[theta, example]`, whether the example's class has the first top score."""
         thetas = thetas[:, :, : self._n_classes].transpose(0, 2, 1)
@@ -82,13 +85,12 @@ class DenseScorer:
                 own, scores[places] = scores[places], -np.inf
                 margins[:, rows] = own - scores.max(axis=1)
 
-        with threads.one_blas_thread():
-            least = max(_BLOCK, _WORTH_A_THREAD // stack.size)
-            threads.spread(find_margins, threads.blocks(self.size, least))
-            is_right, is_sure = margins > 0, np.abs(margins) > self._error
-            for which in np.flatnonzero(~is_sure.all(axis=1)):
-                theta, doubtful = thetas[which], np.flatnonzero(~is_sure[which])
-                x = self._x[doubtful].astype(float) / self._scale
-                best = exact_scores(x, theta[:, :-1], theta[:, -1]).argmax(axis=1)
-                is_right[which, doubtful] = best == self._y[doubtful]
+        least = max(_BLOCK, _WORTH_A_THREAD // stack.size)
+        threads.spread(find_margins, threads.blocks(self.size, least))
+        is_right, is_sure = margins > 0, np.abs(margins) > self._error
+        for which in np.flatnonzero(~is_sure.all(axis=1)):
+            theta, doubtful = thetas[which], np.flatnonzero(~is_sure[which])
+            x = self._x[doubtful].astype(float) / self._scale
+            best = exact_scores(x, theta[:, :-1], theta[:, -1]).argmax(axis=1)
+            is_right[which, doubtful] = best == self._y[doubtful]
         return is_right

@@ -76,6 +76,11 @@ def main(kind):
     print(f"Right: the optimum, on {kind} ({platform.machine()}, {processor()[0]})", flush=True)
     check_sgd(data, optimum)
     print(f"Right: tracked SGD, on {kind}", flush=True)
+    if kind == "float32":
+        dense = blobs(2300, 60, 64, CLASSES[kind], kind)
+        assert paths.paths_for(dense).dense_batches(7)
+        check_sgd(dense, solve(dense, 0.01))
+        print("Right: tracked SGD, through BLAS", flush=True)
     if kind == "bytes":
         for method in METHODS:
             check_method(data, optimum, method)

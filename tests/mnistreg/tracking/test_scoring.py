@@ -8,22 +8,25 @@ from problems import blobs, count_range
 
 from mnistreg.kernels.counting import STEPS, STRETCH
 from mnistreg.kernels.layout import theta_width
-from mnistreg.tracking.scoring import Scorer
+from mnistreg.tracking.scoring import DenseScorer, Scorer
+
+either_scorer = pytest.mark.parametrize("scorer", [Scorer, DenseScorer])
 
 
-def count(x, y, history, scale=1.0, needed=0):
+def count(scorer, x, y, history, scale=1.0, needed=0):
     """Return the scorer's counts for a `history` of shape (steps, features + 1, classes)."""
     classes = history.shape[2]
     padded = np.pad(history, [(0, 0), (0, 0), (0, theta_width(classes) - classes)])
     with np.errstate(under="ignore"):
         norm = np.sqrt((history**2).sum(axis=(1, 2))).max()
-    return Scorer(x, y, classes, scale).count(padded, norm, needed)
+    return scorer(x, y, classes, scale).count(padded, norm, needed)
 
 
 def scores(x, theta, scale=1.0):
     return x.astype(float) / scale @ theta[:-1] + theta[-1]
 
 
+@either_scorer
 @settings(max_examples=150)
 @given(
     seed=st.integers(0, 10**6),
@@ -38,7 +41,7 @@ def scores(x, theta, scale=1.0):
     uneven=st.booleans(),
 )
 def test_counts_are_exact_at_near_ties_and_any_size(
-    seed, form, steps, size, drift, apart, scale, uneven
+    scorer, seed, form, steps, size, drift, apart, scale, uneven
 ):
     rng, (classes, kind) = np.random.default_rng(seed), form
     data = blobs(1, 150, 21, classes, kind, seed)
@@ -49,26 +52,30 @@ def test_counts_are_exact_at_near_ties_and_any_size(
     history = size * (rng.normal(size=(22, 1)) + apart * own)
     if uneven and size < 1e50:
         history *= 10.0 ** rng.integers(-20, 20, (steps, 1, 1))
-    for theta, found in zip(history, count(x, y, history, scale), strict=True):
+    for theta, found in zip(history, count(scorer, x, y, history, scale), strict=True):
         fewest, most = count_range(scores(x, theta, scale), y)
         assert fewest <= found <= most
 
 
+@either_scorer
 @settings(max_examples=40)
 @given(seed=st.integers(0, 10**6), classes=st.sampled_from([3, 10, 17]))
-def test_the_lowest_class_wins_an_exact_tie(seed, classes):
+def test_the_lowest_class_wins_an_exact_tie(scorer, seed, classes):
     rng = np.random.default_rng(seed)
     x, y = rng.integers(3, size=(200, 5), dtype=np.uint8), rng.integers(classes, size=200)
     history = rng.integers(-1, 2, size=(40, 6, classes)).astype(float)
     history[0] = 0
-    assert count(x, y, history).tolist() == [np.sum(scores(x, t).argmax(1) == y) for t in history]
+    found = count(scorer, x, y, history)
+    assert found.tolist() == [np.sum(scores(x, t).argmax(1) == y) for t in history]
 
 
+@either_scorer
 @pytest.mark.parametrize(("images", "features"), [(5000, 9), (4, 140_000)])
-def test_many_images_or_very_many_features(rng, images, features):
+def test_many_images_or_very_many_features(scorer, rng, images, features):
     x, y = rng.integers(256, size=(images, features), dtype=np.uint8), rng.integers(3, size=images)
     history = rng.normal(size=(5, features + 1, 3))
-    assert count(x, y, history).tolist() == [np.sum(scores(x, t).argmax(1) == y) for t in history]
+    found = count(scorer, x, y, history)
+    assert found.tolist() == [np.sum(scores(x, t).argmax(1) == y) for t in history]
 
 
 @pytest.mark.parametrize("quantile", [0.5, 0.99, 1])
@@ -80,6 +87,6 @@ def test_counts_that_reach_what_is_needed_are_exact_and_the_rest_stay_below(rng,
     history = fitted * (1 + jumps * rng.normal(size=(len(jumps), 22, 10)))
     exact = np.array([np.sum(scores(x, theta).argmax(1) == y) for theta in history])
     needed = int(np.quantile(exact, quantile))
-    found = count(x, y, history, needed=needed)
+    found = count(Scorer, x, y, history, needed=needed)
     assert found[exact >= needed].tolist() == exact[exact >= needed].tolist()
     assert (found <= exact).all() and (found < exact).any()
