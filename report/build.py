@@ -1,13 +1,15 @@
 """This module calls the stages in order: settings, runs, tables and findings, text, the site."""
 
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 
-from . import studies
+from . import first_page, studies
 from .config import data as data_config
 from .config.overrides import Override, without_effect
 from .config.planning import plan
 from .config.reading import read
+from .config.schema import Config
 from .figures.analysis import Analysis
 from .figures.drawings import Drawings
 from .figures.gallery import Gallery
@@ -21,12 +23,13 @@ from .site.folder import Site
 from .site.stamp import Built
 from .site.writers import files
 from .support import terminal
+from .support.errors import InputError
 from .support.files import Store
 from .support.outcome import PAGES, BuildOptions, Outcome
 from .support.project import Project, Templates
 from .text import table_cells
 from .text.chapters import chapter_names, check_templates, misplaced
-from .text.front_matter import FrontMatter, facts
+from .text.front_matter import Facts, FrontMatter, facts
 from .text.rendering import compose, compose_slides
 from .wording.data_description import describe
 from .wording.words import Words, unread_keys
@@ -59,30 +62,34 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
 
     typical = [run.settings for run in planned]
     typical += [run for keys in study_keys.values() for run in keys.typical_runs()]
-    with executors.chosen(data, options, typical) as executor:
-        runner = Runner(cache, executor, forecast)
-        measured = studies.measure(study_keys, planned, data, runner)
-    if unfinished:
-        cache.note_finished(unfinished)
-
     drawn = Store(project.cache / "figures", forget=options.force)
-    shown = [override.shown for override in overrides]
-    known = facts(chapter_names(project, config), data.is_mnist, runner.machines, shown)
-    editions, untitled = list[Edition](), list[UnfinishedEdition]()
-    stages = len(languages) + 0.5  # the half is the writing
-    with closing(Drawings(drawn)) as drawings, forecast.stage(PAGES, stages) as show:
-        if runner.computed.total():  # new results mean new figures
-            drawings.get_ready()
-        for words in languages:
-            analysis = studies.analyse(measured, words)
-            gallery = partial(Gallery, analysis, drawings, studies.FIGURES)
-            report = FrontMatter(config, words, known)
-            document, slides = compose(project, config, analysis, gallery(), report), None
-            if config.slides:
-                slides = compose_slides(project, config, analysis, gallery(), report)
-            editions.append(Edition(project, config, analysis, report, document, slides))
-            show(len(editions))
-        site.write(files(editions, untitled))
+    chapters, shown = chapter_names(project, config), [override.shown for override in overrides]
+    untitled = list[UnfinishedEdition]()
+    first = first_page.plan(study_keys, planned, chapters)
+    first_parts = studies.parts(first.keys, first.planned, data)
+    comes_early = first.chapters and any(part not in first_parts for part in unfinished)
+    with closing(Drawings(drawn)) as drawings:
+        with executors.chosen(data, options, typical) as executor:
+            runner = Runner(cache, executor, forecast)
+            if comes_early and (options.on_first_page or not site.is_whole()):
+                with forecast.only(first_parts):
+                    measured = studies.measure(first.keys, first.planned, data, runner)
+                if runner.computed.total() or not site.is_whole():
+                    so_far = facts(first.chapters, data.is_mnist, runner.machines, shown)
+                    so_far = replace(so_far, coming=first.coming)
+                    _write_first_page(project, config, measured, drawings, so_far, site, options)
+            measured = studies.measure(study_keys, planned, data, runner)
+        if unfinished:
+            cache.note_finished(unfinished)
+
+        known, editions = facts(chapters, data.is_mnist, runner.machines, shown), list[Edition]()
+        with forecast.stage(PAGES, len(languages) + 0.5) as show:  # the half is the writing
+            if runner.computed.total():  # new results mean new figures
+                drawings.get_ready()
+            for words in languages:
+                editions.append(_edition(project, config, measured, drawings, words, known))
+                show(len(editions))
+            site.write(files(editions, untitled))
     drawn.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
@@ -96,6 +103,45 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     outcome = _outcome(editions[0].analysis, remarks, failed, computed)
     is_quoted = any(edition.report.is_quoted for edition in editions)
     return Built(outcome, None if is_quoted else untitled, linked)
+
+
+def _edition(
+    project: Project,
+    config: Config,
+    measured: studies.Measurements,
+    drawings: Drawings,
+    words: Words,
+    known: Facts,
+) -> Edition:
+    analysis, report = studies.analyse(measured, words), FrontMatter(config, words, known)
+    gallery = partial(Gallery, analysis, drawings, studies.FIGURES)
+    document, slides = compose(project, config, analysis, gallery(), report), None
+    if config.slides:
+        slides = compose_slides(project, config, analysis, gallery(), report)
+    return Edition(project, config, analysis, report, document, slides)
+
+
+def _write_first_page(
+    project: Project,
+    config: Config,
+    measured: studies.Measurements,
+    drawings: Drawings,
+    known: Facts,
+    site: Site,
+    options: BuildOptions,
+) -> None:
+    """Write it in the first language, unless the user's templates need more than it has."""
+    brief = {"languages": config.languages[:1], "pdf": False, "slides": False}
+    config, words = config.model_copy(update=brief), Words(Templates(project), config.languages[0])
+    drawings.get_ready()
+    with suppress(InputError):  # if it is a real fault, the whole report has it too
+        edition = _edition(project, config, measured, drawings, words, known)
+        if words.checks.failed:
+            return
+        site.write(files([edition], []), is_whole=False)
+        terminal.say(f"The answer is at {site.page.resolve()}, and the other chapters will follow")
+        if options.on_first_page:
+            options.on_first_page()
 
 
 def _outcome(analysis: Analysis, warnings: list[str], failed: list[str], computed: int) -> Outcome:

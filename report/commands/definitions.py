@@ -57,7 +57,7 @@ def _init(given: Arguments) -> None:
     if given.label_column is not None and not given.data:
         raise InputError("--label-column needs --data, the file that has that column.")
     data = Path(given.data[0]).expanduser() if given.data else None
-    init(Path(given.folder).expanduser(), data, given.label_column, given.set)
+    init(Path(given.folder).expanduser(), data, given.label_column, given.set, given.full)
 
 
 def _eject(given: Arguments) -> None:
@@ -125,10 +125,11 @@ COMMANDS = (
     ),
     Command(
         "init",
-        "Start a report of your own, with settings and an example chapter.",
+        "Start the assignment's report, with settings and an example chapter.",
         _init,
         {
             "folder": value("DIR", "the folder; no file in it is overwritten"),
+            "--full": switch("also every study, the methods and both languages"),
             "--data": value("FILE", "write settings that suit this data", [], action="append"),
             "--label-column": value("C", "the name of the labels' column, or its position from 1"),
             "--set": value("KEY=VALUE", "write a setting, as in missing=fill", [], action="append"),

@@ -18,16 +18,27 @@ from ..support.errors import InputError
 from ..support.project import HOME
 
 _BUILT = "/.cache/", "/output/"
+_BEYOND = re.compile(r"^\[(experiments\.(?!main])|studies\.(?!equal_work]))", re.MULTILINE)
+_LANGUAGES_AND_CHAPTERS = re.compile(r"^languages = .*?(?=\n\[data])", re.MULTILINE | re.DOTALL)
+_ASSIGNMENT = """\
+languages = ["en"]          # ["en", "zh"] adds a Chinese edition
+
+# Take a name out of this list to get that chapter. Each file in templates/en/ is a chapter too.
+without_chapters = ["why-this-size", "errors", "details", "appendix"]
+"""
+_FULL = "# `init DIR --full` also writes the methods and the other studies, to copy from.\n"
 _LARGE = 10**5  # values. With fewer, a report takes a few seconds
 
 
-def init(folder: Path, data: Path | None, label_column: str | None, typed: Sequence[str]) -> None:
+def init(
+    folder: Path, data: Path | None, label_column: str | None, typed: Sequence[str], full: bool
+) -> None:
     """Write the settings, an example chapter and `.gitignore`. `typed` were given to `--set`."""
     file, overrides = folder / "report.toml", list(map(Override.parse, typed))
     of_data = [one for one in overrides if one.names[0] == "data"]
     if (of_data and not data) or any(one.key in ("data", "data.source") for one in of_data):
         raise InputError("Name the data with --data. --set can then say how to read it.")
-    if file.exists() and (data or overrides):
+    if file.exists() and (data or overrides or full):
         raise InputError(
             f"{file} is there already, and init overwrites nothing. "
             "Move it away, or choose another folder."
@@ -45,6 +56,7 @@ def init(folder: Path, data: Path | None, label_column: str | None, typed: Seque
         contents |= placed.copies
         private = ["/data/"] if placed.copies else []
         private += ["/" + re.sub(r"[][*?\\]", r"\\\g<0>", one.as_posix()) for one in placed.inside]
+    settings = settings if full else _for_the_assignment(settings)
     if others := [one for one in overrides if one not in of_data]:
         settings = _with_overrides(settings, others)
     _write_all_or_none(folder, {Path(file.name): settings.encode(), **contents})
@@ -54,6 +66,12 @@ def init(folder: Path, data: Path | None, label_column: str | None, typed: Seque
             terminal.say(f"Copied the data to {folder / 'data'}, and the report reads that copy.")
         _tell_the_time(file, loaded)
     terminal.say(f"Edit {file}, then build it with the `report` or `serve` command.")
+
+
+def _for_the_assignment(settings: str) -> str:
+    """Keep the main runs and the search for the batch size, in English. Tables are paragraphs."""
+    kept = "\n\n".join(part for part in settings.split("\n\n") if not _BEYOND.search(part))
+    return f"{_LANGUAGES_AND_CHAPTERS.sub(_ASSIGNMENT, kept)}\n\n{_FULL}"
 
 
 def _with_overrides(settings: str, overrides: Sequence[Override]) -> str:

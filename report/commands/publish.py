@@ -148,6 +148,11 @@ def publish(
     with tempfile.TemporaryDirectory() as scratch:
         site = Path(scratch, "site")
         _copy_public(project.output, site, own)
+        if not Site(site, {}).is_whole():
+            raise InputError(
+                "Nothing was published, because another build has just put its first page in "
+                f"{project.output}. Publish again when that build has ended."
+            )
         _refuse_large_files(site, project.output)
         _warn_of_size(site)
         domain = branch.tip and branch.ask("show", f"{branch.tip}:CNAME")

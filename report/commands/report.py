@@ -32,7 +32,7 @@ def build(project: Project, options: BuildOptions) -> Outcome:
     terminal.say(f"{outcome.computed} runs computed, {reused} reused")
     for line in outcome.warnings + outcome.failed:
         terminal.complain(line)
-    terminal.say(f"The report is at {site.folder.resolve() / 'index.html'}")
+    terminal.say(f"The report is at {site.page.resolve()}")
     return outcome
 
 

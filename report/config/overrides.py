@@ -22,7 +22,9 @@ _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
 _PART = re.compile(rf"({_NAME})(?:\[(\d{{1,9}})\])?")  # a name, and perhaps a place in its list
 _KEY = re.compile(rf"(?:{_PART.pattern}\.)*{_PART.pattern}")
 _OVERRIDE = re.compile(rf"\s*(?P<key>{_KEY.pattern})\s*=(?P<value>.*)", re.S)
-_LIST_OF_NAMES = re.compile(r"\w+_columns|label_column|class_names|image_shape|chapters|languages")
+_LIST_OF_NAMES = re.compile(
+    r"\w+_columns|label_column|class_names|image_shape|\w*chapters|languages"
+)
 
 
 def leading_key(text: str) -> tuple[str | int, ...]:

@@ -30,6 +30,9 @@ class Config(TomlTable):
     chapters: Several[Annotated[str, Field(pattern=r"^[^/\\\x00-\x1f]+$")]] | None = key(
         'a list of the names of files in templates/en/, such as ["summary", "sgd"]'
     )
+    without_chapters: Several[str] | Annotated[list[str], Field(max_length=0)] = key(
+        'a list of chapters, such as ["errors", "details"]', []
+    )
     data: Data = key("a table, [data]", Data())
     problem: ProblemTable = key("a table, [problem]", ProblemTable())
     experiments: dict[Annotated[Text, Field(min_length=1)], Experiment] = key(

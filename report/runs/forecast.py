@@ -59,6 +59,17 @@ class Forecast:
         self._ahead.pop(stage, 0)
 
     @contextmanager
+    def only(self, parts: Iterable[Part]) -> Iterator[None]:
+        """Expect the stages to do only these parts for now, and their other work later."""
+        now, later = defaultdict[str, float](float), self._ahead
+        for stage, _, seconds in parts:
+            now[stage] += (taken := min(seconds, later[stage]))
+            later[stage] -= taken
+        now["later"], self._ahead = sum(later.values()), now
+        yield
+        self._ahead = later
+
+    @contextmanager
     def stage(self, title: str, total: float) -> Iterator[Callable[..., None]]:
         """Show a stage's progress as `terminal.progress` does, with the whole build's time left."""
         started, expected = time.monotonic(), self._ahead.pop(title, 0)

@@ -16,6 +16,7 @@ from ..support.errors import InputError, some_of
 from ..support.files import file_digest, locked, remove, write_whole
 
 PRIVATE = ".mnistreg"
+FIRST_PAGE = 'id="mnistreg-first-page"'  # marks a page whose other chapters are still to come
 _PAGES = "index.html", "report.md", "explore.html"
 
 
@@ -23,6 +24,7 @@ class Site:
     def __init__(self, folder: Path, remembered: Mapping[str, str]) -> None:
         """If the manifest is lost, the product's files are known by their `remembered` digests."""
         self.folder, self._private = folder, folder / PRIVATE
+        self.page = folder / "index.html"
         self._manifest, self._remembered = self._private / "files.json", remembered
 
     def made(self) -> list[str]:
@@ -35,6 +37,9 @@ class Site:
             one for one in set(places.values()) if (folder / one).resolve().is_relative_to(folder)
         }
         return [name for name in names if places[name] in inside]
+
+    def is_whole(self) -> bool:
+        return self.page.is_file() and FIRST_PAGE.encode() not in self.page.read_bytes()
 
     def has_manifest(self) -> bool:
         return bool(self._listed())

@@ -1,6 +1,6 @@
 """This module describes what a build is asked for, and what it tells the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 PAGES = "Pages"  # the title of a build's last stage
@@ -11,6 +11,7 @@ class BuildOptions:
     force: bool = False
     jobs: int = 1
     scheduler: str | None = None
+    on_first_page: Callable[[], None] | None = None  # with this, that page may replace a whole site
 
 
 @dataclass(frozen=True)

@@ -96,16 +96,22 @@ def chapter_names(project: Project, config: Config) -> list[str]:
         for path in (project.template_folders[0] / language).glob("[!_.]*.md")
         if path.suffix == ".md"  # on Windows too
     }
-    if config.chapters is None:
-        return [*_FIRST, *sorted(own - set(BUILT_IN)), *_LAST]
-    names = list(dict.fromkeys(name.removesuffix(".md") for name in config.chapters))
-    if missing := [name for name in names if name not in {*own, *BUILT_IN}]:
-        raise InputError(
-            f"{project.config_file}: chapters lists {missing[0]!r}, but there is no "
-            f"templates/{config.languages[0]}/{missing[0]}.md. Write it, or choose from "
-            f"{', '.join(dict.fromkeys([*BUILT_IN, *sorted(own)]))}."
-        )
-    return names
+    every = [*_FIRST, *sorted(own - set(BUILT_IN)), *_LAST]
+
+    def checked(key: str, given: Sequence[str]) -> list[str]:
+        names = list(dict.fromkeys(name.removesuffix(".md") for name in given))
+        if missing := [name for name in names if name not in every]:
+            raise InputError(
+                f"{project.config_file}: {key} lists {missing[0]!r}, but there is no "
+                f"templates/{config.languages[0]}/{missing[0]}.md. Write it, or choose from "
+                f"{', '.join(every)}."
+            )
+        return names
+
+    if config.chapters is not None:
+        return checked("chapters", config.chapters)
+    left_out = checked("without_chapters", config.without_chapters)
+    return [name for name in every if name not in left_out]
 
 
 def misplaced(project: Project, config: Config) -> Iterator[str]:

@@ -24,6 +24,7 @@ class Facts:
     machines: list[str]
     versions: dict[str, str]
     overrides: list[str]
+    coming: list[str] | None = None  # on a first page, the chapters that it still lacks
 
 
 def facts(

@@ -10,9 +10,11 @@ from ..config.planning import slug
 from ..config.schema import Config
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
+from ..site.folder import FIRST_PAGE
 from ..support.errors import InputError
 from ..support.project import Project
 from ..wording import formats
+from ..wording.words import Words
 from . import addresses, proofreading, typed
 from .captions import Captions, pointer_to
 from .chapters import BUILT_IN, SLIDES, Loader
@@ -39,7 +41,8 @@ def compose(
         renderer.render(name, defers="details" in chapters[place + 1 :])
         for place, name in enumerate(chapters)
     ]
-    texts = [renderer.prepared("\n\n".join(_warnings(analysis)), "warnings")]
+    boxes = [*_coming(report.facts.coming, words), *_warnings(analysis)]
+    texts = [renderer.prepared("\n\n".join(boxes), "warnings")]
     if "summary" not in chapters and not set(chapters).isdisjoint(BUILT_IN):
         texts.append(renderer.render("_problem").strip())  # which the summary states otherwise
     headings, numbering = list[Heading](), Numbering()
@@ -65,6 +68,15 @@ def compose_slides(
     outline, captions = Outline(analysis, BUILT_IN), Captions(analysis.words, is_numbered=False)
     renderer = _Renderer(project, config, analysis, gallery, report, outline, captions)
     return renderer.document([renderer.render(SLIDES).strip()])
+
+
+def _coming(chapters: list[str] | None, words: Words) -> list[str]:
+    """Return the lines of the box that a first page has above its chapters."""
+    if chapters is None:
+        return []
+    titles = [words["chapters"].get(name, name) for name in chapters]
+    notice = words.markdown("page", "coming", titles=titles)
+    return [f'<div class="warnings" {FIRST_PAGE} role="status">', notice, "</div>"]
 
 
 def _warnings(analysis: Analysis) -> list[str]:

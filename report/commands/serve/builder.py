@@ -72,6 +72,8 @@ class Builder:
                 with self._lock:
                     if kind == "doing":
                         self._state.doing = details[0]
+                    elif kind == "page":
+                        self._state.built = _now()
                     elif kind == "extra":
                         self.missing_extra = MissingExtraError(details[0], "This report")
                     else:
@@ -81,17 +83,27 @@ class Builder:
 
     def _finished(self, request: int, error: str, warnings: str) -> None:
         if not error:
-            self._state.built = time.time_ns() // 10**6
+            self._state.built = _now()
         if request == self._latest:
             self._state.error, self._state.warnings, self._state.doing = error, warnings, ""
         else:
             self._state.doing = _STARTING
 
 
+def _now() -> int:
+    return time.time_ns() // 10**6
+
+
 def _work(project: Project, pipe: Connection, notice: str) -> None:
     processes.follow_parent()
     terminal.tolerate_any_letter()
     terminal.observers.append(lambda doing: pipe.send(("doing", doing)))
+
+    def show_first_page() -> None:
+        pipe.send(("page",))
+        terminal.say(notice)
+
+    options = BuildOptions(on_first_page=show_first_page)
     with suppress(EOFError, BrokenPipeError):
         while True:
             request = pipe.recv()
@@ -99,7 +111,7 @@ def _work(project: Project, pipe: Connection, notice: str) -> None:
                 request = pipe.recv()
             error = warnings = ""
             try:
-                warnings = "\n".join(build(project, BuildOptions()).failed)
+                warnings = "\n".join(build(project, options).failed)
             except Exception as cause:  # whatever it was, the next edit may fix it
                 error = explain(cause) if isinstance(cause, FIXABLE) else traceback.format_exc()
                 terminal.complain(error)
