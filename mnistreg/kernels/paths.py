@@ -43,6 +43,8 @@ class Paths(NamedTuple):
     def dense_batches(self, batch_size: int) -> bool:
         """Return whether a batch goes through BLAS. A kernel takes 16 classes at a time."""
         least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
+        if self.n_classes > 8 and batch_size >= 16 and _favours_small_products():
+            least_density = min(least_density, 0.45)
         return self.n_features >= 64 and self.density > least_density and batch_size >= least_size
 
     def at_once(self, batch_size: int, n_runs: int) -> int:

@@ -2,8 +2,8 @@
 
 Iterates are measured a stretch at a time. They come in one of three ways:
 
-- If the updates are cheap, a first pass takes them alone, to time them. The threads then take turns
-  to take a stretch's steps again, and each measures its stretch while the next one goes on.
+- If the updates are cheap, a first pass takes them alone, to time them. After any such pass, the
+  threads take turns to take a stretch's steps again, and each then measures its own.
 - Otherwise one thread takes the steps, a round at a time, and all threads measure them.
 - Without an optimum, the distances are to the last iterate, which must be known first. If the
   updates are costly and the whole run fits in memory, it is kept instead of being taken twice.
@@ -103,7 +103,8 @@ def track(
         followed, measured = descent, _measure_on_threads(measure, f, kept, 0)
     else:
         followed = Descent(f, settings) if descent.step else descent
-        measured = (_take_turns if is_cheap else _follow)(measure, followed, steps)
+        is_timed = followed is not descent and not settings.has_own_rule
+        measured = (_take_turns if is_timed else _follow)(measure, followed, steps)
     pieces, waiting = defaultdict[str, list[Floats]](list), list[Floats]()
     for stretch in chain([measure(np.zeros((1, *f.shape)), -1)], measured):
         if stretch.has_diverged:

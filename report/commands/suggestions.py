@@ -64,7 +64,7 @@ runs = [
 
 # Every batch size gets the same epochs, and its own best step size.
 [studies.equal_work]
-
+{listed}
 # The same search for other budgets and methods. For just one: advise --epochs 5
 [studies.advice]
 epochs = {budgets}
@@ -217,11 +217,12 @@ def _tables(data: Dataset) -> str:
     sizes = [size for size in _powers(10 if n >= 2000 else 4, largest) if n / size <= _MOST_STEPS]
     fewest_epochs = min(_EPOCHS, _round(_EXAMPLES / n))
     runs = [(str(size), max(fewest_epochs, _round(_STEPS * size / n))) for size in sizes]
-    runs.append(('"full"', full_epochs))
+    runs.append(('"full"', min(_STEPS, _round(affordable / 2))))
     wanted = min(_METHOD_EPOCHS, _round(_METHOD_EXAMPLES / n))
     method_epochs = min(wanted, _round(_SHARES[1] * affordable))
     longer = min(wanted, _CANCELLING * method_epochs)
     batch = max(10, _round(n / 1000)) if n >= 50 else 1
+    is_large, listed = full_epochs < _STEPS, [*_powers(8, n / 8)[-2:], "full"]
     return _TABLES.format(
         # About 1/n, as is usual; a small table would otherwise be learnt by heart.
         l2=max(DEFAULT_L2, 10.0 ** -round(math.log10(n))),
@@ -234,9 +235,10 @@ def _tables(data: Dataset) -> str:
         else "",
         lbfgs_epochs=min(full_epochs, _LBFGS_STEPS),
         full_epochs=full_epochs,
-        budgets=[1, 3, 10] if full_epochs < _STEPS else [1, 3, 10, 30],
+        listed=f"batch_sizes = {in_toml(listed)}\n" if is_large else "",
+        budgets=[1, 3, 10] if is_large else [1, 3, 10, 30],
         sizes=in_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
-        fewer_seeds="seeds = 2\n" if full_epochs < _STEPS else "",
+        fewer_seeds="seeds = 2\n" if is_large else "",
     )
 
 
