@@ -12,7 +12,6 @@ from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
 from mnistreg.data.coding import Coding
 from mnistreg.settings import LastBatch, Problem
-from mnistreg.tracking.dense import exact_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +52,12 @@ SERIES = {
 def rounding_error(objective: float) -> float:
     """Return how much of a difference between values of f near this one can be rounding."""
     return ROUNDING * (1 + objective)
+
+
+def exact_scores(x: Numbers, weights: Floats, bias: Floats) -> Floats:
+    """Return x W' + b. Unlike in a matrix product, classes with equal weights are sure to tie."""
+    x, weights = np.ascontiguousarray(x, float), np.ascontiguousarray(weights)
+    return np.asarray(np.vecdot(x[:, None], weights) + bias)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

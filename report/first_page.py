@@ -6,8 +6,7 @@ from typing import NamedTuple
 from .config.planning import PlannedRun, by_experiment, first_experiment, is_published
 from .studies.search.keys import Searches
 from .studies.study import StudyKeys
-
-_CHAPTERS = "summary", "gradient-descent", "sgd", "batch-size", "equal-work"
+from .text.chapters import ON_FIRST_PAGE
 
 
 class FirstPage(NamedTuple):
@@ -42,6 +41,6 @@ def plan(
     return FirstPage(
         needed,
         [run for run in planned if run.experiment not in later],
-        [name for name in chapters if name in _CHAPTERS],
-        [name for name in chapters if name not in _CHAPTERS and will_appear.get(name, True)],
+        [name for name in chapters if name in ON_FIRST_PAGE],
+        [name for name in chapters if name not in ON_FIRST_PAGE and will_appear.get(name, True)],
     )

@@ -27,6 +27,23 @@ def plain(theta, gradient, batches):
         theta = theta - step_size * gradient(theta, batch)
         yield theta
 """
+# This rule waits for a file `go`, and fails if that says so. Its experiment has a later chapter.
+GATED_RULE = """
+import pathlib, time
+def gated(theta, gradient, batches):
+    while not (gate := pathlib.Path({folder!r}, "go")).exists():
+        time.sleep(0.02)
+    assert gate.read_text() != "fail"
+    for batch, step_size in batches:
+        theta = theta - step_size * gradient(theta, batch)
+        yield theta
+"""
+GATED = """
+[experiments.methods]
+batch_size = 30
+step_size = 0.3
+method = ["sgd", "rules.py:gated"]
+"""
 
 
 @dataclass

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.kernels import threads
+from mnistreg.results import exact_scores
 
 STACKED = 512  # classes of several models that share one product
 _BLOCK = 512  # examples whose scores stay in the cache
@@ -33,13 +34,6 @@ def margin_error(terms: Ints | int, squares: Floats) -> Floats:
     The last factor covers second-order terms up to m = 10**6.
     """
     return np.where(terms < 10**6, 2 * (terms + 4) * 2.0**-24 * np.sqrt(squares + 1) * 1.1, np.inf)
-
-
-@threads.one_blas_thread()
-def exact_scores(x: Numbers, weights: Floats, bias: Floats) -> Floats:
-    """Return x W' + b. Unlike in a matrix product, classes with equal weights are sure to tie."""
-    x, weights = np.ascontiguousarray(x, float), np.ascontiguousarray(weights)
-    return np.asarray(np.vecdot(x[:, None], weights) + bias)
 
 
 class DenseScorer:

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
-
 from mnistreg import Dataset, Settings
+from mnistreg.kernels.paths import paths_for
 from mnistreg.method_traits import traits_of
 
 from ..config.planning import PlannedRun
@@ -25,6 +24,7 @@ _TRUST = 10  # seconds of work, after which the pace so far counts as much as th
 _TERM = 0.29e-9  # seconds in a gradient for one non-zero feature and one class
 _EXAMPLE = 50e-9  # the other seconds in a gradient for one example
 _FULL_PASS = 0.4  # a full pass takes this share of the time of its examples one by one
+_IN_BLAS = 0.4  # and a dense batch this share
 _SCORE, _STEP = 3.5e-12, 3e-6  # seconds of tracking for each term of the test scores, and each step
 _OBJECTIVES = 25  # measuring a run's objective costs so many full passes, on both cores
 _TRIALS = 4.6  # "auto" tries so many step sizes on average
@@ -92,20 +92,24 @@ class Forecast:
 class Costs:
     def __init__(self, data: Dataset) -> None:
         self.data = data
-        some = data.train_x[:: math.ceil(len(data.train_y) / 1000)]
-        non_zero = np.count_nonzero(some) / len(some)
+        self._paths = paths_for(data)
+        non_zero = self._paths.density * data.n_features
         padded_classes = 4 * math.ceil(data.n_classes / 4)  # the kernels take four at a time
-        self.example = _TERM * non_zero * padded_classes + _EXAMPLE  # on one core
+        self._row = _TERM * non_zero * padded_classes + _EXAMPLE
         self._score = _SCORE * non_zero * data.n_classes
+
+    def example(self, batch_size: int) -> float:
+        """Return the seconds of one example's gradient in such a batch, on one core."""
+        return self._row * (_IN_BLAS if self._paths.dense_batches(batch_size) else 1)
 
     def full_pass(self, n: int) -> float:
         """Return the seconds of a full gradient over `n` examples, on one core."""
-        return _FULL_PASS * n * self.example
+        return _FULL_PASS * n * self._row
 
     def updates(self, settings: Settings) -> float:
         """Return the seconds of a run's updates, on one core."""
-        n = settings.n_train(self.data)
-        epoch = self.full_pass(n) if settings.is_full_batch(n) else n * self.example
+        size = settings.batch(n := settings.n_train(self.data))
+        epoch = self.full_pass(n) if settings.is_full_batch(n) else n * self.example(size)
         return settings.epochs * epoch * (1.5 if traits_of(settings.method).costs_double else 1)
 
     def tracking(self, n_test: int) -> float:

@@ -14,9 +14,9 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from ..support.errors import InputError, some_of
 from ..support.files import file_digest, locked, remove, write_whole
+from ..support.outcome import FIRST_PAGE
 
 PRIVATE = ".mnistreg"
-FIRST_PAGE = 'id="mnistreg-first-page"'  # marks a page whose other chapters are still to come
 _PAGES = "index.html", "report.md", "explore.html"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 PAGES = "Pages"  # the title of a build's last stage
+FIRST_PAGE = 'id="mnistreg-first-page"'  # marks a page whose other chapters are still to come
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from ..wording.engine import cause_of
 from ..wording.words import Words
 from .latex import delimiters
 
-_RUNS = ["gradient-descent", "sgd", "batch-size", "noise-floor"]
-_FIRST = ["summary", *_RUNS, "equal-work", "why-this-size", "arrival"]
+_RUNS = ["gradient-descent", "sgd", "batch-size"]
+ON_FIRST_PAGE = ["summary", *_RUNS, "equal-work"]
+_FIRST = ["summary", *_RUNS, "noise-floor", "equal-work", "why-this-size", "arrival"]
 _ASIDE = ["scaling", "replication", "published-runs"]
 _LAST = ["conclusion", "method", "optimum", "errors", *_ASIDE, "details", "appendix"]
 BUILT_IN = [*_FIRST, *_LAST]
@@ -137,6 +138,9 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
             continue
         if not _is_included(path, files):
             yield f"{path} is not in the report. {fix}"
+    if "why-this-size" in config.without_chapters and config.chapters is None:
+        for study in sorted({"advice", "flattening"} & config.study_tables().keys()):
+            yield f"[studies.{study}] is not shown. Take why-this-size out of without_chapters."
     extra, page = own / "extra.css", project.output / "index.html"
     if extra.is_file() and b"extra.css" not in page.read_bytes():
         yield f"{extra} is not in the report. Link to it in your layout.html."

@@ -10,8 +10,8 @@ from ..config.planning import slug
 from ..config.schema import Config
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
-from ..site.folder import FIRST_PAGE
 from ..support.errors import InputError
+from ..support.outcome import FIRST_PAGE
 from ..support.project import Project
 from ..wording import formats
 from ..wording.words import Words

@@ -20,7 +20,8 @@ def test_init_writes_three_files_and_its_chapter_builds(folder):
     new = folder.path / "new"
     assert command("init", new).status == 0
     assert files_in(new) == [".gitignore", "report.toml", "templates/en/discussion.md"]
-    assert (new / "report.toml").read_bytes() == (ROOT / "report.toml").read_bytes()
+    assert command("init", folder.path / "full", "--full").status == 0
+    assert (folder.path / "full/report.toml").read_bytes() == (ROOT / "report.toml").read_bytes()
     folder.write(MINE, (new / "templates/en/discussion.md").read_text("utf-8"))
     folder.build("--strict")
     assert "Figure 1 shows it for “main”" in folder.text()

@@ -58,7 +58,7 @@ def expected(study: Keys, costs: Costs) -> dict[str, float]:
     examples = [design.settling_steps(costs.data, 1, ratio, problem.l2) for ratio in ratios]
     return {
         _CURVATURE: _LIKELY_PASSES * costs.full_pass(problem.n_train(costs.data)) / 2,
-        _TITLE: (examples[0] + sum(examples)) * costs.example,  # two runs each, on two cores
+        _TITLE: (examples[0] + sum(examples)) * costs.example(1),  # two runs each, two cores
     }
 
 

@@ -77,7 +77,7 @@ def _search_seconds(study: Keys, costs: Costs) -> dict[int, float]:
     n = total - study.held_out(total)
 
     def seconds(size: int) -> float:
-        step = costs.full_pass(n) if size == n else size * costs.example
+        step = costs.full_pass(n) if size == n else size * costs.example(size)
         steps = max(_LIKELY_EXAMPLES / size, _LIKELY_STEPS)
         return _LIKELY_RUNS * steps * (step / 2 + costs.tracking(total - n))
 

@@ -9,7 +9,7 @@ from tools import program
 
 from report.commands import publish
 from report.site.folder import Site
-from report.support.outcome import Outcome
+from report.support.outcome import FIRST_PAGE, Outcome
 
 
 def git(where, *arguments):
@@ -49,6 +49,17 @@ def remote(folder, tmp_path):
     ):
         git(folder.path, *line.split())
     return tmp_path / "remote.git"
+
+
+def test_a_first_page_that_a_preview_writes_meanwhile_is_not_pushed(folder, remote, monkeypatch):
+    def build(project, options):
+        Site(project.output, {}).write([("index.html", f"<div {FIRST_PAGE}>".encode())])
+        return Outcome(data="", table=[], warnings=[], failed=[])
+
+    monkeypatch.setattr(publish, "build", build)
+    said = folder.run("publish")
+    assert said.status == 2 and "has just put its first page" in said.err
+    assert "gh-pages" not in git(remote, "branch")
 
 
 def test_the_site_is_published_with_its_history_and_domain(folder, remote, tmp_path):

@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from folders import BRIEF, MINE, ONE_RUN, Folder
+from folders import BRIEF, GATED, GATED_RULE, MINE, ONE_RUN, Folder
 from playwright.sync_api import expect
 from problems import blobs
 
@@ -74,6 +74,18 @@ def test_an_error_leaves_the_last_good_site(preview):
     expect(preview.error).to_have_count(0)
     expect(preview.page.locator("#build-warnings")).to_contain_text("gone.html leads nowhere")
     assert not any(b"build-error" in content for content in folder.site().values())
+
+
+def test_a_new_answer_is_shown_before_the_other_chapters(preview):
+    folder, main = preview.folder, preview.page.locator("main")
+    preview.edit()
+    folder.write("rules.py", GATED_RULE.format(folder=str(folder.path)))
+    folder.settings(ONE_RUN + "epochs = 3\n" + GATED, top='chapters = ["sgd", "arrival"]')
+    expect(main).to_contain_text("Still to come: what it takes to arrive.", **SLOW)
+    expect(main).to_contain_text("makes 3 passes")
+    folder.write("go", "")
+    expect(main).to_contain_text("What it takes to arrive", **SLOW)
+    expect(main).not_to_contain_text("Still to come")
 
 
 def test_a_tab_follows_an_edition_that_is_removed_and_restored(preview):

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 import numpy as np
 import pandas as pd
 import pytest
-from folders import command
+from folders import MINE, command
 from sklearn import datasets
 from stages import Computed
 
@@ -34,7 +34,7 @@ UNCLEAR = {
 def test_init_writes_settings_that_learn(folder):
     WINE.to_csv(folder.path / "wine.csv")
     folder.config.unlink()
-    said = command("init", folder.path, "--data", folder.path / "wine.csv")
+    said = command("init", folder.path, "--full", "--data", folder.path / "wine.csv")
     assert "label column: label" in said.out and "the unnamed first column" in said.out
     text = folder.config.read_text(encoding="utf-8")
     config = read(folder.config, SCHEMA)
@@ -50,7 +50,7 @@ def test_init_writes_settings_that_learn(folder):
 def test_every_run_that_init_suggests_learns_a_public_table(folder, name):
     getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(folder.path / "t.csv")
     folder.config.unlink()
-    command("init", folder.path, "--data", folder.path / "t.csv")
+    command("init", folder.path, "--full", "--data", folder.path / "t.csv")
     text = folder.config.read_text(encoding="utf-8")
     config = read(folder.config, SCHEMA)
     assert studies.plan(folder.path, config, data.load(folder.path, config.data))[1] == []
@@ -83,7 +83,7 @@ def test_a_second_source_is_not_taken_in_silence(tmp_path):
 
 
 def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):
-    said = command("init", tmp_path, "--data", "mnist")
+    said = command("init", tmp_path, "--full", "--data", "mnist")
     settings = tomllib.loads((tmp_path / "report.toml").read_text("utf-8"))
     main, arrival = (settings["experiments"][name] for name in ("main", "arrival"))
     assert [run["batch_size"] for run in main["runs"]] == [1, 10, 100, 1000, "full"]
@@ -92,6 +92,43 @@ def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):
     sizes = [1, 4, 16, 64, 256, 1024, "full"]
     assert settings["studies"]["scaling"] == {"batch_sizes": sizes, "seeds": 2}
     assert re.search(r"the first report takes about \d+ s", said.out)
+
+
+@pytest.mark.parametrize("own_data", [False, True])
+def test_init_writes_the_assignment_and_full_adds_the_rest(folder, tmp_path, own_data):
+    flags = ["--data", folder.path / "data.npz"] if own_data else []
+    assert command("init", tmp_path / "brief", *flags).status == 0
+    assert command("init", tmp_path / "full", "--full", *flags).status == 0
+    brief, full = (
+        tomllib.loads((tmp_path / name / "report.toml").read_text("utf-8"))
+        for name in ("brief", "full")
+    )
+    assert set(full["studies"]) == set(SCHEMA().studies.model_dump())
+    assert "arrival" in full["experiments"] and full["languages"] == ["en", "zh"]
+    assert "without_chapters" not in full and brief.pop("without_chapters")
+    assert brief == full | {
+        "languages": ["en"],
+        "experiments": {"main": full["experiments"]["main"]},
+        "studies": {"equal_work": full["studies"]["equal_work"]},
+    }
+    assert "overwrites nothing" in command("init", tmp_path / "brief", "--full").err
+
+
+def test_the_assignment_prints_on_about_eight_pages_and_takes_new_chapters(folder):
+    datasets.load_wine(as_frame=True).frame.to_csv(folder.path / "t.csv")
+    folder.config.unlink()
+    command("init", folder.path, "--data", folder.path / "t.csv")
+    folder.write(MINE, "## My own\n\nText.")
+    said = folder.build("--set", "pdf=true", "--set", "studies.flattening.directions=[1]")
+    assert "[studies.flattening] is not shown" in said.err
+    page = (folder.output / "index.html").read_text("utf-8")
+    assert re.findall(r'id="chapter-([a-z-]*[a-z])"', page) == [
+        "summary", "gradient-descent", "sgd", "batch-size", "equal-work", "discussion", "mine",
+        "conclusion", "method", "optimum",
+    ]  # fmt: skip
+    pages = re.findall(rb"/Type\s*/Page\b", (folder.output / "report.pdf").read_bytes())
+    assert 7 <= len(pages) <= 9
+    folder.refused("without_chapters lists 'erors'", flags=["--set", "without_chapters=erors"])
 
 
 def test_init_copies_what_it_reads_and_no_more(folder, tmp_path, monkeypatch):
