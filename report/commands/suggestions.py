@@ -25,7 +25,8 @@ from .publish import MAX_BYTES
 
 _STEPS = 500  # at least, in a run
 _EPOCHS, _EXAMPLES = 50, 20_000  # a run has at least the less of these two
-_MOST_STEPS = 200_000  # of one epoch, for the smallest batch
+_MOST_STEPS, _MOST_COSTLY_STEPS = 200_000, 20_000  # of an epoch; the second is for large data
+_FEWEST_FULL_STEPS = 20
 _WORK = 8e10  # multiplications in a run of full batches
 _SHARES = 0.1, 0.05  # of those epochs: for a main run of other batches, and for a method's run
 _CANCELLING = 2  # times as many for the methods that cancel noise, which pay off only later
@@ -214,15 +215,18 @@ def _tables(data: Dataset) -> str:
     affordable = _round(_WORK / (n * data.n_features * data.n_classes))  # epochs
     full_epochs = min(_STEPS, affordable)
     largest = min(n / 3, _SHARES[0] * affordable * n / _STEPS)
-    sizes = [size for size in _powers(10 if n >= 2000 else 4, largest) if n / size <= _MOST_STEPS]
+    is_large = full_epochs < _STEPS
+    smallest = n / (_MOST_COSTLY_STEPS if is_large else _MOST_STEPS)
+    powers = _powers(10 if n >= 2000 else 4, max(largest, 10 * smallest))
+    sizes = [size for size in powers if size >= smallest]
     fewest_epochs = min(_EPOCHS, _round(_EXAMPLES / n))
     runs = [(str(size), max(fewest_epochs, _round(_STEPS * size / n))) for size in sizes]
-    runs.append(('"full"', min(_STEPS, _round(affordable / 2))))
+    runs.append(('"full"', min(_STEPS, max(_FEWEST_FULL_STEPS, _round(affordable / 2)))))
     wanted = min(_METHOD_EPOCHS, _round(_METHOD_EXAMPLES / n))
     method_epochs = min(wanted, _round(_SHARES[1] * affordable))
     longer = min(wanted, _CANCELLING * method_epochs)
     batch = max(10, _round(n / 1000)) if n >= 50 else 1
-    is_large, listed = full_epochs < _STEPS, [*_powers(8, n / 8)[-2:], "full"]
+    listed = [*_powers(8, n / 8)[-2:], "full"]
     return _TABLES.format(
         # About 1/n, as is usual; a small table would otherwise be learnt by heart.
         l2=max(DEFAULT_L2, 10.0 ** -round(math.log10(n))),

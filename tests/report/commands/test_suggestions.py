@@ -86,7 +86,8 @@ def test_large_data_gets_what_it_can_afford_and_is_told_the_time(tmp_path):
     said = command("init", tmp_path, "--full", "--data", "mnist")
     settings = tomllib.loads((tmp_path / "report.toml").read_text("utf-8"))
     main, arrival = (settings["experiments"][name] for name in ("main", "arrival"))
-    assert [run["batch_size"] for run in main["runs"]] == [1, 10, 100, 1000, "full"]
+    assert [run["batch_size"] for run in main["runs"]] == [10, 100, 1000, "full"]
+    assert settings["studies"]["equal_work"] == {"batch_sizes": [512, 4096, "full"]}
     epochs = [run.get("epochs", arrival["epochs"]) for run in arrival["runs"]]
     assert epochs == [200, 200, 10, 10, 10, 20]
     sizes = [1, 4, 16, 64, 256, 1024, "full"]
