@@ -11,7 +11,7 @@ from numba.extending import get_cython_function_address, intrinsic
 
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.internals import helper, on_stack
-from mnistreg.kernels.layout import Examples, affine, look_ahead, scatter
+from mnistreg.kernels.layout import LOWER, UPPER, WHOLE, Examples, affine, look_ahead, scatter
 from mnistreg.kernels.vectors import FOUR, INDEX, call, load, store
 
 _GEMM = "mnistreg_dgemm"
@@ -46,21 +46,31 @@ def _gemm(_: Any, how: Any, shape: Any, a: Any, b: Any, keep: Any, out: Any) -> 
 
 
 @helper
+def _parts(examples: Examples, size: int) -> range:
+    """Go through a batch once for each half of the features, whose weights stay in the cache."""
+    is_halved = size >= 16 and len(examples.rows.middles) > 0
+    return range(UPPER, LOWER + 1) if is_halved else range(WHOLE, WHOLE + 1)
+
+
+@helper
 def score(examples: Examples, order: Ints, size: int, theta: Floats, out: Floats) -> None:
     """Write the scores of the first `size` examples of `order` to the rows of `out`."""
     rows, inputs, most = examples.rows, examples.inputs, examples.at_once
-    for place in range(size):
-        look_ahead(rows, order, place)
-        if most:
+    if most:
+        for place in range(size):
+            look_ahead(rows, order, place)
             values, row = rows.values[rows.starts[order[place]] :], inputs[place]
             for j in range(len(row) - 1):
                 row[j] = examples.gain * values[j]
-        else:
-            affine(examples, order[place], theta, out[place])
-    if most:
         for first in range(0, size, most):
             shape = min(most, size - first), len(theta), examples.n_runs * examples.n_classes
             _gemm(_PLAIN, shape, inputs[first:], theta, 0.0, out[first:])
+    else:
+        for part in _parts(examples, size):
+            for place in range(size):
+                if part != LOWER:
+                    look_ahead(rows, order, place)
+                affine(examples, order[place], part, theta, out[place])
 
 
 @helper
@@ -77,5 +87,6 @@ def add_outers(examples: Examples, batch: Ints, table: Floats, times: Any, vecto
             shape = len(table), min(most, len(batch) - first), examples.n_runs * examples.n_classes
             _gemm(_TRANSPOSED, shape, examples.inputs[first:], vectors[first:], 1.0, table)
     else:
-        for place in range(len(batch)):
-            scatter(examples, batch[place], table, times, vectors[place])
+        for part in _parts(examples, len(batch)):
+            for place in range(len(batch)):
+                scatter(examples, batch[place], part, table, times, vectors[place])

@@ -21,7 +21,7 @@ import numpy as np
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.kernels.internals import helper, kernel, summing_kernel
-from mnistreg.kernels.layout import Examples, Rows, affine, gather, look_ahead
+from mnistreg.kernels.layout import WHOLE, Examples, Rows, affine, gather, look_ahead
 from mnistreg.kernels.vectors import (
     FOUR,
     Lanes,
@@ -273,7 +273,7 @@ def tally_exactly(examples: Examples, theta: Floats, scores: Floats) -> int:
 
 @helper
 def _is_right(examples: Examples, i: int, theta: Floats, scores: Floats) -> bool:
-    affine(examples, i, theta, scores)
+    affine(examples, i, WHOLE, theta, scores)
     best = 0
     for k in range(1, examples.n_classes):
         if scores[k] > scores[best]:  # strictly: the lowest class wins a tie

@@ -18,6 +18,8 @@ from mnistreg.kernels.internals import helper
 from mnistreg.kernels.vectors import Lanes, load, muladd, prefetch, store, zeros
 
 CACHE_LINE = 64
+UPPER, LOWER, WHOLE = range(3)  # the parts of a row
+_AHEAD = 3  # examples
 
 
 class Rows(NamedTuple):
@@ -30,7 +32,7 @@ class Rows(NamedTuple):
     columns: Numbers
     values: Numbers
     labels: Ints
-    is_dense: bool
+    middles: Ints  # where each row's second half of the features starts; empty for dense rows
 
 
 class Examples(NamedTuple):
@@ -87,15 +89,15 @@ def _places(x: Numbers) -> Numbers:
     return np.arange(x.shape[1], dtype=np.uint16 if x.shape[1] < 2**15 - 1 else np.uint32)
 
 
-def _rows(starts: Ints, columns: Numbers, values: Numbers, y: Ints, is_dense: bool) -> Rows:
+def _rows(starts: Ints, columns: Numbers, values: Numbers, y: Ints, middles: Ints) -> Rows:
     values.flags.writeable = False  # as the user's may be, since Numba compiles for each case
-    return Rows(starts, columns, values, np.array(y, np.int64), is_dense)
+    return Rows(starts, columns, values, np.array(y, np.int64), middles)
 
 
 def dense_rows(x: Numbers, y: Ints) -> Rows:
     """Return the examples as dense rows, if possible without a copy."""
     values = np.ascontiguousarray(x, storage_type(x)).ravel()
-    return _rows(x.shape[1] * np.arange(len(x) + 1), _places(x), values, y, True)
+    return _rows(x.shape[1] * np.arange(len(x) + 1), _places(x), values, y, np.arange(0))
 
 
 def compress(x: Numbers, y: Ints) -> Rows:
@@ -106,28 +108,30 @@ def compress(x: Numbers, y: Ints) -> Rows:
     starts = np.append(0, np.cumsum(np.concatenate(counts), dtype=np.int64))
     places = _places(x)
     columns, values = np.empty(starts[-1], places.dtype), np.empty(starts[-1], storage_type(x))
-    places = np.tile(places, min(size, len(x)))
+    places, middles = np.tile(places, min(size, len(x))), np.empty(len(x), np.int64)
 
     def fill(piece: slice) -> None:
         nonzero = np.flatnonzero(x[piece] != 0)
         span = slice(starts[piece.start], starts[piece.start] + len(nonzero))
         columns[span], values[span] = places.take(nonzero), x[piece].take(nonzero)
+        halfway = x.shape[1] * np.arange(len(middles[piece])) + x.shape[1] // 2
+        middles[piece] = span.start + np.searchsorted(nonzero, halfway)
 
     threads.spread(fill, pieces)
-    return _rows(starts, columns, values, y, False)
+    return _rows(starts, columns, values, y, middles)
 
 
 @helper
-def _row(rows: Rows, i: int) -> tuple[Numbers, Numbers]:
-    """Return the columns and the values of row i."""
-    start, stop = rows.starts[i], rows.starts[i + 1]
-    return rows.columns[0 if rows.is_dense else start :], rows.values[start:stop]
+def _row(rows: Rows, i: int, part: int) -> tuple[Numbers, Numbers]:
+    """Return the columns and the values of a part of row i. A dense row has no halves."""
+    start = rows.middles[i] if part == LOWER else rows.starts[i]
+    stop = rows.middles[i] if part == UPPER else rows.starts[i + 1]
+    return rows.columns[start if len(rows.middles) else 0 :], rows.values[start:stop]
 
 
 @helper
-def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
-    """Return one vector of `gain * x_i @ table[:-1] + table[-1]`, from column `first` on."""
-    width, (columns, values) = table.shape[1], _row(rows, i)
+def _dot(row: tuple[Numbers, Numbers], table: Numbers, first: int, lanes: Lanes) -> Any:
+    width, (columns, values) = table.shape[1], row
     # Unsigned, or Numba would allow for an index from the end.
     at, stop, one = np.uint64(0), np.uint64(len(values)), np.uint64(1)
     even = odd = zeros(table, lanes)  # two sums hide the latency of one
@@ -138,24 +142,38 @@ def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: L
         at += one
     if at < stop:
         even = muladd(values[at], load(table, columns[at] * width + first, lanes), even)
-    return muladd(gain, even + odd, load(table, table.size - width + first, lanes))
+    return even + odd
 
 
 @helper
-def affine(examples: Examples, i: int, theta: Floats, out: Floats) -> None:
-    """Write example i's scores, `[gain * x_i, 1] @ theta`, to `out`."""
-    for first in range(0, len(out), len(examples.lanes)):
-        store(out, first, gather(examples.rows, i, theta, first, examples.gain, examples.lanes))
+def gather(rows: Rows, i: int, table: Numbers, first: int, gain: float, lanes: Lanes) -> Any:
+    """Return a vector of `gain * x_i @ table[:-1] + table[-1]`, for sparse rows, from `first`."""
+    start, bias = rows.starts[i], load(table, table.size - table.shape[1] + first, lanes)
+    row = rows.columns[start:], rows.values[start : rows.starts[i + 1]]
+    return muladd(gain, _dot(row, table, first, lanes), bias)
 
 
 @helper
-def scatter(examples: Examples, i: int, table: Floats, times: Any, residual: Floats) -> None:
-    """Add `outer([gain * x_i, 1], times * residual)` to `table`."""
-    rows, gain, lanes = examples.rows, examples.gain, examples.lanes
-    width, (columns, values) = table.shape[1], _row(rows, i)
+def affine(examples: Examples, i: int, part: int, theta: Floats, out: Floats) -> None:
+    """Write example i's scores, `[gain * x_i, 1] @ theta`, to `out`. A lower half adds to them."""
+    row, lanes = _row(examples.rows, i, part), examples.lanes
+    so_far = out if part == LOWER else theta[-1]
+    for first in range(0, len(out), len(lanes)):
+        terms = _dot(row, theta, first, lanes)
+        store(out, first, muladd(examples.gain, terms, load(so_far, first, lanes)))
+
+
+@helper
+def scatter(
+    examples: Examples, i: int, part: int, table: Floats, times: Any, residual: Floats
+) -> None:
+    """Add `outer([gain * x_i, 1], times * residual)` to `table`. A lower half leaves out the 1."""
+    gain, lanes = examples.gain, examples.lanes
+    width, (columns, values) = table.shape[1], _row(examples.rows, i, part)
     for first in range(0, width, len(lanes)):
         vector, bias = load(residual, first, lanes), table.size - width + first
-        store(table, bias, muladd(times, vector, load(table, bias, lanes)))
+        if part != LOWER:
+            store(table, bias, muladd(times, vector, load(table, bias, lanes)))
         vector = times * gain * vector
         for at in range(np.uint64(len(values))):
             row = columns[at] * width + first
@@ -164,12 +182,13 @@ def scatter(examples: Examples, i: int, table: Floats, times: Any, residual: Flo
 
 @helper
 def look_ahead(rows: Rows, order: Ints, place: int) -> None:
-    """Prefetch the row after `order[place]`, which the CPU cannot guess in a shuffled epoch."""
-    if place + 2 < len(order):
-        prefetch(rows.starts, order[place + 2])
-        prefetch(rows.labels, order[place + 2])
-        i = order[place + 1]
+    """Prefetch a row soon after `order[place]`, which the CPU cannot guess in a shuffled epoch."""
+    if place + 2 * _AHEAD < len(order):
+        later, i = order[place + 2 * _AHEAD], order[place + _AHEAD]
+        prefetch(rows.starts, later)
+        prefetch(rows.middles, later)
+        prefetch(rows.labels, later)
         stride = CACHE_LINE // max(rows.values.itemsize, rows.columns.itemsize)
         for at in range(rows.starts[i], rows.starts[i + 1], stride):
             prefetch(rows.values, at)
-            prefetch(rows.columns, 0 if rows.is_dense else at)
+            prefetch(rows.columns, at if len(rows.middles) else 0)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from mnistreg.arrays import Floats, Ints
 from mnistreg.kernels.batches import add_outers, score
 from mnistreg.kernels.internals import helper, kernel
-from mnistreg.kernels.layout import Examples, scatter
+from mnistreg.kernels.layout import WHOLE, Examples, scatter
 from mnistreg.kernels.steps import Steps, add_scaled, prefetch_row, scale, to_residuals
 from mnistreg.kernels.vectors import (
     FOUR,
@@ -179,7 +179,9 @@ def _add_to_stored(
         for which in range(2):  # a loop, so that `scatter` is compiled once
             times = to_v if which else to_u
             if not _is_zero(times):
-                scatter(examples, i, arrays.stored[which], inverse * times, arrays.changes[place])
+                scatter(
+                    examples, i, WHOLE, arrays.stored[which], inverse * times, arrays.changes[place]
+                )
 
 
 @helper

@@ -1,8 +1,7 @@
 """This module chooses, for each kind of work, between BLAS and the kernels that skip zeros.
 
-The choice rests on the data's density and shape, the batch size and the kind of BLAS. Nothing is
-timed, so no result depends on the machine's load. Full passes have no choice, as `panels` beats
-BLAS even on dense data.
+The choice rests on the data's density and shape, and on the batch size. Nothing is timed, so no
+result depends on the machine's load. Full passes have no choice: `panels` beats BLAS on dense data.
 """
 
 from functools import cache
@@ -43,14 +42,8 @@ class Paths(NamedTuple):
 
     def dense_batches(self, batch_size: int) -> bool:
         """Return whether a batch goes through BLAS. A kernel takes 16 classes at a time."""
-        if self.n_features < 64:
-            return False
-        if self.n_classes > 16:
-            return self.density > 0.3 and batch_size >= 4
-        if self.density > 0.7:
-            return batch_size >= 8
-        is_close = self.density > 0.45 and self.n_classes > 8 and batch_size >= 16
-        return is_close and _favours_small_products()
+        least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
+        return self.n_features >= 64 and self.density > least_density and batch_size >= least_size
 
     def at_once(self, batch_size: int, n_runs: int) -> int:
         """Return how many examples of a batch share one product, or 0 if they go row by row."""
