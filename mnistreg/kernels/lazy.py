@@ -179,9 +179,8 @@ def _add_to_stored(
         for which in range(2):  # a loop, so that `scatter` is compiled once
             times = to_v if which else to_u
             if not _is_zero(times):
-                scatter(
-                    examples, i, WHOLE, arrays.stored[which], inverse * times, arrays.changes[place]
-                )
+                stored, change = arrays.stored[which], arrays.changes[place]
+                scatter(examples, i, WHOLE, stored, inverse * times, change)
 
 
 @helper
