@@ -13,6 +13,7 @@ from mnistreg.results import exact_scores
 
 STACKED = 512  # classes of several models that share one product
 _BLOCK = 512  # examples whose scores stay in the cache
+_MARGINS = 2**21  # held at once
 _WORTH_A_THREAD = 2**24  # multiplications
 
 
@@ -54,7 +55,7 @@ class DenseScorer:
 
     def count(self, history: Floats, norm: float = 0.0, needed: int = 0) -> Ints:
         """Return the right answers of each iterate. It needs no `norm`, and never stops early."""
-        count = max(1, STACKED // self._n_classes)
+        count = max(1, min(STACKED // self._n_classes, _MARGINS // self.size))
         counts = np.zeros(len(history), int)
         for first in range(0, len(history), count):
             counts[first:][:count] = self.is_right(history[first:][:count]).sum(axis=1)

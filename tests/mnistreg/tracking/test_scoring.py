@@ -1,5 +1,7 @@
 """These tests aim at the weak points of the bounds and of float32."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -76,6 +78,16 @@ def test_many_images_or_very_many_features(scorer, rng, images, features):
     history = rng.normal(size=(5, features + 1, 3))
     found = count(scorer, x, y, history)
     assert found.tolist() == [np.sum(scores(x, t).argmax(1) == y) for t in history]
+
+
+def test_a_large_test_set_is_scored_in_bounded_memory(rng):
+    x, y = rng.normal(size=(100_000, 2)), rng.integers(2, size=100_000)
+    history = rng.normal(size=(STRETCH, 3, 2))
+    tracemalloc.start()
+    count(DenseScorer, x, y, history)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * STRETCH * len(y)  # half of what all margins would take
 
 
 @pytest.mark.parametrize("quantile", [0.5, 0.99, 1])
