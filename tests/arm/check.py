@@ -14,6 +14,7 @@ from mnistreg.kernels.internals import processor
 from mnistreg.method_traits import METHODS
 from mnistreg.methods.descent import Pack
 from mnistreg.objective import Objective
+from mnistreg.tracking.scoring import Scorer
 
 # Together these cover every type of value, both signs, and one vector of classes or several.
 CLASSES = {"bytes": 10, "float32": 17, "float64": 3}
@@ -28,6 +29,8 @@ def check_optimum(data):
     f, v = Objective(data, optimum.problem), np.cos(np.outer(y + x[:, 0], range(data.n_classes)))
     v -= v.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(f.unpack(f.mean_outer(v))[0], v.T @ x / len(y), atol=1e-13)
+    scorer = Scorer(data.test_x, data.test_y, data.n_classes, optimum.pixel_scale)
+    assert scorer.accuracy(f.pack(optimum.weights, optimum.bias)) == optimum.test_accuracy
     return optimum
 
 
