@@ -20,7 +20,7 @@ _SMALL_PRODUCT = 10**6  # multiplications
 
 
 class Paths(NamedTuple):
-    """Paths says which work on some data goes through BLAS."""
+    """Paths says, for some data, which work goes through BLAS, NumPy or several threads."""
 
     n_features: int
     n_classes: int
@@ -40,8 +40,14 @@ class Paths(NamedTuple):
         terms = self.density * self.n_features * self.n_classes
         return int(min(max(2**21 / (terms + 1), 250), 1024))
 
+    @property
+    def least_threaded(self) -> int:
+        """Return the size from which a batch is shared between threads."""
+        return 2 * self.block
+
     def dense_batches(self, batch_size: int) -> bool:
-        """Return whether a batch goes through BLAS. A kernel takes 16 classes at a time."""
+        """Return whether a batch goes through BLAS, and not row by row."""
+        # Beyond 16 classes, going row by row reads each row several times.
         least_density, least_size = (0.3, 4) if self.n_classes > 16 else (0.7, 8)
         return self.n_features >= 64 and self.density > least_density and batch_size >= least_size
 

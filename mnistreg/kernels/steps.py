@@ -85,7 +85,7 @@ def to_residuals(examples: Examples, i: int, times: Any, scores: Floats) -> None
 def add_gradients(
     examples: Examples, batch: Ints, theta: Floats, table: Floats, renew: bool, out: Floats
 ) -> None:
-    """Add the batch's gradients, without the penalty, to `out`. It may outgrow the buffers.
+    """Add the batch's gradients, without the penalty, to `out`, a buffer's length at a time.
 
     `table` may hold an earlier residual for each example, which is then subtracted from the new
     one. With `renew`, the new one takes its place.

@@ -96,7 +96,7 @@ class Gradient:
         table[:, :classes] = theta.T
         if self._is_all(rows):
             return f.gradient(table)[:, :classes].T.copy()
-        if len(rows) >= 2 * f.paths.block:
+        if len(rows) >= f.paths.least_threaded:
             return f.batch_gradient(table, rows)[:, :classes].T.copy()
         self._sum.fill(0)
         add_gradients(self._buffers(len(rows)), rows, table, NO_TABLE, False, self._sum)

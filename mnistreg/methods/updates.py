@@ -45,11 +45,11 @@ class Updates(ABC):
         self._lay_out()
 
     def _lay_out(self) -> None:
-        """Lay the examples out. That is no part of a step, so it is done before any is timed."""
+        """Lay the examples out for this batch size, so that no step has to."""
         if self.is_swept:
             _ = self.f.sweeper
         else:
-            self.buffers = self.f.examples(min(self.batch_size, 2 * self.f.paths.block))
+            self.buffers = self.f.examples(min(self.batch_size, self.f.paths.least_threaded))
 
     @staticmethod
     def likely_step_size(f: Objective, settings: Settings) -> float:
@@ -66,7 +66,7 @@ class Updates(ABC):
 
     def take(self, steps: Steps) -> None:
         """Take these steps, and write their iterates to their history unless it is empty."""
-        if self.batch_size < 2 * self.f.paths.block and not self.is_swept:
+        if self.batch_size < self.f.paths.least_threaded and not self.is_swept:
             self.small_steps(steps)
         else:
             self._one_by_one(steps)
