@@ -1,10 +1,14 @@
 """This module calls the stages in order: settings, runs, tables and findings, text, the site."""
 
+from collections import Counter
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from . import first_page, studies
+from pydantic import ValidationError
+
+from . import changes, first_page, studies
+from .changes.record import Record, record_of
 from .config import data as data_config
 from .config.overrides import Override, without_effect
 from .config.planning import plan
@@ -18,10 +22,11 @@ from .runs.forecast import Forecast, announce
 from .runs.result_cache import Cache
 from .runs.runner import Runner
 from .site import links, pdf
-from .site.edition import Edition, UnfinishedEdition
+from .site.edition import Edition
 from .site.folder import Site
-from .site.stamp import Built
+from .site.stamp import Stamp
 from .site.writers import files
+from .studies import Measurements
 from .support import terminal
 from .support.errors import InputError
 from .support.files import Store
@@ -29,7 +34,7 @@ from .support.outcome import PAGES, BuildOptions, Outcome
 from .support.project import Project, Templates
 from .text import table_cells
 from .text.chapters import chapter_names, check_templates, misplaced
-from .text.front_matter import Facts, FrontMatter, facts
+from .text.front_matter import Facts, FrontMatter
 from .text.rendering import compose, compose_slides
 from .wording.data_description import describe
 from .wording.words import Words, unread_keys
@@ -41,55 +46,29 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-def build(project: Project, options: BuildOptions, site: Site) -> Built:
+def build(project: Project, options: BuildOptions, site: Site, stamp: Stamp) -> Outcome:
     config = read(project.config_file, studies.SCHEMA, project.overrides)
     overrides = list(map(Override.parse, project.overrides))
     languages = [Words(Templates(project), code) for code in dict.fromkeys(config.languages)]
     for words in languages:
         check_templates(project, config, words)
     pdf.check(config, languages)
-    data = data_config.load(project.folder, config.data, config.has_pixel_scale())
-    terminal.say(describe(data))
-    study_keys, mistakes = studies.plan(project.folder, config, data)
-    planned = plan(project.config_file, config, data, mistakes)
-    if left_out := sorted(config.experiments.keys() - {run.experiment for run in planned}):
-        terminal.say(f"Left out, as they are only for MNIST: {', '.join(left_out)}")
-    cache = Cache(project.cache / "results", data, options.force)
-    unfinished = cache.unfinished(studies.parts(study_keys, planned, data))
-    forecast = Forecast(unfinished)
-    announce(project, planned, data, forecast.seconds)
-    site.check()
-
-    typical = [run.settings for run in planned]
-    typical += [run for keys in study_keys.values() for run in keys.typical_runs()]
+    facts = Facts(chapter_names(project, config), [override.shown for override in overrides])
     drawn = Store(project.cache / "figures", forget=options.force)
-    chapters, shown = chapter_names(project, config), [override.shown for override in overrides]
-    untitled = list[UnfinishedEdition]()
-    first = first_page.plan(study_keys, planned, chapters)
-    first_parts = studies.parts(first.keys, first.planned, data)
-    comes_early = first.chapters and any(part not in first_parts for part in unfinished)
     with closing(Drawings(drawn)) as drawings:
-        with executors.chosen(data, options, typical) as executor:
-            runner = Runner(cache, executor, forecast)
-            if comes_early and (options.on_first_page or not site.is_whole()):
-                with forecast.only(first_parts):
-                    measured = studies.measure(first.keys, first.planned, data, runner)
-                if runner.computed.total() or not site.is_whole():
-                    so_far = facts(first.chapters, data.is_mnist, runner.machines, shown)
-                    so_far = replace(so_far, coming=first.coming)
-                    _write_first_page(project, config, measured, drawings, so_far, site, options)
-            measured = studies.measure(study_keys, planned, data, runner)
-        if unfinished:
-            cache.note_finished(unfinished)
-
-        known, editions = facts(chapters, data.is_mnist, runner.machines, shown), list[Edition]()
-        with forecast.stage(PAGES, len(languages) + 0.5) as show:  # the half is the writing
-            if runner.computed.total():  # new results mean new figures
+        stages, computed = _Stages(project, config, facts, drawings), Counter[str]()
+        if not (measured := options.memory.get(stamp.results())):
+            options.memory.clear()  # or the old data would be held beside the new
+            measured, computed = stages.measure(site, options)
+            options.memory[stamp.results()] = measured
+        editions = list[Edition]()
+        with Forecast().stage(PAGES, len(languages) + 0.5, "written") as show:  # half is writing
+            if computed.total():  # new results mean new figures
                 drawings.get_ready()
             for words in languages:
-                editions.append(_edition(project, config, measured, drawings, words, known))
+                editions.append(stages.edition(measured, words, languages))
                 show(len(editions))
-            site.write(files(editions, untitled))
+            site.write(files(editions), current=stamp.current_files())
     drawn.drop_unused()
 
     pages = {edition.report.language: f"{edition.folder}index.html" for edition in editions}
@@ -99,61 +78,99 @@ def build(project: Project, options: BuildOptions, site: Site) -> Built:
     remarks = [*without_effect(overrides, config), *misplaced(project, config)]
     remarks += dict.fromkeys(unread_keys(languages))
     remarks += dict.fromkeys(line for document in documents for line in document.remarks)
-    computed = runner.computed[experiments.RUNS] + runner.computed[experiments.RECOMMENDED]
-    outcome = _outcome(editions[0].analysis, remarks, failed, computed)
-    is_quoted = any(edition.report.is_quoted for edition in editions)
-    return Built(outcome, None if is_quoted else untitled, linked)
+
+    record = record_of(editions[0], stamp.sources, written := site.digests())
+    outcome = _outcome(editions[0].analysis, remarks, failed, record.answer)
+    stamp.keep(outcome, linked, written, record.model_dump_json())
+    with suppress(ValidationError):  # there was no build before, or another version made it
+        last = Record.model_validate_json(stamp.last_record)
+        outcome = replace(outcome, changes=changes.between(last, record, computed.total() > 0))
+    return replace(outcome, computed=computed[experiments.RUNS] + computed[experiments.RECOMMENDED])
 
 
-def _edition(
-    project: Project,
-    config: Config,
-    measured: studies.Measurements,
-    drawings: Drawings,
-    words: Words,
-    known: Facts,
-) -> Edition:
-    analysis, report = studies.analyse(measured, words), FrontMatter(config, words, known)
-    gallery = partial(Gallery, analysis, drawings, studies.FIGURES)
-    document, slides = compose(project, config, analysis, gallery(), report), None
-    if config.slides:
-        slides = compose_slides(project, config, analysis, gallery(), report)
-    return Edition(project, config, analysis, report, document, slides)
+@dataclass(frozen=True)
+class _Stages:
+    project: Project
+    config: Config
+    facts: Facts
+    drawings: Drawings
+
+    def measure(self, site: Site, options: BuildOptions) -> tuple[Measurements, Counter[str]]:
+        """Return all results, and how many each stage has computed. The answer's come first."""
+        project, config = self.project, self.config
+        data = data_config.load(project.folder, config.data, config.has_pixel_scale())
+        terminal.log(describe(data))
+        study_keys, mistakes = studies.plan(project.folder, config, data)
+        planned = plan(project.config_file, config, data, mistakes)
+        if left_out := sorted(config.experiments.keys() - {run.experiment for run in planned}):
+            terminal.say(f"Left out, as they are only for MNIST: {', '.join(left_out)}")
+        cache = Cache(project.cache / "results", data, options.force)
+        unfinished = cache.unfinished(studies.parts(study_keys, planned, data))
+        forecast = Forecast(unfinished)
+        announce(project, planned, data, forecast.seconds)
+        site.check()
+
+        typical = [run.settings for run in planned]
+        typical += [run for keys in study_keys.values() for run in keys.typical_runs()]
+        first = first_page.plan(study_keys, planned, self.facts.chapters)
+        first_parts = studies.parts(first.keys, first.planned, data)
+        comes_early = first.chapters and any(part not in first_parts for part in unfinished)
+        with executors.chosen(data, options, typical) as executor:
+            runner = Runner(cache, executor, forecast, options.verbose)
+            if comes_early and (options.on_first_page or not site.is_whole()):
+                with forecast.only(first_parts):
+                    measured = studies.measure(first.keys, first.planned, data, runner)
+                if runner.computed.total() or not site.is_whole():
+                    self._write_first_page(first, measured, site, options)
+            measured = studies.measure(study_keys, planned, data, runner)
+        if unfinished:
+            cache.note_finished(unfinished)
+        return measured, runner.computed
+
+    def edition(self, measured: Measurements, words: Words, languages: list[Words]) -> Edition:
+        project, config, analysis = self.project, self.config, studies.analyse(measured, words)
+        is_mnist = measured.results.data.is_mnist
+        report = FrontMatter(config, words, self.facts, is_mnist, measured.machines)
+        gallery = partial(Gallery, analysis, self.drawings, studies.FIGURES)
+        document, slides = compose(project, config, analysis, gallery(), report), None
+        if config.slides:
+            slides = compose_slides(project, config, analysis, gallery(), report)
+        others = [other for other in languages if other is not words]
+        return Edition(project, config, analysis, report, document, slides, others)
+
+    def _write_first_page(
+        self, first: first_page.FirstPage, measured: Measurements, site: Site, options: BuildOptions
+    ) -> None:
+        """Write it in the first language, unless the user's templates need more than it has."""
+        words = Words(Templates(self.project), self.config.languages[0])
+        brief = {"languages": [words.language], "pdf": False, "slides": False}
+        facts = self.facts._replace(chapters=first.chapters, coming=first.coming)
+        stages = replace(self, config=self.config.model_copy(update=brief), facts=facts)
+        self.drawings.get_ready()
+        with suppress(InputError):  # if it is a real fault, the whole report has it too
+            edition = stages.edition(measured, words, [])
+            if words.checks.failed:
+                return
+            site.write(files([edition]), is_whole=False)
+            page = site.page.resolve()
+            terminal.log(f"The answer is at {page}, and the other chapters will follow")
+            if options.on_first_page:
+                options.on_first_page()
 
 
-def _write_first_page(
-    project: Project,
-    config: Config,
-    measured: studies.Measurements,
-    drawings: Drawings,
-    known: Facts,
-    site: Site,
-    options: BuildOptions,
-) -> None:
-    """Write it in the first language, unless the user's templates need more than it has."""
-    brief = {"languages": config.languages[:1], "pdf": False, "slides": False}
-    config, words = config.model_copy(update=brief), Words(Templates(project), config.languages[0])
-    drawings.get_ready()
-    with suppress(InputError):  # if it is a real fault, the whole report has it too
-        edition = _edition(project, config, measured, drawings, words, known)
-        if words.checks.failed:
-            return
-        site.write(files([edition], []), is_whole=False)
-        terminal.say(f"The answer is at {site.page.resolve()}, and the other chapters will follow")
-        if options.on_first_page:
-            options.on_first_page()
-
-
-def _outcome(analysis: Analysis, warnings: list[str], failed: list[str], computed: int) -> Outcome:
-    words, mends = analysis.words, analysis.words["mends"]
+def _outcome(analysis: Analysis, warnings: list[str], failed: list[str], answer: str) -> Outcome:
+    words, findings, hints = analysis.words, analysis.findings.values(), []
     _, *rows = table_cells.cells(analysis.tables.frames["summary"], list(_COLUMNS), words)
-    findings = analysis.findings.values()
-    hints = (one.with_fix(words) for one in findings if one.key in mends and not one.alarm)
+    for found in findings:
+        if found.key in words["mends"] and not found.alarm:
+            hints.append(
+                found.fix(words) if found.id == "recommendation" else found.with_fix(words)
+            )
     return Outcome(
         data=describe(analysis.results.data),
         table=[list(_COLUMNS.values()), *rows],
         warnings=[*warnings, *(one.with_fix(words) for one in findings if one.alarm)],
         failed=list(dict.fromkeys(failed)),
+        answer=answer,
         hints=list(dict.fromkeys(hints)),
-        computed=computed,
     )

@@ -15,7 +15,7 @@ from report.runs.runner import Runner
 from report.support.files import Store
 from report.support.project import Project, Templates
 from report.text import chapters, markup, rendering
-from report.text.front_matter import FrontMatter, facts
+from report.text.front_matter import Facts, FrontMatter
 from report.wording.words import Words
 
 
@@ -46,8 +46,7 @@ class Computed:
         """These chapters, or else those of the settings, as the folder's templates are now."""
         analysis = self.analysis if language == "en" else self._analyse(language)
         names = list(names) or chapters.chapter_names(self.project, self._config)
-        known = facts(names, self.results.data.is_mnist, [])
-        report = FrontMatter(self._config, analysis.words, known)
+        report = FrontMatter(self._config, analysis.words, Facts(names), self.results.data.is_mnist, [])
         return rendering.compose(
             self.project, self._config, analysis, self.gallery(analysis), report
         )

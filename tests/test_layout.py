@@ -15,8 +15,8 @@ from mnistreg.method_traits import METHOD_OPTIONS, METHODS
 # A part may import those after it, and none before.
 LAYERS = {
     "report": [
-        "commands", "build", "first_page", "site", "text", "studies", "figures", "findings",
-        "tables", "wording", "runs", "config", "support",
+        "commands", "build", "first_page", "changes", "site", "text", "studies", "figures",
+        "findings", "tables", "wording", "runs", "config", "support",
     ],
     "mnistreg": [
         "plotting", "studies", "training", "tuning", "optimum", "tracking", "methods", "flattening",

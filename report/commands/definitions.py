@@ -14,6 +14,7 @@ _PLACES = {
 }
 _SET = value("KEY=VALUE", "override a setting, as in problem.l2=0.01", [], action="append")
 _STRICT = switch("stop with status 1 if a check fails or a link is broken")
+_VERBOSE = switch("name each job as it ends, and show the table of all runs")
 
 
 def _report(given: Arguments) -> int:
@@ -21,7 +22,7 @@ def _report(given: Arguments) -> int:
 
     if given.scheduler and given.jobs > 1:
         terminal.complain("--jobs has no effect with --scheduler: a cluster has its own processes.")
-    options = BuildOptions(given.force, given.jobs, given.scheduler)
+    options = BuildOptions(given.force, given.jobs, given.scheduler, given.verbose)
     outcome = build(Project.find(given.config, given.output, given.set), options)
     return 1 if given.strict and outcome.failed else 0
 
@@ -29,7 +30,8 @@ def _report(given: Arguments) -> int:
 def _serve(given: Arguments) -> None:
     from .serve import serve
 
-    serve(Project.find(given.config, given.output, given.set), given.port, given.can_install)
+    project = Project.find(given.config, given.output, given.set)
+    serve(project, given.port, given.verbose, given.can_install)
 
 
 def _publish(given: Arguments) -> int:
@@ -82,6 +84,7 @@ COMMANDS = (
             "--set": _SET,
             "--force": switch("compute everything again"),
             "--strict": _STRICT,
+            "--verbose": _VERBOSE,
             "--jobs": value("N", "spread the runs over N processes", 1, type=whole(1, 4096)),
             "--scheduler": value("ADDRESS", "run on the Dask scheduler at this address"),
         },
@@ -93,6 +96,7 @@ COMMANDS = (
         {
             **_PLACES,
             "--set": _SET,
+            "--verbose": _VERBOSE,
             "--port": value(
                 "N", "the default is 8000; 0 takes a free one", 8000, type=whole(0, 65535)
             ),

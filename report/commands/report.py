@@ -1,13 +1,14 @@
 """The command `report` builds what the last edits ask for, and `clean` removes what builds made."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ..site.folder import Site
 from ..site.stamp import Stamp, last_files
 from ..support import terminal
 from ..support.files import LOCK, locked, remove
 from ..support.migration import migrate
-from ..support.outcome import BuildOptions, Outcome
+from ..support.outcome import BuildOptions, Changes, Outcome
 from ..support.project import Project
 
 
@@ -18,21 +19,23 @@ def build(project: Project, options: BuildOptions) -> Outcome:
         stamp = Stamp(project, site)
         outcome = None if options.force else stamp.reuse()
         if outcome:
-            terminal.say(outcome.data)
+            terminal.log(outcome.data)
+            same = ["Nothing changed since the last build.", f"The answer: {outcome.answer}"]
+            outcome = replace(outcome, changes=Changes(same))
         else:
             from ..build import build  # pandas and the rest take most of a second to import
 
-            built = build(project, options, site)
-            stamp.record(built)
-            outcome = built.outcome
-    terminal.show_table(outcome.table, text_columns=2)
-    for line in outcome.hints:
-        terminal.say(line)
+            outcome = build(project, options, site, stamp)
+    if options.verbose or not outcome.changes:
+        terminal.log(terminal.table(outcome.table, text_columns=2))
     reused = len(outcome.table) - 1 - outcome.computed
-    terminal.say(f"{outcome.computed} runs computed, {reused} reused")
+    terminal.log(f"{outcome.computed} runs computed, {reused} reused\n")
+    lines = outcome.changes.lines if outcome.changes else [f"The answer: {outcome.answer}"]
+    for line in *lines, *outcome.hints:
+        terminal.say(line)
     for line in outcome.warnings + outcome.failed:
         terminal.complain(line)
-    terminal.say(f"The report is at {site.page.resolve()}")
+    terminal.log(f"The report is at {site.page.resolve()}")
     return outcome
 
 

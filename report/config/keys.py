@@ -58,6 +58,11 @@ def key_path(*names: str | int) -> str:
     ).lstrip(".")
 
 
+def in_language(given: str | dict[str, str] | None, language: str) -> str:
+    """Return a setting that is one text, or a table with one for each language."""
+    return (given.get(language) if isinstance(given, dict) else given) or ""
+
+
 class TomlTable(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, frozen=True)
 

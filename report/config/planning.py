@@ -65,10 +65,6 @@ class PlannedRun:
         settings = replace(self.settings, step_size=tuning.step_size)
         return replace(self, settings=settings, tuning=tuning)
 
-    def experiment_title(self, language: str) -> str:
-        title = self.title.get(language) if isinstance(self.title, dict) else self.title
-        return title or self.experiment
-
 
 def slug(text: str) -> str:
     """Return a name of letters, digits and dashes. Different texts get different names."""

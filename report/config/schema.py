@@ -13,8 +13,6 @@ from ..support.project import LANGUAGE_CODE
 from .data import Data
 from .keys import TEXT, Experiment, ProblemTable, Several, Text, TomlTable, key
 
-TITLE_KEYS = "title", "author", "date"  # no result or figure depends on these
-
 
 class Config(TomlTable):
     title: Text | dict[str, Text] | None = key(f"{TEXT}, or a table with one for each language")
@@ -39,6 +37,10 @@ class Config(TomlTable):
         "a table with a name, such as [experiments.main]", {}
     )
     studies: Any = None  # see `with_studies`
+
+    def of_results(self) -> str:
+        """Describe the settings that results depend on. The others are for the text alone."""
+        return repr([self.data, self.problem, self.experiments, self.studies])
 
     def study_tables(self) -> dict[str, dict[str, Any]]:
         """Return the keys of each study that has a table, even if they are not checked yet."""

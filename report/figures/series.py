@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mnistreg import Run
 from mnistreg.arrays import Floats
 from mnistreg.results import SERIES, rounding_error
 
@@ -35,16 +36,19 @@ class Curve:
 
 
 def read(analysis: Analysis, row: RunRow, names: Sequence[str]) -> dict[str, Curve]:
-    run, found = analysis.results.runs[row.id], {}
+    run, least = analysis.results.runs[row.id], least_distance(analysis, row)
     xs = {name: run.series(its_name).astype(float) for name, its_name in X.items()}
-    for name in names:
-        least = {"gap": run.gap_error, "objective": rounding_error(0)}.get(name, 0.0)
-        if name in DISTANCES:
-            least = least_distance(analysis, row)
-        values, steps = run.series(name), run.steps_of(name)
-        shown = np.where(values < least, np.nan, values)
-        found[name] = Curve({name: x[steps] for name, x in xs.items()}, shown)
-    return found
+    return {
+        name: Curve({key: x[run.steps_of(name)] for key, x in xs.items()}, shown(run, name, least))
+        for name in names
+    }
+
+
+def shown(run: Run, name: str, least_distance: float = 0.0) -> Floats:
+    """Return a series, with NaN for each value that cannot be told from zero."""
+    limits = {"gap": run.gap_error, "objective": rounding_error(0)}
+    least, values = least_distance if name in DISTANCES else limits.get(name, 0.0), run.series(name)
+    return np.where(values < least, np.nan, values)
 
 
 def least_distance(analysis: Analysis, row: RunRow) -> float:

@@ -57,11 +57,16 @@ class Finding:
             raise TypeError(f"{self.id} has {name} = {value!r}, which is no {kind.__name__}")
         return value
 
+    def sentence(self, words: Words) -> str:
+        return words.text(self.kind, self.verdict, **self.evidence)
+
+    def fix(self, words: Words) -> str:
+        """Return what the author can do about it, if anything."""
+        is_mended = self.key in words["mends"]
+        return words.text("mends", self.key, **self.evidence).strip() if is_mended else ""
+
     def with_fix(self, words: Words) -> str:
-        """Return its sentence, followed by what the author can do about it, if anything."""
-        parts = [words.text(self.kind, self.verdict, **self.evidence)]
-        if self.key in words["mends"]:
-            parts.append(words.text("mends", self.key, **self.evidence).strip())
+        parts = filter(None, [self.sentence(words), self.fix(words)])
         return words["lists"]["line_break"].join(parts)
 
 

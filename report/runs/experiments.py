@@ -42,6 +42,7 @@ class Results:
     runs: Mapping[str, Run] = field(default_factory=dict)  # by id; each look-up reads the cache
     optima: dict[Problem, Optimum] = field(default_factory=dict)
     witnesses: dict[int, Witness] = field(default_factory=dict)  # by train_size
+    cached_as: dict[str, str] = field(default_factory=dict)  # the name of each run in the cache
 
     def optimum(self, problem: Problem, runner: Runner) -> Optimum:
         """Return a problem's optimum. If it is new, solve it and add it to the report's optima."""
@@ -59,6 +60,7 @@ class Results:
         job = training(name, settings, self.optimum(settings, runner))
         earlier, added = self.runs, runner.stored(RECOMMENDED, {plan.id: job})
         self.planned.append(plan)
+        self.cached_as[plan.id] = runner.cache.name(job)
         self.runs = Lazy([*earlier, *added], lambda key: (added if key in added else earlier)[key])
 
 
@@ -87,7 +89,8 @@ def compute(data: Dataset, planned: list[PlannedRun], runner: Runner) -> Results
         for run in planned
     }
     runs = runner.stored(RUNS, jobs, {run.id: costs.run(run.settings) for run in planned})
-    return Results(data, planned, runs, optima, witnesses)
+    cached_as = {name: runner.cache.name(job) for name, job in jobs.items()}
+    return Results(data, planned, runs, optima, witnesses, cached_as)
 
 
 def training(owner: str, settings: Settings, optimum: Optimum | None) -> Job[Run]:

@@ -70,8 +70,8 @@ class Forecast:
         self._ahead = later
 
     @contextmanager
-    def stage(self, title: str, total: float) -> Iterator[Callable[..., None]]:
-        """Show a stage's progress as `terminal.progress` does, with the whole build's time left."""
+    def stage(self, title: str, total: float, summary: str) -> Iterator[Callable[..., None]]:
+        """Show a stage's progress, with the whole build's time left, and at its end a line."""
         started, expected = time.monotonic(), self._ahead.pop(title, 0)
 
         def left(done: float) -> float:
@@ -84,6 +84,7 @@ class Forecast:
 
         with terminal.progress(title, total, left) as show:
             yield show
+        terminal.log(f"{title}: {summary}, {terminal.duration(time.monotonic() - started)}")
         if expected:
             self._taken += time.monotonic() - started
             self._expected += expected
@@ -139,9 +140,9 @@ def announce(project: Project, planned: list[PlannedRun], data: Dataset, seconds
             "Shorten a list, lower the epochs or raise the batch sizes."
         )
         refuse(project.config_file, [mistake])
-    terminal.say(f"{runs}, {steps:,} steps in all; the site will take about {_size(site)}")
+    terminal.log(f"{runs}, {steps:,} steps in all; the site will take about {_size(site)}")
     if seconds >= _LONG_BUILD:
-        terminal.say(f"On two cores, this build takes about {terminal.duration(seconds)}")
+        terminal.log(f"On two cores, this build takes about {terminal.duration(seconds)}")
     needed, free = site + _CACHE_BYTES_A_STEP * steps, shutil.disk_usage(project.folder).free
     if needed > free:
         terminal.complain(

@@ -29,6 +29,13 @@ def numerics() -> dict[str, str]:
     return {"numerical code": code_fingerprint()[:12], **libraries}
 
 
+def decoded(content: bytes, kind: type[R]) -> tuple[R, str]:
+    """Return the result and the machine that `Cache.put` has stored."""
+    file = io.BytesIO(content)
+    numbers, array_names, machine = json.loads(file.readline())
+    return kind(**numbers, **{key: np.load(file) for key in array_names}), machine
+
+
 class Cache:
     def __init__(self, folder: Path, data: Dataset, force: bool) -> None:
         self._store, self._force = Store(folder, forget=force), force
@@ -50,9 +57,7 @@ class Cache:
             return result, machine
         if (content := self._store.get(name)) is None:
             return None
-        file = io.BytesIO(content)
-        numbers, array_names, machine = json.loads(file.readline())
-        result = job.result(**numbers, **{key: np.load(file) for key in array_names})
+        result, machine = decoded(content, job.result)
         self._hold(name, result, machine, len(content))
         return result, machine
 

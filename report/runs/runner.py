@@ -16,9 +16,15 @@ R = TypeVar("R")
 
 
 class Runner:
-    def __init__(self, cache: Cache, executor: Executor, forecast: Forecast | None = None) -> None:
-        self._cache, self._executor, self._forecast = cache, executor, forecast or Forecast()
-        self.machines: set[str] = set()
+    def __init__(
+        self,
+        cache: Cache,
+        executor: Executor,
+        forecast: Forecast | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.cache, self._executor, self._forecast = cache, executor, forecast or Forecast()
+        self._verbose, self.machines = verbose, set[str]()
         self.computed = Counter[str]()  # by title
 
     def all(
@@ -40,7 +46,7 @@ class Runner:
         distinct = {job.description: key for key, job in jobs.items()}
         missing: dict[Job[Any], float] = {}
         for key in distinct.values():
-            if found := self._cache.get(jobs[key]):
+            if found := self.cache.get(jobs[key]):
                 self.machines.add(found[1])
             else:
                 missing[jobs[key]] = work[key] if work else 1
@@ -51,17 +57,19 @@ class Runner:
         return Lazy(jobs, lambda key: self._load(jobs[key]))
 
     def _compute(self, title: str, work: dict[Job[Any], float]) -> None:
-        done = 0.0
-        with self._forecast.stage(title, sum(work.values())) as show:
+        done, reasons = 0.0, dict.fromkeys(map(self.cache.why_missing, work))
+        summary = f"{len(work):,} computed ({'; '.join(reasons)})"
+        with self._forecast.stage(title, sum(work.values()), summary) as show:
 
             def advanced(job: Job[Any], fraction: float) -> None:
                 show(done + fraction * work[job], job.label)
 
             def finished(job: Job[Any], outcome: tuple[Any, str]) -> None:
                 nonlocal done
-                self._cache.put(job, *outcome)
+                self.cache.put(job, *outcome)
                 self.machines.add(outcome[1])
-                terminal.say(f"Computed {job.label} ({self._cache.why_missing(job)})")
+                if self._verbose:
+                    terminal.log(f"Computed {job.label} ({self.cache.why_missing(job)})")
                 done += work[job]
                 show(done)
 
@@ -70,6 +78,6 @@ class Runner:
             self._executor(jobs, finished, advanced)
 
     def _load(self, job: Job[R]) -> R:
-        if found := self._cache.get(job):
+        if found := self.cache.get(job):
             return found[0]
         raise InputError(f"The cache lost {job.label} during the build. Run again.")

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,10 @@ import pandas as pd
 
 from mnistreg.results import SERIES
 
-from ..tables import RunRow
+from ..tables import ResultTables, RunRow
 from ..wording.formats import in_spreadsheet
-from .edition import Edition, Files
+from .edition import Edition
+from .folder import Files
 
 _SERIES = [name for name, series in SERIES.items() if series.saved]
 _PIECE = 10_000  # steps that are formatted at a time
@@ -26,11 +29,10 @@ def write(edition: Edition) -> Files:
     tables, findings, words = analysis.tables, analysis.findings, analysis.words
     for name, frame in tables.frames.items():
         yield f"data/{name}.csv", _table(frame)
-    for run_id in tables.series:
-        yield f"data/series/{run_id}.csv", _series(tables.series[run_id], _SERIES)
     for run in tables.tracked():
+        yield f"data/{run.series}", partial(_series, tables, run.id, _SERIES)
         if path := chosen_steps_file(run):
-            yield path, _series(tables.series[run.id][1:], ["step", "step_size"])
+            yield path, partial(_series, tables, run.id, ["step", "step_size"], start=1)
     claims = [
         {
             "id": claim.id,
@@ -53,24 +55,27 @@ def chosen_steps_file(run: RunRow) -> str:
 def _table(frame: pd.DataFrame) -> bytes:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(names := list(frame.columns))
-    writer.writerows(map(_cell, names, row) for row in frame.to_numpy(object, na_value=""))
+    writer.writerow(frame.columns)
+    writer.writerows(zip(*(_cells(frame[name]) for name in frame), strict=True))
     text = file.getvalue()
     # Spreadsheets need a byte-order mark to read UTF-8. Plain ASCII does without, to suit programs.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _cell(column: str, value: Any) -> Any:
-    """Return what to write for a cell. Whole numbers are floats in a column that has a gap."""
-    return int(value) if column in _WHOLE and value != "" else in_spreadsheet(value)
+def _cells(column: pd.Series) -> Iterable[Any]:
+    values = column.to_numpy(object, na_value="")
+    if column.name in _WHOLE:  # which are floats in a column that has a gap
+        return (value if value == "" else int(value) for value in values)
+    return values if pd.api.types.is_numeric_dtype(column) else map(in_spreadsheet, values)
 
 
-def _series(frame: pd.DataFrame, names: list[str]) -> bytes:
+def _series(tables: ResultTables, run_id: str, names: list[str], start: int = 0) -> bytes:
     """Format these columns as CSV with `%`, which is several times faster than `to_csv`."""
+    frame = tables.series[run_id]
     columns, file = [frame[name].to_numpy() for name in names], io.BytesIO()
     line = b",".join(b"%d" if SERIES[name].axis == "x" else b"%.12g" for name in names) + b"\n"
     file.write(",".join(names).encode() + b"\n")
-    for first in range(0, len(frame), _PIECE):
+    for first in range(start, len(frame), _PIECE):
         piece = np.column_stack([column[first : first + _PIECE] for column in columns])
         file.write(line * len(piece) % tuple(piece.ravel().tolist()))
     return file.getvalue()

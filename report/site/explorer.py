@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from mnistreg import Run
 from mnistreg.arrays import Floats
 from mnistreg.results import SERIES
 
@@ -28,7 +29,8 @@ from ..tables import RunRow
 from ..wording import formats
 from ..wording.checks import Place
 from .downloads import chosen_steps_file
-from .edition import Edition, Files, TitleBlock
+from .edition import Edition
+from .folder import Files
 
 _SCRIPTS = "series.js", "scales.js", "lines.js", "zoom.js", "chart.js", "readout.js", "main.js"
 _XS = "step", "examples", "seconds", "epochs"
@@ -38,26 +40,29 @@ _YS = "test_accuracy", *series.DISTANCES, *_OTHERS
 
 def write(edition: Edition) -> Files:
     analysis, words = edition.analysis, edition.analysis.words
-    page = partial(
-        TitleBlock.fill,
-        template="explore.html",
-        escape=formats.in_html,
+    page = edition.fill(
+        "explore.html",
+        formats.in_html,
         explorer=catalogue(analysis, edition.report.root),
-        scripts=["plotly.min.js", *_SCRIPTS],
+        scripts=_SCRIPTS,
         notes=[
             words.checks.fail(Place(file, 1), claim, formats.in_html)
             for file, claim in unused_scripts(words.templates).items()
         ],
     )
-    yield f"{edition.folder}explore.html", page
+    yield f"{edition.folder}explore.html", page.encode()
     if not edition.is_first:
         return
     spec = find_spec("plotly")  # its script is all that is needed, so it is not imported
     plotly = Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
-    for script in (plotly, *(Path(__file__).parent / "explore" / name for name in _SCRIPTS)):
-        yield f"explore/{script.name}", script.read_bytes()
-    for row in analysis.tables.tracked():
-        yield f"explore/{row.id}.js", _script(analysis, row)
+    for file in (plotly, *(Path(__file__).parent / "explore" / name for name in _SCRIPTS)):
+        yield f"explore/{file.name}", file.read_bytes()
+
+    def script_of(run_id: str) -> bytes:
+        return script(run_id, analysis.results.runs[run_id])
+
+    for run_id in analysis.results.runs:
+        yield f"explore/{run_id}.js", partial(script_of, run_id)
 
 
 def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
@@ -77,7 +82,6 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
             "colour": colours[row.id],
             "file": f"{root}explore/{row.id}.js",
             "csv": {name: root + path for name in _YS if (path := _csv(row, name))},
-            "n": row.train_size,
             "to": row.distance_to,
             "least_distance": series.least_distance(analysis, row),
             "diverged": row.status == "diverged",
@@ -87,6 +91,7 @@ def catalogue(analysis: Analysis, root: str) -> dict[str, Any]:
     return {
         "runs": runs,
         "cells": list(_cells(analysis, root)) if "equal_work" in tables.frames else [],
+        "plotly": f"{root}explore/plotly.min.js",
         "xs": _XS,
         "ys": _YS,
         "logarithmic": [name for name in _OTHERS if SERIES[name].is_logarithmic],
@@ -106,30 +111,31 @@ def _csv(row: RunRow, name: str) -> str:
     return f"data/{row.series}" if SERIES[name].every_step else "data/objective.csv"
 
 
-def _script(analysis: Analysis, row: RunRow) -> bytes:
+def script(run_id: str, run: Run) -> bytes:
     """Return the script that hands a run's series to `receive`.
 
     A series with a value at every step is float32 in base64, or one number if it is constant from
     step 1. Any other is a list, with a value for each of `measured_steps`.
     """
-    run = analysis.results.runs[row.id]
     # The script works out the whole distance from its two parts.
     saved = (name for name in _YS if SERIES[name].saved)
     values: dict[str, Any] = {name: _encoded(run.series(name)) for name in saved}
-    for name, curve in series.read(analysis, row, _OTHERS).items():
+    for name in _OTHERS:
+        y = series.shown(run, name)
         if not SERIES[name].every_step:
-            values[name] = _numbers(curve.y)
-        elif np.isnan(curve.y[0]) and len(distinct := np.unique(curve.y[1:])) == 1:
+            values[name] = _numbers(y)
+        elif np.isnan(y[0]) and len(distinct := np.unique(y[1:])) == 1:
             values[name] = distinct[0]
         else:
-            values[name] = _encoded(curve.y)
-    if row.distance_to != "optimum":
+            values[name] = _encoded(y)
+    if run.distance_to != "optimum":
         del values["gap"]
     added = np.diff(run.examples)
     starts = np.flatnonzero(np.diff(added, prepend=-1))
     stages = zip(run.batching.stages, np.diff([*run.stage_starts, run.train_seconds]), strict=False)
     payload = {
-        "id": row.id,
+        "id": run_id,
+        "facts": {"n": run.train_size, "to": run.distance_to, "diverged": run.status != "ok"},
         # A stretch is so many steps in a row, each of so many examples.
         "stretches": np.column_stack([np.diff(starts, append=len(added)), added[starts]]).tolist(),
         "stages": [[one.stop, one.steps_per_epoch, one.batch_size, time] for one, time in stages],
@@ -148,16 +154,17 @@ def _cells(analysis: Analysis, root: str) -> Iterator[dict[str, Any]]:
     tables, words = analysis.tables, analysis.words
     (setup,) = tables.rows("equal_work_setup")
     tried, paths = equal_work.cells(tables), tables.frames["equal_work_paths"]
+    places = paths.groupby(["batch_size", "step_size"]).indices
+    steps, examples = paths["step"].to_numpy(), paths["examples"].to_numpy()
+    distances = paths["distance"].mask(paths["distance"] < setup.distance_bound).to_numpy()
     colours = analysis.palette.of_values("batch_size", tried["batch_size"])
-    first_seeds = {
-        (row.batch_size, row.step_size): row for row in tables.rows("equal_work") if row.seed == 0
-    }
+    # Trials share their passes over the data, so only the best of each size has a time of its own.
+    timed = {row.batch_size: row for row in tables.rows("equal_work_best")}
     # The first of a colour gets the plain line.
     best_first = tried.sort_values(["batch_size", "best"], ascending=[True, False])
     for cell in best_first.to_dict("records"):
         size, step_size = cell["batch_size"], cell["step_size"]
-        path = paths[(paths["batch_size"] == size) & (paths["step_size"] == step_size)]
-        run, distance = first_seeds[size, step_size], path["distance"]
+        run, path = timed[size], places[size, step_size]
         yield {
             "id": cell["id"],
             "experiment": words.text("explorer", "map"),
@@ -174,10 +181,10 @@ def _cells(analysis: Analysis, root: str) -> Iterator[dict[str, Any]]:
             "tint": f"{cell['colour']}{round(255 * cell['opacity']):02x}",
             "best": cell["best"],
             "stored": {
-                "step": path["step"].tolist(),
-                "examples": path["examples"].tolist(),
+                "step": steps[path].tolist(),
+                "examples": examples[path].tolist(),
                 "stages": [[run.steps, run.steps // setup.epochs, size, run.train_seconds]],
-                "distance": _numbers(distance.mask(distance < setup.distance_bound)),
+                "distance": _numbers(distances[path]),
             },
         }
 

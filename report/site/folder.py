@@ -8,7 +8,7 @@ import json
 import shutil
 import tempfile
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -18,6 +18,10 @@ from ..support.outcome import FIRST_PAGE
 
 PRIVATE = ".mnistreg"
 _PAGES = "index.html", "report.md", "explore.html"
+
+# Each file, by its path in the site, is written as it is yielded: a large site is never in memory.
+# One that depends on the results alone comes as a function, which is called only if they are new.
+Files = Iterator[tuple[str, bytes | Callable[[], bytes]]]
 
 
 class Site:
@@ -41,12 +45,8 @@ class Site:
     def is_whole(self) -> bool:
         return self.page.is_file() and FIRST_PAGE.encode() not in self.page.read_bytes()
 
-    def has_manifest(self) -> bool:
-        return bool(self._listed())
-
-    def digests(self, names: Iterable[str] = ()) -> dict[str, str]:
-        """Return the digests of these files, or else of all that the manifest lists."""
-        return {name: self._digest(name) for name in names or self._listed()}
+    def digests(self) -> dict[str, str]:
+        return {name: self._digest(name) for name in self._listed()}
 
     def check(self) -> None:
         """Refuse now what would otherwise fail after minutes of work."""
@@ -61,8 +61,11 @@ class Site:
         made = self.made()
         self._refuse([name for name in _PAGES if name not in made])
 
-    def write(self, files: Iterable[tuple[str, bytes]], is_whole: bool = True) -> None:
-        """Write files one at a time. If they are the whole site, remove those of earlier builds."""
+    def write(self, files: Files, is_whole: bool = True, current: Container[str] = ()) -> None:
+        """Write files one at a time. If they are the whole site, remove those of earlier builds.
+
+        A file that comes as a function is not made, if it is among the `current` ones.
+        """
         with locked(self._private):
             made, staging = set(self.made()), self._private / "staging"
             names, staged = set[str](), dict[str, Path]()
@@ -72,6 +75,10 @@ class Site:
             try:
                 for place, (name, content) in enumerate(files):
                     names.add(name)
+                    if callable(content):
+                        if name in current:
+                            continue
+                        content = content()
                     is_respelt = name not in made and _folded(name) in spellings
                     if is_respelt or not self._holds(name, content):
                         staged[name] = staging / str(place)

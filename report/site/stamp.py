@@ -1,110 +1,79 @@
 """This module tells whether a site is up to date, without importing what a build needs."""
 
-from __future__ import annotations
-
 import json
-import pickle
+import os
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from uuid import uuid4
 
 import mnistreg
 
 from ..config import data
 from ..config.reading import read
-from ..config.schema import TITLE_KEYS, Config
+from ..config.schema import Config
 from ..support.errors import FIXABLE
 from ..support.files import Store, digest, file_digest
 from ..support.outcome import Outcome
-from ..support.project import PACKAGE, Project, Templates
+from ..support.project import PACKAGE, Project
 from .folder import Site
 
-if TYPE_CHECKING:
-    from .edition import UnfinishedEdition
-
 _LIBRARIES = (
-    "numpy",
-    "numba",
-    "scipy",
-    "pandas",
-    "matplotlib",
-    "pillow",
-    "plotly",
-    "jinja2",
-    "markdown-it-py",
-    "mdit-py-plugins",
-    "math-core",
-    "pygments",
-)
-
-
-@dataclass(frozen=True)
-class Built:
-    outcome: Outcome
-    unfinished: list[UnfinishedEdition] | None  # None if more than these files shows the title
-    linked: list[str]  # what the pages link to and no build makes, by its path from the site
+    "numpy", "numba", "scipy", "pandas", "matplotlib", "pillow", "plotly", "jinja2",
+    "markdown-it-py", "mdit-py-plugins", "math-core", "pygments",
+)  # fmt: skip
 
 
 class Stamp:
     """A stamp records a build's inputs. Make it first, or an edit during the build is missed."""
 
     def __init__(self, project: Project, site: Site) -> None:
-        self._project, self._site, self._store = project, site, _store(project)
-        self._config: Config | None
+        self._project, self._site, self._last = project, site, _last(project)
+        self.last_record = str(self._last.get("record"))  # for `changes`
+        self.sources = {"mnistreg itself": _program()}  # digests, by the names that users know
         try:
-            self._config = read(project.config_file, overrides=project.overrides)
-            self._inputs = _inputs(project, self._config)
+            config = read(project.config_file, overrides=project.overrides)
+            self.sources |= _digests(source_files(project, config), project)
+            templates = _digests(project.template_files(hidden=True), project)
+            self._of_results = digest(config.of_results(), self.sources)
+            self._of_text = digest(config, project.overrides, templates)
         except FIXABLE:  # the build will say what is wrong
-            self._config, self._inputs = None, ""
+            self._of_results = self._of_text = uuid4().hex
+
+    def results(self) -> str:
+        """Return a digest that differs if the results may, as the cache is now."""
+        files = sorted((self._project.cache / "results").glob("*"))
+        states = [(path.name, path.lstat().st_size, path.lstat().st_mtime_ns) for path in files]
+        return digest(self._of_results, states)
+
+    def current_files(self) -> set[str]:
+        """Return the site's files that the last build made from these very results."""
+        if self._last.get("results") != self.results():
+            return set()
+        return {name for name, _ in self._site.digests().items() & self._last["files"].items()}
 
     def reuse(self) -> Outcome | None:
-        """Return the last outcome, if the site is up to date or needed only a new title block."""
-        last = _last(self._project)
-        if not self._config or not last or last["state"] != self._state(last["linked"]):
+        """Return the last outcome, if the site is up to date."""
+        last = self._last
+        if last.get("text") != self._text(last.get("linked", [])):
             return None
-        if last["files"] != self._site.digests():
-            return None
-        if last["title_block"] != self._title_block():
-            if (kept := self._store.get(last["unfinished"])) is None:
-                return None
-            from ..wording.words import Words
-            from .edition import finish
+        is_whole = self.current_files() == last["files"].keys()
+        return Outcome(**last["outcome"]) if is_whole else None
 
-            templates = Templates(self._project)
-            languages = [Words(templates, code) for code in dict.fromkeys(self._config.languages)]
-            pages = dict(finish(self._config, languages, pickle.loads(kept)))
-            self._site.write(pages.items(), is_whole=False)
-            self._keep(last, last["files"] | self._site.digests(pages))
-        return Outcome(**last["outcome"])
+    def keep(self, outcome: Outcome, linked: list[str], files: dict[str, str], record: str) -> None:
+        """Note a finished build. `linked` are the files that pages link to and no build makes."""
+        kept = {"results": self.results(), "text": self._text(linked), "linked": linked}
+        again = asdict(replace(outcome, computed=0, changes=None))
+        content = json.dumps(kept | {"outcome": again, "files": files, "record": record})
+        store = _store(self._project)
+        store.put("last", content.encode())
+        store.drop_unused()
 
-    def record(self, built: Built) -> None:
-        name = "none" if built.unfinished is None else f"unfinished-{self._inputs}"
-        if built.unfinished is not None:
-            self._store.put(name, pickle.dumps(built.unfinished))
-        outcome = asdict(built.outcome) | {"computed": 0}
-        state = self._state(built.linked)
-        record = {"state": state, "outcome": outcome, "unfinished": name, "linked": built.linked}
-        self._keep(record, self._site.digests())
-        self._store.drop_unused()
-
-    def _keep(self, record: dict[str, Any], files: dict[str, str]) -> None:
-        record = record | {"title_block": self._title_block(), "files": files}
-        self._store.put("site", json.dumps(record).encode())
-
-    def _title_block(self) -> str:
-        return repr([getattr(self._config, key, None) for key in TITLE_KEYS])
-
-    def _state(self, linked: list[str]) -> str:
-        results = sorted((self._project.cache / "results").glob("*"))
-        return digest(
-            self._inputs,
-            self._site.has_manifest(),
-            [(self._site.folder / name).exists() for name in linked],
-            [(path.name, path.lstat().st_size, path.lstat().st_mtime_ns) for path in results],
-        )
+    def _text(self, linked: list[str]) -> str:
+        return digest(self._of_text, [(self._site.folder / name).exists() for name in linked])
 
 
 def last_files(project: Project) -> dict[str, str]:
@@ -118,22 +87,17 @@ def source_files(project: Project, config: Config) -> list[Path]:
     return [*data_files, *config.rule_files(project.folder)]
 
 
-def without_title(config: Config) -> str:
-    return repr([(key, value) for key, value in config if key not in TITLE_KEYS])
-
-
 def _store(project: Project) -> Store:
     return Store(project.cache / "stamps")
 
 
 def _last(project: Project) -> dict[str, Any]:
-    return dict(json.loads(_store(project).get("site") or "{}"))
+    return dict(json.loads(_store(project).get("last") or "{}"))
 
 
-def _inputs(project: Project, config: Config) -> str:
-    paths = [*project.template_files(hidden=True), *source_files(project, config)]
-    contents = [(str(path), file_digest(path)) for path in paths]
-    return digest(_program(), without_title(config), project.overrides, contents)
+def _digests(paths: list[Path], project: Project) -> dict[str, str]:
+    folder = f"{project.folder}{os.sep}"
+    return {str(path).removeprefix(folder): file_digest(path) for path in paths}
 
 
 @cache

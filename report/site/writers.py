@@ -1,8 +1,7 @@
 """This module writes a whole site. Each writer yields one output format's files from an edition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,36 +11,27 @@ from ..text.addresses import is_tiff
 from ..text.github import for_github
 from ..wording import formats
 from . import downloads, explorer, pdf, pixels
-from .edition import Edition, Files, TitleBlock, UnfinishedEdition, finish
+from .edition import Edition
+from .folder import Files
 
 
-def files(
-    editions: list[Edition], unfinished: list[UnfinishedEdition]
-) -> Iterator[tuple[str, bytes]]:
-    """Yield the whole site. Add the files that had to wait for the title block to `unfinished`."""
+def files(editions: list[Edition]) -> Files:
     for edition in editions:
-        unfinished.append(UnfinishedEdition(edition.report.facts, {}))
         for write in WRITERS:
-            for name, content in write(edition):
-                if isinstance(content, bytes):
-                    yield name, content
-                else:
-                    unfinished[-1].files[name] = content
-                del content  # before the next one is made
-    yield from finish(editions[0].config, [one.analysis.words for one in editions], unfinished)
+            yield from write(edition)
 
 
 def _html(edition: Edition) -> Files:
     document = edition.document
     contents, body = (Markup(markup.to_html(t)) for t in (document.contents, document.markdown))
-    page = partial(TitleBlock.fill, template="page.html", escape=formats.in_html)
-    yield f"{edition.folder}index.html", partial(page, contents=contents, body=body)
+    page = edition.fill("page.html", formats.in_html, contents=contents, body=body)
+    yield f"{edition.folder}index.html", page.encode()
 
 
 def _markdown(edition: Edition) -> Files:
     contents, body = Markup(edition.document.contents), Markup(edition.document.markdown)
-    page = partial(TitleBlock.fill_markdown, contents=contents, body=body)
-    yield f"{edition.folder}report.md", partial(page, converted=for_github(str(body)))
+    page = edition.fill("page.md", formats.in_markdown, contents=contents, body=body)
+    yield f"{edition.folder}report.md", for_github(page).encode()
 
 
 def _figures(edition: Edition) -> Files:

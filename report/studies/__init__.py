@@ -1,7 +1,7 @@
 """This package measures what goes beyond the experiments' own runs, and analyses all results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..runs.forecast import Costs, Part
 from ..runs.runner import Runner
 from ..tables import Frames
 from ..tables.runs import tabulate, tabulate_endings
+from ..wording.names import Names, names
 from ..wording.words import Words
 from . import arrival, errors, noise_floor, recommendation, replication, scaling, search
 from .answer_figure import answer
@@ -51,6 +52,9 @@ class Measurements:
     endings: experiments.Endings
     repeats: replication.Repeats
     frames: dict[str, Frames]  # the tables of each study that is switched on, by its name
+    machines: set[str]  # that computed them
+    # Each language's last analysis, with the names that it gave the runs.
+    analysed: dict[str, tuple[Names, Analysis]] = field(default_factory=dict)
 
 
 def plan(folder: Path, config: Config, data: Dataset) -> tuple[dict[str, StudyKeys], list[str]]:
@@ -92,13 +96,20 @@ def measure(
     repeats = replication.measure(results, runner)
     chosen = {name: study for name, study in STUDIES.items() if name in keys}
     frames = {name: study.measure(keys[name], results, runner) for name, study in chosen.items()}
-    return Measurements(results, endings, repeats, frames)
+    return Measurements(results, endings, repeats, frames, set(runner.machines))
 
 
 def analyse(measured: Measurements, words: Words) -> Analysis:
     """Make the tables and findings of the experiments and of the studies, in one language."""
+    run_names, last = names(measured.results.planned, words), measured.analysed.get(words.language)
+    if not last or last[0] != run_names:  # no other words are in a table or a finding
+        last = measured.analysed[words.language] = run_names, _analyse(measured, run_names, words)
+    return replace(last[1], words=words)
+
+
+def _analyse(measured: Measurements, run_names: Names, words: Words) -> Analysis:
     results = measured.results
-    tables = tabulate(results, words)
+    tables = tabulate(results, run_names)
     tables.add(tabulate_endings(measured.endings, tables))
     tables.add(arrival.tabulate(tables))
     tables.add(replication.tabulate(measured.repeats, tables))

@@ -67,7 +67,7 @@ def _acquire(lock: BaseFileLock) -> None:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        terminal.say("Waiting for another build to finish.")
+        terminal.log("Waiting for another build to finish.")
         lock.acquire()
 
 

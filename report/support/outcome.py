@@ -1,7 +1,8 @@
 """This module describes what a build is asked for, and what it tells the terminal."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 PAGES = "Pages"  # the title of a build's last stage
 FIRST_PAGE = 'id="mnistreg-first-page"'  # marks a page whose other chapters are still to come
@@ -12,7 +13,19 @@ class BuildOptions:
     force: bool = False
     jobs: int = 1
     scheduler: str | None = None
+    verbose: bool = False
     on_first_page: Callable[[], None] | None = None  # with this, that page may replace a whole site
+    memory: dict[str, Any] = field(default_factory=dict)  # for the next build with these options
+
+
+@dataclass(frozen=True)
+class Changes:
+    """These are the differences from the build before."""
+
+    lines: Sequence[str]
+    sections: dict[str, str] = field(default_factory=dict)  # their titles, by their anchors
+    # By its successor's id, this has each replaced run's id, and its result's name in the cache.
+    former: dict[str, tuple[str, str]] | None = None  # None if the results are the same
 
 
 @dataclass(frozen=True)
@@ -21,5 +34,7 @@ class Outcome:
     table: list[list[str]]
     warnings: list[str]
     failed: list[str]
-    computed: int = 0
+    answer: str = ""
     hints: Sequence[str] = ()  # on findings that are no fault
+    computed: int = 0
+    changes: Changes | None = None  # None after a first build

@@ -14,7 +14,8 @@ from rich.text import Text
 _WORTH_TELLING = 5  # seconds that are left
 _LOG_EVERY = 30  # seconds between lines of progress, where there is no terminal to draw a bar in
 
-observers: list[Callable[[str], None]] = []  # each is told what a build is doing
+# Each is told what a build is "doing", what it has "said", and of what it has "complained".
+observers: list[Callable[[str, str], None]] = []
 
 
 class _Console(Console):
@@ -36,22 +37,37 @@ def restore() -> None:
     _console.show_cursor()
 
 
-def say(text: str) -> None:
+def log(text: str) -> None:
+    """Print a line on the work itself, which the preview does not show."""
     _console.print(text, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    log(text)
+    _notify("said", text)
 
 
 def complain(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+    _notify("complained", text)
 
 
-def show_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
-    """Print a table, whose first row is the heading."""
-    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+def _notify(kind: str, text: str) -> None:
+    for observer in observers:
+        observer(kind, text)
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """Lay out a table, whose first row is the heading."""
+    made = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
     for place, heading in enumerate(rows[0]):
-        table.add_column(heading, justify="left" if place < text_columns else "right")
+        made.add_column(heading, justify="left" if place < text_columns else "right")
     for row in rows[1:]:
-        table.add_row(*map(Text, row))
-    _Console(width=10_000).print(table)  # as wide as it needs: no number is folded or cut
+        made.add_row(*map(Text, row))
+    console = _Console(width=10_000, color_system=None)  # so wide that no number is folded or cut
+    with console.capture() as captured:
+        console.print(made)
+    return captured.get().rstrip()
 
 
 @contextmanager
@@ -77,11 +93,10 @@ def progress(
         bar.update(task, completed=done, description=text)
         if not _console.is_terminal and now - logged > _LOG_EVERY:
             logged = now
-            say(text)
+            log(text)
         if text != shown:
             shown = text
-            for observer in observers:
-                observer(text)
+            _notify("doing", text)
 
     with bar:
         show(0)

@@ -18,8 +18,7 @@ from mnistreg.studies.statistics import Paired, paired
 from ..config.planning import PlannedRun
 from ..runs.experiments import Endings, Results
 from ..support.lazy import Lazy
-from ..wording.names import names
-from ..wording.words import Words
+from ..wording.names import Names
 from . import Frames, OptimumRow, ResultTables, RunRow
 
 _SETTING = ["experiment", "name"]
@@ -31,7 +30,7 @@ _OF_FIRST_RUN = (
 )  # fmt: skip
 
 
-def tabulate(results: Results, words: Words) -> ResultTables:
+def tabulate(results: Results, names: Names) -> ResultTables:
     test_size = len(results.data.test_y)
     of_optimum = [name for name in OptimumRow._fields if name != "test_size"]
     optima = [
@@ -42,8 +41,7 @@ def tabulate(results: Results, words: Words) -> ResultTables:
         {"train_size": n, "pairs": found.unbounded.sum(), "features": found.unbounded.any(0).sum()}
         for n, found in results.witnesses.items()
     ]
-    run_names = names(results.planned, words)
-    runs = [_run_row(results, plan, *run_names[plan.id], words) for plan in results.planned]
+    runs = [_run_row(results, plan, *names[plan.id]) for plan in results.planned]
     always = {
         "summary": pd.DataFrame(runs),
         "optimum": pd.DataFrame(optima, columns=list(OptimumRow._fields)),
@@ -78,7 +76,7 @@ def _tuning(planned: list[PlannedRun]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["id", "step_size", "objective"])
 
 
-def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: Words) -> RunRow:
+def _run_row(results: Results, plan: PlannedRun, title: str, name: str, group: str) -> RunRow:
     run, settings = results.runs[plan.id], plan.settings
     ends = run.test_accuracy[-1], run.train_loss, run.distance[-1], run.gap[-1], run.test_loss[-1]
     accuracy, loss, distance, gap, test_loss = ends if run.status == "ok" else [np.nan] * len(ends)
@@ -88,9 +86,6 @@ def _run_row(results: Results, plan: PlannedRun, name: str, group: str, words: W
     columns["final_batch_size"] = settings.final_batch_size or np.nan
     columns |= {option: np.nan for option in METHOD_OPTIONS if not settings.reads(option)}
     options = json.dumps(settings.options, ensure_ascii=False) if settings.options else ""
-    title = (
-        words["names"]["recommended"] if plan.recommended else plan.experiment_title(words.language)
-    )
     return RunRow(
         **columns,
         id=plan.id,

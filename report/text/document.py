@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
 
 from . import markup
 
 _LEVELS = {"h1": 2, "h2": 2, "h3": 3}
+KEPT_CHAPTERS = 128  # texts that stay parsed for the preview's next build, where few will differ
+_blocks = lru_cache(KEPT_CHAPTERS)(markup.blocks)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Document:
     headings: list[Heading]
     figures: Mapping[str, bytes]  # the files that the text shows, by their paths from the page
     remarks: list[str]  # for the author
+    said: dict[str, str]  # by a finding's id, the first chapter that says it
 
     @property
     def contents(self) -> str:
@@ -47,7 +51,7 @@ class Numbering:
     def apply(self, text: str, anchor: str) -> tuple[str, list[Heading]]:
         """Give a chapter's `##` and `###` headings numbers and anchors. A `#` counts as `##`."""
         lines, headings = text.split("\n"), list[Heading]()
-        for token, inline in pairwise(markup.blocks(text)):
+        for token, inline in pairwise(_blocks(text)):
             is_heading = token.type == "heading_open" and token.tag in _LEVELS
             is_nested = token.level > 0  # in a list or a quote
             if not is_heading or is_nested or not token.map:

@@ -5,6 +5,7 @@ import builtins
 import re
 import symtable
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from markupsafe import Markup
@@ -58,15 +59,18 @@ def _without_types(source: str) -> str:
     return re.sub(r"(?m)^( +\w+): \w+ =", r"\1 =", source)
 
 
+@lru_cache
 def functions(source: str) -> list[str]:
     return [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
 
 
+@lru_cache
 def alone(source: str, name: str) -> str:
     nodes = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
     return _text(source, [node for node in nodes if node.name == name][-1:])
 
 
+@lru_cache
 def with_helpers(source: str, name: str, imports: bool = True) -> str:
     """Return a function with the helpers, constants and imports that it needs, in order."""
     statements = [node for node in ast.parse(source).body if not _is_for_scripts(node)]

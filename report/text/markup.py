@@ -1,12 +1,13 @@
 """This module turns Markdown into HTML, with MathML for the formulas."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import lru_cache
 from unicodedata import east_asian_width
 
 import pygments
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from markupsafe import Markup
 from mdit_py_plugins.footnote import footnote_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
@@ -39,7 +40,8 @@ def _is_wide(letter: str) -> bool:
     return east_asian_width(letter) in ("W", "F")
 
 
-def _highlight(code: str, language: str, _: Any) -> str:
+@lru_cache
+def _highlight(code: str, language: str, _: str) -> str:
     try:
         return pygments.highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True))
     except ClassNotFound:
@@ -66,6 +68,11 @@ def to_html(markdown: str) -> str:
 
 def inline_html(markdown: str) -> str:
     return str(_PARSER.renderInline(markdown))
+
+
+def plain(markdown: str) -> str:
+    """Return a line's text without its markup."""
+    return Markup(replace_placeholders(inline_html(markdown), to_mathml)).striptags()
 
 
 def blocks(markdown: str) -> list[Token]:

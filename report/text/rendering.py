@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from ..config.planning import slug
@@ -18,7 +19,7 @@ from ..wording.words import Words
 from . import addresses, proofreading, typed
 from .captions import Captions, pointer_to
 from .chapters import BUILT_IN, SLIDES, Loader
-from .document import Document, Heading, Numbering
+from .document import KEPT_CHAPTERS, Document, Heading, Numbering
 from .front_matter import FrontMatter
 from .latex.equations import Equations
 from .mistakes import TextError
@@ -41,7 +42,7 @@ def compose(
         renderer.render(name, defers="details" in chapters[place + 1 :])
         for place, name in enumerate(chapters)
     ]
-    boxes = [*_coming(report.facts.coming, words), *_warnings(analysis)]
+    boxes = [*_coming(report.coming, words), *_warnings(analysis)]
     texts = [renderer.prepared("\n\n".join(boxes), "warnings")]
     if "summary" not in chapters and not set(chapters).isdisjoint(BUILT_IN):
         texts.append(renderer.render("_problem").strip())  # which the summary states otherwise
@@ -139,12 +140,14 @@ class _Renderer:
         self._gallery, self._captions, self._root = gallery, captions, report.root
         files = project.template_files(hidden=True)
         self._sources = [path for path in files if path.suffix in (".md", ".toml")]
-        self._remarks = list[str]()
+        self._remarks, self._said = list[str](), dict[str, str]()
 
     def render(self, name: str, defers: bool = False) -> str:
         """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
         self._vocabulary.defers, self._vocabulary.has_later = defers, False
         text, file = self._loader.render(self._environment, f"{name}.md")
+        while self._vocabulary.said:
+            self._said.setdefault(self._vocabulary.said.pop(), name)
         if self._vocabulary.has_later:
             text = text.replace(pointer_to(_DETAILS_ANCHOR), _TO_A_BLOCK)
         return self.prepared(text.lstrip(" "), name, file)
@@ -153,10 +156,9 @@ class _Renderer:
         """Check a text, and make it fit to be joined with the others."""
         files = [*own_file, *self._sources]
         with _locating_errors(files):
-            ready = typed.prepare(text, re.sub(r"\W", "-", name))
-            proofreading.check(ready.text)
+            ready = _prepared(text, name, self._root)
         self._remarks += [remark.located(files) for remark in ready.remarks]
-        return addresses.fix(ready.text, self._root)
+        return ready.text
 
     def document(self, texts: Sequence[str], headings: Sequence[Heading] = ()) -> Document:
         """Join the texts, and number their figures, tables and equations."""
@@ -173,7 +175,14 @@ class _Renderer:
                 replace(heading, markdown=resolved(title, linked=False))
                 for heading, title in zip(headings, titles, strict=True)
             ]
-        return Document(markdown, listed, self._gallery.files, self._remarks)
+        return Document(markdown, listed, self._gallery.files, self._remarks, self._said)
+
+
+@lru_cache(KEPT_CHAPTERS)
+def _prepared(text: str, name: str, root: str) -> typed.Prepared:
+    ready = typed.prepare(text, re.sub(r"\W", "-", name))
+    proofreading.check(ready.text)
+    return replace(ready, text=addresses.fix(ready.text, root))
 
 
 @contextmanager

@@ -84,6 +84,7 @@ def informative_columns(
     frame: pd.DataFrame, columns: Sequence[str], optional: Sequence[str], words: Words
 ) -> list[str]:
     """Leave out the optional columns that have one value, or repeat the runs' names."""
+    separator, rows = words["names"]["separator"], frame.to_dict("records")
 
     def in_words(row: dict[Any, Any], column: str) -> str | None:
         if column == "batch_size" and _changes_batch(row):
@@ -96,7 +97,6 @@ def informative_columns(
         return _cell(row, column, words) if column == "method" else None
 
     def repeats(column: str) -> bool:
-        separator, rows = words["names"]["separator"], frame.to_dict("records")
         is_named = all(
             in_words(row, column) in row.get("name", "").split(separator) for row in rows
         )

@@ -43,6 +43,7 @@ class Vocabulary:
         self._outline, self._captions = outline, captions
         self.defers = False  # whether the chapter "details" is still to come
         self.has_later = False  # whether this chapter has called `later`
+        self.said: list[str] = []  # the ids of the findings that this chapter has said
 
     def names(self, report: FrontMatter) -> dict[str, Any]:
         data = self._results.data
@@ -80,10 +81,11 @@ class Vocabulary:
             raise ValueError(f"there is no kind of finding {name.partition(':')[0]!r}")
         if (found := self._findings.get(name)) is None:
             return Markup()
-        if not brief:
-            return self._words.markdown(found.kind, found.verdict, **found.evidence)
-        is_said = found.key in self._words["brief"]
-        return self._words.markdown("brief", found.key, **found.evidence) if is_said else Markup()
+        if brief and found.key not in self._words["brief"]:
+            return Markup()
+        self.said.append(name)
+        table, key = ("brief", found.key) if brief else (found.kind, found.verdict)
+        return self._words.markdown(table, key, **found.evidence)
 
     def figure(
         self,

@@ -10,6 +10,7 @@ from typing import Any
 from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, traits_of
 from mnistreg.rule_file import without_folders
 
+from ..config.keys import in_language
 from ..config.planning import PlannedRun
 from . import formats
 from .words import Words
@@ -34,9 +35,11 @@ _KEYS_AMONG_METHODS = (*(key for key in _KEYS if key != "step_size"), "step_size
 
 TRANSLATED = "status", "sampling", "schedule", "last_batch", "distance_to", "verdict"
 
+# By a run's id, these are its experiment's title, its name, and its name without the seed.
+Names = dict[str, tuple[str, str, str]]
 
-def names(runs: list[PlannedRun], words: Words) -> dict[str, tuple[str, str]]:
-    """Return, by id, each run's name and its name without the seed."""
+
+def names(runs: list[PlannedRun], words: Words) -> Names:
     found, seen, separator = {}, Counter[object](), words["names"]["separator"]
     for family, first_parts, keys in _families(runs, words):
         seeds = Counter(replace(s, seed=0) for s in {run.asked for run in family})
@@ -60,7 +63,13 @@ def names(runs: list[PlannedRun], words: Words) -> dict[str, tuple[str, str]]:
         if len({run.settings.seed for run in family}) > 1:
             group = " / ".join(dict.fromkeys(found[run.id][1] for run in family))
             found |= {run.id: (found[run.id][0], group) for run in family}
-    return found
+    return {run.id: (_title(run, words), *found[run.id]) for run in runs}
+
+
+def _title(run: PlannedRun, words: Words) -> str:
+    if run.recommended:
+        return words["names"]["recommended"]
+    return in_language(run.title, words.language) or run.experiment
 
 
 def _families(

@@ -9,7 +9,7 @@ from pathlib import Path
 import watchfiles
 
 from ...config.reading import read
-from ...site.stamp import source_files, without_title
+from ...site.stamp import source_files
 from ...support import terminal
 from ...support.errors import FIXABLE
 from ...support.project import Project
@@ -20,14 +20,14 @@ _QUIET = 20  # milliseconds without an event, after which an editor has finished
 _AT_LEAST_EVERY = 1000  # milliseconds; a network disk sends no events
 
 
-def serve(project: Project, port: int, can_install: bool = False) -> None:
+def serve(project: Project, port: int, verbose: bool, can_install: bool = False) -> None:
     """Serve until Ctrl-C. Raise a `MissingExtraError` if the caller `can_install` the extra."""
     state = State()
-    with listen(project.output, port, state) as server:
+    with listen(project, port, state) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         notice = f"Serving at http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)"
-        terminal.say(notice)
-        with closing(Builder(project, state, notice)) as builder:
+        terminal.log(notice)
+        with closing(Builder(project, state, notice, verbose)) as builder:
             seen = None
             for now in snapshots(project):
                 if builder.missing_extra and can_install:
@@ -73,7 +73,7 @@ def _snapshot(project: Project) -> Snapshot:
     sources: list[Path] = []
     try:
         config = read(project.config_file, overrides=project.overrides)
-        sources, settings = source_files(project, config), without_title(config)
+        sources, settings = source_files(project, config), config.of_results()
     except FIXABLE as error:
         settings = str(error)
     texts = [project.config_file, *project.template_files(hidden=True)]

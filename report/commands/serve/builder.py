@@ -3,6 +3,7 @@
 import threading
 import time
 import traceback
+from collections import defaultdict
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -11,7 +12,7 @@ from mnistreg.extras import MissingExtraError
 
 from ...support import processes, terminal
 from ...support.errors import FIXABLE, explain
-from ...support.outcome import PAGES, BuildOptions
+from ...support.outcome import PAGES, BuildOptions, Changes
 from ...support.project import Project
 from ..report import build
 from .web import State
@@ -19,10 +20,12 @@ from .web import State
 _STARTING = "Reading the settings and the data"
 _DIED = "The build's process died, perhaps for want of memory. Save a file to try again."
 
+_Heard = dict[str, list[str]]  # what the terminal has "said" in a build, and "complained" of
+
 
 class Builder:
-    def __init__(self, project: Project, state: State, notice: str) -> None:
-        self._project, self._state, self._notice = project, state, notice
+    def __init__(self, project: Project, state: State, notice: str, verbose: bool) -> None:
+        self._state, self._arguments = state, (project, notice, verbose)
         self._process: BaseProcess | None = None
         self._latest = 0  # the number of the last request
         self._lock = threading.Lock()
@@ -38,7 +41,6 @@ class Builder:
         with self._lock:
             self._latest += 1
             self._state.doing, self._state.error = self._state.doing or _STARTING, ""
-            self._state.warnings = ""
             with suppress(OSError):  # it has just died, which `_listen` will report
                 self._pipe.send(self._latest)
 
@@ -55,9 +57,8 @@ class Builder:
 
     def _start(self) -> None:
         self._pipe, other_end = processes.SPAWN.Pipe()
-        arguments = self._project, other_end, self._notice
         # It is no daemon, because a daemon may not start the helper that compiles.
-        process = processes.SPAWN.Process(target=_work, args=arguments)
+        process = processes.SPAWN.Process(target=_work, args=(other_end, *self._arguments))
         self._listener = threading.Thread(target=self._listen, daemon=True)
         with processes.starting():
             process.start()
@@ -81,41 +82,51 @@ class Builder:
         if self._process:
             self._state.doing, self._state.error = "", _DIED
 
-    def _finished(self, request: int, error: str, warnings: str) -> None:
+    def _finished(self, request: int, error: str, heard: _Heard, changes: Changes | None) -> None:
+        state = self._state
         if not error:
-            self._state.built = _now()
-        if request == self._latest:
-            self._state.error, self._state.warnings, self._state.doing = error, warnings, ""
-        else:
-            self._state.doing = _STARTING
+            state.built, state.sections = _now(), changes.sections if changes else {}
+            state.summary, state.warnings = ("\n".join(heard[k]) for k in ("said", "complained"))
+        if changes and changes.former is not None:  # an edit to the text leaves the former curves
+            state.former = changes.former
+            state.successors |= {before: now for now, (before, _) in changes.former.items()}
+        state.error, state.doing = (error, "") if request == self._latest else ("", _STARTING)
 
 
 def _now() -> int:
     return time.time_ns() // 10**6
 
 
-def _work(project: Project, pipe: Connection, notice: str) -> None:
+def _work(pipe: Connection, project: Project, notice: str, verbose: bool) -> None:
     processes.follow_parent()
     terminal.tolerate_any_letter()
-    terminal.observers.append(lambda doing: pipe.send(("doing", doing)))
+    heard: _Heard = defaultdict(list)
+
+    def hear(kind: str, text: str) -> None:
+        if kind == "doing":
+            pipe.send((kind, text))
+        else:
+            heard[kind].append(text)
 
     def show_first_page() -> None:
         pipe.send(("page",))
-        terminal.say(notice)
+        terminal.log(notice)
 
-    options = BuildOptions(on_first_page=show_first_page)
+    terminal.observers.append(hear)
+    options = BuildOptions(verbose=verbose, on_first_page=show_first_page)
     with suppress(EOFError, BrokenPipeError):
         while True:
             request = pipe.recv()
             while pipe.poll():
                 request = pipe.recv()
-            error = warnings = ""
+            error, changes = "", None
             try:
-                warnings = "\n".join(build(project, options).failed)
+                changes = build(project, options).changes
             except Exception as cause:  # whatever it was, the next edit may fix it
                 error = explain(cause) if isinstance(cause, FIXABLE) else traceback.format_exc()
                 terminal.complain(error)
                 if isinstance(cause, MissingExtraError):
                     pipe.send(("extra", cause.extra))
-            pipe.send(("finished", request, error, warnings))
-            terminal.say(notice)
+            pipe.send(("finished", request, error, heard, changes))
+            heard.clear()
+            terminal.log(notice)

@@ -3,16 +3,20 @@
 import io
 import json
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...support.errors import InputError
+from mnistreg import Run
 
-_STATE = "/.mnistreg/state"
+from ...support.errors import InputError
+from ...support.files import Store
+from ...support.project import Project
+
+_OWN = "/.mnistreg/"  # the preview's own addresses start so
 _NO_PAGE = b'<!doctype html><link rel="icon" href="data:,"><body data-no-page>'
 
 
@@ -23,21 +27,28 @@ class State:
     built: int = 0  # changes with each build
     doing: str = ""  # empty between builds
     error: str = ""
+    # The rest is about the last build that ended well.
+    summary: str = ""
     warnings: str = ""
+    sections: dict[str, str] = field(default_factory=dict)  # this and the next are as in `Changes`
+    former: dict[str, tuple[str, str]] = field(default_factory=dict)
+    successors: dict[str, str] = field(default_factory=dict)  # of all runs that edits have replaced
 
 
 class _Handler(SimpleHTTPRequestHandler):
-    def __init__(self, *args: Any, state: State, **options: Any) -> None:
-        self.state = state
-        super().__init__(*args, **options)
+    def __init__(self, *args: Any, project: Project, state: State) -> None:
+        self.project, self.state = project, state
+        super().__init__(*args, directory=project.output)
 
     def send_head(self) -> io.BytesIO | BinaryIO | None:
         # Another site can point its own name at this port; its requests then carry that name.
         if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return None
-        if self.path == _STATE:
+        if self.path == f"{_OWN}state":
             return self._head(json.dumps(asdict(self.state)).encode(), "application/json")
+        if script := self._former_curve(self.path.removeprefix(f"{_OWN}former/")):
+            return self._head(script, "text/javascript")
         built = self.state.built  # before the page is read, so that no build is missed
         address, file = self.path.partition("?")[0], Path(self.translate_path(self.path))
         page = file / "index.html" if address.endswith("/") else file
@@ -49,9 +60,19 @@ class _Handler(SimpleHTTPRequestHandler):
             return self._page(_NO_PAGE, built, HTTPStatus.NOT_FOUND)
         return super().send_head()
 
+    def _former_curve(self, run_id: str) -> bytes | None:
+        """Return the explorer's script for the run that this one replaced, from the cache."""
+        if run_id not in self.state.former:
+            return None
+        from ...runs.result_cache import decoded  # these are slow to import
+        from ...site.explorer import script
+
+        content = Store(self.project.cache / "results").get(self.state.former[run_id][1])
+        return content and script(f"former/{run_id}", decoded(content, Run)[0])
+
     def _page(self, html: bytes, built: int, status: HTTPStatus = HTTPStatus.OK) -> io.BytesIO:
         script = Path(__file__).with_name("reload.js").read_text(encoding="utf-8")
-        call = f"<script>({script})({_STATE!r}, {built});</script>"
+        call = f"<script>({script})({_OWN!r}, {built});</script>"
         return self._head(html + call.encode(), "text/html; charset=utf-8", status)
 
     def _head(self, content: bytes, kind: str, status: HTTPStatus = HTTPStatus.OK) -> io.BytesIO:
@@ -84,9 +105,9 @@ class _Server(ThreadingHTTPServer):
         """Ignore a dropped connection, since a browser drops them whenever it reloads."""
 
 
-def listen(folder: Path, port: int, state: State) -> ThreadingHTTPServer:
+def listen(project: Project, port: int, state: State) -> ThreadingHTTPServer:
     try:
-        return _Server(("127.0.0.1", port), partial(_Handler, state=state, directory=folder))
+        return _Server(("127.0.0.1", port), partial(_Handler, project=project, state=state))
     except OSError as error:
         raise InputError(
             f"Port {port} cannot be used: {error.strerror}. Choose another with --port."

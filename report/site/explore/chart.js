@@ -6,38 +6,31 @@ const PRINTED = { width: 640, height: 400 };
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const printMedium = matchMedia("print");
 let printing = false;
+let isChartLoading = true;
 
 // Plotly reads texts as a kind of HTML.
 const asText = (text) => text.replace(/[&<>$%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-function yFormat(lines) {
-  if (view.y === "test_accuracy") return ".4~%";
-  const needsPowers = lines.some(({ y }) => y.some((value) => (value > 0 && value < 1e-3) || value > 1e5));
-  return needsPowers ? "" : ",.8~r";
-}
-
-function axisOf(name, scale, range, colours) {
+function axisOf(name, scale, range, colours, { offset, ...ticks }) {
   const kinds = new Set(shownRuns().map((run) => run.to));
   const label = catalogue.labels[kinds.size === 1 ? [...kinds][0] : "mixed"][name];
   const named = new Map([[LOG, words.log_scale], [TOP_MAGNIFIED, words.top_magnified]]).get(scale) ?? "…";
   return {
-    title: { text: asText(named.replace("…", label)) },
+    title: { text: asText(named.replace("…", offset ? `${label} − ${offset}` : label)) },
     type: scale === LOG ? "log" : "linear",
     range,
     autorange: false,
-    exponentformat: "power",
-    minorloglabels: "complete",
+    ...ticks,
+    tickangle: 0,
     gridcolor: colours.grid,
     zeroline: false,
   };
 }
 
-function layout({ lines, range }, colours, width) {
-  const xaxis = { ...axisOf(view.x, xScale(), xRange(), colours), ...xTicks(width - MARGIN.l - MARGIN.r), tickangle: 0 };
-  const yaxis = { ...axisOf(view.y, yScale(), range, colours), tickformat: yFormat(lines), nticks: view.logY ? 6 : 11 };
+function layout({ range }, colours, width, height) {
   return {
-    xaxis,
-    yaxis: yScale() === TOP_MAGNIFIED ? { ...yaxis, ...magnifiedTicks(range) } : yaxis,
+    xaxis: axisOf(view.x, xScale(), xRange(), colours, xTicks(width - MARGIN.l - MARGIN.r)),
+    yaxis: axisOf(view.y, yScale(), range, colours, yTicks(range, height - MARGIN.t - MARGIN.b)),
     font: { color: colours.ink, family: getComputedStyle(form).fontFamily },
     paper_bgcolor: colours.paper,
     plot_bgcolor: colours.paper,
@@ -45,6 +38,7 @@ function layout({ lines, range }, colours, width) {
     hovermode: false,
     showlegend: false,
     width,
+    height,
   };
 }
 
@@ -56,8 +50,8 @@ function drawChart() {
   const page = getComputedStyle(document.body);
   const onScreen = { ink: page.color, paper: page.backgroundColor, grid: dark.matches ? "#363a40" : ON_WHITE.grid };
   const drawn = printing || printMedium.matches
-    ? { ...layout(shown, ON_WHITE, PRINTED.width), height: PRINTED.height }
-    : { ...layout(shown, onScreen, plot.clientWidth), height: plot.clientHeight };
+    ? layout(shown, ON_WHITE, PRINTED.width, PRINTED.height)
+    : layout(shown, onScreen, plot.clientWidth, plot.clientHeight);
   Plotly.react(plot, drawnLines.map(traceOf), drawn, { displayModeBar: false, doubleClick: false, showTips: false });
   highlight(null);
 }
@@ -67,7 +61,7 @@ function save(format) {
   const shown = linesInView();
   const [width, height] = [900, 520];
   const legendHeight = 20 * shown.lines.length + 20;
-  const whole = layout(shown, ON_WHITE, width);
+  const whole = layout(shown, ON_WHITE, width, height);
   whole.showlegend = true;
   whole.margin.b += legendHeight;
   whole.legend = { x: 0, y: 0, yref: "container", yanchor: "bottom", maxheight: legendHeight };
@@ -76,7 +70,11 @@ function save(format) {
   Plotly.downloadImage(chart, { format, filename: `${view.y}-by-${view.x}`, ...size });
 }
 
-function watchChart() {
+// Plotly is large, so the controls and the table do not wait for it.
+async function loadChart() {
+  await load(catalogue.plotly);
+  isChartLoading = false;
+  draw();
   if (!window.Plotly) return;
   watchZooming();
   watchPointing();

@@ -5,16 +5,20 @@ const DASHES = [[], [6, 3], [2, 2], [8, 3, 2, 3], [12, 3], [3, 5], [8, 3, 2, 3, 
 const COLUMNS = 120; // of the chart, in each of which a line has a lowest and a highest point
 const TOUCHING = 0.008; // of the chart's height
 const NEAR = 8; // pixels from a line
+const PALE = 0.3; // the opacity of a former curve
 let drawnLines = [];
 
 // A run keeps its style in every view. Runs of one colour differ in symbols, and within an experiment in dashes.
 function styleOf(run) {
+  if (run.successor) return styleOf(run.successor);
   const alike = allRuns.filter((other) => other.colour === run.colour);
   const place = alike.filter((other) => other.experiment === run.experiment).indexOf(run);
   const symbols = [["", []], ...catalogue.symbols];
   const [symbol, corners] = symbols[alike.indexOf(run) % symbols.length];
   return { dash: DASHES[place % DASHES.length], symbol, corners };
 }
+
+const traceId = (run) => (run.successor ? `${traceId(run.successor)}-former` : `-${allRuns.indexOf(run)}`);
 
 function nameOf(run, runs) {
   const ofSeveral = runs.some((other) => other.experiment !== run.experiment);
@@ -31,7 +35,7 @@ function linesInView() {
   const range = yRange(lines.flatMap((line) => line.y).map(yScale().to));
   for (const line of lines) line.columns = columnsOf(line, range);
   for (let lower = lines.length - 2; lower >= 0; lower--) {
-    const above = lines.slice(lower + 1).filter((upper) => coincide(lines[lower], upper));
+    const above = lines.slice(lower + 1).filter((upper) => !upper.run.successor && coincide(lines[lower], upper));
     lines[lower].beneath = Math.max(0, ...above.map((upper) => upper.beneath + 1));
   }
   return { lines, range };
@@ -74,12 +78,12 @@ function traceOf({ run, x, y, beneath }) {
   const marksEach = x.length === 1 || (view.from !== null && x.length < 150);
   const wider = 2.5 * Math.min(beneath, 3);
   return {
-    uid: `-${allRuns.indexOf(run)}`,
+    uid: traceId(run),
     name: asText(nameOf(run, shownRuns())),
     x,
     y: yScale() === TOP_MAGNIFIED ? y.map(TOP_MAGNIFIED.to) : y,
     mode: marksEach || symbol ? "lines+markers" : "lines",
-    opacity: beneath ? 0.5 : 1,
+    opacity: run.successor ? PALE : beneath ? 0.5 : 1,
     line: { color: run.colour, width: 1.5 + wider, dash: dash.map((length) => `${length}px`).join() || "solid" },
     marker: { symbol: symbol || "circle", size: marksEach ? 5 + wider : 8, maxdisplayed: marksEach ? 0 : 6 },
   };
@@ -100,7 +104,7 @@ function runNear(pointer) {
 function highlight(id) {
   const isDrawn = drawnLines.some(({ run }) => run.id === id);
   for (const { run } of drawnLines) {
-    const trace = plot.querySelector(`.trace-${allRuns.indexOf(run)}`);
+    const trace = plot.querySelector(`.trace${traceId(run)}`);
     trace?.classList.toggle("faded", isDrawn && run.id !== id);
   }
   for (const row of form.querySelectorAll("[data-run]")) row.classList.toggle("pointed", row.dataset.run === id);

@@ -20,7 +20,9 @@ function element(tag, properties, ...children) {
 }
 
 const button = (text, onclick) => element("button", { type: "button", onclick }, text);
-const shownRuns = () => allRuns.filter((run) => view.runs.includes(run.id));
+// The preview gives an edited run its `former` self, whose `successor` it is.
+const withFormer = (run) => (run.former ? [run.former, run] : [run]);
+const shownRuns = () => allRuns.filter((run) => view.runs.includes(run.id)).flatMap(withFormer);
 
 function fromForm() {
   const runs = new FormData(form).getAll("run");
@@ -121,9 +123,10 @@ function draw() {
 function changed({ target }) {
   const { runs, ...axes } = fromForm();
   tickedLast = target.name === "run" ? target : undefined;
-  if (target.name === "run") {
-    const isFirstCell = target.closest(".map") && !shownRuns().some((run) => run.stored);
-    go(isFirstCell ? viewOfCell(target.value) : { runs });
+  if (target.name === "run" && target.checked) {
+    add(allRuns.find((run) => run.id === target.value), runs);
+  } else if (target.name === "run") {
+    go({ runs });
   } else if (target.name === "from" || target.name === "to") {
     zoomToTyped();
   } else if (target.name === "x") {
@@ -147,15 +150,23 @@ function zoomToTyped() {
   for (const field of empty) field.value = "";
 }
 
-// The map's first cell takes the chart over, as it has distances only and other runs have other lengths.
-function viewOfCell(id) {
-  return { runs: [id], x: "epochs", y: "distance", logX: false, logY: true, ...NO_ZOOM, at: null };
+// The view changes as far as it must to show a run that is ticked. A cell of the map has distances only.
+async function add(run, runs) {
+  const loading = request(run);
+  const changes = { runs };
+  if (run.stored && view.y !== "distance") Object.assign(changes, { y: "distance", logY: true, low: null, high: null });
+  if (run.stored && runs.length === 1) Object.assign(changes, { x: "epochs", logX: false, ...NO_ZOOM, at: null });
+  go(changes);
+  await loading;
+  for (const wider of [{ low: null, high: null }, NO_ZOOM]) {
+    if (drawnLines.some((line) => line.run === run && !line.columns.size)) go(wider, { isSameEntry: true });
+  }
 }
 
 opening = fromForm();
 readAddress();
 watchReading();
-watchChart();
+loadChart();
 form.zoom_in.onclick = () => zoomBy(1 / 4);
 form.zoom_out.onclick = () => zoomBy(4);
 form.whole.onclick = () => go(NO_ZOOM);
@@ -165,3 +176,4 @@ for (const field of form.querySelectorAll("[type=number]")) field.onfocus = () =
 form.addEventListener("change", changed);
 form.addEventListener("submit", (event) => event.preventDefault());
 addEventListener("hashchange", readAddress);
+form.dataset.isReady = true;

@@ -12,7 +12,7 @@ const grouped = new Intl.NumberFormat("en", { maximumSignificantDigits: 7 });
 function key(run) {
   const { dash, corners } = styleOf(run);
   const points = corners.map(([x, y]) => `${15 + 4 * x},${6 - 4 * y}`);
-  const innerHTML = `<svg width="30" height="12" aria-hidden="true" color="${run.colour}">
+  const innerHTML = `<svg width="30" height="12" aria-hidden="true" color="${run.colour}" opacity="${run.successor ? PALE : 1}">
     <path d="M0 6H30" stroke="currentColor" stroke-width="2" stroke-dasharray="${dash.join(" ") || "none"}"/>
     <polygon points="${points.join(" ")}" fill="currentColor"/></svg>`;
   return element("span", { innerHTML });
@@ -45,12 +45,13 @@ function listRuns() {
 // Says why the chart shows less than was asked for, if it does.
 function trouble(runs) {
   const failed = runs.filter((run) => states.get(run.id) === "failed");
+  if (isChartLoading) return [words.loading_chart];
   if (!window.Plotly) return [words.no_chart, " ", button(words.retry, () => location.reload())];
   if (failed.length) {
     const names = failed.map((run) => nameOf(run, runs)).join("; ");
     return [words.failed.replace("…", () => names), " ", button(words.retry, () => retry(failed))];
   }
-  if (runs.length < new Set(view.runs).size) return [words.gone];
+  if (view.runs.some((id) => !runs.some((run) => run.id === id))) return [words.gone];
   if (!runs.length) return [words.none];
   if (runs.some((run) => states.get(run.id) === "loading")) return [];
   if (!runs.some(curveOf)) return [words.lacking.replace("…", form.y.selectedOptions[0].text)];
@@ -121,8 +122,15 @@ function pressed(event) {
 }
 
 function pin(at) {
-  form.at.value = at === null ? "" : Number(at.toPrecision(12));
+  fill(form.at, at);
   readAt(at);
+}
+
+// The field always has the x that is read. While it is being typed in, pointing changes nothing.
+function glanceAt(at) {
+  if (document.activeElement === form.at) return;
+  fill(form.at, at);
+  showReadout(at);
 }
 
 // A mouse shows what it points at, and a click keeps that. A finger taps, or slides sideways and
@@ -141,7 +149,7 @@ function watchReading() {
       const [across, up] = moved(event);
       touch.slides ||= across > Math.max(up, TAP);
     }
-    if (event.pointerType !== "touch" || touch?.slides) showReadout(pointedAt(event));
+    if (event.pointerType !== "touch" || touch?.slides) glanceAt(pointedAt(event));
   };
   plot.onpointerup = (event) => {
     if (touch && (touch.slides || Math.max(...moved(event)) <= TAP)) {
@@ -152,7 +160,7 @@ function watchReading() {
   };
   plot.onpointerleave = () => {
     touch = null;
-    showReadout(view.at);
+    glanceAt(view.at);
   };
   // Or else the browser would add a click to each tap, and two would count as a double click.
   plot.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());

@@ -68,11 +68,12 @@ function roundest(low, high) {
 // Returns the roundest x within a pixel of a share of the axis, since no pointer is more exact.
 const roundXAt = (share) => roundest(xAt(share - 1 / axisWidth()), xAt(share + 1 / axisWidth()));
 
-// Yields lists of round values of x, from many to few.
-function* roundXs(low, high) {
+// Yields lists of round values along an axis, from many to few.
+function* roundValues(scale, [start, end]) {
+  const [low, high] = [start, end].map(scale.from);
   const power = Math.floor(Math.log10(high - low));
   const count = (length) => Array.from({ length }, (_, i) => i);
-  if (view.logX && high >= 10 * low) {
+  if (scale === LOG && high >= 10 * low) {
     const powers = count(Math.ceil(Math.log10(high / low)) + 2).map((i) => power + 1 - i).reverse();
     for (const leads of [[1, 2, 5], [1, 3]]) yield powers.flatMap((one) => leads.map((lead) => lead * 10 ** one));
     for (let stride = 1; ; stride++) yield powers.filter((one) => one % stride === 0).map((one) => 10 ** one);
@@ -83,17 +84,48 @@ function* roundXs(low, high) {
 }
 
 // Returns as many ticks as fit on an axis of so many pixels. Plotly's own would overprint on a logarithmic one.
-function xTicks(pixels) {
-  for (const values of roundXs(xAt(0), xAt(1))) {
-    const tickvals = values
-      .map((value) => Number(value.toPrecision(12)))
-      .filter((x) => Math.abs(shareOf(x) - 0.5) < 0.5 + 1e-9 && (view.x !== "step" || Number.isInteger(x)));
-    const ticktext = tickvals.map((x) => x.toLocaleString("en", { maximumSignificantDigits: 12 }));
-    const needed = (i) => Math.max(3.5 * (ticktext[i - 1].length + ticktext[i].length) + 12, pixels / 16);
-    if (tickvals.every((x, i) => !i || pixels * (shareOf(x) - shareOf(tickvals[i - 1])) >= needed(i))) {
-      return { tickvals, ticktext };
-    }
+// `labelled` makes ticks of values, and `needed` gives the pixels from one label to the next.
+function ticksThatFit(scale, [start, end], pixels, labelled, needed) {
+  const share = (value) => (scale.to(value) - start) / (end - start);
+  for (const values of roundValues(scale, [start, end])) {
+    const rounded = new Set(values.map((value) => Number(value.toPrecision(15))));
+    const ticks = labelled([...rounded].filter((value) => Math.abs(share(value) - 0.5) < 0.5 + 1e-9));
+    const { tickvals, ticktext } = ticks;
+    const hasRoom = (value, i) => pixels * (share(value) - share(tickvals[i - 1])) >= needed(ticktext[i - 1], ticktext[i]);
+    if (tickvals.every((value, i) => !i || hasRoom(value, i))) return ticks;
   }
+  return labelled([]);
+}
+
+const inFull = (value) => value.toLocaleString("en", { maximumSignificantDigits: 14 });
+
+function withPower(value) {
+  const [lead, power] = Number(value.toPrecision(6)).toExponential().split("e").map(Number);
+  return value ? `${lead === 1 ? "" : `${lead}×`}10<sup>${power}</sup>`.replaceAll("-", "−") : "0";
+}
+
+function xTicks(pixels) {
+  const labelled = (values) => {
+    const tickvals = values.filter((x) => view.x !== "step" || Number.isInteger(x));
+    return { tickvals, ticktext: tickvals.map(inFull) };
+  };
+  const needed = (left, right) => Math.max(3.5 * (left.length + right.length) + 12, pixels / 16);
+  return ticksThatFit(xScale(), xRange(), pixels, labelled, needed);
+}
+
+function yTicks(range, pixels) {
+  if (yScale() === TOP_MAGNIFIED) return magnifiedTicks(range);
+  return ticksThatFit(yScale(), range, pixels, yLabelled, () => Math.max(24, pixels / 14));
+}
+
+// Values that differ only in their later digits are shown less an `offset`, which the axis' title gives.
+function yLabelled(tickvals) {
+  if (view.y === "test_accuracy") return { tickvals, ticktext: tickvals.map((value) => `${inFull(100 * value)}%`) };
+  const offset = tickvals.some((value) => Number(value.toPrecision(5)) !== value) ? tickvals[0] : 0;
+  const step = tickvals[1] - tickvals[0];
+  const shown = tickvals.map((value, i) => (offset ? i && i * Number(step.toPrecision(1)) : value));
+  const needsPowers = shown.some((value) => value && (Math.abs(value) < 1e-3 || value > 1e5));
+  return { tickvals, ticktext: shown.map(needsPowers ? withPower : inFull), offset };
 }
 
 // Returns ticks for the magnified accuracy, an axis that Plotly lacks. The roundest percentages come first, and others fill the gaps.

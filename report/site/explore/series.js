@@ -5,6 +5,8 @@ const STRIPS = 800;
 const curves = new Map(); // by id, then by the name of a y: its `values`, and each x by name
 const states = new Map(); // by id: "loading", "loaded" or "failed"
 
+const load = (src) => new Promise((done) => document.head.append(element("script", { src, onload: done, onerror: done })));
+
 async function request(run) {
   if (states.has(run.id)) return;
   if (run.stored) {
@@ -14,14 +16,14 @@ async function request(run) {
     return;
   }
   states.set(run.id, "loading");
-  await new Promise((done) => document.head.append(element("script", { src: run.file, onload: done, onerror: done })));
+  await load(run.file);
   states.set(run.id, curves.has(run.id) ? "loaded" : "failed");
   draw();
 }
 
 // Each run's script calls this. report/site/explorer.py writes them, and describes their form.
-function receive({ id, stretches, stages, measured_steps: measuredSteps, series }) {
-  const run = catalogue.runs.find((run) => run.id === id);
+function receive({ id, facts, stretches, stages, measured_steps: measuredSteps, series }) {
+  const run = Object.assign(allRuns.flatMap(withFormer).find((run) => run.id === id), facts);
   const size = stretches.reduce((sum, [count]) => sum + count, 1);
   const step = new Float64Array(size).map((_, i) => i);
   const examples = new Float64Array(size);

@@ -32,16 +32,14 @@ function zoomAround(wanted, share, span) {
   return from === first && to === last ? NO_ZOOM : { ...NO_ZOOM, from, to };
 }
 
-// Zooms around the x that is read. With none, it zooms around the last step if that is in view.
+// Zooms around the x that is read, or else the last step, or else the middle: the first that is in view.
 function zoomBy(factor) {
-  const read = view.at ?? extent()[1];
-  const share = shareOf(read);
-  const isInView = share > -1e-9 && share < 1 + 1e-9;
-  const x = isInView || view.at !== null ? read : xAt(0.5);
+  const isInView = (x) => x !== null && Math.abs(shareOf(x) - 0.5) < 0.5 + 1e-9;
+  const x = [view.at, extent()[1]].find(isInView) ?? xAt(0.5);
   const [start, end] = xRange();
-  const zoom = zoomAround(x, isInView ? share : 0.5, factor * (end - start));
+  const zoom = zoomAround(x, shareOf(x), factor * (end - start));
   const isAtTheLimit = factor < 1 && zoom.from !== null && spanOf([zoom.from, zoom.to]) >= end - start;
-  if (!isAtTheLimit || x === view.at) go(zoom);
+  if (!isAtTheLimit) go(zoom);
 }
 
 // The reader has dragged out a box, or along an axis. Plotly names the axes that have changed.

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 
 from mnistreg.extras import need
@@ -13,7 +12,8 @@ from ...support.errors import InputError
 from ...text import markup
 from ...text.document import Document
 from ...wording.words import Words
-from ..edition import Edition, Files, TitleBlock, Unfinished
+from ..edition import Edition
+from ..folder import Files
 from .body import Body
 from .pictures import Pictures
 from .typesetter import RefusedError, Typesetter, font_advice, letters_without_font, open_typesetter
@@ -28,18 +28,16 @@ def check(config: Config, languages: Iterable[Words]) -> None:
 
 
 def write(edition: Edition) -> Files:
-    def pdf(file: str, document: Document, is_slides: bool) -> tuple[str, Unfinished]:
-        name, stored = edition.folder + file, replace(document, figures=dict(document.figures))
-        return name, partial(_typeset, name=name, document=stored, is_slides=is_slides)
-
-    if edition.config.pdf:
-        yield pdf("report.pdf", edition.document, is_slides=False)
-    if edition.slides:
-        yield pdf("slides.pdf", edition.slides, is_slides=True)
+    for file, document in (
+        ("report.pdf", edition.document if edition.config.pdf else None),
+        ("slides.pdf", edition.slides),
+    ):
+        if document:
+            yield edition.folder + file, _typeset(edition, edition.folder + file, document)
 
 
-def _typeset(title_block: TitleBlock, name: str, document: Document, is_slides: bool) -> bytes:
-    words, report = title_block.words, title_block.report
+def _typeset(edition: Edition, name: str, document: Document) -> bytes:
+    words, report, is_slides = edition.analysis.words, edition.report, document is edition.slides
     templates = words.templates
     themes = ["page.typ", "slides.typ"] if is_slides else ["page.typ"]
     front = {

@@ -4,6 +4,7 @@ One search gives the report's answer. Others are for further budgets and methods
 loss first.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -91,16 +92,16 @@ def _sharpness(optimum: Optimum, directions: int) -> Job[Sharpness]:
 def answer_tables(found: Found, study: str, runner: Runner, times_all: bool = True) -> Frames:
     """Return the tables of the answer, with its time and, if asked, those of the other sizes."""
     n, frames = found.optimum.train_size, tables.of_answer(found, study)
-    best, compiled, in_numpy = frames["equal_work_best"], {}, {}
+    best, jobs = frames["equal_work_best"], {}
     for size, step_size in zip(best["batch_size"], best["step_size"], strict=True):
         run = replace(found.advice.settings, batch_size=size, step_size=step_size)
         if times_all or size == found.advice.batch_size:
-            compiled[size] = timing("equal work", run, run.n_steps(n))
+            jobs["train_seconds", size] = timing("equal work", run, run.n_steps(n))
         if times_all and traits_of(run.method).is_plain:
-            in_numpy[size] = _in_numpy(run)
-    for column, jobs in ("train_seconds", compiled), ("numpy_seconds", in_numpy):
-        seconds = {size: timed.seconds for size, timed in runner.all("Times", jobs).items()}
-        best[column] = best["batch_size"].map(seconds)
+            jobs["numpy_seconds", size] = _in_numpy(run)
+    seconds = {key: timed.seconds for key, timed in runner.all("Times", jobs).items()}
+    for column in "train_seconds", "numpy_seconds":
+        best[column] = [seconds.get((column, size), math.nan) for size in best["batch_size"]]
     return frames
 
 
