@@ -9,10 +9,9 @@ from pydantic import ValidationError
 
 from . import changes, first_page, studies
 from .changes.record import Record, record_of
-from .config import data as data_config
 from .config.overrides import Override, without_effect
 from .config.planning import plan
-from .config.reading import read
+from .config.reading import load_data, read, unlisted_languages
 from .config.schema import Config
 from .figures.analysis import Analysis
 from .figures.drawings import Drawings
@@ -76,7 +75,7 @@ def build(project: Project, options: BuildOptions, site: Site, stamp: Stamp) -> 
     documents = [one for edition in editions for one in (edition.document, edition.slides) if one]
     failed = [line for words in languages for line in words.checks.failed] + broken
     remarks = [*without_effect(overrides, config), *misplaced(project, config)]
-    remarks += dict.fromkeys(unread_keys(languages))
+    remarks += [*unlisted_languages(project, config), *dict.fromkeys(unread_keys(languages))]
     remarks += dict.fromkeys(line for document in documents for line in document.remarks)
 
     record = record_of(editions[0], stamp.sources, written := site.digests())
@@ -98,7 +97,7 @@ class _Stages:
     def measure(self, site: Site, options: BuildOptions) -> tuple[Measurements, Counter[str]]:
         """Return all results, and how many each stage has computed. The answer's come first."""
         project, config = self.project, self.config
-        data = data_config.load(project.folder, config.data, config.has_pixel_scale())
+        data = load_data(project, config)
         terminal.log(describe(data))
         study_keys, mistakes = studies.plan(project.folder, config, data)
         planned = plan(project.config_file, config, data, mistakes)

@@ -46,7 +46,9 @@ class Computed:
         """These chapters, or else those of the settings, as the folder's templates are now."""
         analysis = self.analysis if language == "en" else self._analyse(language)
         names = list(names) or chapters.chapter_names(self.project, self._config)
-        report = FrontMatter(self._config, analysis.words, Facts(names), self.results.data.is_mnist, [])
+        report = FrontMatter(
+            self._config, analysis.words, Facts(names), self.results.data.is_mnist, []
+        )
         return rendering.compose(
             self.project, self._config, analysis, self.gallery(analysis), report
         )

@@ -69,19 +69,29 @@ def _is_replaced(before: RunRecord, now: RunRecord) -> bool:
 
 
 def _settings(old: Any, new: Any, *path: str | int) -> Iterator[str]:
-    """Yield each key that differs. Runs are matched as lines are, so that one can be inserted."""
+    """Yield each key that differs, with both its values."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _settings(old.get(key), new.get(key), *path, key)
-    elif path[-1] == "runs" and isinstance(old, list) and isinstance(new, list):
-        matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)))
-        for _, start, stop, first, last in matcher.get_opcodes():
-            for place, pair in enumerate(zip_longest(old[start:stop], new[first:last]), first):
-                yield from _settings(*pair, *path, place)
+            if key == "runs" and isinstance(old.get(key), list) and key in new:
+                yield from _listed_runs(old, new, *path, key)
+            else:
+                yield from _settings(old.get(key), new.get(key), *path, key)
     elif old != new:
         name = key_path(*path) if path[1:] else path[0]
         values = (shorten(_in_toml(one), _LONGEST_VALUE, placeholder=" …") for one in (old, new))
         yield f"{name}: {' → '.join(values)}"
+
+
+def _listed_runs(old: dict[str, Any], new: dict[str, Any], *path: str | int) -> Iterator[str]:
+    """Match two experiments' runs as lines are matched, so that one can be inserted."""
+    matcher = SequenceMatcher(None, list(map(repr, old["runs"])), list(map(repr, new["runs"])))
+    for _, start, stop, first, last in matcher.get_opcodes():
+        pairs = zip_longest(old["runs"][start:stop], new["runs"][first:last])
+        for place, (before, now) in enumerate(pairs, first):
+            if before and now:  # what a run does not set, it has from its experiment
+                before = {key: old.get(key) for key in now} | before
+                now = {key: new.get(key) for key in before} | now
+            yield from _settings(before, now, *path, place)
 
 
 def _in_toml(value: Any) -> str:

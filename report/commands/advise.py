@@ -8,10 +8,9 @@ from mnistreg.method_traits import DEFAULT_METHOD, METHOD_OPTIONS, no_choice_of_
 from mnistreg.settings import DEFAULT_L2, VALID, Problem
 
 from .. import studies
-from ..config import data as data_config
 from ..config.keys import PROBLEM_KEYS
 from ..config.overrides import Override
-from ..config.reading import read
+from ..config.reading import load_data, read
 from ..config.schema import Config
 from ..runs import executors
 from ..runs.experiments import Results
@@ -32,7 +31,7 @@ from ..wording.words import Words
 def advise(project: Project, epochs: int, method: str | None) -> None:
     config = read(project.config_file, studies.SCHEMA, project.overrides, needs_runs=False)
     keys = _keys(project, config, epochs, method or DEFAULT_METHOD)
-    data = data_config.load(project.folder, config.data, config.has_pixel_scale())
+    data = load_data(project, config)
     terminal.say(describe(data))
     problem, doubts = keys.problem(data), [doubt.message for doubt in data.doubts]
     for line in (

@@ -11,8 +11,12 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from mnistreg import DataError, Dataset
+
 from ..support.errors import InputError
+from ..support.project import Project
 from ..support.toml import BACKSLASH, line_of, read_toml
+from . import data
 from .data import Data
 from .keys import MAX_RUNS, Grid, ProblemTable, TomlTable, key_path
 from .overrides import Override, leading_key
@@ -24,6 +28,7 @@ _HEADINGS: dict[str, type[TomlTable]] = {
     "[problem]": ProblemTable,
     "an experiment": Grid,
 }
+_SHIPPED_TITLES = "en", "zh"  # `init` gives an experiment both, whichever languages it lists
 _ALSO_CALLED = {
     "lr": "step_size",
     "learning_rate": "step_size",
@@ -57,19 +62,50 @@ def validated(raw: dict[str, Any], schema: type[Config]) -> tuple[Config | None,
         return None, list(dict.fromkeys(_explain(one, raw, schema) for one in error.errors()))
 
 
+def load_data(project: Project, config: Config) -> Dataset:
+    """Read the data. An error that names a key of `[data]` which is set gets that key's line."""
+    try:
+        return data.load(project.folder, config.data, config.has_pixel_scale())
+    except DataError as error:
+        named = re.findall(r"(\w+)(?: = \[.*?])? under \[data]", str(error))
+        if given := [key for key in named if key in config.data.model_fields_set]:
+            raise DataError(f"{place_of(project, f'data.{given[0]}')}: {error}") from None
+        raise
+
+
+def place_of(project: Project, key: str) -> str:
+    """Return the line of the settings that has a key, or "--set" if that gives it."""
+    return _place(project.config_file, key, list(map(Override.parse, project.overrides)))
+
+
+def unlisted_languages(project: Project, config: Config) -> Iterator[str]:
+    """Yield a warning for each title or date in a language that has no edition."""
+    texts: dict[str, object] = {"title": config.title, "date": config.date}
+    for name, experiment in config.experiments.items():
+        title = experiment.title
+        if isinstance(title, dict) and not title.keys().isdisjoint(config.languages):
+            title = {code: title[code] for code in title if code not in _SHIPPED_TITLES}
+        texts[key_path("experiments", name, "title")] = title
+    for key, text in texts.items():
+        for code in text if isinstance(text, dict) else ():
+            if code not in config.languages:
+                place = place_of(project, f"{key}.{key_path(code)}")
+                yield f"{place}: the {key} for {code!r} is not shown. Add that to languages."
+
+
 def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
     """Raise any mistakes. Each starts with its key, by which it is traced to a line or `--set`."""
-
-    def located(mistake: str, text: str) -> str:
-        where = mistake.split()[0]
-        if any(one.key.startswith(where) or where.startswith(one.key) for one in overrides):
-            return f"--set: {mistake}"
-        line = line_of(text, leading_key(mistake))
-        return f"{path}, line {line}: {mistake}" if line else f"{path}: {mistake}"
-
     if mistakes:
-        text = path.read_text(encoding="utf-8-sig")
-        raise InputError("\n".join(located(one, text) for one in dict.fromkeys(mistakes)))
+        lines = (f"{_place(path, one, overrides)}: {one}" for one in dict.fromkeys(mistakes))
+        raise InputError("\n".join(lines))
+
+
+def _place(path: Path, starts_with_key: str, overrides: Sequence[Override]) -> str:
+    key = starts_with_key.split()[0]
+    if any(one.key.startswith(key) or key.startswith(one.key) for one in overrides):
+        return "--set"
+    line = line_of(path.read_text(encoding="utf-8-sig"), leading_key(starts_with_key))
+    return f"{path}, line {line}" if line else str(path)
 
 
 def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:

@@ -63,6 +63,8 @@ def _hint(line: str, error: str) -> str:
     for pattern, hint in _HINTS.items():
         if re.search(pattern, bare):
             return hint
+    if error.startswith("Cannot overwrite"):
+        return "An earlier line sets this key too. Keep one of the two."
     if error.startswith("Unclosed"):
         return "A comma or a closing bracket is missing, here or on the line before."
     return ""

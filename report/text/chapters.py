@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from ..config.reading import place_of
 from ..config.schema import Config
 from ..support.errors import InputError
 from ..support.project import Project, Templates
@@ -103,7 +104,7 @@ def chapter_names(project: Project, config: Config) -> list[str]:
         names = list(dict.fromkeys(name.removesuffix(".md") for name in given))
         if missing := [name for name in names if name not in every]:
             raise InputError(
-                f"{project.config_file}: {key} lists {missing[0]!r}, but there is no "
+                f"{place_of(project, key)}: {key} lists {missing[0]!r}, but there is no "
                 f"templates/{config.languages[0]}/{missing[0]}.md. Write it, or choose from "
                 f"{', '.join(every)}."
             )
@@ -163,7 +164,7 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
     language = words.language
     if not any((folder / language).is_dir() for folder in project.template_folders):
         raise InputError(
-            f"{project.config_file}: languages lists {language!r}, but there is no "
+            f"{place_of(project, 'languages')}: languages lists {language!r}, but there is no "
             f'templates/{language}/. Use "en" or "zh", or translate what `eject {language}` writes.'
         )
     loader = Loader(words.templates, [language, *config.languages])

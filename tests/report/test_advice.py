@@ -178,7 +178,7 @@ def test_the_command_reuses_the_reports_results(folder):
     folder.settings(PROBLEM + ONE_RUN + "[studies.advice]\nepochs = 10")
     folder.build()
     said = folder.run("advise", "--method", "momentum")
-    assert "Computed the batch size" not in said.out
+    assert "Batch sizes" not in said.out
     assert f"batch_size = {folder.table('advice.csv').batch_size[1]}," in said.out
 
 

@@ -25,9 +25,8 @@ def test_a_new_python_in_an_ascii_terminal_gives_the_same_bytes(folder):
     plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     out, err = (process := folder.start("report", env=plain)).communicate()
     assert (process.returncode, err) == (0, "")
-    assert out.endswith(
-        f"0 runs computed, 2 reused\nThe report is at {folder.output / 'index.html'}\n"
-    )
+    assert "0 runs computed, 2 reused\n" in out
+    assert out.endswith(f"The report is at {folder.output / 'index.html'}\n")
     assert all(line.isprintable() for line in out.splitlines())
     assert folder.site() == first
     assert "批量, batch 32" in folder.text()
@@ -66,7 +65,7 @@ def test_only_what_changed_is_computed(folder):
     assert folder.build().counts == (2, 0)
     assert folder.build().counts == (0, 2)
     folder.settings(grid([128, 32, 64]))
-    said = folder.build()
+    said = folder.build("--verbose")
     assert said.counts == (1, 2)
     assert "batch 64, step size 0.3 (new settings)" in said.out
 

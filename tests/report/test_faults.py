@@ -39,7 +39,7 @@ def assert_next_build_is_right(folder, right, kept=0):
 
 @pytest.mark.parametrize("finished", [1, 3])
 def test_a_build_that_is_killed(folder, fork, right, finished):
-    process = fork()
+    process = fork("--verbose")
     process.wait_for("Computed main", finished)
     process.kill()
     assert_next_build_is_right(folder, right, finished)
@@ -88,7 +88,7 @@ def test_with_the_cache_lost_too_it_says_what_to_delete(folder):
 
 
 def test_two_builds_at_once(folder, fork, right):
-    first, second = fork(), fork()
+    first, second = fork("--verbose"), fork("--verbose")
     statuses, outs, _ = zip(first.finish(), second.finish(), strict=True)
     assert statuses == (0, 0)
     assert "".join(outs).count("Computed main") == 3
@@ -101,7 +101,7 @@ def test_ctrl_c_keeps_finished_runs(folder, fork, flags):
     folder.settings(
         f"{quick}[experiments.long]\nbatch_size = 'full'\nstep_size = 0.1\nepochs = 5e6\n"
     )
-    process = fork(*flags)
+    process = fork("--verbose", *flags)
     process.wait_for("Computed main")
     process.signal(signal.SIGINT)
     status, out, err = process.finish()

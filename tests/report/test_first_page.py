@@ -32,7 +32,7 @@ def test_the_first_page_has_the_final_answer_and_names_what_is_coming(folder, st
     answer = page[page.index("The answer.") : page.index("Its test accuracy")]
     assert "Use a batch size of" in answer
 
-    said = folder.build()
+    said = folder.build("--verbose")
     whole = visible_text((folder.output / "index.html").read_text("utf-8"))
     assert answer in whole and "not finished" not in whole
     assert "Computed main" not in said.out and "Computed the batch size" not in said.out

@@ -113,7 +113,7 @@ def test_the_example_of_the_docs_goes_from_an_empty_file_to_its_curve(folder):
 def test_a_tuned_step_and_the_objective_are_in_the_tables(folder):
     auto = '[experiments.a]\ntitle = { en = "Tuned" }\nbatch_size = 32\nstep_size = "auto"\n'
     folder.settings(auto + "l2 = [0.01, 0]\n")
-    assert folder.build().out.count("the step size of") == 2
+    assert folder.build("--verbose").out.count("the step size of") == 2
     summary, objective = folder.table("summary.csv"), folder.table("objective.csv")
     run, tried = next(summary.itertuples()), folder.table("tuning.csv")
     assert (run.tuned, run.experiment, run.experiment_title) == (True, "a", "Tuned")
@@ -153,14 +153,14 @@ def test_a_tuned_step_and_the_objective_are_in_the_tables(folder):
 def test_names_know_the_method(folder, lines, wanted):
     runs = planned(folder, ONE_RUN + lines)
     called = names(runs, Words(Templates(Project(folder.config, folder.output)), "en"))
-    assert [called[run.id][0] for run in runs] == wanted
+    assert [called[run.id][1] for run in runs] == wanted
 
 
 def test_seeds_stay_one_group_when_their_tuned_steps_differ(folder):
     runs = planned(folder, ONE_RUN.replace("0.3", '"auto"') + "seed = [1, 2]")
     runs = [run.tuned(Tuning(2.0**run.settings.seed, [], [])) for run in runs]
     called = names(runs, Words(Templates(Project(folder.config, folder.output)), "en"))
-    assert {group for _, group in called.values()} == {"batch 32"}
+    assert {group for *_, group in called.values()} == {"batch 32"}
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_options_make_a_grid_for_the_rules_that_take_them(folder):
     runs = planned(folder, ONE_RUN + methods + options + "runs = [{}]")
     called = names(runs, Words(Templates(Project(folder.config, folder.output)), "en"))
     wanted = ["SGD", "heavy, beta = 1", "heavy, beta = 2", "other, betas = [0.9, 0.99]"]
-    assert [called[run.id][0] for run in runs] == wanted
+    assert [called[run.id][1] for run in runs] == wanted
     changed = planned(folder, ONE_RUN + methods + options + "runs = [{ options = { beta = 2 } }]")
     assert [run.id for run in changed] == [runs[place].id for place in (0, 2, 3)]
     for lines, message in [

@@ -39,7 +39,7 @@ function zoomBy(factor) {
   const [start, end] = xRange();
   const zoom = zoomAround(x, shareOf(x), factor * (end - start));
   const isAtTheLimit = factor < 1 && zoom.from !== null && spanOf([zoom.from, zoom.to]) >= end - start;
-  if (!isAtTheLimit) go(zoom);
+  if (!isAtTheLimit || x === view.at) go(zoom);
 }
 
 // The reader has dragged out a box, or along an axis. Plotly names the axes that have changed.

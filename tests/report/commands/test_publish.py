@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 import yaml
@@ -200,6 +201,18 @@ def test_the_guides_workflow_deploys_the_branch_that_the_guide_makes(guide):
     assert deploy["permissions"] == {"pages": "write", "id-token": "write"}
     assert deploy["steps"][-1]["uses"].startswith("actions/deploy-pages@")
     assert workflow["jobs"][deploy["needs"]]["steps"][-1]["with"] == {"path": "output"}
+
+
+def test_the_guides_workflow_keeps_the_cache_and_takes_the_users_python(guide, tmp_path):
+    steps = yaml.load(workflow_in(guide), yaml.BaseLoader)["jobs"]["build"]["steps"]
+    used = {step.get("uses", "").partition("@")[0]: step for step in steps}
+    save, restore = used["actions/cache/save"], used["actions/cache/restore"]
+    assert save["if"] == "always()" and save["with"].items() <= restore["with"].items()
+    assert "--strict" in steps[steps.index(save) - 1]["run"]
+    code = re.search('^python -c "(.*)"$', guide, re.MULTILINE)[1]
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    noted = tmp_path / used["actions/setup-python"]["with"]["python-version-file"]
+    assert sys.version.startswith(f"{noted.read_text()}.")
 
 
 def test_the_guides_workflow_passes_actionlint(guide):

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from problems import blobs
 
 from report.commands.serve import web
+from report.support.project import Project
 
 SLOW = {"timeout": 120_000}
 ENDLESS = "[experiments.main]\nbatch_size = 1\nstep_size = 0.1\nepochs = 1e4\nseed = [0, 1, 2, 3]\n"
@@ -76,6 +77,54 @@ def test_an_error_leaves_the_last_good_site(preview):
     assert not any(b"build-error" in content for content in folder.site().values())
 
 
+def test_the_foot_says_what_an_edit_changed_and_what_the_terminal_mentions(preview):
+    folder, page, top = preview.folder, preview.page, 'chapters = ["mine", "sgd"]'
+    summary, links = page.locator("#build-summary"), page.locator("#build-sections a")
+    folder.write(MINE, "## My *own* words")
+    folder.settings(ONE_RUN, top=top)
+    expect(page.locator("main")).to_contain_text("Stochastic", **SLOW)
+    folder.settings(ONE_RUN.replace("0.3", "0.45"), top=top)
+    expect(summary).to_contain_text("experiments.main.step_size: 0.3 → 0.45", **SLOW)
+    expect(links).to_have_text(["2 Stochastic gradient descent"])
+    links.click()
+    assert page.url.endswith("#chapter-sgd")
+    assert not any("0.3 → 0.45".encode() in content for content in folder.site().values())
+
+    folder.write(MINE, "## My *own* words\n<b>More</b> of them.")
+    expect(links).to_have_text(["1 My own words"], **SLOW)
+    expect(summary).to_contain_text("Nothing changed in the results")
+    page.locator("#build summary").click()
+    folder.write("templates/stray.md", "## Lost")
+    expect(page.locator("#build-warnings")).to_contain_text("stray.md is not in the report", **SLOW)
+    expect(summary).to_be_hidden()
+    expect(page.locator("#build summary")).to_contain_text("with warnings")
+    (folder.path / "templates/stray.md").unlink()
+
+
+def test_an_open_explorer_follows_an_edited_run_with_its_former_curve_behind(preview):
+    folder, page = preview.folder, preview.page
+
+    def distances():
+        return folder.table(folder.table("summary.csv").series[0]).distance_w.tolist()
+
+    preview.edit()
+    page.goto(f"{preview.address}explore.html#runs={folder.table('summary.csv').id[0]}&log=")
+    page.select_option("[name=y]", "distance_w")
+    for size in (20, 30):
+        before = distances()
+        folder.settings(ONE_RUN.replace("32", str(size)))
+        names = [f"batch {size}, before the edit", f"batch {size}"]
+        expect(page.locator("#readout tbody th")).to_have_text(names, **SLOW)
+        page.wait_for_function("plot.data?.length === 2")
+        former, now = page.evaluate("plot.data")
+        assert (former["y"], now["y"]) == (pytest.approx(before), pytest.approx(distances()))
+        assert former["opacity"] < now["opacity"] == 1
+        assert folder.table("summary.csv").id[0] in page.url
+        expect(page.get_by_role("alert")).to_have_count(0)
+    assert not any("b20" in name or "former" in name for name in folder.site())
+    page.goto(preview.address)
+
+
 def test_a_new_answer_is_shown_before_the_other_chapters(preview):
     folder, main = preview.folder, preview.page.locator("main")
     preview.edit()
@@ -121,7 +170,7 @@ def test_another_hosts_name_is_refused(preview):
 
 def test_a_busy_port_is_refused_and_on_windows_not_shared(folder, monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
-    with web.listen(folder.output, 0, web.State()) as server:
+    with web.listen(Project(folder.config, folder.output), 0, web.State()) as server:
         monkeypatch.undo()
         assert not server.socket.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR)
         said = folder.run("serve", "--port", server.server_port)
@@ -131,7 +180,7 @@ def test_a_busy_port_is_refused_and_on_windows_not_shared(folder, monkeypatch):
 def test_a_page_says_when_its_server_has_gone(folder, browser):
     folder.write("output/index.html", '<html lang="en"><body>Page')
     with browser.new_page() as page:
-        with web.listen(folder.output, 0, web.State()) as server:
+        with web.listen(Project(folder.config, folder.output), 0, web.State()) as server:
             threading.Thread(target=server.serve_forever).start()
             page.goto(f"http://127.0.0.1:{server.server_port}/")
             expect(page.locator("#build-error")).to_have_count(0)

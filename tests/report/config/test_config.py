@@ -168,3 +168,38 @@ scaling.seeds = 2
 def test_a_mistake_has_its_line(folder, good, bad, line):
     folder.config.write_text(LINED.replace(good, bad), newline="\r\n")
     folder.refused(f"report.toml, line {line}: ")
+
+
+@pytest.mark.parametrize(
+    ("top", "data", "line"),
+    [
+        ("", 'source = "gone.npz"', 4),
+        ("", 'source = "t.csv"\nlabel_column = "kind"', 5),
+        ("", 'source = "t.csv"\nimage_shape = [3, 3]', 5),
+        ('languages = ["en", "fr"]', 'source = "t.csv"', 2),
+        ('chapters = ["gone"]', 'source = "t.csv"', 2),
+        ('without_chapters = ["gone"]', 'source = "t.csv"', 2),
+    ],
+)
+def test_a_setting_that_only_the_files_show_to_be_wrong_gets_its_line(folder, top, data, line):
+    folder.write("t.csv", "a,label\n" + "".join(f"{n}.5,{n % 2}\n" for n in range(30)))
+    folder.settings(ONE_RUN, top=f"# First\n{top}", data=data)
+    folder.refused(f"{folder.config}, line {line}: ")
+
+
+def test_a_wrong_source_from_the_command_line_gets_no_line(folder):
+    folder.refused("--set: ", "gone.npz does not exist", flags=["--set", "source=gone.npz"])
+
+
+def test_a_key_that_is_set_twice(folder):
+    folder.settings(ONE_RUN, top='author = "Li"\nauthor = ""')
+    folder.refused("line 2", "An earlier line sets this key too")
+
+
+def test_a_title_for_a_language_that_is_not_listed(folder):
+    top = 'chapters = ["mine"]\ntitle = { en = "A", zh = "甲" }'
+    folder.settings(ONE_RUN + 'title = { en = "B", zh = "乙", cn = "乙" }', top=top)
+    assert [line.partition("toml, ")[2] for line in folder.build().err.splitlines()] == [
+        "line 2: the title for 'zh' is not shown. Add that to languages.",
+        "line 8: the experiments.main.title for 'cn' is not shown. Add that to languages.",
+    ]

@@ -23,10 +23,10 @@ def compute(tmp_path, capsys):
 
     def compute(data=DATA, force=False):
         capsys.readouterr()
-        runner = Runner(Cache(tmp_path, data, force), executors.here(data))
+        runner = Runner(Cache(tmp_path, data, force), executors.here(data), verbose=True)
         distances = [run.distance.tolist() for run in runner.all("Runs", JOBS).values()]
         lines = capsys.readouterr().out.splitlines()
-        return distances, [line[line.index("(") + 1 : -1] for line in lines]
+        return distances, [line[line.index("(") + 1 : -1] for line in lines[:-1]]
 
     return compute
 

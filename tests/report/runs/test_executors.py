@@ -134,7 +134,7 @@ def test_a_cluster_loses_its_worker_and_then_its_scheduler(folder, fork, serial,
     cluster.add_worker(installed)
     prepare(folder)
     process = fork("--scheduler", cluster.address)
-    process.wait_for("Computed the optimum")
+    process.wait_for("Optima: 1 computed")
     process.wait_for("Waiting for another")
     worker = cluster.add_worker(ROOT)
     status, out, err = process.finish()

@@ -40,16 +40,18 @@ def test_the_time_left_is_the_whole_builds_at_the_pace_so_far(monkeypatch, capsy
     ahead = forecast.Forecast(forecast.Part(*part) for part in parts)
     assert ahead.seconds == 1500  # with the pages
     ahead.skip("Cached")
-    with ahead.stage("Runs", 40) as show:
+    with ahead.stage("Runs", 40, "2 computed") as show:
         for clock.now, done in ((1, 1), (210, 10), (220, 11), (810, 40)):  # half as fast
             show(done, "main")
-    with ahead.stage("Unforeseen", 2) as show:
+    with ahead.stage("Unforeseen", 2, "done") as show:
         clock.now += 60
         show(1)
     assert capsys.readouterr().out.splitlines() == [
         "Runs 25%, about 30 min left in all (main)",
         "Runs 100%, about 20 min left in all (main)",
+        "Runs: 2 computed, 14 min",
         "Unforeseen 50%, about 21 min left in all",
+        "Unforeseen: done, 60 s",
     ]
 
 

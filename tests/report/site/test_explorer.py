@@ -1,6 +1,7 @@
 """The explorer in real Chromium."""
 
 import math
+import re
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -270,6 +271,8 @@ def test_a_phone_can_read_and_scroll_it_in_chinese(visit, built):
 def test_a_cell_of_the_map_shows_its_run(page, built):
     paths = built.table("equal_work_paths.csv")
     best = built.table("equal_work_best.csv")
+    page.evaluate("location.hash = 'runs='")
+    shows(page, 0)
     for place, cell in enumerate(best.itertuples()):
         framed = page.locator(f'.map .best:has([value="map_{cell.batch_size}_{cell.step_size:g}"])')
         assert float(framed.text_content()) == float(f"{cell.distance:.2g}")
@@ -278,6 +281,93 @@ def test_a_cell_of_the_map_shows_its_run(page, built):
         curve = shows(page, place + 1).evaluate("plot.data.at(-1)")
         assert curve["y"] == pytest.approx(path.distance.tolist())
         assert curve["x"] == pytest.approx((path.examples / 300).tolist())
+
+
+def test_a_first_cell_of_the_map_is_added_to_the_runs(page, built):
+    page.locator(".map .best").first.click()
+    shown = shows(page, 3).evaluate(VIEW)
+    assert (shown["runs"][:2], shown["axes"][1]) == (built.runs.id[:2].tolist(), "distance")
+
+
+def test_the_cells_of_the_map_take_the_seconds_of_the_table(page, built):
+    best = built.table("equal_work_best.csv")
+    cells = [f"map_{cell.batch_size}_{cell.step_size:g}" for cell in best.itertuples()]
+    page.evaluate(f"location.hash = 'runs={','.join(cells)}&x=seconds&y=distance'")
+    page.wait_for_function("view.x === 'seconds'")
+    ends = shows(page, len(cells)).evaluate("plot.data.map(line => line.x.at(-1))")
+    assert ends == pytest.approx(best.train_seconds.tolist())
+
+
+@pytest.mark.parametrize(("button", "span"), [("Zoom in", 25), ("Zoom out", 400)])
+def test_a_zoom_button_stays_in_view_of_a_step_that_is_read_elsewhere(page, button, span):
+    enter(page, at=220, **{"from": 59_900, "to": 60_000})
+    page.get_by_role("button", name=button).click()
+    assert page.evaluate("[view.from, view.to]") == pytest.approx([60_000 - span, 60_000], abs=2)
+
+
+@pytest.mark.parametrize("box", [((0.1, 0.02), (0.3, 0.1)), ((0.9, 0.6), (0.99, 0.99))])
+def test_a_run_that_is_ticked_outside_the_zoom_is_shown(page, built, box):
+    page.evaluate(f"location.hash = 'runs={built.runs.id[0]}&y=distance'")
+    drag(shows(page, 1), *box)
+    page.get_by_label("SVRG").check()
+    page.wait_for_function("drawnLines[1]?.columns.size > 0")
+    assert page.locator(".js-line").last.bounding_box()["width"] > 20
+
+
+def y_ticks(page, view):
+    page.evaluate(f"location.hash = '{view}'")
+    page.wait_for_function("view.low !== null || view.from !== null")
+    ticks = shows(page, 1).locator(".ytick text")
+    boxes = ticks.evaluate_all("all => all.map(one => one.getBoundingClientRect())")
+    assert len(boxes) > 2
+    assert all(upper["bottom"] < lower["top"] for lower, upper in pairwise(boxes))
+    title = page.locator(".ytitle").bounding_box()
+    assert min(box["left"] for box in boxes) >= title["x"] + title["width"]
+    return ticks.all_text_contents()
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.2, 10), (0.9, 1.1), (0.3, 2.5), (1e-14, 20)])
+def test_the_labels_of_a_logarithmic_y_keep_apart(page, built, low, high):
+    ticks = y_ticks(page, f"runs={built.runs.id[0]}&y=distance&log=y&low={low}&high={high}")
+    assert len(set(ticks)) == len(ticks)
+    assert low != 0.2 or ticks == ["0.2", "0.5", "1", "2", "5", "10"]
+
+
+@pytest.mark.parametrize("log", ["", "y"])
+def test_the_ticks_of_an_objective_that_has_converged_differ(page, built, log):
+    run = built.runs.id[2]
+    measured = built.table("objective.csv").query("id == @run and 1e-11 < gap < 1e-8")
+    start, stop = measured.step.iloc[[0, -1]]
+    ticks = y_ticks(page, f"runs={run}&y=objective&log={log}&from={start}&to={stop}")
+    assert len(set(ticks)) == len(ticks)
+    axis = page.evaluate("plot.layout.yaxis")
+    offset = float(axis["title"]["text"].split(" − ")[1].split()[0])
+    written = (re.sub("×?10<sup>|</sup>", " ", text).split() for text in axis["ticktext"][1:])
+    values = [float(f"{[1, *parts][-2]}e{parts[-1]}".replace("−", "-")) for parts in written]
+    assert [value - offset for value in axis["tickvals"]] == pytest.approx([0, *values], abs=1e-15)
+
+
+def test_a_link_shows_its_runs_and_a_word_while_plotly_loads(browser, built):
+    with browser.new_page() as page:
+        held = []
+        page.route("**/plotly.min.js", lambda route: held.append(route))
+        address = f"{(built.output / 'explore.html').as_uri()}#runs={built.runs.id[2]}"
+        page.goto(address, wait_until="domcontentloaded")
+        expect(page.get_by_role("alert")).to_have_text("The chart is loading…")
+        expect(page.locator("#readout tbody th")).to_have_text(["SVRG"])
+        expect(page.locator("[name=run]:checked")).to_have_count(1)
+        assert built.runs.id[2] in page.get_by_role("link", name="中文").get_attribute("href")
+        held[0].continue_()
+        expect(shows(page, 1).get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize("script", ["series.js", "zoom.js", "main.js"])
+def test_a_script_that_fails_is_not_an_empty_page(browser, built, script):
+    with browser.new_page() as page:
+        for name in (script, "plotly.min.js"):  # which would only take time
+            page.route(f"**/{name}", lambda route: route.abort())
+        page.goto((built.output / "explore.html").as_uri())
+        expect(page.get_by_role("alert")).to_contain_text("A script of the explorer did not load")
 
 
 def test_a_dragged_zoom_ends_at_single_steps_and_the_table_reads_the_last_in_view(page, built):
@@ -344,12 +434,18 @@ def test_pointing_at_a_runs_line_row_or_box_highlights_it(page, built):
     assert opacities() == [False, True]
 
 
-def test_a_mouse_that_crosses_the_chart_leaves_a_typed_step(page):
+def test_the_field_has_the_step_that_is_read_when_a_mouse_crosses_the_chart(page):
+    def in_field_and_table():
+        return page.input_value("[name=at]"), readings(page)[0][0].replace(",", "")
+
     enter(page, at=993)
     page.locator("#plot").hover()
-    assert page.input_value("[name=at]") == "993"
+    assert in_field_and_table() == ("993", "993")
+    page.locator("h1").click()  # the typing is over
+    page.locator("#plot").hover()
+    assert len({*in_field_and_table(), "993"}) == 2
     page.locator("h1").hover()
-    assert readings(page)[0][0] == "993"
+    assert in_field_and_table() == ("993", "993")
 
 
 def test_a_logarithmic_accuracy_magnifies_the_top_as_the_figures_do(page, built):

@@ -39,7 +39,7 @@ NOTE_ERRORS = (
     "<head><script>errors = []; addEventListener('error', e => errors.push(e.message));"
     "addEventListener('unhandledrejection', e => errors.push(`${e.reason}`))</script>"
 )
-IS_READY = "view && shownRuns().every(run => states.get(run.id) === 'loaded')"
+IS_READY = "view && !isChartLoading && shownRuns().every(run => states.get(run.id) === 'loaded')"
 READINGS = "[...readout.tBodies[0].rows].map(({cells}) => [cells[1].innerText, cells[2].innerText])"
 ZOOM_IN = ".tools button"
 # These check the scripts' arithmetic, which is the same in every engine.

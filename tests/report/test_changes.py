@@ -1,0 +1,157 @@
+"""After an edit, the terminal's last screen alone tells what has moved."""
+
+import re
+
+import pytest
+from folders import MINE, ONE_RUN, PLAIN_RULE
+from problems import blobs
+
+from report.changes import successions
+from report.changes.record import RunRecord
+from report.support.files import Store
+
+TOP = 'chapters = ["summary", "sgd", "batch-size", "mine"]'
+RUNS = """
+[problem]
+l2 = 0.01
+[experiments.main]
+epochs = 5
+step_size = 0.1
+runs = [
+  { batch_size = 10 },
+  { batch_size = 30 },
+]
+"""
+
+
+def screen(said):
+    """The last 24 rows of 100 columns, with single spaces."""
+    rows = [row for line in said.out.splitlines() for row in re.findall(".{1,100}\n?", line + "\n")]
+    return re.sub(" +", " ", "".join(rows[-24:]))
+
+
+def edit(folder, old, new):
+    folder.config.write_text(folder.config.read_text().replace(old, new))
+    return screen(folder.build())
+
+
+def moved(before, after, place):
+    old, new = before.iloc[place], after.iloc[place]
+    accuracies = dict.fromkeys(f"{one.test_accuracy:.2%}" for one in (old, new))
+    return f"{' → '.join(accuracies)} {old.distance:#.3g} → {new.distance:#.3g}\n"
+
+
+@pytest.fixture
+def first(folder):
+    folder.settings(RUNS, top=TOP)
+    return folder.build()
+
+
+def test_a_first_build_has_a_line_for_each_stage_and_ends_with_the_answer(folder, first):
+    stages = re.findall(r"^(\w+): (.*), \d+ \w+$", first.out, re.MULTILINE)
+    assert stages == [
+        ("Optima", "1 computed (new settings)"),
+        ("Runs", "2 computed (new settings)"),
+        ("Pages", "written"),
+    ]
+    assert "Computed" not in first.out and "Step size" in first.out
+    advised = folder.findings()["recommendation"]["evidence"]
+    assert f"The answer: Of these runs, use batch {advised['batch_size']} " in screen(first)
+    assert f"accuracy of {advised['test_accuracy']:.2%}." in screen(first)
+
+
+def test_a_new_step_size(folder, first):
+    before = folder.table("summary.csv")
+    assert folder.findings()["closest:main"]["evidence"]["best"] == "batch 10"
+    said = edit(folder, "= 30 }", "= 30, step_size = 0.6 }")
+    assert "experiments.main.runs[2].step_size: 0.1 → 0.6\n" in said
+    assert "The answer was: Of these runs, use batch 10 with a step size of 0.1," in said
+    assert "The answer now: Of these runs, use batch 30 with a step size of 0.6," in said
+    assert f"main batch 30 {moved(before, folder.table('summary.csv'), 1)}" in said
+    assert "main batch 10" not in said
+    closest = folder.findings()["closest:main"]
+    assert (closest["verdict"], closest["evidence"]["best"]) == ("winner", "batch 30")
+    assert f"side by side: {closest['text']}\n" in said
+
+
+def test_a_new_penalty(folder, first):
+    before = folder.table("summary.csv")
+    said = edit(folder, "l2 = 0.01", "l2 = 0.1")
+    assert "problem.l2: 0.01 → 0.1\n" in said and "The answer now" in said
+    for place, name in enumerate(before.name):
+        assert f"main {name} {moved(before, folder.table('summary.csv'), place)}" in said
+
+
+def test_a_new_row_of_the_data(folder, first):
+    before, data = folder.table("summary.csv"), blobs(300, 400)
+    data.train_x[7] = 255 - data.train_x[7]
+    folder.save(data)
+    said = screen(folder.build())
+    assert "Since the last build:\n data.npz changed\n" in said
+    assert f"main batch 10 {moved(before, folder.table('summary.csv'), 0)}" in said
+    folder.save(blobs(299, 400))
+    assert "training examples: 300 → 299\n" in screen(folder.build())
+
+
+def test_if_only_seconds_move_nothing_has_changed(folder):
+    studies = "[studies.equal_work]\nepochs = 2\n[studies.scaling]\nseeds = 1\n"
+    folder.write("rules.py", PLAIN_RULE)
+    folder.settings(f'{ONE_RUN}method = ["sgd", "rules.py:plain"]\n{studies}')
+    folder.build()
+    seconds = folder.table("summary.csv").train_seconds
+    assert "Nothing changed since the last build.\nThe answer: " in folder.build().out
+    said = folder.build("--force")
+    assert (folder.table("summary.csv").train_seconds != seconds).all()
+    assert "Nothing changed" in said.out and "→" not in said.out
+    folder.write("rules.py", PLAIN_RULE.replace("yield theta", "yield +theta"))
+    assert "rules.py changed\nNothing changed in the results." in folder.build().out
+
+
+def test_an_inserted_run_leaves_the_others_alone(folder, first):
+    said = edit(folder, "runs = [", "runs = [{ batch_size = 'full', name = '[b]All' },")
+    assert 'runs[1]: not set → { batch_size = "full", name = "[b]All" }\nThe answer' in said
+    assert re.findall("^main (.*?) [\\d.]+%", said, re.MULTILINE) == ["[b]All (new)"]
+    assert "main batch 30 (gone)" in edit(folder, "{ batch_size = 30 },", "")
+
+
+def test_a_run_with_a_new_name_is_the_same_winner(folder):
+    folder.settings(ONE_RUN.replace("0.3", "[0.05, 0.3]"), top=TOP)
+    folder.build()
+    said = edit(folder, "0.3]", "0.31]")
+    assert "step size 0.3 → step size 0.31" in said and "nearest" not in said
+
+
+def test_a_warning_that_no_longer_holds(folder):
+    folder.settings(ONE_RUN.replace("0.3", "1e9"))
+    assert "diverged" in folder.build().err
+    said = edit(folder, "1e9", "0.3")
+    assert "diverged → " in said and "No longer: Every run of “main” diverged." in said
+
+
+def test_another_versions_record_counts_as_none(folder):
+    folder.build()
+    store = Store(folder.path / ".cache/mnistreg/stamps")
+    store.put("last", store.get("last").replace(b"claims", b"other"))
+    folder.write(MINE, "Other text.")
+    assert "Step size" in (said := folder.build()).out and "The answer: " in said.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "pairs"),
+    [
+        ("a11 a21", "a12 a22", "a11>a12 a21>a22"),
+        ("a11 a21", "a32 a22 a12", ">a32 a21>a22 a11>a12"),  # an edit to all, and one more
+        ("a11 a21", "a21 a31", "a21>a21 a11>a31"),
+        ("a11 a21", "b11 b21", "a11>b11 a21>b21"),  # a renamed experiment
+        ("a11 b21", "a11 a31", "a11>a11 >a31 b21>"),
+    ],
+)
+def test_a_run_succeeds_the_most_alike_of_those_that_are_gone(old, new, pairs):
+    """Each word is an experiment's name and two settings."""
+
+    def runs(words):
+        rest = {"title": "", "name": "", "group": "", "ends": [], "result": ""}
+        return [RunRecord(id=w, experiment=w[0], settings=[*w[1:]], **rest) for w in words.split()]
+
+    found = successions(runs(old), runs(new))
+    assert [">".join(run.id if run else "" for run in pair) for pair in found] == pairs.split()
