@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from .measuring import ROOT, Figures, dataset
-from .preview import retitle, served_title
+from .preview import edit_chapter, served_edit
 
 # A child inherits its parent's peak, so a small process stands between this one and the work.
 _MEASURE = """
@@ -59,16 +59,16 @@ def command() -> Figures:
         shutil.copy(ROOT / "report.toml", folder)
         cold, peak = _report(folder, folder / "kernels")
         unchanged, _ = _report(folder)
-        retitle(folder / "report.toml", "Another title")
+        edit_chapter(folder, "This is new.")
         edited, _ = _report(folder)
-        served = served_title(folder / "report.toml")
+        served = served_edit(folder)
     return {
         "cold build (s)": cold,
         "peak memory (MB)": peak,
         "no change (s)": unchanged,
-        "new title (s)": edited,
-        "new title over no change": edited / unchanged,
-        "new title under serve, over no change": served / unchanged,
+        "a chapter's edit (s)": edited,
+        "a chapter's edit under serve (s)": served,
+        "a chapter's edit, serve over report": served / edited,
     }
 
 

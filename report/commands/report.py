@@ -21,7 +21,7 @@ def build(project: Project, options: BuildOptions) -> Outcome:
         if outcome:
             terminal.log(outcome.data)
             same = ["Nothing changed since the last build.", f"The answer: {outcome.answer}"]
-            outcome = replace(outcome, changes=Changes(same))
+            outcome = replace(outcome, changes=Changes(same, was_up_to_date=True))
         else:
             from ..build import build  # pandas and the rest take most of a second to import
 

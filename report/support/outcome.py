@@ -25,7 +25,8 @@ class Changes:
     lines: Sequence[str]
     sections: dict[str, str] = field(default_factory=dict)  # their titles, by their anchors
     # By its successor's id, this has each replaced run's id, and its result's name in the cache.
-    former: dict[str, tuple[str, str]] | None = None  # None if the results are the same
+    former: dict[str, tuple[str, str]] = field(default_factory=dict)
+    was_up_to_date: bool = False  # so nothing was built
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def test_a_run_with_a_new_name_is_the_same_winner(folder):
     folder.settings(ONE_RUN.replace("0.3", "[0.05, 0.3]"), top=TOP)
     folder.build()
     said = edit(folder, "0.3]", "0.31]")
-    assert "step size 0.3 → step size 0.31" in said and "nearest" not in said
+    assert "step 0.3 → step 0.31" in said and "nearest" not in said
 
 
 def test_a_warning_that_no_longer_holds(folder):

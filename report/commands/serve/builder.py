@@ -82,13 +82,14 @@ class Builder:
         if self._process:
             self._state.doing, self._state.error = "", _DIED
 
-    def _finished(self, request: int, error: str, heard: _Heard, changes: Changes | None) -> None:
+    def _finished(self, request: int, error: str, heard: _Heard, changes: Changes) -> None:
         state = self._state
         if not error:
-            state.built, state.sections = _now(), changes.sections if changes else {}
+            state.built = _now()
+        # An editor may write a file twice as it saves, which must not wipe out the summary.
+        if not error and not (changes.was_up_to_date and state.summary):
             state.summary, state.warnings = ("\n".join(heard[k]) for k in ("said", "complained"))
-        if changes and changes.former is not None:  # an edit to the text leaves the former curves
-            state.former = changes.former
+            state.sections, state.former = changes.sections, changes.former or state.former
             state.successors |= {before: now for now, (before, _) in changes.former.items()}
         state.error, state.doing = (error, "") if request == self._latest else ("", _STARTING)
 
@@ -119,9 +120,9 @@ def _work(pipe: Connection, project: Project, notice: str, verbose: bool) -> Non
             request = pipe.recv()
             while pipe.poll():
                 request = pipe.recv()
-            error, changes = "", None
+            error, changes = "", Changes([])
             try:
-                changes = build(project, options).changes
+                changes = build(project, options).changes or changes
             except Exception as cause:  # whatever it was, the next edit may fix it
                 error = explain(cause) if isinstance(cause, FIXABLE) else traceback.format_exc()
                 terminal.complain(error)

@@ -36,8 +36,8 @@ def test_an_edit_to_any_text_reads_no_data_and_equals_a_whole_build(folder):
         folder.write(name, text)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("mnistreg.load", None)
-            patch.setattr("report.site.downloads._series", None)
-            assert build(project, options).changes.former is None
+            patch.setattr("report.site.downloads._series", lambda *_: pytest.fail("made again"))
+            assert build(project, options).computed == 0
         assert shown in folder.text(page)
     quick = folder.site()
     shutil.rmtree(folder.output)
