@@ -145,10 +145,12 @@ def _verdicts(old: Record, new: Record, kept: list[tuple[RunRecord, RunRecord]])
 
     for name, claim in new.claims.items():
         before = earlier.pop(name, None)
+        sections = [one.section for one in (claim, before) if one and one.section is not None]
         is_same = before and gist(before, renamed) == gist(claim, {})
-        if claim.section is not None and not is_same and not claim.is_warning:
-            place = ", ".join(filter(None, [claim.section, run_names.get(name.partition(":")[2])]))
-            yield f"Now, in {place}: {claim.text}" if place else f"Now: {claim.text}"
+        if sections and not is_same and not claim.is_warning:  # warnings are printed anyway
+            place = ", ".join(filter(None, [sections[0], run_names.get(name.partition(":")[2])]))
+            yield f"Now ({place}): {claim.text}" if place else f"Now: {claim.text}"
     for name, claim in earlier.items():
-        if (claim.is_warning or claim.section is not None) and not name.startswith("accuracy:"):
+        is_of_a_run = name.partition(":")[2] in {run.id for run in old.runs}  # which is gone
+        if (claim.is_warning or claim.section is not None) and not is_of_a_run:
             yield f"No longer: {claim.text}"

@@ -51,7 +51,7 @@ class Record(BaseModel):
 def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, str]) -> Record:
     """Describe the first edition. `sources` and `site` have the digests of their files."""
     analysis, document = edition.analysis, edition.document
-    data, sections = analysis.results.data, dict(_sections(document, site))
+    data = analysis.results.data
     sizes = {
         "training examples": len(data.train_y),
         "test examples": len(data.test_y),
@@ -59,10 +59,8 @@ def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, s
         "classes": data.n_classes,
     }
     untimed = (frame.filter(regex="^(?!.*seconds)") for frame in analysis.tables.frames.values())
-    titles = {
-        name: sections.get(f"chapter-{slug(chapter)}", [""])[0]
-        for name, chapter in document.said.items()
-    }
+    headings = {heading.anchor: markup.plain(heading.markdown) for heading in document.headings}
+    titles = {name: headings.get(f"chapter-{slug(its)}", "") for name, its in document.said.items()}
     return Record(
         settings=edition.config.model_dump(mode="json", exclude_none=True) | sizes,
         files=dict(sources),
@@ -74,7 +72,7 @@ def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, s
             for name, found in analysis.findings.items()
             if name != "recommendation"
         },
-        sections=sections,
+        sections=dict(_sections(document, site)),
     )
 
 

@@ -71,7 +71,7 @@ def test_a_new_step_size(folder, first):
     assert "main batch 10" not in said
     closest = folder.findings()["closest:main"]
     assert (closest["verdict"], closest["evidence"]["best"]) == ("winner", "batch 30")
-    assert f"side by side: {closest['text']}\n" in said
+    assert f"side by side): {closest['text']}\n" in said
 
 
 def test_a_new_penalty(folder, first):

@@ -1,6 +1,7 @@
 """This module finds formulas as a notebook does, before Jinja or Markdown can misread them."""
 
 import html
+from functools import lru_cache
 
 import regex
 
@@ -102,6 +103,7 @@ def _cleaned(latex: str, before: str) -> str:
     return latex + " " if regex.search(r"(?<!\\)\\$", latex) else latex  # it ended with `\ `
 
 
+@lru_cache
 def protected(source: str) -> str:
     """Return a template with LaTeX's braces as expressions that print them. No line moves."""
     targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
