@@ -32,7 +32,7 @@ def between(old: Record, new: Record, has_computed: bool) -> Changes:
     }
     if old.numbers == new.numbers:
         lines += ["Nothing changed in the results.", f"The answer: {new.answer}"]
-        return Changes(lines, {} if has_computed else sections)  # new times change sections too
+        return Changes(lines, [], {} if has_computed else sections)  # times change sections too
 
     if old.answer == new.answer:
         lines.append(f"The answer stays: {new.answer}")
@@ -40,9 +40,9 @@ def between(old: Record, new: Record, has_computed: bool) -> Changes:
         lines += [f"The answer was: {old.answer}", f"The answer now: {new.answer}"]
     pairs = successions(old.runs, new.runs)
     kept = [(before, now) for before, now in pairs if before and now]
-    lines += [*_runs(pairs), *(list(_verdicts(old, new, kept)) or ["No verdict changed."])]
+    details = [*_runs(pairs), *(list(_verdicts(old, new, kept)) or ["No verdict changed."])]
     former = {now.id: (one.id, one.result) for one, now in kept if _is_replaced(one, now)}
-    return Changes(lines, sections, former)
+    return Changes(lines, details, sections, former)
 
 
 def successions(old: Sequence[RunRecord], new: Sequence[RunRecord]) -> list[Pair]:
@@ -137,7 +137,8 @@ def _verdicts(old: Record, new: Record, kept: list[tuple[RunRecord, RunRecord]])
         ":".join(renamed.get(part, part) for part in name.split(":")): claim
         for name, claim in old.claims.items()
     }
-    run_names = {run.id: run.name for run in new.runs}
+    subjects = {run.id: run.name for run in new.runs}
+    subjects |= {run.experiment: f"“{run.title}”" for run in new.runs}
 
     def gist(claim: Claim, names: dict[str, str]) -> object:
         said = {key: {names.get(one, one) for one in its} for key, its in claim.names.items()}
@@ -148,7 +149,8 @@ def _verdicts(old: Record, new: Record, kept: list[tuple[RunRecord, RunRecord]])
         sections = [one.section for one in (claim, before) if one and one.section is not None]
         is_same = before and gist(before, renamed) == gist(claim, {})
         if sections and not is_same and not claim.is_warning:  # warnings are printed anyway
-            place = ", ".join(filter(None, [sections[0], run_names.get(name.partition(":")[2])]))
+            about = [sections[0], *map(subjects.get, name.split(":")[1:2])]
+            place = ", ".join(filter(None, about))
             yield f"Now ({place}): {claim.text}" if place else f"Now: {claim.text}"
     for name, claim in earlier.items():
         is_of_a_run = name.partition(":")[2] in {run.id for run in old.runs}  # which is gone

@@ -100,7 +100,7 @@ def _runs(analysis: Analysis) -> Iterator[RunRecord]:
 
 
 def _claim(analysis: Analysis, found: Finding, section: str | None) -> Claim:
-    text, names = found.sentence(analysis.words), {}
+    text, names = found.sentence(analysis.words).replace("**", ""), {}
     for key, value in found.evidence.items():
         values = value if isinstance(value, list) else [value]
         if said := [one for one in values if isinstance(one, str) and one and one in text]:

@@ -26,17 +26,26 @@ def build(project: Project, options: BuildOptions) -> Outcome:
             from ..build import build  # pandas and the rest take most of a second to import
 
             outcome = build(project, options, site, stamp)
-    if options.verbose or not outcome.changes:
+    _tell(outcome, options.verbose)
+    terminal.log(f"The report is at {site.page.resolve()}")
+    return outcome
+
+
+def _tell(outcome: Outcome, verbose: bool) -> None:
+    if verbose or not outcome.changes:
         terminal.log(terminal.table(outcome.table, text_columns=2))
     reused = len(outcome.table) - 1 - outcome.computed
     terminal.log(f"{outcome.computed} runs computed, {reused} reused\n")
-    lines = outcome.changes.lines if outcome.changes else [f"The answer: {outcome.answer}"]
-    for line in *lines, *outcome.hints:
-        terminal.say(line)
-    for line in outcome.warnings + outcome.failed:
+    changes = outcome.changes or Changes([f"The answer: {outcome.answer}"])
+    said, warnings = (
+        [*changes.lines, *changes.details, *outcome.hints],
+        outcome.warnings + outcome.failed,
+    )
+    terminal.say("\n".join(said))
+    for line in warnings:
         terminal.complain(line)
-    terminal.log(f"The report is at {site.page.resolve()}")
-    return outcome
+    if terminal.overflows([*said, *warnings]):
+        terminal.log("\n".join(["", *changes.lines]))
 
 
 def clean(project: Project, dry: bool = False) -> None:

@@ -22,7 +22,8 @@ class BuildOptions:
 class Changes:
     """These are the differences from the build before."""
 
-    lines: Sequence[str]
+    lines: Sequence[str]  # on the edits and the answer
+    details: Sequence[str] = ()  # on the runs and the findings
     sections: dict[str, str] = field(default_factory=dict)  # their titles, by their anchors
     # By its successor's id, this has each replaced run's id, and its result's name in the cache.
     former: dict[str, tuple[str, str]] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -55,6 +56,12 @@ def complain(text: str) -> None:
 def _notify(kind: str, text: str) -> None:
     for observer in observers:
         observer(kind, text)
+
+
+def overflows(texts: Sequence[str]) -> bool:
+    """Tell whether the first of these texts would scroll off the screen, before two more lines."""
+    lengths = map(cell_len, "\n".join(texts).splitlines())
+    return sum(length // _console.width + 1 for length in lengths) + 2 > _console.height
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: int) -> str:

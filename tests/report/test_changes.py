@@ -71,7 +71,7 @@ def test_a_new_step_size(folder, first):
     assert "main batch 10" not in said
     closest = folder.findings()["closest:main"]
     assert (closest["verdict"], closest["evidence"]["best"]) == ("winner", "batch 30")
-    assert f"side by side): {closest['text']}\n" in said
+    assert f"side by side, “main”): {closest['text']}\n" in said
 
 
 def test_a_new_penalty(folder, first):
@@ -80,6 +80,12 @@ def test_a_new_penalty(folder, first):
     assert "problem.l2: 0.01 → 0.1\n" in said and "The answer now" in said
     for place, name in enumerate(before.name):
         assert f"main {name} {moved(before, folder.table('summary.csv'), place)}" in said
+
+
+def test_a_summary_that_is_longer_than_the_screen_ends_with_the_edit_and_the_answer(folder):
+    folder.settings(RUNS.replace("= 30", f"= {list(range(30, 60))}"))
+    folder.build()
+    assert "problem.l2: 0.01 → 0.1\nThe answer was" in edit(folder, "l2 = 0.01", "l2 = 0.1")
 
 
 def test_a_new_row_of_the_data(folder, first):
