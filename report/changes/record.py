@@ -23,7 +23,7 @@ class RunRecord(BaseModel, frozen=True):
     title: str  # of the experiment
     name: str
     group: str
-    settings: list[str]  # their values, as they were asked for
+    settings: dict[str, str]  # as they were asked for
     ends: list[str]  # its accuracy and its distance, as the tables show them
     result: str  # its name in the cache
 
@@ -59,12 +59,13 @@ def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, s
         "classes": data.n_classes,
     }
     untimed = (frame.filter(regex="^(?!.*seconds)") for frame in analysis.tables.frames.values())
+    numbers = (frame.select_dtypes("number").to_numpy(float).tobytes() for frame in untimed)
     headings = {heading.anchor: markup.plain(heading.markdown) for heading in document.headings}
     titles = {name: headings.get(f"chapter-{slug(its)}", "") for name, its in document.said.items()}
     return Record(
         settings=edition.config.model_dump(mode="json", exclude_none=True) | sizes,
         files=dict(sources),
-        numbers=digest(*(frame.to_numpy(object).tolist() for frame in untimed)),
+        numbers=digest(*numbers),
         answer=_answer(analysis),
         runs=list(_runs(analysis)),
         claims={
@@ -93,7 +94,9 @@ def _runs(analysis: Analysis) -> Iterator[RunRecord]:
             title=run.experiment_title,
             name=run.name,
             group=run.group,
-            settings=[repr(value) for key, value in vars(plan.asked).items() if key != "written"],
+            settings={
+                key: repr(value) for key, value in vars(plan.asked).items() if key != "written"
+            },
             ends=ends,
             result=results.cached_as[run.id],
         )

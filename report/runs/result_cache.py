@@ -44,6 +44,7 @@ class Cache:
         self._earlier: dict[str, list[str]] = {}  # the names of the files, by their job's hash
         for path in folder.glob("*-*-" + "?" * 16):
             self._earlier.setdefault(path.name.partition("-")[0], []).append(path.name)
+        self._has_new_data = bool(self._earlier) and not any(folder.glob(f"*-{self._data}-*"))
         self._held: dict[str, tuple[Any, str, int]] = {}  # result, machine, bytes; oldest first
         self._held_bytes = 0
 
@@ -97,4 +98,4 @@ class Cache:
             return "its cache file was damaged"
         if any(self._data in other for other in others):
             return "the numerical code changed"
-        return "the data changed" if others else "new settings"
+        return "the data changed" if others or self._has_new_data else "new settings"

@@ -1,21 +1,16 @@
 """This module converts users' pictures to a form that browsers and Typst both show."""
 
-from __future__ import annotations
-
 import io
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
+import numpy as np
+from PIL import Image, ImageOps
 
 
 class NoPictureError(Exception):
     """Its message says why a picture cannot be shown, and how to fix that."""
 
 
-def opened(content: bytes) -> Image:
-    from PIL import Image
-
+def opened(content: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(content))
         image.load()
@@ -24,18 +19,9 @@ def opened(content: bytes) -> Image:
     return image
 
 
-def upright(image: Image) -> Image:
-    from PIL import ImageOps
-
-    return ImageOps.exif_transpose(image)
-
-
-def as_png(image: Image) -> bytes:
+def as_png(image: Image.Image) -> bytes:
     """Return a picture as PNG. Greys of more than 8 bits are scaled, as Pillow would clip them."""
-    import numpy as np
-    from PIL import Image
-
-    image = upright(image)
+    image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         greys = np.nan_to_num(np.asarray(image, dtype=float))
         white = 2**16 - 1 if image.mode.startswith("I;16") else max(1, greys.max())

@@ -25,8 +25,8 @@ class Changes:
     lines: Sequence[str]  # on the edits and the answer
     details: Sequence[str] = ()  # on the runs and the findings
     sections: dict[str, str] = field(default_factory=dict)  # their titles, by their anchors
-    # By its successor's id, this has each replaced run's id, and its result's name in the cache.
-    former: dict[str, tuple[str, str]] = field(default_factory=dict)
+    successors: dict[str, str] = field(default_factory=dict)  # the new id of each edited run
+    former: dict[str, str] = field(default_factory=dict)  # by that id, its old result in the cache
     was_up_to_date: bool = False  # so nothing was built
 
 

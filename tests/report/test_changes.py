@@ -6,8 +6,7 @@ import pytest
 from folders import MINE, ONE_RUN, PLAIN_RULE
 from problems import blobs
 
-from report.changes import successions
-from report.changes.record import RunRecord
+from report.changes.settings import most_alike
 from report.support.files import Store
 
 TOP = 'chapters = ["summary", "sgd", "batch-size", "mine"]'
@@ -142,22 +141,59 @@ def test_another_versions_record_counts_as_none(folder):
     assert "Step size" in (said := folder.build()).out and "The answer: " in said.out
 
 
+def test_a_deleted_run_beside_an_edited_one(folder, first):
+    said = edit(folder, "{ batch_size = 10 },\n  { batch_size = 30", "{ batch_size = 30, seed = 1")
+    assert "runs[1].seed: not set → 1\n" in said
+    assert "runs[1]: { batch_size = 10 } → not set\nThe answer" in said
+    assert "main batch 10 (gone)" in said
+
+
+TWO = "".join(
+    f"[experiments.{name}]\nbatch_size = [4, 16, 64]\nepochs = 5\nstep_size = {step_size}\n"
+    for name, step_size in (("fast", 0.5), ("slow", 0.01))
+)
+
+
+def test_an_experiment_that_is_untouched_is_not_mentioned(folder):
+    folder.settings(TWO, top=TOP)
+    folder.build()
+    said = edit(folder, "[4, 16, 64]\nepochs = 5\nstep_size = 0.01", "[2, 8, 9]\nstep_size = 0.01")
+    assert "slow batch 4 → batch 2" in said and "fast" not in said.partition("Since")[2]
+
+
+def test_names_order_and_language_are_no_results(folder):
+    folder.settings(TWO)
+    folder.build()
+    nothing = "\nNothing changed in the results."
+    assert f"experiments: fast, slow → quick, slow{nothing}" in edit(folder, "fast", "quick")
+    assert f'["zh", "en"]{nothing}' in edit(folder, "[data]", 'languages = ["zh", "en"]\n[data]')
+    quick, slow = TWO.replace("fast", "quick").replace("\n[", "\n\n[").split("\n\n")
+    folder.settings(f"{slow}{quick}")
+    assert "experiments: quick, slow → slow, quick\n" in screen(folder.build())
+    said = edit(folder, "quick]\nbatch_size = [4,", "fast]\nbatch_size = [3,")
+    assert "fast batch 4 → batch 3" in said and "(gone)" not in said
+
+
+def test_one_more_penalty_in_a_sweep_leaves_the_other_optima_alone(folder):
+    values = "0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1]"
+    folder.settings(f"{ONE_RUN}l2 = [{values}", top='chapters = ["optimum"]')
+    folder.build()
+    for old, new in ("[0.001", "[0.2, 0.001"), ("[0.2, 0.001", "[0.001"):
+        said = edit(folder, old, new)
+        assert said.count(values) == 2 and "No verdict changed." in said
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "pairs"),
+    ("old", "new", "places"),
     [
-        ("a11 a21", "a12 a22", "a11>a12 a21>a22"),
-        ("a11 a21", "a32 a22 a12", ">a32 a21>a22 a11>a12"),  # an edit to all, and one more
-        ("a11 a21", "a21 a31", "a21>a21 a11>a31"),
-        ("a11 a21", "b11 b21", "a11>b11 a21>b21"),  # a renamed experiment
-        ("a11 b21", "a11 a31", "a11>a11 >a31 b21>"),
+        ("11 21", "12 22", {0: 0, 1: 1}),
+        ("11 21", "32 22 12", {1: 1, 2: 0}),  # an edit to all, and one more
+        ("11 21", "21 31", {0: 1, 1: 0}),
+        ("11 11", "11 11", {0: 0, 1: 1}),
+        ("", "11", {}),
     ],
 )
-def test_a_run_succeeds_the_most_alike_of_those_that_are_gone(old, new, pairs):
-    """Each word is an experiment's name and two settings."""
-
-    def runs(words):
-        rest = {"title": "", "name": "", "group": "", "ends": [], "result": ""}
-        return [RunRecord(id=w, experiment=w[0], settings=[*w[1:]], **rest) for w in words.split()]
-
-    found = successions(runs(old), runs(new))
-    assert [">".join(run.id if run else "" for run in pair) for pair in found] == pairs.split()
+def test_a_run_succeeds_the_one_that_is_most_alike(old, new, places):
+    """Each word is a run's two settings."""
+    runs = ([dict(enumerate(word)) for word in words.split()] for words in (old, new))
+    assert most_alike(*runs) == places

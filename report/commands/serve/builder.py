@@ -28,6 +28,7 @@ class Builder:
         self._state, self._arguments = state, (project, notice, verbose)
         self._process: BaseProcess | None = None
         self._latest = 0  # the number of the last request
+        self._was_overtaken = False  # whether an edit came during the last build
         self._lock = threading.Lock()
         self.missing_extra: MissingExtraError | None = None
 
@@ -86,11 +87,15 @@ class Builder:
         state = self._state
         if not error:
             state.built = _now()
-        # An editor may write a file twice as it saves, which must not wipe out the summary.
-        if not error and not (changes.was_up_to_date and state.summary):
-            state.summary, state.warnings = ("\n".join(heard[k]) for k in ("said", "complained"))
-            state.sections, state.former = changes.sections, changes.former or state.former
-            state.successors |= {before: now for now, (before, _) in changes.former.items()}
+            # A summary stays if an editor wrote a file twice, or if nobody could read it yet.
+            if not (changes.was_up_to_date and state.summary):
+                state.warnings = "\n".join(heard["complained"])
+                if changes.details or not self._was_overtaken:
+                    state.summary, state.sections = "\n".join(heard["said"]), {}
+            state.sections = state.sections | changes.sections
+            state.successors = state.successors | changes.successors
+            state.former = changes.former or state.former
+            self._was_overtaken = request != self._latest
         state.error, state.doing = (error, "") if request == self._latest else ("", _STARTING)
 
 

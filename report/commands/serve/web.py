@@ -30,9 +30,9 @@ class State:
     # The rest is about the last build that ended well.
     summary: str = ""
     warnings: str = ""
-    sections: dict[str, str] = field(default_factory=dict)  # this and the next are as in `Changes`
-    former: dict[str, tuple[str, str]] = field(default_factory=dict)
-    successors: dict[str, str] = field(default_factory=dict)  # of all runs that edits have replaced
+    sections: dict[str, str] = field(default_factory=dict)  # these three are as in `Changes`
+    former: dict[str, str] = field(default_factory=dict)
+    successors: dict[str, str] = field(default_factory=dict)  # and this is for all edits so far
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -67,7 +67,7 @@ class _Handler(SimpleHTTPRequestHandler):
         from ...runs.result_cache import decoded  # these are slow to import
         from ...site.explorer import script
 
-        content = Store(self.project.cache / "results").get(self.state.former[run_id][1])
+        content = Store(self.project.cache / "results").get(self.state.former[run_id])
         return content and script(f"former/{run_id}", decoded(content, Run)[0])
 
     def _page(self, html: bytes, built: int, status: HTTPStatus = HTTPStatus.OK) -> io.BytesIO:

@@ -100,7 +100,7 @@ function ticksThatFit(scale, [start, end], pixels, labelled, needed) {
 const inFull = (value) => value.toLocaleString("en", { maximumSignificantDigits: 14 });
 
 function withPower(value) {
-  const [lead, power] = Number(value.toPrecision(6)).toExponential().split("e").map(Number);
+  const [lead, power] = Number(value.toPrecision(14)).toExponential().split("e").map(Number);
   return value ? `${lead === 1 ? "" : `${lead}×`}10<sup>${power}</sup>`.replaceAll("-", "−") : "0";
 }
 
@@ -121,11 +121,15 @@ function yTicks(range, pixels) {
 // Values that differ only in their later digits are shown less an `offset`, which the axis' title gives.
 function yLabelled(tickvals) {
   if (view.y === "test_accuracy") return { tickvals, ticktext: tickvals.map((value) => `${inFull(100 * value)}%`) };
-  const offset = tickvals.some((value) => Number(value.toPrecision(5)) !== value) ? tickvals[0] : 0;
-  const step = tickvals[1] - tickvals[0];
-  const shown = tickvals.map((value, i) => (offset ? i && i * Number(step.toPrecision(1)) : value));
-  const needsPowers = shown.some((value) => value && (Math.abs(value) < 1e-3 || value > 1e5));
-  return { tickvals, ticktext: shown.map(needsPowers ? withPower : inFull), offset };
+  const written = (values) => {
+    const needsPowers = values.some((value) => value && (Math.abs(value) < 1e-3 || value > 1e5));
+    return values.map(needsPowers ? withPower : inFull);
+  };
+  const ticktext = written(tickvals);
+  const isLong = (value, i) => Number(value.toPrecision(2)) !== value && ticktext[i].replace(/<.*?>/g, "").length > 7;
+  if (!tickvals.some(isLong)) return { tickvals, ticktext };
+  const step = Number((tickvals[1] - tickvals[0]).toPrecision(1));
+  return { tickvals, ticktext: written(tickvals.map((_, i) => i && i * step)), offset: tickvals[0] };
 }
 
 // Returns ticks for the magnified accuracy, an axis that Plotly lacks. The roundest percentages come first, and others fill the gaps.

@@ -18,6 +18,7 @@ async function request(run) {
   states.set(run.id, "loading");
   await load(run.file);
   states.set(run.id, curves.has(run.id) ? "loaded" : "failed");
+  if (!curves.has(run.id)) delete run.successor?.former; // the cache may have been cleaned since
   draw();
 }
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 from urllib.request import urlopen
 
+from PIL import ImageOps
+
 from ...support.project import Templates
 from ...text.addresses import CONVERTED
 from .. import pixels
@@ -69,7 +71,7 @@ class Pictures:
         suffix = "jpg" if image.format in ("JPEG", "MPO") else "png"  # phones save the second
         if image.format not in ("PNG", "JPEG", "MPO"):
             content = pixels.as_png(image)
-        return self._typesetter.add(content, suffix), pixels.upright(image).width
+        return self._typesetter.add(content, suffix), ImageOps.exif_transpose(image).width
 
 
 def _inside(address: str) -> bytes:

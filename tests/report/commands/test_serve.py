@@ -126,7 +126,28 @@ def test_an_open_explorer_follows_an_edited_run_with_its_former_curve_behind(pre
         assert folder.table("summary.csv").id[0] in page.url
         expect(page.get_by_role("alert")).to_have_count(0)
     assert not any("b20" in name or "former" in name for name in folder.site())
+
+    page.evaluate("document.querySelector('h1').id = 'stale'")
+    assert folder.run("clean", "--output", folder.output).status == 0
+    expect(page.locator("h1:not(#stale)")).to_be_visible(**SLOW)
+    expect(page.locator("#build-summary")).to_be_attached()
+    expect(page.locator("#readout tbody th")).to_have_text(["batch 30"])
+    expect(page.get_by_role("alert")).to_have_count(0)
     page.goto(preview.address)
+
+
+def test_a_chapter_that_is_saved_during_the_runs_leaves_their_summary(preview):
+    folder, summary = preview.folder, preview.page.locator("#build-summary")
+    preview.edit()
+    folder.write("rules.py", GATED_RULE.format(folder=str(folder.path)))
+    folder.settings(f'{ONE_RUN}method = "rules.py:gated"')
+    expect(preview.status).to_contain_text("Runs", **SLOW)
+    folder.write(MINE, "Written meanwhile.")
+    preview.page.wait_for_timeout(1500)  # the watcher looks once a second at the latest
+    folder.write("go", "")
+    expect(preview.page.locator("main")).to_contain_text("Written meanwhile.", **SLOW)
+    expect(summary).to_contain_text('method: not set → "rules.py:gated"', **SLOW)
+    (folder.path / "go").unlink()
 
 
 def test_a_new_answer_is_shown_before_the_other_chapters(preview):

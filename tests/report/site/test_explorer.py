@@ -326,7 +326,9 @@ def y_ticks(page, view):
     return ticks.all_text_contents()
 
 
-@pytest.mark.parametrize(("low", "high"), [(0.2, 10), (0.9, 1.1), (0.3, 2.5), (1e-14, 20)])
+@pytest.mark.parametrize(
+    ("low", "high"), [(0.2, 10), (0.9, 1.1), (0.3, 2.5), (1e-14, 20), (5.551e-8, 5.559e-8)]
+)
 def test_the_labels_of_a_logarithmic_y_keep_apart(page, built, low, high):
     ticks = y_ticks(page, f"runs={built.runs.id[0]}&y=distance&log=y&low={low}&high={high}")
     assert len(set(ticks)) == len(ticks)
@@ -362,10 +364,11 @@ def test_a_link_shows_its_runs_and_a_word_while_plotly_loads(browser, built):
 
 
 @pytest.mark.parametrize("script", ["series.js", "zoom.js", "main.js"])
-def test_a_script_that_fails_is_not_an_empty_page(browser, built, script):
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_script_that_fails_is_not_an_empty_page(browser, built, script, is_cut):
     with browser.new_page() as page:
-        for name in (script, "plotly.min.js"):  # which would only take time
-            page.route(f"**/{name}", lambda route: route.abort())
+        page.route("**/plotly.min.js", lambda route: route.abort())  # it would only take time
+        page.route(f"**/{script}", lambda r: r.fulfill(body="function (") if is_cut else r.abort())
         page.goto((built.output / "explore.html").as_uri())
         expect(page.get_by_role("alert")).to_contain_text("A script of the explorer did not load")
 

@@ -46,7 +46,7 @@ def test_names_stay_text_everywhere(folder):
     )
     said, page = folder.build(), folder.read("index.html")
     assert page.count("<script") == 1
-    assert folder.read("explore.html").count("<script") == 8
+    assert folder.read("explore.html").count("<script") == 9
     markdown = visible_text(markup.to_html(re.sub(r"\$`.*?`\$", "", folder.read("report.md"))))
     drawn = [
         node.text for node in ElementTree.fromstring(folder.read("figures/confusion-1.svg")).iter()
