@@ -115,7 +115,7 @@ function xTicks(pixels) {
 
 function yTicks(range, pixels) {
   if (yScale() === TOP_MAGNIFIED) return magnifiedTicks(range);
-  return ticksThatFit(yScale(), range, pixels, yLabelled, () => Math.max(24, pixels / 14));
+  return ticksThatFit(yScale(), range, pixels, yLabelled, () => Math.max(24, pixels / 10));
 }
 
 // Values that differ only in their later digits are shown less an `offset`, which the axis' title gives.
