@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..support import terminal
+from ..support.errors import some_of
 from ..support.outcome import Changes
 from . import settings
 from .record import Claim, Record, RunRecord
@@ -14,9 +15,8 @@ _NUMBERED = "optimum:", "no_optimum:"  # another problem shifts the ids of these
 
 def between(old: Record, new: Record, has_computed: bool) -> Changes:
     edits = list(settings.differences(old.settings, new.settings))
-    edits += [
-        f"{name} changed" for name, now in new.files.items() if old.files.get(name, now) != now
-    ]
+    if files := [name for name, now in new.files.items() if old.files.get(name, now) != now]:
+        edits.append(f"{some_of(files)} changed")
     lines = ["Since the last build:", *(f"  {edit}" for edit in edits)] if edits else []
     sections = {
         anchor: title
@@ -27,9 +27,8 @@ def between(old: Record, new: Record, has_computed: bool) -> Changes:
     successors = {before.id: now.id for before, now in pairs if before.id != now.id}
     if old.numbers == new.numbers:
         lines += ["Nothing changed in the results.", f"The answer: {new.answer}"]
-        return Changes(
-            lines, [], {} if has_computed else sections, successors
-        )  # times do not count
+        # If anything was computed again, new times have changed sections too.
+        return Changes(lines, [], {} if has_computed else sections, successors)
 
     if old.answer == new.answer:
         lines.append(f"The answer stays: {new.answer}")
