@@ -60,8 +60,8 @@ def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, s
     }
     untimed = (frame.filter(regex="^(?!.*seconds)") for frame in analysis.tables.frames.values())
     numbers = (frame.select_dtypes("number").to_numpy(float).tobytes() for frame in untimed)
-    headings = {heading.anchor: markup.plain(heading.markdown) for heading in document.headings}
-    titles = {name: headings.get(f"chapter-{slug(its)}", "") for name, its in document.said.items()}
+    titles = {heading.anchor: markup.plain(heading.markdown) for heading in document.headings}
+    places = {name: titles.get(f"chapter-{slug(its)}", "") for name, its in document.said.items()}
     return Record(
         settings=edition.config.model_dump(mode="json", exclude_none=True) | sizes,
         files=dict(sources),
@@ -69,11 +69,11 @@ def record_of(edition: Edition, sources: Mapping[str, str], site: Mapping[str, s
         answer=_answer(analysis),
         runs=list(_runs(analysis)),
         claims={
-            name: _claim(analysis, found, titles.get(name))
+            name: _claim(analysis, found, places.get(name))
             for name, found in analysis.findings.items()
             if name != "recommendation"
         },
-        sections=dict(_sections(document, site)),
+        sections=dict(_sections(document, titles, site)),
     )
 
 
@@ -113,11 +113,13 @@ def _claim(analysis: Analysis, found: Finding, section: str | None) -> Claim:
     )
 
 
-def _sections(document: Document, site: Mapping[str, str]) -> Iterator[tuple[str, tuple[str, str]]]:
+def _sections(
+    document: Document, titles: Mapping[str, str], site: Mapping[str, str]
+) -> Iterator[tuple[str, tuple[str, str]]]:
     """Yield each section's anchor, with its title and a digest of its text and its figures."""
     rest = document.markdown
     for heading in reversed(document.headings):
         rest, _, text = rest.rpartition(f'<a id="{heading.anchor}"></a>{heading.number}')
         figures = [site.get(path) for path in _FIGURE_FILE.findall(text)]
-        title = f"{heading.number} {markup.plain(heading.markdown)}"
+        title = f"{heading.number} {titles[heading.anchor]}"
         yield heading.anchor, (title, digest(text.rstrip("# \n"), figures))

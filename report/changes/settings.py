@@ -1,10 +1,11 @@
 """This module says which settings an edit has changed, and which run has replaced which."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+
+from mnistreg.data.errors import in_toml
 
 from ..config.keys import key_path
 
@@ -53,7 +54,7 @@ def _differences(old: Any, new: Any, *path: str | int) -> Iterator[str]:
             else:
                 yield from _differences(old.get(key), new.get(key), *path, key)
     elif old != new:
-        yield f"{key_path(*path) if path[1:] else path[0]}: {_in_toml(old)} → {_in_toml(new)}"
+        yield f"{key_path(*path) if path[1:] else path[0]}: {_as_typed(old)} → {_as_typed(new)}"
 
 
 def _listed_runs(old: Table, new: Table, *path: str | int) -> Iterator[str]:
@@ -70,12 +71,12 @@ def _listed_runs(old: Table, new: Table, *path: str | int) -> Iterator[str]:
         yield from _differences(old["runs"][place], None, *path, place)
 
 
-def _in_toml(value: Any) -> str:
+def _as_typed(value: Any) -> str:
     """Write a value as it was typed. The schema has made a list of each setting of a run."""
     if isinstance(value, dict):
-        pairs = (f"{key} = {_in_toml(one)}" for key, one in value.items() if one != {})
+        pairs = (f"{key} = {_as_typed(one)}" for key, one in value.items() if one != {})
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
-        items = ", ".join(map(_in_toml, value))
+        items = ", ".join(map(_as_typed, value))
         return items if len(value) == 1 else f"[{items}]"
-    return "not set" if value is None else json.dumps(value, ensure_ascii=False)
+    return "not set" if value is None else in_toml(value)

@@ -37,10 +37,8 @@ def _tell(outcome: Outcome, verbose: bool) -> None:
     reused = len(outcome.table) - 1 - outcome.computed
     terminal.log(f"{outcome.computed} runs computed, {reused} reused\n")
     changes = outcome.changes or Changes([f"The answer: {outcome.answer}"])
-    said, warnings = (
-        [*changes.lines, *changes.details, *outcome.hints],
-        outcome.warnings + outcome.failed,
-    )
+    said = [*changes.lines, *changes.details, *outcome.hints]
+    warnings = outcome.warnings + outcome.failed
     terminal.say("\n".join(said))
     for line in warnings:
         terminal.complain(line)

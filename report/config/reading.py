@@ -75,7 +75,8 @@ def load_data(project: Project, config: Config) -> Dataset:
 
 def place_of(project: Project, key: str) -> str:
     """Return the line of the settings that has a key, or "--set" if that gives it."""
-    return _place(project.config_file, key, list(map(Override.parse, project.overrides)))
+    [place] = _places(project.config_file, [key], list(map(Override.parse, project.overrides)))
+    return place
 
 
 def unlisted_languages(project: Project, config: Config) -> Iterator[str]:
@@ -95,17 +96,21 @@ def unlisted_languages(project: Project, config: Config) -> Iterator[str]:
 
 def refuse(path: Path, mistakes: list[str], overrides: Sequence[Override] = ()) -> None:
     """Raise any mistakes. Each starts with its key, by which it is traced to a line or `--set`."""
-    if mistakes:
-        lines = (f"{_place(path, one, overrides)}: {one}" for one in dict.fromkeys(mistakes))
-        raise InputError("\n".join(lines))
+    if distinct := list(dict.fromkeys(mistakes)):
+        located = zip(_places(path, distinct, overrides), distinct, strict=True)
+        raise InputError("\n".join(f"{place}: {mistake}" for place, mistake in located))
 
 
-def _place(path: Path, starts_with_key: str, overrides: Sequence[Override]) -> str:
-    key = starts_with_key.split()[0]
-    if any(one.key.startswith(key) or key.startswith(one.key) for one in overrides):
-        return "--set"
-    line = line_of(path.read_text(encoding="utf-8-sig"), leading_key(starts_with_key))
-    return f"{path}, line {line}" if line else str(path)
+def _places(path: Path, texts: list[str], overrides: Sequence[Override]) -> Iterator[str]:
+    """Yield, for each text, where the key that it starts with is set."""
+    settings = path.read_text(encoding="utf-8-sig")
+    for text in texts:
+        key = text.split()[0]
+        if any(one.key.startswith(key) or key.startswith(one.key) for one in overrides):
+            yield "--set"
+        else:
+            line = line_of(settings, leading_key(text))
+            yield f"{path}, line {line}" if line else str(path)
 
 
 def _explain(error: ErrorDetails, raw: dict[str, Any], table: type[TomlTable]) -> str:

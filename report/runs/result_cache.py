@@ -42,9 +42,10 @@ class Cache:
         self._data, self._code = data.fingerprint[:16], digest(numerics())[:16]
         self._finished = Store(folder.with_name("finished"), forget=force)
         self._earlier: dict[str, list[str]] = {}  # the names of the files, by their job's hash
-        for path in folder.glob("*-*-" + "?" * 16):
-            self._earlier.setdefault(path.name.partition("-")[0], []).append(path.name)
-        self._has_new_data = bool(self._earlier) and not any(folder.glob(f"*-{self._data}-*"))
+        names = [path.name for path in folder.glob("*-*-" + "?" * 16)]
+        for name in names:
+            self._earlier.setdefault(name.partition("-")[0], []).append(name)
+        self._has_new_data = bool(names) and not any(self._data in name for name in names)
         self._held: dict[str, tuple[Any, str, int]] = {}  # result, machine, bytes; oldest first
         self._held_bytes = 0
 

@@ -22,9 +22,19 @@ from ..support.project import PACKAGE, Project
 from .folder import Site
 
 _LIBRARIES = (
-    "numpy", "numba", "scipy", "pandas", "matplotlib", "pillow", "plotly", "jinja2",
-    "markdown-it-py", "mdit-py-plugins", "math-core", "pygments",
-)  # fmt: skip
+    "numpy",
+    "numba",
+    "scipy",
+    "pandas",
+    "matplotlib",
+    "pillow",
+    "plotly",
+    "jinja2",
+    "markdown-it-py",
+    "mdit-py-plugins",
+    "math-core",
+    "pygments",
+)
 
 
 class Stamp:

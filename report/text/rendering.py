@@ -140,14 +140,13 @@ class _Renderer:
         self._gallery, self._captions, self._root = gallery, captions, report.root
         files = project.template_files(hidden=True)
         self._sources = [path for path in files if path.suffix in (".md", ".toml")]
-        self._remarks, self._said = list[str](), dict[str, str]()
+        self._remarks = list[str]()
 
     def render(self, name: str, defers: bool = False) -> str:
         """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
         self._vocabulary.defers, self._vocabulary.has_later = defers, False
+        self._vocabulary.chapter = name
         text, file = self._loader.render(self._environment, f"{name}.md")
-        while self._vocabulary.said:
-            self._said.setdefault(self._vocabulary.said.pop(), name)
         if self._vocabulary.has_later:
             text = text.replace(pointer_to(_DETAILS_ANCHOR), _TO_A_BLOCK)
         return self.prepared(text.lstrip(" "), name, file)
@@ -175,7 +174,7 @@ class _Renderer:
                 replace(heading, markdown=resolved(title, linked=False))
                 for heading, title in zip(headings, titles, strict=True)
             ]
-        return Document(markdown, listed, self._gallery.files, self._remarks, self._said)
+        return Document(markdown, listed, self._gallery.files, self._remarks, self._vocabulary.said)
 
 
 @lru_cache(KEPT_CHAPTERS)

@@ -43,7 +43,8 @@ class Vocabulary:
         self._outline, self._captions = outline, captions
         self.defers = False  # whether the chapter "details" is still to come
         self.has_later = False  # whether this chapter has called `later`
-        self.said: list[str] = []  # the ids of the findings that this chapter has said
+        self.chapter = ""  # the name of the one that is being filled in
+        self.said: dict[str, str] = {}  # by a finding's id, the first chapter that says it
 
     def names(self, report: FrontMatter) -> dict[str, Any]:
         data = self._results.data
@@ -83,7 +84,7 @@ class Vocabulary:
             return Markup()
         if brief and found.key not in self._words["brief"]:
             return Markup()
-        self.said.append(name)
+        self.said.setdefault(name, self.chapter)
         table, key = ("brief", found.key) if brief else (found.kind, found.verdict)
         return self._words.markdown(table, key, **found.evidence)
 

@@ -70,7 +70,7 @@ function showReadout(at) {
     [step.textContent, value.textContent] = reading(run, at);
   });
   const share = at === null || !shownXs().length ? NaN : shareOf(at);
-  cursor.hidden = !(share >= -1e-9 && share <= 1 + 1e-9);
+  cursor.hidden = !isOnAxis(share);
   cursor.style.inset = `${MARGIN.t}px auto ${MARGIN.b}px ${MARGIN.l + share * axisWidth()}px`;
 }
 

@@ -8,6 +8,7 @@ const LOG = { to: Math.log10, from: (position) => 10 ** position };
 const TOP_MAGNIFIED = { to: (accuracy) => -Math.log(1.02 - accuracy), from: (position) => 1.02 - Math.exp(-position) };
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+const isOnAxis = (share) => Math.abs(share - 0.5) < 0.5 + 1e-9;
 const xScale = () => (view.logX ? LOG : LINEAR);
 const axisWidth = () => plot.clientWidth - MARGIN.l - MARGIN.r;
 const axisHeight = () => plot.clientHeight - MARGIN.t - MARGIN.b;
@@ -89,7 +90,7 @@ function ticksThatFit(scale, [start, end], pixels, labelled, needed) {
   const share = (value) => (scale.to(value) - start) / (end - start);
   for (const values of roundValues(scale, [start, end])) {
     const rounded = new Set(values.map((value) => Number(value.toPrecision(15))));
-    const ticks = labelled([...rounded].filter((value) => Math.abs(share(value) - 0.5) < 0.5 + 1e-9));
+    const ticks = labelled([...rounded].filter((value) => isOnAxis(share(value))));
     const { tickvals, ticktext } = ticks;
     const hasRoom = (value, i) => pixels * (share(value) - share(tickvals[i - 1])) >= needed(ticktext[i - 1], ticktext[i]);
     if (tickvals.every((value, i) => !i || hasRoom(value, i))) return ticks;

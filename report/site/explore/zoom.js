@@ -34,8 +34,7 @@ function zoomAround(wanted, share, span) {
 
 // Zooms around the x that is read, or else the last step, or else the middle: the first that is in view.
 function zoomBy(factor) {
-  const isInView = (x) => x !== null && Math.abs(shareOf(x) - 0.5) < 0.5 + 1e-9;
-  const x = [view.at, extent()[1]].find(isInView) ?? xAt(0.5);
+  const x = [view.at, extent()[1]].find((one) => one !== null && isOnAxis(shareOf(one))) ?? xAt(0.5);
   const [start, end] = xRange();
   const zoom = zoomAround(x, shareOf(x), factor * (end - start));
   const isAtTheLimit = factor < 1 && zoom.from !== null && spanOf([zoom.from, zoom.to]) >= end - start;
