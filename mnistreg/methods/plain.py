@@ -68,6 +68,7 @@ class Batches:
                     step_size *= self.share
                     if self.share < _VERY_SHORT:
                         batch = np.append(batch, order[: size - len(batch)])
+                self._gradient.drawn += len(batch)
                 yield batch, step_size
 
 
@@ -77,6 +78,8 @@ class Gradient:
     def __init__(self, f: Objective) -> None:
         self._f, self.n, self.l2 = f, f.n, f.l2
         self.examples = 0  # counts those whose gradients or losses were asked for
+        self.drawn = 0  # counts those of the batches
+        self.is_bypassed = False  # whether the rule has the labels, to compute gradients itself
         self.share = 1.0  # a batch's gradient and value are multiplied by this
         self.is_used_for_batches = False
         self._table, self._sum = aligned(f.shape), aligned(f.shape)
@@ -113,6 +116,17 @@ class Gradient:
     def inputs(self, batch: ArrayLike | None = None) -> Floats:
         """Return a row [x, 1] for each example."""
         return self._f.inputs(self._rows(batch))
+
+    def labels(self, batch: ArrayLike | None = None) -> Ints:
+        """Return each example's class index."""
+        self.is_bypassed = True
+        return self._f.y[self._rows(batch)].astype(np.int64)
+
+    def take_count(self) -> int:
+        """Return the examples that the rule has worked on since the last call."""
+        count = max(self.examples, self.drawn) if self.is_bypassed else self.examples
+        self.examples = self.drawn = 0
+        return count
 
     def residuals(self, theta: Floats, batch: ArrayLike | None = None) -> Floats:
         """Return a row p - onehot(y) for each example. Times its input, that is its gradient."""
@@ -198,7 +212,7 @@ class OwnRule(Updates):
         if theta.shape != wanted:
             raise self.mistake(f"the rule must yield the shape {wanted}, not {theta.shape}")
         self.stored[0, :, : self.f.n_classes] = theta.T
-        self.ledger.examples[step - 1], self._gradient.examples = self._gradient.examples, 0
+        self.ledger.examples[step - 1] = self._gradient.take_count()
         self.ledger.step_sizes[step - 1] = step_size
         self._diverged = has_overflowed(self.stored[0])
         if step == self._n_steps and not self._diverged and self._next() is not _END:

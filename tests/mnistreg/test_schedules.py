@@ -41,7 +41,7 @@ def test_batches_epochs_and_examples_follow_the_definition(first, final, epochs,
 
     sizes = {"batch_size": first, "final_batch_size": final}
     settings = Settings(**sizes, step_size=1, epochs=epochs, last_batch=last_batch)
-    gradient = SimpleNamespace(n=60, is_used_for_batches=True)
+    gradient = SimpleNamespace(drawn=0, n=60, is_used_for_batches=True)
     batches, steps = Batches(settings, gradient), np.arange(len(lengths) + 1)
     assert [(len(batch), gradient.share, step_size) for batch, step_size in batches] == [
         (length, share, 1) for length, share in zip(lengths, shares, strict=True)

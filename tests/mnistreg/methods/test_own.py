@@ -166,3 +166,18 @@ def test_neither_advise_nor_a_setting_overrides_what_was_given_to_the_rule():
     assert seen == {0.3, 0.1}
     advise(DATA, 1, method=heavy, momentum=0.9)
     assert seen == {0.3, 0.1, 0.9}
+
+
+def test_a_rule_with_its_own_gradient_is_sgd_and_does_its_work():
+    def mine(theta, gradient, batches):
+        X, y = gradient.inputs()[:, :-1], gradient.labels()
+        for batch, step_size in batches:
+            assert np.array_equal(gradient.labels(batch), y[batch])
+            parts = model.gradient(theta[:, :-1], theta[:, -1], X[batch], y[batch], gradient.l2)
+            theta = theta - step_size * np.column_stack(parts)
+            yield theta
+
+    settings = Settings(batch_size=7, step_size=0.2, epochs=2, train_size=45)
+    theirs, ours = train(DATA, replace(settings, method=mine)), train(DATA, settings)
+    np.testing.assert_allclose(theirs.distance, ours.distance)
+    assert theirs.examples.tolist() == ours.examples.tolist()
