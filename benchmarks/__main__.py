@@ -16,6 +16,7 @@ from . import commands, dense, limits, races, reading, solvers, updates
 SECTIONS = {
     "article": races.article,
     "main": races.main,
+    "loop": races.loop,
     "dense": dense.dense,
     "updates": updates.updates,
     "saga": solvers.saga,

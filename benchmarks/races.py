@@ -1,6 +1,7 @@
 """Tracked runs against their peers. Results must agree before times are compared."""
 
 import os
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mnistreg import Dataset, Optimum, Run, Settings, solve, train
+from mnistreg import Dataset, Optimum, Run, Settings, solve, track, train
 from mnistreg.objective import Objective
 from mnistreg.tracking.series import SHARING_A_PASS
 from report.config.known_runs import ARTICLE
@@ -94,3 +95,22 @@ def fashion() -> Figures:
         return {}
     data = dataset(FASHION)
     return race(data, _grid([0.001, 0.01, 0.1, 0.1, 0.1]), solve(data), [Torch(data, 255)])
+
+
+def loop() -> Figures:
+    """An epoch of a NumPy loop at batch 1: alone, under `track`, and with its own scoring."""
+    figures: Figures = {}
+    sources = {"MNIST": "mnist"} | ({"Fashion-MNIST": str(FASHION)} if FASHION.is_dir() else {})
+    for name, source in sources.items():
+        data, settings = dataset(source), Settings(batch_size=1, step_size=0.003)
+        peer, star = NumPy(data, 255), solve(data)
+        alone, _ = timed(partial(deque, peer.steps(settings), 0))
+        ours, run = timed(partial(track, replace(data), peer.steps(settings), optimum=star))
+        own = peer_seconds(peer, settings, run, star)
+        figures |= {
+            f"{name}: the loop alone (s)": alone,
+            f"{name}: under track (s)": ours,
+            f"{name}: with its own scoring (s)": own,
+            f"{name}: times as fast under track": own / ours,
+        }
+    return figures

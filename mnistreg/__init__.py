@@ -11,6 +11,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mnistreg.checking import check
 from mnistreg.data import DataError, Dataset, DataWarning, load
 from mnistreg.plotting import plot
 from mnistreg.results import Optimum, Run
@@ -19,6 +20,7 @@ from mnistreg.settings import Settings
 from mnistreg.studies.advice import Advice, advise
 
 if TYPE_CHECKING:
+    from mnistreg.loops import track
     from mnistreg.optimum import solve
     from mnistreg.training import train
 
@@ -33,13 +35,15 @@ __all__ = [
     "Run",
     "Settings",
     "advise",
+    "check",
     "load",
     "plot",
     "solve",
+    "track",
     "train",
 ]
 
-_COMPILED = {"solve": "mnistreg.optimum", "train": "mnistreg.training"}
+_COMPILED = {"solve": "mnistreg.optimum", "track": "mnistreg.loops", "train": "mnistreg.training"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""These are the names of the array types that are used throughout."""
+"""These are the names of the array types that are used throughout, and the way into them."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 Numbers: TypeAlias = NDArray[Any]  # any real dtype
+
+
+def as_array(values: Any) -> Floats:
+    """Return a user's array, or PyTorch's tensor on any device, as NumPy's floats."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().double()
+    return np.asarray(values, float)

@@ -14,20 +14,24 @@ if TYPE_CHECKING:
 def plot(
     runs: Run | Iterable[Run] | Mapping[str, Run],
     y: str = "distance",
-    x: str = "epoch",
+    x: str | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw a line for each run, on `ax` or the current axes. A mapping's keys are the labels."""
-    _check_choice("x", x)
-    _check_choice("y", y)
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.gca()
     if isinstance(runs, Mapping):
         labelled = list(runs.items())
     else:
         labelled = [(run.label, run) for run in ([runs] if isinstance(runs, Run) else runs)]
+    has_epochs = all(run.batch_size for _, run in labelled)
+    x = x or ("epoch" if has_epochs else "step")
+    _check_choice("x", x)
+    _check_choice("y", y)
+    if x in ("epoch", "examples") and not has_epochs:
+        raise ValueError(f'To plot a loop against x="{x}", give `track` its batch_size.')
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.gca()
     for label, run in labelled:
         across, values = run.series(x)[run.steps_of(y)], run.series(y)
         if y == "gap":

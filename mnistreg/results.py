@@ -205,11 +205,16 @@ class Run(Classifier):
 
         steps = pd.RangeIndex(len(self.examples))
         each = {name: pd.Series(self.series(name), steps[self.steps_of(name)]) for name in SERIES}
-        return pd.DataFrame(each, steps).fillna({"step_size": 0.0})  # no step leads to the start
+        each["step_size"] = pd.Series(
+            np.append(0.0, self.step_sizes[1:])
+        )  # none leads to the start
+        return pd.DataFrame(each, steps)
 
     def _repr_html_(self) -> str:
         """Return the summary that Jupyter shows."""
-        facts = {"steps": f"{self.step[-1]:,}", "epochs": f"{self.epoch[-1]:.4g}"}
+        facts = {"steps": f"{self.step[-1]:,}"}
+        if self.batch_size:
+            facts["epochs"] = f"{self.epoch[-1]:.4g}"
         if self.diverged_at is not None:
             facts["diverged at step"] = f"{self.diverged_at:,}"
         else:

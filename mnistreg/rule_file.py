@@ -76,15 +76,7 @@ class RuleFile:
     @classmethod
     def read(cls, written: str, folder: Path) -> Self:
         path = locate(written, folder)
-        try:
-            source = path.read_text(encoding="utf-8-sig")
-            tree = ast.parse(source, str(path))
-        except OSError as error:
-            raise RuleError(f"{path}: {error.strerror}. The method {written} is in it.") from None
-        except SyntaxError as error:
-            raise RuleError(f"{path}, line {error.lineno or 1}: {error.msg}.") from None
-        except ValueError:
-            raise RuleError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        source, tree = parsed(path, f" The method {written} is in it.")
         name = written.rpartition(":")[2]
         functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
         if name not in functions:
@@ -110,6 +102,19 @@ class RuleFile:
         except (Exception, SystemExit) as error:
             raise blame(error, self.path, self.line) from error
         return rule
+
+
+def parsed(path: Path, why_needed: str = "") -> tuple[str, ast.Module]:
+    """Return the text of a user's Python file, and its syntax tree."""
+    try:
+        source = path.read_text(encoding="utf-8-sig")
+        return source, ast.parse(source, str(path))
+    except OSError as error:
+        raise RuleError(f"{path}: {error.strerror}.{why_needed}") from None
+    except SyntaxError as error:
+        raise RuleError(f"{path}, line {error.lineno or 1}: {error.msg}.") from None
+    except ValueError:
+        raise RuleError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def locate(written: str, folder: Path) -> Path:

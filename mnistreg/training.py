@@ -3,17 +3,19 @@
 import math
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from mnistreg.arrays import Floats
 from mnistreg.data import Dataset
 from mnistreg.data.coding import Coding
 from mnistreg.objective import Objective
 from mnistreg.optimum import solve
 from mnistreg.results import CERTIFIED, Optimum, Run
 from mnistreg.rule_file import RuleError
-from mnistreg.settings import Settings
-from mnistreg.tracking.series import Progress, track
+from mnistreg.settings import Problem, Settings
+from mnistreg.tracking.series import Progress, track_descent
 from mnistreg.tracking.warmup import warm_up
 from mnistreg.tuning import tune
 
@@ -31,50 +33,37 @@ def train(
     own last iterate.
     """
     data = data.for_scale(settings.pixel_scale)
-    n, scale = settings.n_train(data), settings.scale(data)
+    n = settings.n_train(data)
     if reason := settings.why_unfit(n):
         raise ValueError(f"The settings ask for {reason}")
     warm_up(data, "newton", "steps", "tracking", method=settings.method)
     f = Objective(data, settings)
-    if optimum:
-        _check_optimum(optimum, f, scale)
-    elif settings.l2 > 0:
-        optimum = solve(data, settings.l2, pixel_scale=settings.pixel_scale, train_size=n)
+    optimum = optimum_for(f, settings, optimum)
     if settings.step_size == "auto":
         settings = replace(settings, step_size=tune(data, settings).step_size)
 
     started, diverged_at, steps = time.perf_counter(), None, settings.n_steps(n)
     reference = f.pack(optimum.weights, optimum.bias) if optimum else None
-    tracked = track(f, settings, reference, steps, progress or (lambda done: None))
+    tracked = track_descent(f, settings, reference, steps, progress or (lambda done: None))
     while tracked.last_step < steps:  # it diverged, so take it again and stop just before that
         steps, diverged_at = tracked.last_step, tracked.last_step + 1
-        tracked = track(f, settings, reference, steps, lambda done: None)
+        tracked = track_descent(f, settings, reference, steps, lambda done: None)
     if settings.has_own_rule and not optimum and tracked.series["distance_w"][-1] > 0:
         raise RuleError(
             f"{settings.method_name} ended elsewhere when it was run again. Give it a parameter "
             "`seed`, and draw random numbers from np.random.default_rng(seed)."
         )
     updates = tracked.followed.updates
-    weights, bias = f.unpack(tracked.followed.theta)
     return Run(
         examples=updates.examples(np.arange(steps + 1)),
-        **tracked.series,
-        distance_to="optimum" if optimum else "last-iterate",
-        weights=weights,
-        bias=bias,
-        train_loss=float(tracked.series["objective"][-1]),
+        **measured(f, settings, optimum, tracked.series, tracked.followed.theta),
         diverged_at=diverged_at,
         train_seconds=tracked.timed.seconds,
         tracking_seconds=time.perf_counter() - started - tracked.timed.seconds,
         method=settings.method_name,
         batch_size=settings.batch(n),
         step_size=float(settings.step_size),
-        train_size=n,
-        pixel_scale=scale,
-        coding=Coding.of(data),
         objective_steps=tracked.objective_steps,
-        least_objective=optimum.objective if optimum else math.nan,
-        gap_error=optimum.objective_error if optimum else math.nan,
         step_sizes=np.append(np.nan, updates.step_sizes(steps)),
         epochs=int(settings.epochs),
         final_batch_size=settings.batch(n, settings.epochs - 1),
@@ -83,13 +72,35 @@ def train(
     )
 
 
-def _check_optimum(optimum: Optimum, f: Objective, scale: float) -> None:
-    """Raise an error unless this problem's gradient vanishes at the optimum."""
-    if (optimum.l2, optimum.pixel_scale, optimum.train_size) != (f.l2, scale, f.n):
+def measured(
+    f: Objective, problem: Problem, optimum: Optimum | None, series: dict[str, Floats], last: Floats
+) -> dict[str, Any]:
+    """Return those fields of a `Run` that follow from its iterates, however they were made."""
+    weights, bias = f.unpack(last)
+    return dict(
+        series,
+        distance_to="optimum" if optimum else "last-iterate",
+        weights=weights,
+        bias=bias,
+        train_loss=float(series["objective"][-1]),
+        train_size=f.n,
+        pixel_scale=problem.scale(f.data),
+        coding=Coding.of(f.data),
+        least_objective=optimum.objective if optimum else math.nan,
+        gap_error=optimum.objective_error if optimum else math.nan,
+    )
+
+
+def optimum_for(f: Objective, problem: Problem, optimum: Optimum | None) -> Optimum | None:
+    """Solve for a problem's optimum if it has one, or check that its gradient vanishes at this."""
+    if not optimum:
+        scale = problem.pixel_scale
+        return solve(f.data, f.l2, pixel_scale=scale, train_size=f.n) if f.l2 > 0 else None
+    if optimum.problem != replace(problem.problem(f.data), test_size=None):
         raise ValueError("The optimum is for another l2, pixel_scale or train_size than the run.")
     if optimum.weights.shape == (f.n_classes, f.data.n_features):
         gradient = f.gradient(f.pack(optimum.weights, optimum.bias))
         # Another machine rounds differently.
         if math.hypot(*gradient.flat) <= 10 * optimum.gradient_norm + CERTIFIED * f.l2:
-            return
+            return optimum
     raise ValueError("The optimum is for other training data. Solve for it again, or leave it out.")

@@ -19,9 +19,10 @@ LAYERS = {
         "findings", "tables", "wording", "runs", "config", "support",
     ],
     "mnistreg": [
-        "plotting", "studies", "training", "tuning", "optimum", "tracking", "methods", "flattening",
-        "objective", "kernels", "step_search", "model", "results", "settings", "batching",
-        "method_traits", "rule_file", "data", "extras", "fingerprint", "arrays",
+        "plotting", "checking", "studies", "loops", "training", "tuning", "optimum", "tracking",
+        "methods", "flattening", "objective", "kernels", "step_search", "model", "results",
+        "settings", "batching", "method_traits",
+        "rule_file", "data", "extras", "fingerprint", "arrays",
     ],
 }  # fmt: skip
 # Each method or study has its own of these, under the same name.

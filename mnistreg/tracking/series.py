@@ -12,7 +12,6 @@ Iterates are measured a stretch at a time. They come in one of three ways:
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ from mnistreg.kernels.layout import aligned
 from mnistreg.methods.descent import Descent
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
-from mnistreg.tracking.scoring import scorer_for
+from mnistreg.tracking.scoring import AnyScorer, scorer_for
 
 _FEWEST_CHECKPOINTS = 100  # after the start
 SHARING_A_PASS = 16  # checkpoints whose losses are found together
@@ -56,11 +55,61 @@ class _Stretch(NamedTuple):
 
 
 Progress = Callable[[float], None]
-_Measure = Callable[[Floats, int], _Stretch]  # takes iterates, and the number of steps before them
+
+
+class Meter:
+    """A Meter measures stretches of iterates on any thread, and joins them to a run's series."""
+
+    def __init__(
+        self, f: Objective, scorer: AnyScorer, reference: Floats, checkpoints: Ints, radius: float
+    ) -> None:
+        self.f, self._scorer, self._reference = f, scorer, reference
+        self._checkpoints, self._radius = checkpoints, radius
+        self._pieces = defaultdict[str, list[Floats]](list)
+        self.waiting = list[Floats]()  # the iterates whose losses are still to be found
+        self.add(self.measure(np.zeros((1, *f.shape)), -1))
+
+    def measure(self, history: Floats, done: int) -> _Stretch:
+        """Measure the iterates that follow step `done`, up to one that is beyond the radius."""
+        squares, norm = distances_within(history, self._reference, self._radius)
+        bounded, last = history[: len(squares)], done + len(squares)
+        series = {
+            "test_accuracy": self._scorer.count(bounded, norm) / self._scorer.size,
+            "distance_w": np.sqrt(squares[:, 0]),
+            "distance_b": np.sqrt(squares[:, 1]),
+        }
+        due = self._checkpoints[(done < self._checkpoints) & (self._checkpoints <= last)]
+        return _Stretch(last, series, bounded[due - (done + 1)], len(bounded) < len(history))
+
+    def measure_on_threads(self, history: Floats, done: int) -> list[_Stretch]:
+        """Measure recorded iterates in stretches, which are shortened to give each thread one."""
+        size = min(stretch_length(self.f), max(_SHORTEST, -(-len(history) // threads.count())))
+        firsts = range(0, len(history), size)
+        return threads.spread(lambda at: self.measure(history[at:][:size], done + at), firsts)
+
+    def add(self, stretch: _Stretch) -> None:
+        """Take the next stretch in the order of the steps."""
+        self.last_step = stretch.last_step
+        for name, values in stretch.series.items():
+            self._pieces[name].append(values)
+        self.waiting.extend(stretch.checkpoints)
+        self._find_losses(SHARING_A_PASS)
+
+    def series(self) -> dict[str, Floats]:
+        """Return the series, by their names in `Run`."""
+        self._find_losses(1)
+        return {name: np.concatenate(values) for name, values in self._pieces.items()}
+
+    def _find_losses(self, fewest: int) -> None:
+        while len(self.waiting) >= fewest:
+            iterates = np.array(self.waiting[:SHARING_A_PASS])
+            del self.waiting[:SHARING_A_PASS]
+            self._pieces["objective"].append(self.f.values(iterates))
+            self._pieces["test_loss"].append(self.f.test_losses(iterates))
 
 
 class Track(NamedTuple):
-    """A Track is what `track` measured, and the descents that it took."""
+    """A Track is what `track_descent` measured, and the descents that it took."""
 
     last_step: int
     series: dict[str, Floats]  # by their names in `Run`
@@ -69,7 +118,7 @@ class Track(NamedTuple):
     timed: Descent  # has the seconds of the updates
 
 
-def track(
+def track_descent(
     f: Objective, settings: Settings, reference: Floats | None, steps: int, progress: Progress
 ) -> Track:
     """Measure the run up to step `steps`. If it diverges before, only `last_step` is of use."""
@@ -86,40 +135,21 @@ def track(
             progress(_UPDATES_SHARE * descent.step / steps)
     reference = descent.theta if reference is None else reference
     work_done = _UPDATES_SHARE if descent.step else 0.0
-
-    def measure(history: Floats, done: int) -> _Stretch:
-        squares, norm = distances_within(history, reference, radius)
-        bounded, last = history[: len(squares)], done + len(squares)
-        series = {
-            "test_accuracy": scorer.count(bounded, norm) / scorer.size,
-            "distance_w": np.sqrt(squares[:, 0]),
-            "distance_b": np.sqrt(squares[:, 1]),
-        }
-        due = checkpoints[(done < checkpoints) & (checkpoints <= last)]
-        return _Stretch(last, series, bounded[due - (done + 1)], len(bounded) < len(history))
+    meter = Meter(f, scorer, reference, checkpoints, radius)
 
     measured: Iterable[_Stretch]
     if kept is not None:
-        followed, measured = descent, _measure_on_threads(measure, f, kept, 0)
+        followed, measured = descent, meter.measure_on_threads(kept, 0)
     else:
         followed = Descent(f, settings) if descent.step else descent
         is_timed = followed is not descent and not settings.has_own_rule
-        measured = (_take_turns if is_timed else _follow)(measure, followed, steps)
-    pieces, waiting = defaultdict[str, list[Floats]](list), list[Floats]()
-    for stretch in chain([measure(np.zeros((1, *f.shape)), -1)], measured):
+        measured = (_take_turns if is_timed else _follow)(meter, followed, steps)
+    for stretch in measured:
+        meter.add(stretch)
         if stretch.has_diverged:
             break
-        for name, values in stretch.series.items():
-            pieces[name].append(values)
-        waiting.extend(stretch.checkpoints)
-        while waiting and (len(waiting) >= SHARING_A_PASS or stretch.last_step == steps):
-            iterates, waiting = np.array(waiting[:SHARING_A_PASS]), waiting[SHARING_A_PASS:]
-            pieces["objective"].append(f.values(iterates))
-            pieces["test_loss"].append(f.test_losses(iterates))
-        if stretch.last_step:
-            progress(work_done + (1 - work_done) * (stretch.last_step / steps))
-    series = {name: np.concatenate(values) for name, values in pieces.items()}
-    return Track(stretch.last_step, series, checkpoints, followed, descent)
+        progress(work_done + (1 - work_done) * (stretch.last_step / steps))
+    return Track(meter.last_step, meter.series(), checkpoints, followed, descent)
 
 
 def distances_within(history: Floats, reference: Floats, radius: float) -> tuple[Floats, float]:
@@ -139,6 +169,11 @@ def stretch_length(f: Objective) -> int:
     return max(1, min(counting.STRETCH, _capacity(f) // threads.count()))
 
 
+def round_length(f: Objective) -> int:
+    """Return how many iterates all threads together measure at a time."""
+    return min(_capacity(f), stretch_length(f) * threads.count())
+
+
 def blank_history(f: Objective, steps: int) -> Floats:
     history: Floats = aligned((steps, *f.shape), zeroed=False)
     history[:] = 0  # the system hands memory over at first use, which must not be timed as updates
@@ -150,26 +185,16 @@ def _capacity(f: Objective) -> int:
     return max(1, MEMORY // (8 * f.shape[0] * f.shape[1]))
 
 
-def _measure_on_threads(
-    measure: _Measure, f: Objective, history: Floats, done: int
-) -> list[_Stretch]:
-    """Measure recorded iterates in stretches, which are shortened to give each thread one."""
-    size = min(stretch_length(f), max(_SHORTEST, -(-len(history) // threads.count())))
-    firsts = range(0, len(history), size)
-    return threads.spread(lambda first: measure(history[first:][:size], done + first), firsts)
-
-
-def _follow(measure: _Measure, descent: Descent, stop: int) -> Iterator[_Stretch]:
+def _follow(meter: Meter, descent: Descent, stop: int) -> Iterator[_Stretch]:
     """Go on to step `stop` in rounds: one thread takes a round's steps, and all measure them."""
-    f = descent.objective
-    buffer = blank_history(f, min(stop, _capacity(f), stretch_length(f) * threads.count()))
+    buffer = blank_history(meter.f, min(stop, round_length(meter.f)))
     while (done := descent.step) < stop:
         history = buffer[: stop - done]
         descent.advance(len(history), history)
-        yield from _measure_on_threads(measure, f, history, done)
+        yield from meter.measure_on_threads(history, done)
 
 
-def _take_turns(measure: _Measure, descent: Descent, stop: int) -> Iterator[_Stretch]:
+def _take_turns(meter: Meter, descent: Descent, stop: int) -> Iterator[_Stretch]:
     """Go on to step `stop`. A thread takes the next stretch's steps, and then measures them."""
     f, turn, buffers = descent.objective, threading.Lock(), threading.local()
     size = min(stretch_length(f), stop // threads.count() + 1)
@@ -181,7 +206,7 @@ def _take_turns(measure: _Measure, descent: Descent, stop: int) -> Iterator[_Str
             done = descent.step
             history = buffers.history[: stop - done]
             descent.advance(len(history), history)
-        return done, measure(history, done)
+        return done, meter.measure(history, done)
 
     while descent.step < stop:
         turns = range(descent.step, stop, size)[: _TURNS * threads.count()]

@@ -65,3 +65,13 @@ def test_plot_draws_no_gap_below_its_error():
     assert np.nanmin(line.get_ydata()) >= run.gap_error
     with pytest.raises(ValueError, match="y must be one of test_accuracy"):
         plot(run, y="loss")
+
+
+def test_the_loop_and_the_gradient_of_the_docs(monkeypatch):
+    monkeypatch.setattr("matplotlib.pyplot.gca", Figure().add_subplot)
+    monkeypatch.setattr(mnistreg, "load", lambda _: DATA)
+    names = {"mnistreg": mnistreg, "my_gradient": mnistreg.model.gradient}
+    for example in re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)[2:4]:
+        exec(example, names)
+    run = names["run"]
+    assert names["verdict"].ok and run.epoch[-1] == 1 and run.distance[-1] < run.distance[0]
