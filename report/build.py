@@ -133,7 +133,7 @@ class _Stages:
         gallery = partial(Gallery, analysis, self.drawings, studies.FIGURES)
         document, slides = compose(project, config, analysis, gallery(), report), None
         if config.slides:
-            slides = compose_slides(project, config, analysis, gallery(), report)
+            slides = compose_slides(project, config, analysis, gallery("slide-"), report, document)
         others = [other for other in languages if other is not words]
         return Edition(project, config, analysis, report, document, slides, others)
 

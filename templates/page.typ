@@ -72,7 +72,9 @@
     let is-long = it.text.split("\n").len() > 15
     context {
       let spare = calc.clamp(((measure(it).width + 15pt - column) / 2).pt(), 0, ((wide - column) / 2).pt())
-      pad(x: -spare * 1pt, block(width: 100%, fill: luma(246), inset: 7pt, radius: 2pt, breakable: is-long, it))
+      // What a notebook's cell printed has a rule beside it, and code a shade.
+      let look = if it.lang == "output" { (stroke: (left: 1.5pt + luma(200))) } else { (fill: luma(246), radius: 2pt) }
+      pad(x: -spare * 1pt, block(width: 100%, inset: 7pt, breakable: is-long, ..look, it))
     }
   }
   show math.equation.where(block: true): it => layout(space => {

@@ -38,23 +38,25 @@ class Computed:
         found = self.findings[name]
         return self.analysis.words.text(found.kind, found.verdict, **found.evidence)
 
-    def gallery(self, analysis=None):
+    def gallery(self, analysis=None, prefix=""):
         drawings = Drawings(Store(self.project.cache / "figures"))
-        return Gallery(analysis or self.analysis, drawings, studies.FIGURES)
+        return Gallery(analysis or self.analysis, drawings, studies.FIGURES, prefix)
 
-    def compose(self, *names, language="en"):
+    def compose(self, *names, language="en", slides=False):
         """These chapters, or else those of the settings, as the folder's templates are now."""
         analysis = self.analysis if language == "en" else self._analyse(language)
         names = list(names) or chapters.chapter_names(self.project, self._config)
         report = FrontMatter(
             self._config, analysis.words, Facts(names), self.results.data.is_mnist, []
         )
-        return rendering.compose(
-            self.project, self._config, analysis, self.gallery(analysis), report
-        )
+        given = self.project, self._config, analysis
+        document = rendering.compose(*given, self.gallery(analysis), report)
+        if slides:
+            return rendering.compose_slides(*given, self.gallery(analysis, "s-"), report, document)
+        return document
 
-    def text(self, *names, language="en"):
-        return visible_text(markup.to_html(self.compose(*names, language=language).markdown))
+    def text(self, *names, **options):
+        return visible_text(markup.to_html(self.compose(*names, **options).markdown))
 
     def _analyse(self, language):
         words = Words(Templates(self.project), language)

@@ -35,7 +35,9 @@ class Gallery:
         analysis: Analysis,
         drawings: Drawings,
         of_studies: Mapping[str, Callable[[Analysis], Chart]],
+        prefix: str = "",
     ) -> None:
+        self._prefix = prefix  # of its files' names, to tell them from another gallery's
         self._named = {**_PICTURES, **of_studies}
         self._analysis, self._words, self._drawings = analysis, analysis.words, drawings
         self._files: dict[str, Callable[[], bytes]] = {}
@@ -73,7 +75,7 @@ class Gallery:
 
     def html(self, stem: str, chart: Chart) -> str:
         """Return a chart's HTML. It has no blank line, so that Markdown leaves it alone."""
-        chart = line_names.where_they_fit(chart)
+        stem, chart = self._prefix + stem, line_names.where_they_fit(chart)
         chart = replace(chart, columns=min(chart.columns, len(chart.panels)))
         name_scales = partial(self._with_scales_named, columns=chart.columns)
         shapes = [with_panels(shape, name_scales) for shape in chart.panels]

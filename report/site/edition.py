@@ -46,7 +46,7 @@ class Edition:
         ]
         values |= {"report": self.report, "words": words, "editions": editions}
         values["has_extra_css"] = bool(words.templates.find("extra.css"))
-        return loader.render(words.environment(escape, loader), template, **values)[0]
+        return loader.render(words.environment(escape, loader), template, **values)
 
     def _folder_of(self, language: str) -> str:
         return "" if language == self.config.languages[0] else f"{language}/"

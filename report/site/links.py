@@ -10,7 +10,9 @@ from ..support.project import Project
 from ..text.addresses import CONVERTED
 from .folder import Site
 
-_ELSEWHERE = re.compile(r"//|(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)  # "C:" is no scheme
+_ELSEWHERE = re.compile(
+    r"//|(?!file:|attachment:)[a-z][a-z0-9+.-]+:", re.IGNORECASE
+)  # "C:" is no scheme
 
 
 class _Page(HTMLParser):
@@ -71,7 +73,7 @@ def _place(project: Project, language: str, typed: str) -> str:
     files = [
         path
         for path in project.template_files(hidden=True)
-        if path.suffix in (".md", ".toml", ".html")
+        if path.suffix in (".md", ".ipynb", ".toml", ".html")
     ]
     files.sort(key=lambda path: (own not in path.parents, path.parent.name != language))
     texts = {path: unquote(path.read_text(encoding="utf-8", errors="replace")) for path in files}
@@ -80,5 +82,5 @@ def _place(project: Project, language: str, typed: str) -> str:
         for path, text in texts.items():
             if needle and (found := whole.search(text)):
                 line = text.count("\n", 0, found.start()) + 1
-                return f"{path}, line {line}"
+                return str(path) if path.suffix == ".ipynb" else f"{path}, line {line}"
     return ""

@@ -34,6 +34,8 @@ _LIBRARIES = (
     "mdit-py-plugins",
     "math-core",
     "pygments",
+    "nbformat",
+    "nh3",
 )
 
 
@@ -47,7 +49,7 @@ class Stamp:
         try:
             config = read(project.config_file, overrides=project.overrides)
             self.sources |= _digests(source_files(project, config), project)
-            templates = _digests(project.template_files(hidden=True), project)
+            templates = _digests(project.text_files(), project)
             self._of_results = digest(config.of_results(), self.sources)
             self._of_text = digest(config, project.overrides, templates)
         except FIXABLE:  # the build will say what is wrong

@@ -26,3 +26,7 @@ class Lazy(Mapping[K, V]):
 
     def __len__(self) -> int:
         return len(self._keys)
+
+
+def joined(first: Mapping[K, V], second: Mapping[K, V]) -> Lazy[K, V]:
+    return Lazy([*first, *second], lambda key: first[key] if key in first else second[key])

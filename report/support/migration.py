@@ -38,6 +38,11 @@ _NEW_IN_SECOND = "equal-work", "arrival", "published-runs", "conclusion", "detai
 _NEW_IN_THIRD = ("why-this-size",)
 _KEY_OF_THIRD = "en/page.toml", "page", "slides", "Slides"
 _MACRO = re.compile(r"\{%[-+]?\s*(?:macro|set)\s+(\w+)")
+_CODE = re.compile(
+    r"\{%-? *raw.*?endraw|\{\{.*?\}\}|\{%.*?%\}|^```(?P<language>\w*)\n(?P<block>.*?)^```$"
+    r"|`(?P<span>[^`\n]+)`|<code>(?P<element>[^<\n]+)</code>",
+    re.DOTALL | re.MULTILINE,
+)
 _EXPLORER_FORM = re.compile(r'<form id="controls".*?</form>', re.DOTALL)
 _CONTROL = re.compile(r"\{%|<(form|input|select|option|fieldset)|id=.plot|run\.")  # no plain text
 _EXPLORER_SCRIPTS = re.compile(r'<script (id="catalogue"|src="[^"]*}}explore[./]).*?</script>\n?')
@@ -68,6 +73,10 @@ def migrate(project: Project) -> None:
         for name in names:
             if (text := _updated(templates, name, hashes)) is not None:
                 _replace(templates.own / name, text, aside / name)
+        for path in templates.in_languages("*.md"):
+            text = path.read_text("utf-8-sig", "surrogateescape")
+            if (updated := _CODE.sub(_filled_in_code, text)) != text:
+                _replace(path, updated, aside / path.relative_to(templates.own))
         if listed:
             _replace(list_file, "", aside / list_file.name)
         aside.mkdir(exist_ok=True)
@@ -141,6 +150,16 @@ def _updated(templates: Templates, name: str, hashes: set[str]) -> str | None:
             lines = (f"{{% set {macro} = built_in.{macro} %}}" for macro in missing)
             return "\n".join([text, f'{{% import "!{path.name}" as built_in %}}', *lines, ""])
     return None
+
+
+def _filled_in_code(found: re.Match[str]) -> str:
+    """Let Jinja go on filling in the values in a piece of code, as it did in version 1."""
+    code = found["block"] or found["span"] or found["element"] or ""
+    if not re.search(r"\{\{ |\{% ", code):
+        return found[0]
+    if found["block"]:
+        return f'{{% filter code("{found["language"]}") %}}\n{code}{{% endfilter %}}'
+    return f"{{%+ filter code %}}{code}{{% endfilter +%}}"
 
 
 def _edited_keys(name: str, path: Path, hashes: set[str]) -> str | None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mnistreg.rule_file import locate
+
 from .errors import InputError
 from .files import Store
 
@@ -13,6 +15,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 INSTALLED = (PACKAGE / "templates").is_dir()
 HOME = PACKAGE if INSTALLED else PACKAGE.parent  # holds the product's templates and report.toml
 BUILT_IN = HOME / "templates"
+_LISTED = re.compile(r"""["']([^"'\n]+\.py:)""")
 _LITTER = re.compile(r"\.DS_Store|\.[#_].*|\..*\.sw.")  # of file managers and editors
 
 LANGUAGE_CODE = r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
@@ -65,6 +68,14 @@ class Project:
                 wanted = (name for name in names if hidden or name[0] != ".")
                 found += [Path(place, name) for name in wanted if not _LITTER.fullmatch(name)]
         return sorted(filter(Path.is_file, found))
+
+    def text_files(self) -> list[Path]:
+        """List the templates, and the Python files from which the user's may print a listing."""
+        own, templates = self.template_folders[0], self.template_files(hidden=True)
+        chapters = (path for path in templates if path.suffix == ".md" and own in path.parents)
+        text = "\n".join(path.read_text("utf-8", errors="replace") for path in chapters)
+        listed = {locate(name, self.folder) for name in _LISTED.findall(text)}
+        return templates + sorted(filter(Path.is_file, listed))
 
 
 class Templates:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -24,11 +24,12 @@ def pointer_to(anchor: str) -> Markup:
 
 
 class Captions:
-    def __init__(self, words: Words, is_numbered: bool = True) -> None:
-        self._words, self._is_numbered = words, is_numbered
+    def __init__(self, words: Words, of_report: Mapping[str, str] | None = None) -> None:
+        """Slides number nothing. They are given the labels of the report, to refer to."""
+        self._words, self._is_numbered = words, of_report is None
         self._targets: dict[str, str] = {}  # by anchor, that of the figure or table that it is in
         self._references: dict[str, tuple[str, Place]] = {}
-        self.labels: dict[str, str] = {}  # by anchor
+        self.labels = dict(of_report or {})  # by anchor
 
     def anchor(self, kind: str, name: str) -> str:
         """Return the anchor for a new figure or table."""
@@ -45,12 +46,11 @@ class Captions:
         def label(match: re.Match[str]) -> str:
             counts[kind := match[1].partition("-")[0]] += 1
             text = self._words.text("page", kind, number=counts[kind])
-            self.labels.setdefault(match[1], text)
-            return formats.in_markdown(text)
+            return formats.in_markdown(self.labels.setdefault(match[1], text))
 
         numbered = _LABEL.sub(label, markdown)
         shown = {name: target for name, target in self._targets.items() if target in self.labels}
-        self.labels |= {name: self.labels[target] for name, target in shown.items()}
+        self.labels = {name: self.labels[target] for name, target in shown.items()} | self.labels
         return numbered
 
     def figure(self, anchor: str, body: str, caption: str, also: Iterable[str] = ()) -> Markup:
@@ -117,4 +117,6 @@ class Captions:
     def _caption(self, anchor: str, caption: str) -> str:
         head = self._words.markdown("page", "caption", label=Markup(f"\x05{anchor}\x03"))
         text = f"<b>{head}</b> {caption.strip()}" if self._is_numbered else caption.strip()
+        if not self._is_numbered:
+            self.labels.setdefault(anchor, self._words["page"][f"this_{anchor.partition('-')[0]}"])
         return f"<figcaption>\n\n{text}\n\n</figcaption>"

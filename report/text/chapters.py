@@ -17,7 +17,7 @@ from ..support.project import Project, Templates
 from ..wording.checks import Place
 from ..wording.engine import cause_of
 from ..wording.words import Words
-from .latex import delimiters
+from . import braces, notebooks, pasted
 
 _RUNS = ["gradient-descent", "sgd", "batch-size"]
 ON_FIRST_PAGE = ["summary", *_RUNS, "equal-work"]
@@ -28,8 +28,9 @@ BUILT_IN = [*_FIRST, *_LAST]
 # These chapters become sections of another, if they follow it.
 PARENTS = {"batch-size": "sgd", "noise-floor": "sgd", "published-runs": "replication"}
 SLIDES = "_slides"
+SUFFIXES = ".md", ".ipynb"  # of a chapter; the first wins
 _BLOCK = re.compile(r"\{%-?\s*block\s+(\w+)")
-_CHAPTER_LIKE = re.compile(r"(?!_|readme\.).*\.(md|markdown|md\.txt)", re.IGNORECASE)
+_CHAPTER_LIKE = re.compile(r"(?!_|readme\.).*\.(md|markdown|md\.txt|ipynb)", re.IGNORECASE)
 
 
 class Loader(jinja2.BaseLoader):
@@ -42,29 +43,40 @@ class Loader(jinja2.BaseLoader):
         self._templates = templates
         self._folders = dict.fromkeys([*languages, "en", ""])
         self._loaded: dict[str, tuple[jinja2.Environment, str]] = {}  # by file
+        self.remarks = list[str]()  # on the files that were read
+
+    def find(self, *templates: str) -> Path:
+        """Return the nearest file that has one of these names."""
+        names = [PurePosixPath(template.lstrip("!/")) for template in templates]
+        own, built_in = self._templates.own, self._templates.built_in
+        roots = [built_in] if templates[0].startswith("!") else [own, built_in]
+        paths = (
+            root / folder / name for folder in self._folders for root in roots for name in names
+        )
+        path = next(filter(Path.is_file, paths), None)
+        if path is None or ".." in names[0].parts:
+            raise jinja2.TemplateNotFound(templates[0])
+        return path
+
+    def chapter(self, name: str) -> Path:
+        return self.find(*(name + suffix for suffix in SUFFIXES))
 
     def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
-        name = PurePosixPath(template.lstrip("!/"))
-        own, built_in = self._templates.own, self._templates.built_in
-        roots = [built_in] if template.startswith("!") else [own, built_in]
-        paths = (root / folder / name for folder in self._folders for root in roots)
-        path = next(filter(Path.is_file, paths), None)
-        if path is None or ".." in name.parts:
-            raise jinja2.TemplateNotFound(template)
+        path = self.find(template)
         self._loaded[str(path)] = environment, template
         try:
-            source = path.read_text(encoding="utf-8-sig")
+            source = path.read_bytes().decode("utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        return delimiters.protected(source) if path.suffix == ".md" else source, str(path), None
+        if path.suffix == ".md":
+            source = pasted.without_front_matter(pasted.as_displayed(source))
+            source, remarks = braces.protected(source)
+            self.remarks += [f"{Place(path, one.line + 1)}: {one.problem}" for one in remarks]
+        return source, str(path), None
 
-    def render(
-        self, environment: jinja2.Environment, template: str, **values: Any
-    ) -> tuple[str, Path]:
-        """Fill in a template, and return its text and its file."""
+    def render(self, environment: jinja2.Environment, template: str, **values: Any) -> str:
         with self.locating_errors():
-            found = environment.get_template(template)
-            return found.render(values), Path(found.filename or "")
+            return environment.get_template(template).render(values)
 
     def place(self) -> Place:
         """Return the line of the template that is being rendered."""
@@ -95,13 +107,13 @@ def chapter_names(project: Project, config: Config) -> list[str]:
     own = {
         path.stem
         for language in (*config.languages, "en")
-        for path in (project.template_folders[0] / language).glob("[!_.]*.md")
-        if path.suffix == ".md"  # on Windows too
+        for path in (project.template_folders[0] / language).glob("[!_.]*")
+        if path.suffix in SUFFIXES
     }
     every = [*_FIRST, *sorted(own - set(BUILT_IN)), *_LAST]
 
     def checked(key: str, given: Sequence[str]) -> list[str]:
-        names = list(dict.fromkeys(name.removesuffix(".md") for name in given))
+        names = list(dict.fromkeys(re.sub(r"\.(md|ipynb)$", "", name) for name in given))
         if missing := [name for name in names if name not in every]:
             raise InputError(
                 f"{place_of(project, key)}: {key} lists {missing[0]!r}, but there is no "
@@ -129,8 +141,12 @@ def misplaced(project: Project, config: Config) -> Iterator[str]:
         is_copy = (built_in / path.relative_to(own)).is_file()
         if top in ("static", "extra.css") or is_translation or is_copy:
             continue
-        if _CHAPTER_LIKE.fullmatch(path.name) and not (is_in_language and path.suffix == ".md"):
-            fix = f"If it is a chapter, make it {folder}/{path.name.partition('.')[0]}.md."
+        is_chapter_like = _CHAPTER_LIKE.fullmatch(path.name)
+        suffix = ".ipynb" if path.suffix.lower() == ".ipynb" else ".md"
+        if is_chapter_like and not (is_in_language and path.suffix in SUFFIXES):
+            fix = f"If it is a chapter, make it {folder}/{path.name.partition('.')[0]}{suffix}."
+        elif is_chapter_like and suffix != ".md" and path.with_suffix(".md") in files:
+            fix = f"{path.stem}.md has its place. Rename one of the two."
         elif path.suffix == ".toml" and not (is_in_language and path.name in texts):
             fix = f"If it has texts, put them in {folder}/words.toml."
         elif path.suffix == ".css":
@@ -160,7 +176,7 @@ def _is_included(path: Path, files: list[Path]) -> bool:
 
 
 def check_templates(project: Project, config: Config, words: Words) -> None:
-    """Refuse a language without templates, and a chapter that Jinja cannot read."""
+    """Refuse a language without templates, and a chapter that cannot be read."""
     language = words.language
     if not any((folder / language).is_dir() for folder in project.template_folders):
         raise InputError(
@@ -171,4 +187,7 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
     environment = words.environment(str, loader)
     with loader.locating_errors():
         for name in chapter_names(project, config) + ([SLIDES] if config.slides else []):
-            environment.get_template(f"{name}.md")
+            if (path := loader.chapter(name)).suffix == ".md":
+                environment.get_template(path.name)
+            else:
+                notebooks.read(path, words["page"]["needs_script"])

@@ -1,16 +1,15 @@
 """This module has an edition's text as plain data, and numbers its headings."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
+from urllib.parse import unquote
 
-from . import markup
+from . import addresses, markup
 
-_LEVELS = {"h1": 2, "h2": 2, "h3": 3}
-KEPT_CHAPTERS = 128  # texts that stay parsed for the preview's next build, where few will differ
-_blocks = lru_cache(KEPT_CHAPTERS)(markup.blocks)
+_DEEPEST = 3  # level that is numbered
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,9 @@ class Document:
     figures: Mapping[str, bytes]  # the files that the text shows, by their paths from the page
     remarks: list[str]  # for the author
     said: dict[str, str]  # by a finding's id, the first chapter that says it
+    labels: dict[str, str]  # of its figures, tables and headings, by their anchors
+    equations: dict[str, tuple[str, str]]  # the tag and the anchor, by label
+    own_figures: list[tuple[str, str]]  # of the user's chapters, each with the heading above it
 
     @property
     def contents(self) -> str:
@@ -49,20 +51,35 @@ class Numbering:
     section: int = 0
 
     def apply(self, text: str, anchor: str) -> tuple[str, list[Heading]]:
-        """Give a chapter's `##` and `###` headings numbers and anchors. A `#` counts as `##`."""
-        lines, headings = text.split("\n"), list[Heading]()
-        for token, inline in pairwise(_blocks(text)):
-            is_heading = token.type == "heading_open" and token.tag in _LEVELS
-            is_nested = token.level > 0  # in a list or a quote
-            if not is_heading or is_nested or not token.map:
-                continue
-            level, title = _LEVELS[token.tag], inline.content.replace("\n", " ")
-            own = f"{anchor}--{len(headings)}" if headings else anchor
-            headings.append(Heading(level, own, number := self._next(level), title))
-            start, stop = token.map
+        """Give a chapter's headings anchors and numbers, and lead its links to them.
+
+        `##` is a chapter and `###` a section. In a text with a `#`, its two highest levels are.
+        """
+        lines, headings, targets = text.split("\n"), list[Heading](), dict[str, str]()
+        found = [
+            (token.map, int(token.tag[1]), inline.content.replace("\n", " "))
+            for token, inline in pairwise(markup.blocks(text))
+            if token.type == "heading_open" and token.map and not token.level  # in no list or quote
+        ]
+        levels = sorted({level for _, level, _ in found})
+        for (start, stop), typed, title in found:
+            level = min(2 + levels.index(typed), 6) if 1 in levels else typed
+            own, shown = f"{anchor}--line-{start}", title
+            if level <= _DEEPEST:
+                own = f"{anchor}--{len(headings)}" if headings else anchor
+                headings.append(Heading(level, own, number := self._next(level), title))
+                shown = f"{number} {title}"
+            targets.setdefault(_letters(markup.plain(title)), own)
             lines[start:stop] = [""] * (stop - start)
-            lines[start] = f'{"#" * level} <a id="{own}"></a>{number} {title}'
-        return "\n".join(lines), headings
+            lines[start] = f'{"#" * level} <a id="{own}"></a>{shown}'
+
+        def target(address: str, _: bool) -> str:
+            name = unquote(address.removeprefix("#"))
+            is_anchor = re.search(rf"""(id|name)=["']?{re.escape(name)}["' >]""", text)
+            is_heading = address.startswith("#") and not is_anchor and _letters(name) in targets
+            return f"#{targets[_letters(name)]}" if is_heading else address
+
+        return addresses.replaced("\n".join(lines), target), headings
 
     def _next(self, level: int) -> str:
         if level == 2:
@@ -72,3 +89,8 @@ class Numbering:
         has_letter = self.is_appendix and 0 < self.chapter <= len(ascii_uppercase)
         chapter = ascii_uppercase[self.chapter - 1] if has_letter else str(self.chapter)
         return f"{chapter}.{self.section}" if self.section else chapter
+
+
+def _letters(title: str) -> str:
+    """Return what a heading has in common with the names that Jupyter and GitHub give it."""
+    return re.sub(r"[\W_]", "", title.casefold())

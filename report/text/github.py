@@ -7,15 +7,22 @@ from collections.abc import Iterator
 import regex
 
 from . import markup
-from .latex.formula import PLACEHOLDER, Formula, pattern, replace_placeholders, unwrapped
+from .latex.formula import PLACEHOLDER, TAG, Formula, pattern, replace_placeholders, unwrapped
+from .structure import Kind, kinds
 
 # The signs of quotes and list items that a line starts with.
 _CONTAINERS = re.compile(r"(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t]))*[ \t]*")
 _FIGURE = re.compile(r'<figure id="([^"]+)">')
-_OPERATOR = pattern(r"\\operatorname (?<star> \*? ) \s* (?<name> (?&argument) )")
+_OPERATOR = pattern(r"\\operatorname (?<star> \* | withlimits )? \s* (?<name> (?&argument) )")
+_PHANTOM = pattern(r"\\ (?<kind> [hv]? ) phantom \s* (?<hidden> (?&argument) )")
+_UNSEEN = re.compile(r"<(script|style)\b.*?</\1>", re.DOTALL)  # GitHub prints their source
+_FOOTNOTE = re.compile(
+    r"(?P<margin>^ {0,3})?\[\^(?P<name>[^\]\s]+)\](?(margin):[ \t]*)", re.MULTILINE
+)
 
 
 def for_github(markdown: str) -> str:
+    markdown = _with_plain_footnotes(markdown)
     lines = markdown.split("\n")
     for token in reversed(markup.blocks(markdown)):
         if not token.map:
@@ -23,7 +30,8 @@ def for_github(markdown: str) -> str:
         start, stop = token.map
         source = "\n".join(lines[start:stop])
         if token.type == "html_block":  # GitHub strips <figure>, and its id with it
-            source = replace_placeholders(_FIGURE.sub(r'<figure><a id="\1"></a>', source), _in_html)
+            source = _FIGURE.sub(r'<figure><a id="\1"></a>', _in_one_block(source))
+            source = replace_placeholders(source, _in_html)
         elif token.type == "tr_open":
             source = replace_placeholders(source, _in_table)
         elif token.type == "paragraph_open" and _can_be_split(source):
@@ -32,14 +40,50 @@ def for_github(markdown: str) -> str:
     return replace_placeholders("\n".join(lines), _in_line).strip("\n") + "\n"
 
 
+def _in_one_block(source: str) -> str:
+    """Fill the blank lines of HTML with comments, or GitHub would read on as Markdown."""
+    source = _UNSEEN.sub(markup.JOINT, source)
+    return re.sub(r"(?m)^[ \t]*$", markup.JOINT, source)
+
+
+def _with_plain_footnotes(markdown: str) -> str:
+    """GitHub shows no formula in a footnote. If one has any, write all as items with links."""
+    depth, has_formula, numbers = 0, False, dict[str, int]()
+    for token in markup.blocks(markdown):
+        depth += token.nesting if token.type.startswith("footnote_reference") else 0
+        has_formula |= bool(depth and PLACEHOLDER.search(token.content))
+    if not has_formula:
+        return markdown
+    every = [
+        one for one in _FOOTNOTE.finditer(markdown) if kinds(markdown)[one.start()] == Kind.PROSE
+    ]
+    for call in (one for one in every if one["margin"] is None):
+        numbers.setdefault(call["name"], len(numbers) + 1)
+    for found in reversed(every):
+        number = numbers.get(found["name"], "")
+        plain = f"<sup>[{number}](#note-{number})</sup>"
+        if found["margin"] is not None:
+            plain = f'-   <a id="note-{number}"></a><sup>{number}</sup> '
+        markdown = markdown[: found.start()] + plain + markdown[found.end() :]
+    return markdown
+
+
 def _latex(formula: Formula) -> str:
-    r"""Return a formula's LaTeX without `\operatorname`, which GitHub refuses."""
+    r"""Return a formula's LaTeX without what GitHub refuses, or `\tag`, which it garbles."""
 
     def operator(found: regex.Match[str]) -> str:
         limits = "" if found["star"] else r"\nolimits "
         return rf"\mathop{{\mathrm{{{unwrapped(found['name'])}}}}}{limits}"
 
-    return _OPERATOR.sub(operator, formula.latex)
+    def phantom(found: regex.Match[str]) -> str:
+        hidden = _PHANTOM.sub(phantom, found["hidden"])
+        return "{}" if found["kind"] == "v" else rf"{{\color{{transparent}}{hidden}}}"
+
+    def tag(found: regex.Match[str]) -> str:
+        text = unwrapped(found["text"])
+        return rf"\qquad\text{{{text if found['star'] else f'({text})'}}}"
+
+    return TAG.sub(tag, _PHANTOM.sub(phantom, _OPERATOR.sub(operator, formula.latex)))
 
 
 def _in_line(formula: Formula) -> str:

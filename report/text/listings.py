@@ -12,7 +12,9 @@ from markupsafe import Markup
 
 import mnistreg
 from mnistreg.method_traits import METHODS, function_name
-from mnistreg.rule_file import RuleFile, without_folders
+from mnistreg.rule_file import RuleFile, locate, names_a_rule, parsed, without_folders
+
+from ..wording.formats import as_code
 
 _PACKAGE = Path(mnistreg.__file__).parent
 
@@ -24,20 +26,21 @@ _IMPORTS = ast.Import, ast.ImportFrom
 class Listings:
     """This reads files and imports none, so it runs no user's code and loads no Numba."""
 
-    def __init__(self, methods: Iterable[object]) -> None:
+    def __init__(self, methods: Iterable[object], folder: Path) -> None:
+        self._folder = folder
         rules = [rule for rule in methods if isinstance(rule, RuleFile)]
         self._own = {without_folders(rule.written): rule for rule in rules}
         self._own |= {rule.written: rule for rule in rules}
 
     def listing(self, *names: str) -> Markup:
-        """Return functions of `mnistreg.model`, or the rules of methods, as a block of code."""
-        code = "\n\n\n".join(map(self._source, names))
-        fence = "`" + max(re.findall("``+", code), key=len, default="``")
-        return Markup(f"\n{fence}python\n{code}\n{fence}\n\n")
+        """Return the model's functions, methods' rules or a user's functions, as a code block."""
+        return as_code("\n\n\n".join(map(self._source, names)), "python")
 
     def _source(self, name: str) -> str:
         if rule := self._own.get(name):
             return with_helpers(rule.source, rule.name)
+        if names_a_rule(name):
+            return _of_user(locate(name, self._folder), name.rpartition(":")[2])
         if name in METHODS:
             function = function_name(name)
             source = _without_types(_read(f"methods/{function}.py"))
@@ -45,8 +48,17 @@ class Listings:
         model = _read("model.py")
         if name not in functions(model):
             known = ", ".join([*functions(model), *METHODS, *self._own])
-            raise ValueError(f"there is no listing {name!r}; choose from {known}")
+            raise ValueError(
+                f"there is no listing {name!r}; choose from {known}, or write FILE.py:NAME"
+            )
         return alone(model, name)
+
+
+def _of_user(path: Path, name: str) -> str:
+    source, tree = parsed(path)
+    if name not in (known := [node.name for node in tree.body if isinstance(node, _DEFINITIONS)]):
+        raise ValueError(f"{path} has no function {name}. It has {', '.join(known) or 'none'}")
+    return with_helpers(source, name)
 
 
 def _read(file: str) -> str:

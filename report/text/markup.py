@@ -1,6 +1,6 @@
 """This module turns Markdown into HTML, with MathML for the formulas."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import east_asian_width
 
@@ -13,10 +13,13 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from .elements import whole_html_block
 from .latex.formula import Formula, replace_placeholders
 from .latex.mathml import to_mathml
 
+KEPT_CHAPTERS = 128  # texts that stay parsed for the preview's next build, where few will differ
 JOINT = "<!-- -->"  # parts two things for Markdown, and shows as nothing
+_INTERRUPTED_BY_HTML = ["paragraph", "reference", "blockquote"]
 
 
 def _formula(formula: Formula) -> str:
@@ -51,6 +54,7 @@ def _highlight(code: str, language: str, _: str) -> str:
 def _parser() -> MarkdownIt:
     options = {"highlight": _highlight, "tasklists": True, "alerts": True}
     parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    parser.block.ruler.at("html_block", whole_html_block, {"alt": _INTERRUPTED_BY_HTML})
     parser.use(footnote_plugin, inline=False)
     parser.add_render_rule("footnote_caption", _footnote_number)
     parser.add_render_rule("softbreak", _line_break)
@@ -63,7 +67,11 @@ _BLOCK_PARSER = _parser().disable(["inline", "footnote_tail"])
 
 def to_html(markdown: str) -> str:
     """Return the HTML of a text whose formulas are placeholders."""
-    return replace_placeholders(_PARSER.render(markdown), _formula)
+    return replace_placeholders(html_with_placeholders(markdown), _formula)
+
+
+def html_with_placeholders(markdown: str) -> str:
+    return str(_PARSER.render(markdown))
 
 
 def inline_html(markdown: str) -> str:
@@ -75,12 +83,7 @@ def plain(markdown: str) -> str:
     return Markup(replace_placeholders(inline_html(markdown), to_mathml)).striptags()
 
 
+@lru_cache(KEPT_CHAPTERS)
 def blocks(markdown: str) -> list[Token]:
     """Return a text's blocks in the order of their lines, without parsing paragraphs."""
     return _BLOCK_PARSER.parse(markdown)
-
-
-def code_lines(tokens: Iterable[Token]) -> set[int]:
-    """Return the lines of these blocks that are code. A `math` fence is a formula instead."""
-    code = (one for one in tokens if one.type in ("fence", "code_block"))
-    return {n for one in code if one.map and one.info.strip() != "math" for n in range(*one.map)}

@@ -7,7 +7,7 @@ from typing import TypeVar
 import pandas as pd
 from markupsafe import Markup
 
-from mnistreg.method_traits import traits_of
+from mnistreg.method_traits import METHODS, traits_of
 
 from ..config.planning import by_experiment, first_experiment, is_published
 from ..figures.analysis import Analysis
@@ -54,6 +54,10 @@ class ExperimentRuns:
     def searching(self) -> list[RunRow]:
         """Return the shown runs whose method chooses its own step sizes."""
         return [run for run in self.shown if traits_of(run.method).sizes_steps]
+
+    @property
+    def own_rules(self) -> list[str]:
+        return _distinct(run.method for run in self.runs if run.method not in METHODS)
 
     @property
     def ids(self) -> list[str]:

@@ -1,20 +1,16 @@
 """This module finds what would swallow later chapters, or would vanish from the page."""
 
 import re
-from html.parser import HTMLParser
 
 from . import markup
+from .elements import OpenTags
 from .mistakes import TextError
 from .typed import count_cells
-
-_NEVER_CLOSED = "area base br col embed hr img input link meta param source track wbr"
-_CLOSED_BY_THE_NEXT = "p li dt dd tr td th thead tbody tfoot caption colgroup option rt rp"
-_NEEDS_NO_END = {*_NEVER_CLOSED.split(), *_CLOSED_BY_THE_NEXT.split()}
 
 
 def check(text: str) -> None:
     """Refuse a prepared chapter with an unclosed tag, comment or fence, or too long a row."""
-    lines, tags = text.split("\n"), _OpenTags()
+    lines, tags = text.split("\n"), OpenTags()
     *tokens, last = (token for token in markup.blocks(f"{text}\n\n---\n") if token.map)
     if last.type != "hr" and last.map:  # a comment or code, which has swallowed the rule
         typed = lines[last.map[0]].strip()
@@ -39,31 +35,3 @@ def check(text: str) -> None:
         problem = f"<{tag}> is never closed. Add </{tag}>, or write &lt; if it is no tag."
         as_typed = re.search(f"<{re.escape(tag)}", lines[line], re.IGNORECASE)
         raise TextError(problem, as_typed[0] if as_typed else f"<{tag}", text, line)
-
-
-class _OpenTags(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.open: list[tuple[str, int]] = []  # each with its line
-        self._offset = 0
-
-    def read(self, html: str, line: int) -> None:
-        self._offset = line - self.getpos()[0]
-        self.feed(html)
-
-    @property
-    def line(self) -> int:
-        return self._offset + self.getpos()[0]
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag not in _NEEDS_NO_END:
-            self.open.append((tag, self.line))
-
-    def handle_startendtag(self, tag: str, attrs: object) -> None:
-        """Open <tag/> as a browser does, which heeds the slash only in SVG and MathML."""
-        if tag not in ("a", "svg") and not {"svg", "math"} & dict(self.open).keys():
-            self.handle_starttag(tag, attrs)
-
-    def handle_endtag(self, tag: str) -> None:
-        if same := [one for one in self.open if one[0] == tag]:
-            self.open.remove(same[-1])

@@ -5,28 +5,40 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from os.path import normpath
 from pathlib import Path
+from urllib.parse import unquote
+
+from markupsafe import Markup
 
 from ..config.planning import slug
 from ..config.schema import Config
 from ..figures.analysis import Analysis
 from ..figures.gallery import Gallery
 from ..support.errors import InputError
+from ..support.lazy import joined
 from ..support.outcome import FIRST_PAGE
 from ..support.project import Project
 from ..wording import formats
 from ..wording.words import Words
-from . import addresses, proofreading, typed
+from . import addresses, notebooks, proofreading, typed
 from .captions import Captions, pointer_to
-from .chapters import BUILT_IN, SLIDES, Loader
-from .document import KEPT_CHAPTERS, Document, Heading, Numbering
+from .chapters import BUILT_IN, SLIDES, SUFFIXES, Loader
+from .document import Document, Heading, Numbering
 from .front_matter import FrontMatter
 from .latex.equations import Equations
+from .markup import KEPT_CHAPTERS
 from .mistakes import TextError
 from .outline import Outline
+from .structure import Kind, kinds
 from .vocabulary import DEFERRED, DETAILS, Vocabulary
 
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]")
+_FIGURE = re.compile(
+    r'<figure id="figure-.*?</figure>'
+    r"|!\[[^\]]*\]\((?!http)(?:[^()]|\([^()]*\))+\)|<img (?![^>]*src=.http)[^>]*>",
+    re.DOTALL,
+)
 _DETAILS_ANCHOR = "chapter-details"
 _TO_A_BLOCK = pointer_to("later")  # it vanishes, unless the block moves and gets a heading
 
@@ -46,12 +58,14 @@ def compose(
     texts = [renderer.prepared("\n\n".join(boxes), "warnings")]
     if "summary" not in chapters and not set(chapters).isdisjoint(BUILT_IN):
         texts.append(renderer.render("_problem").strip())  # which the summary states otherwise
-    headings, numbering = list[Heading](), Numbering()
+    headings, numbering, own_figures = list[Heading](), Numbering(), list[tuple[str, str]]()
     for name, text in zip(chapters, _with_details_moved(rendered), strict=True):
         anchor = f"chapter-{slug(name)}"
         numbered, found = numbering.apply(text.strip(), anchor)
         texts.append(numbered)
         headings += found
+        if name not in BUILT_IN or renderer.is_notebook(name):
+            own_figures += _figures_in(numbered, found, name)
         kind = "appendix" if numbering.is_appendix else "chapter"
         for heading in found:
             captions.labels[heading.anchor] = words.text("page", kind, number=heading.number)
@@ -59,16 +73,37 @@ def compose(
             numbering = Numbering(is_appendix=True)
     if "appendix" not in chapters:  # which lists them otherwise
         texts.append(renderer.render("_references").strip())
-    return renderer.document(list(filter(None, texts)), headings)
+    document = renderer.document(list(filter(None, texts)), Equations(), headings)
+    return replace(document, own_figures=own_figures)
 
 
 def compose_slides(
-    project: Project, config: Config, analysis: Analysis, gallery: Gallery, report: FrontMatter
+    project: Project,
+    config: Config,
+    analysis: Analysis,
+    gallery: Gallery,
+    report: FrontMatter,
+    document: Document,
 ) -> Document:
-    """Return the slides' text. They follow the findings, whichever chapters the report has."""
-    outline, captions = Outline(analysis, BUILT_IN), Captions(analysis.words, is_numbered=False)
+    """Return the slides' text. They follow the findings, whichever chapters the report has.
+
+    They can show the user's figures of its `document`, and refer to anything that it numbers.
+    """
+    outline, captions = Outline(analysis, BUILT_IN), Captions(analysis.words, document.labels)
     renderer = _Renderer(project, config, analysis, gallery, report, outline, captions)
-    return renderer.document([renderer.render(SLIDES).strip()])
+    own_figures = [tuple(map(Markup, pair)) for pair in document.own_figures]
+    text = renderer.render(SLIDES, own_figures=own_figures).strip()
+    slides = renderer.document([text], Equations(document.equations))
+    return replace(slides, figures=joined(slides.figures, document.figures))
+
+
+def _figures_in(text: str, headings: Sequence[Heading], name: str) -> Iterator[tuple[str, str]]:
+    """Yield a chapter's figures and pictures, each after the title of its section."""
+    for found in _FIGURE.finditer(text):
+        if kinds(text)[found.start()] not in (Kind.CODE, Kind.INDENTED):
+            above = [one for one in headings if f'id="{one.anchor}"' in text[: found.start()]]
+            title = above[-1].markdown if above else formats.in_markdown(name)
+            yield _FOOTNOTE.sub("", title), _FOOTNOTE.sub("", found[0])
 
 
 def _coming(chapters: list[str] | None, words: Words) -> list[str]:
@@ -136,32 +171,55 @@ class _Renderer:
         self._vocabulary = Vocabulary(analysis, gallery, self._loader, outline, captions)
         self._environment = words.environment(formats.in_markdown, self._loader)
         # As globals, so that imported macros have them too.
-        self._environment.globals.update(self._vocabulary.names(report))
+        self._environment.globals.update(self._vocabulary.names(report, project.folder))
         self._gallery, self._captions, self._root = gallery, captions, report.root
-        files = project.template_files(hidden=True)
-        self._sources = [path for path in files if path.suffix in (".md", ".toml")]
-        self._remarks = list[str]()
+        files, self._note = project.template_files(hidden=True), words["page"]["needs_script"]
+        self._beside = {Path(normpath(path)) for path in files}
+        self._sources = [path for path in files if path.suffix in (*SUFFIXES, ".toml")]
+        self._remarks, self._pictures = self._loader.remarks, dict[str, bytes]()
 
-    def render(self, name: str, defers: bool = False) -> str:
+    def is_notebook(self, name: str) -> bool:
+        return self._loader.chapter(name).suffix != ".md"
+
+    def render(self, name: str, defers: bool = False, **values: object) -> str:
         """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
+        file = self._loader.chapter(name)
+        if self.is_notebook(name):
+            notebook = notebooks.read(file, self._note)
+            self._remarks += notebook.remarks
+            self._pictures |= notebook.files
+            return self._with_addresses(notebook.text, file)
         self._vocabulary.defers, self._vocabulary.has_later = defers, False
         self._vocabulary.chapter = name
-        text, file = self._loader.render(self._environment, f"{name}.md")
+        text = self._loader.render(self._environment, file.name, **values)
         if self._vocabulary.has_later:
             text = text.replace(pointer_to(_DETAILS_ANCHOR), _TO_A_BLOCK)
-        return self.prepared(text.lstrip(" "), name, file)
+        return self._with_addresses(self.prepared(text.lstrip(" "), name, file), file)
 
     def prepared(self, text: str, name: str, *own_file: Path) -> str:
         """Check a text, and make it fit to be joined with the others."""
         files = [*own_file, *self._sources]
         with _locating_errors(files):
-            ready = _prepared(text, name, self._root)
+            ready = _prepared(text, name)
         self._remarks += [remark.located(files) for remark in ready.remarks]
         return ready.text
 
-    def document(self, texts: Sequence[str], headings: Sequence[Heading] = ()) -> Document:
+    def _with_addresses(self, text: str, file: Path) -> str:
+        """Mend a chapter's addresses, and take along the pictures that lie beside its file."""
+
+        def mended(address: str, is_picture: bool) -> str:
+            path = Path(normpath(file.parent / unquote(address)))
+            if path.suffix.lower() in addresses.PICTURE_SUFFIXES and path in self._beside:
+                return addresses.own_picture(path.read_bytes(), path.suffix, self._pictures)
+            return addresses.fixed(address, is_picture, self._root)
+
+        return addresses.replaced(text, mended)
+
+    def document(
+        self, texts: Sequence[str], equations: Equations, headings: Sequence[Heading] = ()
+    ) -> Document:
         """Join the texts, and number their figures, tables and equations."""
-        captions, equations = self._captions, Equations()
+        captions = self._captions
 
         def resolved(markdown: str, linked: bool) -> str:
             return equations.resolve(captions.resolve(markdown, linked=linked), linked=linked)
@@ -174,14 +232,16 @@ class _Renderer:
                 replace(heading, markdown=resolved(title, linked=False))
                 for heading, title in zip(headings, titles, strict=True)
             ]
-        return Document(markdown, listed, self._gallery.files, self._remarks, self._vocabulary.said)
+        files, said = joined(self._gallery.files, self._pictures), self._vocabulary.said
+        labels = captions.labels, equations.labels
+        return Document(markdown, listed, files, self._remarks, said, *labels, own_figures=[])
 
 
 @lru_cache(KEPT_CHAPTERS)
-def _prepared(text: str, name: str, root: str) -> typed.Prepared:
+def _prepared(text: str, name: str) -> typed.Prepared:
     ready = typed.prepare(text, re.sub(r"\W", "-", name))
     proofreading.check(ready.text)
-    return replace(ready, text=addresses.fix(ready.text, root))
+    return ready
 
 
 @contextmanager

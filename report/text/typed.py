@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from textwrap import shorten
 
 import regex
-from markdown_it.common.html_re import open_tag
 from markdown_it.rules_block.table import escapedSplit
 
 from . import markup
@@ -13,19 +12,19 @@ from .latex.delimiters import formula_at
 from .latex.formula import Formula, FormulaError, Macros
 from .latex.mathml import to_mathml
 from .mistakes import TextError
+from .structure import Kind, kinds
 
 # One of the two is Chinese. A dollar sign stands for its formula, which will count as a letter.
 _LETTER_AND_SIGN = regex.compile(r"(?=.?[\p{ea=W}\p{ea=F}])(?:[^\s\p{P}\p{S}]|\$)[\p{P}\p{S}]")
 _NOTABLE = regex.compile(
-    rf"""
-      (?<opening> \$ | \\ | (?: `{{3,}} | ~{{3,}} ) (?= [ ]* math [ ]* \n ) )
-    | (?<ticks> `++ ) (?: [^\n] | \n (?! \s* \n ) )+? (?<!`) (?P=ticks) (?!`)
-    | <!-- .*? --> | < (?<raw> pre|code|script|style|svg|math|textarea ) \b .*? </ (?P=raw) >
-    | (?-x:{open_tag}) | !\[ [^\]\n]* \] | \]\( [^)\n]* \) | https?:// [!-~--[|*\[\]<]]+
+    r"""
+      (?<opening> \$ | \\ | (?: `{3,} | ~{3,} ) (?= [ ]* math [ ]* \n ) )
+    | !\[ [^\]\n]* \] | \]\( [^)\n]* \) | https?:// [!-~--[|*\[\]<`]]+
+    | (?<quarto> ^ :::+ [ ]* [{a-z] .* | (?: \{\# | \B@ ) (?: sec|fig|tbl|eq ) - [\w-]+ \}? )
     | \[\^ (?<footnote> [\w:.-]+ ) \] (?<definition> (?<= ^ [ ]* \[ [^\n\]]* \] ) : )?
     | (?<stars> \*++ )
     """,
-    regex.VERBOSE | regex.DOTALL | regex.MULTILINE | regex.VERSION1,
+    regex.VERBOSE | regex.MULTILINE | regex.VERSION1,
 )
 _NEVER_CLOSED = regex.compile(
     r"\$\$|\$(?=\\[a-zA-Z]|[a-zA-Z][_^])|\\\(|\\\[(?=\s|\\[a-zA-Z])|\\begin\{\w+\*?\}"
@@ -41,16 +40,16 @@ class Prepared:
     remarks: list[TextError]  # on what may not show as it was meant
 
 
-def prepare(text: str, chapter: str = "") -> Prepared:
+def prepare(text: str, chapter: str = "", macros: Macros | None = None) -> Prepared:
     """Replace formulas by placeholders, name footnotes by chapter, and fix bold in Chinese."""
-    return _Reader(text, chapter).read()
+    return _Reader(text, chapter, macros or Macros()).read()
 
 
 class _Reader:
-    def __init__(self, text: str, chapter: str) -> None:
-        self._text, self._chapter, self._macros = text, chapter, Macros()
+    def __init__(self, text: str, chapter: str, macros: Macros) -> None:
+        self._text, self._chapter, self._macros = text, chapter, macros
         self._lines, tokens = text.split("\n"), markup.blocks(text)
-        self._code, self._rows, self._whole_rows = markup.code_lines(tokens), set[int](), set[int]()
+        self._kinds, self._rows, self._whole_rows = kinds(text), set[int](), set[int]()
         for rows in (range(*one.map) for one in tokens if one.type == "table_open" and one.map):
             self._rows.update(rows)
             columns = count_cells(self._lines[rows[1]])
@@ -65,10 +64,13 @@ class _Reader:
         parts, done, position = [], 0, 0
         while found := _NOTABLE.search(self._text, position):
             start = found.start()
-            if self._line(start) in self._code:
-                position = start + 1
+            kind, position = self._kinds[start], start + 1
+            if kind == Kind.PROSE:
+                replacement, position = self._replaced(found)
+            elif kind == Kind.IN_HTML and found["opening"]:
+                replacement, position = self._formula(start) or self._sign(found)
+            else:
                 continue
-            replacement, position = self._replaced(found)
             parts += [self._text[done:start], replacement]
             done = position
         self._check_footnotes()
@@ -86,12 +88,15 @@ class _Reader:
                 )
             seen.setdefault(name, found.start())
             return f"[^{self._chapter}-{name}]{found['definition'] or ''}", found.end()
+        if found["quarto"]:
+            problem = f"{found[0]} is Quarto's own syntax, and is printed as typed."
+            self._remarks.append(self._error(problem, found[0], found.start()))
         if found["stars"]:
             return self._emphasis(found), found.end()
         return found[0], found.end()
 
     def _formula(self, start: int) -> tuple[str, int] | None:
-        if not (found := formula_at(self._text, start)):
+        if not (found := formula_at(self._text, self._kinds, start)):
             return None
         (formula, end), line = found, self._line(start)
         if line in self._whole_rows and _BAR.search(formula.latex):  # the bar ends a cell
@@ -143,8 +148,11 @@ class _Reader:
         elif _STRAY_DOLLAR.match(self._text, start) and self._line(start) == self._formula_line:
             problem = r"a $ is left over, so a formula may lack one. For a dollar, write \$."
             self._remarks.append(self._error(problem, "$", start))
+        return self._sign(found)
+
+    def _sign(self, found: regex.Match[str]) -> tuple[str, int]:
         end = found.end() + 1 if found[0] == "\\" else found.end()  # with the sign that it escapes
-        return self._text[start:end], end
+        return self._text[found.start() : end], end
 
     def _emphasis(self, stars: regex.Match[str]) -> str:
         """Markdown wants a space outside stars that have a sign inside. Chinese has no spaces.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -46,11 +47,11 @@ class Vocabulary:
         self.chapter = ""  # the name of the one that is being filled in
         self.said: dict[str, str] = {}  # by a finding's id, the first chapter that says it
 
-    def names(self, report: FrontMatter) -> dict[str, Any]:
+    def names(self, report: FrontMatter, folder: Path) -> dict[str, Any]:
         data = self._results.data
         facts = {name: getattr(data, name) for name in _DATA}
         facts["value_range"] = data.raw.value_range
-        listing = Listings(run.settings.method for run in self._results.planned).listing
+        listing = Listings((run.settings.method for run in self._results.planned), folder).listing
         functions = self.say, self.figure, self.table, self.ref, self.see, self.later, self.expect
         return {
             "report": report,

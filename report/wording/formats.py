@@ -95,10 +95,21 @@ def points(value: Any) -> str:
     return percent(value).rstrip("%")
 
 
+def as_code(value: Any, language: str | None = None) -> Markup:
+    """Write a value as inline code or, given a language, as a block of code."""
+    text = str(value)
+    ticks = "`" + max(re.findall("`+", text), key=len, default="")
+    if language is None:
+        margin = " " if "`" in text else ""
+        return Markup(f"{ticks}{margin}{one_line(text)}{margin}{ticks}" if text else "")
+    fence, name = ticks.ljust(3, "`"), re.sub(r"[^\w+#-]", "", language)
+    return Markup("\n" + "\n".join([fence + name, text.strip("\n"), fence]) + "\n\n")
+
+
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (number, exact, rounded, step, whole, percent, points, seconds, factor)
-}
+} | {"code": as_code}
 
 
 def one_line(text: str) -> str:

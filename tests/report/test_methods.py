@@ -187,7 +187,7 @@ def test_mistakes_in_the_settings(folder, line, message):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_printed_rule_can_be_pasted_into_a_file(tmp_path, method):
-    (tmp_path / "rules.py").write_text(Listings([]).listing(method).split("```")[1][6:])
+    (tmp_path / "rules.py").write_text(Listings([], tmp_path).listing(method).split("```")[1][6:])
     size = 7 if method in ANY_BATCH else "full"
     runs = [
         train(

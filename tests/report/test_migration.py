@@ -207,3 +207,18 @@ def test_the_published_runs_on_mnist_keep_the_ids_of_the_first_release(mnist):
         "article-b60000-6037df3138",
         "tutorial-b600-dd828faeef",
     ]
+
+
+def test_values_in_code_are_still_filled_in(tmp_path):
+    folder = restored(THIRD, tmp_path)
+    chapter = (
+        "It has `n = {{ data.n_classes }}`\nand <code>{{ 2 + 2 }}</code>, `x^{{2}}` and\n"
+        "{% raw %}`{{ a }}`{% endraw %} too.\n\n```toml\nk = {{ data.n_classes }}\n```\n\nEnd.\n"
+    )
+    folder.write(MINE, chapter)
+    assert "printed as typed" not in folder.build("--set", 'chapters=["mine"]').err
+    shown = (
+        "It has `n = 3`\nand `4`, `x^{{2}}` and\n`{{ a }}` too.\n\n\n```toml\nk = 3\n```\n\n\nEnd."
+    )
+    assert shown in folder.read("report.md")
+    assert (folder.path / ASIDE / "en/mine.md").read_text("utf-8") == chapter

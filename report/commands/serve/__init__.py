@@ -76,7 +76,9 @@ def _snapshot(project: Project) -> Snapshot:
         sources, settings = source_files(project, config), config.of_results()
     except FIXABLE as error:
         settings = str(error)
-    texts = [project.config_file, *project.template_files(hidden=True)]
+    texts = [project.config_file]
+    with suppress(OSError):  # an editor is just replacing a chapter
+        texts += project.text_files()
     folders = {path.resolve().parent for path in (*sources, *texts)}
     return Snapshot((settings, _states(sources)), _states(texts), set(filter(Path.is_dir, folders)))
 

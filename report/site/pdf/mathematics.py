@@ -141,7 +141,7 @@ def _operator(node: Node) -> str:
         markup = call("math.lr", content(markup), size=size[0])
     elif _attribute(node, "stretchy") == "true":
         markup = call("math.mid", content(markup))
-    if (left and right) or sign in ("|", "‖"):
+    if (left and right) or sign in ("|", "‖") or (sign in ",;" and right):
         markup = call("math.class", '"normal"', content(markup))
     return _space(left) + markup + _space(right)
 

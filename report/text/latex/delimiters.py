@@ -1,10 +1,10 @@
 """This module finds formulas as a notebook does, before Jinja or Markdown can misread them."""
 
 import html
-from functools import lru_cache
 
 import regex
 
+from ..structure import Kind
 from .formula import DEFINITION, Formula, pattern
 
 _FORMULA = pattern(
@@ -14,6 +14,7 @@ _FORMULA = pattern(
     | \$\$ (?<display> (?<loose> (?: \\. | (?&words) | [^$\\] )+? ) )
         \$\$ (?= [ \t]* (?: \n | \Z ) )
     | \\\[ (?<display> (?<bracketed> (?&paragraph)+? ) ) \\\]
+    | \\\\\[ (?<display> (?&paragraph)+? ) \\\\\] | \\\\\( (?<inline> (?&paragraph)+? ) \\\\\)
     | (?<display> (?&environment) )
     | \$` (?<inline> [^`]+ ) `\$
     | \$ (?<inline> (?<dollared> (?: (?&words) | \\. | (?!\$) (?&sentence) )++ ) ) \$
@@ -22,7 +23,8 @@ _FORMULA = pattern(
 
     (?(DEFINE)
         (?<paragraph> \\. | [^\n\\] | \n (?! [ \t>]* \n ) )
-        (?<sentence> [^\n\\] | \n (?! [ \t>]* (?: \n | \| | (?: [-*] | \#+ | \d+\. ) [ ] ) ) )
+        (?<sentence> [^\n\\] | \n (?! [ \t>]* (?: \n | \| | (?: [-*] | \#+ | \d+\. ) [ ] ) )
+            | \n (?<= \\ [a-zA-Z] [^$]* ) (?= [ ]{4,} - ) )
     )"""
 )
 _SIGN_OF_MATHEMATICS = regex.compile(r"\\[a-zA-Z]|(?<!\\)[_^=]")
@@ -33,32 +35,19 @@ _LINE_OF_PROSE = regex.compile(
 _COMMENT = regex.compile(r"(\\.)|%.*")
 _TRAILING_COMMENT = regex.compile(r"(?:[ \t]*%.*)?")
 
-_BRACE = '{{ "{" }}'
-_JINJA_OR_OPENING = regex.compile(
-    r"""
-      \{% [-+]? \s* raw \s* [-+]? %\} .*? endraw | \{\#\# .*? \#\#\} | \{% .*? %\}
-    | (?<brace> \{ ) (?= \{ \s* \\ ) | \{\{ .*? \}\}
-    | (?<opening> \$ | \\ | ``` | ~~~ )
-    """,
-    regex.VERBOSE | regex.DOTALL,
-)
-_IN_FORMULA = regex.compile(
-    r"(?<statement> \{% [-+]? \s* [a-z] .*? %\} ) | \{ (?= % | \{ (?<inside> .*? ) \}\} | \{ )",
-    regex.VERBOSE | regex.DOTALL,
-)
-_DECLARATION = regex.compile(r"\{%[-+]?\s*(?:(?:set|for|with)\s([\w\s,]+)|macro\s(.*?)%\})")
-_STRING = regex.compile(r"\"[^\"]*\"|'[^']+'")
-_ATTRIBUTE_OR_FILTER = regex.compile(r"[\w\])]\.[a-z_]\w|\|\s*[a-z]{3}")
-_WANTS_ARGUMENT = regex.compile(r"(?<=[_^}]|\\[a-zA-Z]+)")
 
+def formula_at(text: str, kinds: str, start: int) -> tuple[Formula, int] | None:
+    """Return the formula or macro definition that opens here, and where it ends.
 
-def formula_at(text: str, start: int) -> tuple[Formula, int] | None:
-    """Return the formula or macro definition that opens here, and where it ends."""
+    It reaches into no code, and in an HTML block into no tag.
+    """
+    ends = [Kind.CODE, Kind.TAG] if kinds[start] == Kind.IN_HTML else [Kind.CODE]
+    stop = min((kinds + end).index(end, start) for end in ends)
     before = text[text.rfind("\n", 0, start) + 1 : start]
-    if found := DEFINITION.match(text, start):
+    if found := DEFINITION.match(text, start, stop):
         comment = _TRAILING_COMMENT.match(text, found.end()) or found
         return Formula(_cleaned(found[0], before), is_display=False), comment.end()
-    if not (found := _FORMULA.match(text, start)):
+    if not (found := _FORMULA.match(text, start, stop)):
         return None
     after = text[found.end() :].partition("\n")[0]
     if found["dollared"] and _are_plain_dollars(before, found["dollared"], after):
@@ -77,7 +66,7 @@ def _are_plain_dollars(before: str, inside: str, after: str) -> bool:
     is_padded = inside[0].isspace() and inside[-1].isspace()
     opening = r"[a-zA-Z\d\\]" if is_padded else r"[a-zA-Z\d\\({|-]"
     second_opens = inside[-1].isspace() and regex.match(opening, after)  # $5 for $x$
-    if second_opens and not (is_padded and is_mathematics):
+    if second_opens and not (is_mathematics and (is_padded or inside.endswith("= "))):
         return True
     precedes_number = after[:1].isdigit()  # $5-$7
     follow_numbers = regex.search(r"\d ?$", before) and regex.fullmatch(r"[ ,.;].*\d ?", inside)
@@ -88,6 +77,8 @@ def _are_plain_dollars(before: str, inside: str, after: str) -> bool:
 def _are_plain_brackets(before: str, inside: str, after: str) -> bool:
     r"""Tell whether `\[…\]` is Markdown's way to write brackets, as in `\[1\]`."""
     stands_alone = not before.strip(" \t>") and not after.strip()
+    if regex.search(r"[a-zA-Z]$", before):  # log\[x_1\]
+        return True
     return not (stands_alone or inside[0].isspace() or _SIGN_OF_MATHEMATICS.search(inside))
 
 
@@ -101,51 +92,3 @@ def _cleaned(latex: str, before: str) -> str:
     latex = _ENTITY.sub(lambda entity: html.unescape(entity[0]), latex)
     latex = " ".join(latex.split())
     return latex + " " if regex.search(r"(?<!\\)\\$", latex) else latex  # it ended with `\ `
-
-
-@lru_cache
-def protected(source: str) -> str:
-    """Return a template with LaTeX's braces as expressions that print them. No line moves."""
-    targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
-    declared = {name for target in targets for name in regex.findall(r"\w+", target)}
-    parts, done, position = [], 0, 0
-    while found := _JINJA_OR_OPENING.search(source, position):
-        start, position = found.span()
-        if found["brace"]:
-            parts += [source[done:start], _BRACE]
-            done = position
-        elif found["opening"] and (formula := formula_at(source, start)):
-            position = formula[1]
-            parts += [source[done:start], _in_formula(source[start:position], declared)]
-            done = position
-        elif found["opening"] == "\\":
-            position += 1  # past the sign that it escapes
-    return "".join(parts) + source[done:]
-
-
-def _in_formula(typed: str, declared: set[str]) -> str:
-    """Protect a formula's braces. A value that is a command's argument gets a pair."""
-    parts, done = [], 0
-    while found := _IN_FORMULA.search(typed, done):
-        parts.append(typed[done : found.start()])
-        done, inside = found.end(), found["inside"]
-        if found["statement"]:
-            parts.append(found[0])
-        elif inside and _is_jinja(inside, declared):
-            done = found.end("inside") + len("}}")
-            value = typed[found.start() : done]
-            is_argument = _WANTS_ARGUMENT.match(typed, found.start())
-            parts.append(f"{_BRACE}{value}}}" if is_argument else value)
-        else:
-            parts.append(_BRACE)
-    return "".join(parts) + typed[done:]
-
-
-def _is_jinja(inside: str, declared: set[str]) -> bool:
-    code = _STRING.sub("", inside)
-    if regex.search(r"[\\{}]", code):
-        return False
-    is_spaced = regex.fullmatch(r"-?\s.*\s-?", inside, regex.DOTALL)
-    names = set(regex.findall(r"[a-zA-Z_]\w*", code))
-    are_declared = names and names <= declared
-    return bool(is_spaced or are_declared or '"' in inside or _ATTRIBUTE_OR_FILTER.search(code))

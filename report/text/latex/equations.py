@@ -1,9 +1,9 @@
 """This module lays formulas out in rows, and numbers them through the whole report.
 
-Each number becomes a `\\tag`, so the page, the PDF and GitHub all show the same one.
+Each number becomes a `\\tag`, so the page, the PDF and `report.md` all show the same one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import regex
 
@@ -125,9 +125,12 @@ def unnumbered(formula: Formula) -> Formula:
 class Equations:
     """This numbers the equations of one report."""
 
-    def __init__(self) -> None:
+    def __init__(self, of_report: Mapping[str, tuple[str, str]] | None = None) -> None:
+        """Slides are given the labels of the report, and can refer to those too."""
         self._count = self._anchors = 0
-        self._labels: dict[str, tuple[str, str]] = {}  # the tag and the anchor of each
+        self._own = set[str]()
+        # The tag and the anchor of each. The report's anchors lead nowhere on a slide.
+        self.labels = {name: (tag, "report") for name, (tag, _) in (of_report or {}).items()}
 
     def number(self, markdown: str) -> str:
         return replace_placeholders(markdown, self._numbered)
@@ -143,7 +146,7 @@ class Equations:
             is_plain = not regex.search(r"[$\\]", shown)
             as_formula = Formula(rf"\text{{{shown}}}", is_display=False)
             text = in_markdown(shown) if is_plain else as_formula.placeholder
-            return f"[{text}](#{self._labels[alone['name']][1]})" if linked else str(text)
+            return f"[{text}](#{self.labels[alone['name']][1]})" if linked else str(text)
 
         return replace_placeholders(markdown, resolved)
 
@@ -156,15 +159,16 @@ class Equations:
         self._anchors += 1
         anchor = f"equation-{self._anchors}"
         for label in labels:
-            if label["name"] in self._labels:
+            if label["name"] in self._own:
                 raise TextError(f"another equation has the label {label['name']!r}.", label[0])
+            self._own.add(label["name"])
             *_, tag = TAG.finditer(latex, endpos=label.start())
-            self._labels[label["name"]] = unwrapped(tag["text"]), anchor
+            self.labels[label["name"]] = unwrapped(tag["text"]), anchor
         unlabelled = Formula(_LABEL.sub("", latex), formula.is_display)
         return f'<a id="{anchor}"></a>{unlabelled.placeholder}'
 
     def _shown(self, reference: regex.Match[str]) -> str:
-        if (name := reference["name"]) not in self._labels:
+        if (name := reference["name"]) not in self.labels:
             raise TextError(rf"no equation of this report has \label{{{name}}}.", reference[0])
-        tag = self._labels[name][0]
+        tag = self.labels[name][0]
         return f"({tag})" if reference["bracketed"] else tag

@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import pytest
 from folders import BRIEF, MINE, ONE_RUN
@@ -64,4 +65,4 @@ def test_pictures_show_in_every_edition(folder, visit):
     ],
 )
 def test_what_is_no_local_address_stays_as_it_is(text):
-    assert addresses.fix(text, "../") == text
+    assert addresses.replaced(text, partial(addresses.fixed, root="../")) == text

@@ -224,6 +224,11 @@ def test_formulas_keep_their_letters(folder):
         assert all(set(letters) <= set(shown) for shown in both), letters
 
 
+def test_a_comma_in_braces_leaves_no_space(folder):
+    pdf, _ = typeset(folder, "$1{,}000$ and $f(1,2)$")
+    assert "1,000" in text_of(pdf) and "1, 2" in text_of(pdf)
+
+
 def test_what_cannot_be_typeset_leaves_a_note(folder):
     folder.write("templates/static/bad.png", "no picture")
     folder.write("templates/static/bad.svg", "<svg")

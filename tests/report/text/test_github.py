@@ -77,3 +77,24 @@ def test_each_formula_can_be_read_by_itself():
 
 def test_a_display_formula_in_bold_stays_between_its_stars():
     assert for_github("**$$a$$**") == "**$`\\displaystyle a`$**\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        (r"\operatornamewithlimits{argmin}_x", r"\mathop{\mathrm{argmin}}_x"),
+        (r"a \phantom{-b} \vphantom{\sum}", r"a {\color{transparent}{-b}} {}"),
+        (r"a \tag{K}", r"\begin{equation*} a \qquad\text{(K)} \end{equation*}"),
+    ],
+)
+def test_what_github_refuses_or_garbles_is_written_otherwise(typed, written):
+    assert formulas(f"$${typed}$$") == [("", written)]
+
+
+def test_footnotes_with_a_formula_become_items():
+    text = "A[^b] `[^b]` c[^a]\n\n[^a]: One.\n\n    More.\n\n[^b]: So $x$."
+    written = for_github(text)
+    assert written.startswith("A<sup>[1](#note-1)</sup> `[^b]` c<sup>[2](#note-2)</sup>")
+    assert '<a id="note-2"></a><sup>2</sup> One.</p>\n<p>More.' in PLAIN.render(written)
+    assert formulas(text)[-1] == ("ul li", "x")
+    assert "[^-a]: One" in for_github(text.replace("$x$", "x"))

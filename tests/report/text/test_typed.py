@@ -9,8 +9,7 @@ from folders import visible_text
 from hypothesis import given
 from hypothesis import strategies as st
 
-from report.text import markup, proofreading, typed
-from report.text.latex import delimiters
+from report.text import braces, markup, proofreading, typed
 from report.text.latex.equations import Equations
 from report.text.latex.formula import PLACEHOLDER, Formula
 from report.text.mistakes import TextError
@@ -59,6 +58,8 @@ def rows(*chapters):
         ("Step 2 $ f(x) $ falls, as does $ k $-means.", ["f(x)", "k"]),
         (r"- So \[ a + b \] holds.", ["$$a + b"]),
         ("价格为$x$元", ["x"]),
+        (r"As \\(a\\), \\[b\\] and log\[c_1\]", ["a", "$$b"]),
+        ("To $\\beta = $0.02, $a \\cdot b\n     - c$", [r"\beta =", r"a \cdot b - c"]),
     ],
 )
 def test_delimiters(text, found):
@@ -262,7 +263,7 @@ def test_html_that_browsers_close_is_no_error():
     ],
 )
 def test_whose_braces(source, filled):
-    template = jinja2.Template(delimiters.protected(source), undefined=jinja2.StrictUndefined)
+    template = jinja2.Template(braces.protected(source)[0], undefined=jinja2.StrictUndefined)
     assert template.render(run={"step": 3}) == (filled or source)
 
 

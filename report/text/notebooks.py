@@ -1,0 +1,195 @@
+"""This module turns a Jupyter notebook into a chapter. Nothing is run, and no script is kept."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import nh3
+from markupsafe import Markup
+
+from ..support.errors import InputError
+from ..wording.formats import as_code, in_html, in_markdown
+from . import addresses, markup, pasted, proofreading, typed
+from .latex.formula import Macros
+from .mistakes import TextError
+from .structure import Kind, kinds
+
+_PICTURES = {
+    "image/svg+xml": ".svg", "image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif",
+    "image/webp": ".webp",
+}  # fmt: skip
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS | {"font", "tfoot"},
+    clean_content_tags={"script", "style", "title", "button", "svg", "iframe", "video", "audio"},
+    attributes={
+        **nh3.ALLOWED_ATTRIBUTES,
+        "*": {"align", "class", "color", "height", "id", "name", "style", "title", "width"},
+    },
+    filter_style_properties={"color", "font-weight", "height", "text-align", "width"},
+    url_schemes={"http", "https", "mailto", "attachment", "data", "file"},
+    link_rel=None,
+)
+_CELL_COLOURS = re.compile(r"(?:#T_\w+[,\s]*)+\{[\w\s:;#.,%-]*\}")  # of a styled data frame
+_INTERACTIVE = re.compile(r"<(iframe|video|audio|canvas|svg|embed|object)|\+json|pdf\b")
+_PREAMBLE = 30  # lines of badges, credits or imports that may stand before a title
+_HOME = re.compile(r"/(home|Users)/[^/\s]+(?=/)|\w:\\Users\\[^\\\n]+(?=\\)")  # names the author
+_HEADING = re.compile(r"^<h(\d)\b[^>]*>(.*)</h\1>$", re.MULTILINE)
+_BARE_NAME = re.compile(r"<[\w.]+( object| at 0x\w+)+>|")  # what Python prints for lack of better
+
+
+@dataclass
+class Notebook:
+    """This is a notebook as prepared Markdown, with the files that it shows."""
+
+    text: str = ""
+    files: dict[str, bytes] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+
+def read(path: Path, note: str) -> Notebook:
+    """Read a notebook. `note` stands in for an output that needs a script."""
+    return _converted(path, path.read_bytes(), note)
+
+
+@lru_cache(16)
+def _converted(path: Path, content: bytes, note: str) -> Notebook:
+    import nbformat  # slow to import
+
+    try:
+        saved = nbformat.convert(nbformat.reader.reads(content), 4)
+        return _Converter(path, saved.metadata, note).convert(saved.cells)
+    except (ValueError, TypeError, AttributeError, KeyError, nbformat.ValidationError) as error:
+        raise InputError(
+            f"{path} is no notebook that can be read: {error!s:.100}\n"
+            "Open it in Jupyter, and save it again."
+        ) from None
+
+
+class _Converter:
+    def __init__(self, path: Path, metadata: Mapping[str, Any], note: str) -> None:
+        self._path, self._note, self._macros, self._result = path, note, Macros(), Notebook()
+        self._language = metadata.get("language_info", {}).get("name", "python")
+        self._place, self._attachments = "", dict[str, Any]()  # of the cell in progress
+
+    def convert(self, cells: list[Any]) -> Notebook:
+        parts = []
+        for number, cell in enumerate(cells, 1):
+            self._place = f"{self._path}, cell {number}"
+            self._attachments = cell.get("attachments") or {}
+            try:
+                parts += [part for part in self._cell(cell) if part.strip()]
+            except TextError as error:
+                raise InputError(f"{self._place}: {error.problem}") from None
+        # An indented cell must not continue a list that ends the one before.
+        apart = (f"{markup.JOINT}\n\n{part}" if part[0].isspace() else part for part in parts)
+        self._result.text = _titled("\n\n".join(apart), self._path.stem)
+        return self._result
+
+    def _cell(self, cell: Any) -> Iterator[str]:
+        tags = {tag.replace("_", "-") for tag in cell.metadata.get("tags", ())}
+        if "remove-cell" in tags or cell.metadata.get("id") == "view-in-github":  # Colab hides it
+            return
+        source = "" if "remove-input" in tags else pasted.as_displayed("".join(cell.source))
+        if cell.cell_type == "markdown":
+            yield self._markdown(pasted.without_front_matter(source))
+        elif cell.cell_type == "code":
+            yield _block(source, self._language)
+        else:
+            yield _block(pasted.without_front_matter(source), "text")
+        outputs = () if "remove-output" in tags else cell.get("outputs", ())
+        for stream, together in groupby(outputs, lambda output: output.get("name")):
+            if stream:
+                printed = "".join(text for one in together for text in one.text)
+                yield _printed(_HOME.sub("~", printed) if stream == "stderr" else printed)
+            else:
+                yield from map(self._output, together)
+
+    def _output(self, output: Any) -> str:
+        """Return the plainest form that loses nothing."""
+        if output.output_type == "error":
+            traceback = "\n".join(output.traceback) or f"{output.ename}: {output.evalue}"
+            return _printed(_HOME.sub("~", traceback))
+        forms = {kind: "".join(data) for kind, data in output.data.items() if "json" not in kind}
+        plain, html = forms.get("text/plain", ""), forms.get("text/html", "")
+        for kind in (kind for kind in _PICTURES if kind in forms):
+            width = output.metadata.get(kind, {}).get("width")
+            size = f' width="{in_html(str(width))}"' if width else ""
+            picture = f'<img src="{self._picture(kind, forms[kind])}" alt="{in_html(plain)}"{size}>'
+            return f'<p class="output" align="center">{picture}</p>'
+        has_table = "<table" in html and "<input" not in html  # a model's diagram has switches
+        for kind in () if has_table else forms.keys() & {"text/markdown", "text/latex"}:
+            return self._markdown(pasted.as_displayed(forms[kind]))
+        if not has_table and not _BARE_NAME.fullmatch(plain):
+            return _printed(plain)
+        shown = self._html(pasted.as_displayed(html))
+        if "<img" in shown or Markup(shown).striptags():
+            colours = " ".join(" ".join(_CELL_COLOURS.findall(html)).split())
+            style = f"<style>{colours}</style>" if colours else ""
+            return f'<div class="output" tabindex="0">{style}{shown}</div>'
+        if set(output.data) <= {"text/plain"}:
+            return _printed(plain)
+        if not (shown or _INTERACTIVE.search(" ".join([html, *output.data]))):
+            return ""  # it only sets something up
+        self._result.remarks.append(
+            f"{self._place}: an output needs a script, so a note has its place. "
+            "Show it as a picture, or tag the cell remove-output."
+        )
+        return f'<p class="output"><i>{in_html(self._note)}</i></p>'
+
+    def _markdown(self, source: str) -> str:
+        """Prepare a cell. As in Jupyter, its HTML loses its scripts, and ends with the cell."""
+        ready = typed.prepare(source, re.sub(r"\W", "-", self._path.stem), self._macros)
+        self._result.remarks += [f"{self._place}: {remark.problem}" for remark in ready.remarks]
+        text = addresses.replaced(ready.text.strip("\n"), self._embedded)
+        if not {Kind.TAG, Kind.IN_HTML} & set(kinds(text)):
+            proofreading.check(text)
+            return text
+        return _HEADING.sub(_as_markdown, self._html(markup.html_with_placeholders(text)))
+
+    def _html(self, html: str) -> str:
+        """Return clean HTML, without the blank lines at which Markdown would take over."""
+        cleaned = _CLEANER.clean(html).strip()
+        cleaned = re.sub(r"(?s)<pre.*?</pre>", lambda pre: pre[0].replace("\n", "&#10;"), cleaned)
+        return addresses.replaced(re.sub(r"\s*\n\s*", "\n", cleaned), self._embedded)
+
+    def _embedded(self, address: str, _: bool) -> str:
+        """Return the address of a file in place of an attachment's, or of a picture's own data."""
+        forms = self._attachments.get(unquote(address).removeprefix("attachment:"), {})
+        if inline := re.fullmatch(r"data:(.*?);base64,(.*)", address):
+            forms = {inline[1]: inline[2]}
+        kind = next((kind for kind in _PICTURES if kind in forms), None)
+        return self._picture(kind, "".join(forms[kind])) if kind else address
+
+    def _picture(self, kind: str, data: str) -> str:
+        content = data.encode() if "<" in data else b64decode(data)  # SVG may be text
+        return addresses.own_picture(content, _PICTURES[kind], self._result.files)
+
+
+def _titled(text: str, name: str) -> str:
+    """Let a text open with a chapter's heading: its own title, or else the file's name."""
+    headings = [one for one in markup.blocks(text) if one.type == "heading_open" and not one.level]
+    highest, lines = min(["h2", *(one.tag for one in headings)]), text.split("\n")
+    for start, stop in (one.map for one in headings[:1] if one.tag == highest and one.map):
+        if start < _PREAMBLE:
+            return "\n".join([*lines[start:stop], "", *lines[:start], *lines[stop:]])
+    return f"# {in_markdown(re.sub('[_-]+', ' ', name))}\n\n{text}" if text else ""
+
+
+def _block(text: str, language: str) -> str:
+    return as_code(text.strip("\n").rstrip(), language).strip("\n") if text.strip() else ""
+
+
+def _printed(text: str) -> str:
+    return _block(pasted.as_displayed(text, margin=""), "output")
+
+
+def _as_markdown(heading: re.Match[str]) -> str:
+    """Return an HTML heading as Markdown, which is numbered and listed in the contents."""
+    title = re.sub(r"[*_`~\[\\]", lambda sign: f"&#{ord(sign[0])};", heading[2])
+    return f"\n{'#' * int(heading[1])} {title}\n"
