@@ -24,7 +24,10 @@ _JINJA_OR_OPENING = regex.compile(
     """,
     regex.VERBOSE | regex.DOTALL,
 )
-_BESIDE_FENCE = regex.compile(r"\{%[^%\n]*%\}(?=```|~~~)|(?<=```|~~~)\{%[^%\n]*%\}")
+_BESIDE_FENCE = regex.compile(
+    r"(\{%[^%\n]*%\}|\{##) *(?=```|~~~)|(?<=```|~~~) *(\{%[^%\n]*%\}|##\})"
+)
+_TEMPLATE_LINE = regex.compile(r"(?m)^ *\{(?:%|##|\{-? +(?<name>\w+))")
 _NAME = regex.compile(r"(?<![\w.])[a-zA-Z_]\w*")
 _IN_FORMULA = regex.compile(
     r"(?<statement> \{% [-+]? \s* [a-z] .*? %\} ) | \{ (?= % | \{ (?<inside> .*? ) \}\} | \{ )",
@@ -46,7 +49,7 @@ def protected(source: str) -> tuple[str, list[TextError]]:
     """
     targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
     declared = {name for target in targets for name in regex.findall(r"\w+", target)}
-    of_source, remarks = _kinds_in_template(source), []
+    of_source, remarks = _kinds_in_template(source, NAMES | declared), []
     parts, done, position = [], 0, 0
     while found := _JINJA_OR_OPENING.search(source, position):
         start, position = found.span()
@@ -74,10 +77,11 @@ def protected(source: str) -> tuple[str, list[TextError]]:
     return "".join(parts) + source[done:], remarks
 
 
-def _kinds_in_template(source: str) -> str:
+def _kinds_in_template(source: str, known: set[str]) -> str:
     """Allow for statements, which are gone when Markdown is read.
 
-    One may touch a code block's fence, and an indented block with one is no code.
+    One may touch a code block's fence, and an indented block is no code if a line starts with one,
+    or with a value of the report.
     """
     found = kinds(_BESIDE_FENCE.sub("", source))
     for statement in _BESIDE_FENCE.finditer(source):
@@ -85,8 +89,9 @@ def _kinds_in_template(source: str) -> str:
         found = found[:start] + Kind.PROSE * len(statement[0]) + found[start:]
 
     def indented(block: regex.Match[str]) -> str:
-        has_statement = regex.search(r"(?m)^\s*\{(%|##)", source[block.start() : block.end()])
-        return Kind.PROSE * len(block[0]) if has_statement else block[0]
+        lines = _TEMPLATE_LINE.finditer(source, *block.span())
+        is_template = any(line["name"] is None or line["name"] in known for line in lines)
+        return Kind.PROSE * len(block[0]) if is_template else block[0]
 
     return regex.sub(f"{Kind.INDENTED}+", indented, found)
 

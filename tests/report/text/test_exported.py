@@ -123,6 +123,8 @@ def test_every_documented_name_is_known_in_html():
 def test_indented_statements_are_no_code(writing):
     text = "{% for run in runs[:1] %}\n\n    {% if run %}\n{{ run.epochs }}\n    {% endif %}\n"
     assert writing.compose(text + "{% endfor %}").markdown == "1"
+    text = '{## ```\nx\n``` ##}\nA\n\n    {{ listing("loss") }}\n\nB\n\n    {{ 1 }}'
+    assert [code[:8] for code in code_in(writing.html(text))] == ["def loss", "{{ 1 }}"]
 
 
 def test_a_value_is_printed_as_code_by_a_filter(writing):
