@@ -162,12 +162,10 @@ def _open_idx(copies: Sequence[Path]) -> LazyArray:
                 )
         return array
 
-    return LazyArray(str(first), shape[:1] if _has_qmnist_labels(first, shape) else shape, read)
-
-
-def _has_qmnist_labels(path: Path, shape: tuple[int, ...]) -> bool:
-    """Tell whether these are QMNIST's labels, in which seven more columns follow the class."""
-    return bool(re.match(r"(?i)(qmnist|xnist).*label", path.name)) and shape[1:] == (8,)
+    # In QMNIST's labels, seven more columns follow the class.
+    if re.match(r"(?i)(qmnist|xnist).*label", first.name) and shape[1:] == (8,):
+        return LazyArray(str(first), shape[:1], lambda: read()[:, 0])
+    return LazyArray(str(first), shape, read)
 
 
 def read_idx(path: Path) -> Numbers:
@@ -181,8 +179,7 @@ def read_idx(path: Path) -> Numbers:
         for block in _blocks(stream, size):
             content += block
     check_size(str(path), shape, start + size, start + len(content))
-    array = np.frombuffer(content, dtype).reshape(shape)
-    return array[:, 0] if _has_qmnist_labels(path, shape) else array
+    return np.frombuffer(content, dtype).reshape(shape)
 
 
 def _blocks(stream: io.BufferedIOBase, size: int) -> Iterator[bytes]:
