@@ -56,21 +56,18 @@ def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
     if train.split is not None:
         splits, unused = _split(train, train.split, sets[0][1], has_test=bool(tests))
         sets[:1] = [(train, split) for split in splits]
-    position = {column: k for k, column in enumerate(train.features) if coded[k]}
-    words = {
-        column: Counter(word for roles, found in sets for word in found.words[roles.features[k]])
-        for column, k in position.items()
-    }
-    inferred = {column: counts for column, counts in words.items() if column not in one_hot}
-    respelt, unread, gaps = [], Faults(), Faults()
-    for column, counts in inferred.items():
-        variants = labels.variants(counts)
-        for roles, found in sets:
-            found.respell(roles.features[position[column]], variants)
-        for word, meant in variants.items():
-            counts[meant] += counts.pop(word)
-            respelt.append(("respelt_word", f"{word} → {meant}"))
-        unread |= values.category_faults(table, column, counts)
+    words, respelt, unread, gaps = {}, [], Faults(), Faults()
+    for k, column in compress(enumerate(train.features), coded):
+        texts = (word for roles, found in sets for word in found.words[roles.features[k]])
+        words[column] = counts = Counter(texts)
+        if column not in one_hot:
+            variants = labels.variants(counts)
+            for roles, found in sets:
+                found.respell(roles.features[k], variants)
+            for word, meant in variants.items():
+                counts[meant] += counts.pop(word)
+                respelt.append(("respelt_word", f"{word} → {meant}"))
+            unread |= values.category_faults(table, column, counts)
     for reading in reversed(readings):  # the settings count columns as the training table does
         trained = dict(zip(reading.roles.used, train.used, strict=False))
         unread |= {trained[i]: text for i, text in reading.unread.items()}
