@@ -32,7 +32,7 @@ def infer(table: Table, free: list[int]) -> list[int]:
     if table.ends_with_labels and free[-1] == table.width - 1:
         last = free[-1]
         if last in table.nominal:
-            return _unless_rivalled(table, [last], [[i] for i in named if i != last])
+            return _unless_rivalled(table, [last], [[i] for i in named])
         if not named and _repeating(table, [last]):
             nominal = [[i] for i in free if i in table.nominal]
             return _unless_rivalled(table, [last], nominal if len(nominal) == 1 else [])
@@ -42,14 +42,12 @@ def infer(table: Table, free: list[int]) -> list[int]:
     vague = named and table.names[named[0]].lower() in ("class", "category")
     if named and not (vague and named[0] in free[:-1]):
         return named
-
-    best, *rivals = _rank(table, free, named)
-    others = [rival.columns for rival in rivals if not {*rival.columns} <= {*best.columns}]
-    return _unless_rivalled(table, best.columns, others)
+    best, *others = (candidate.columns for candidate in _rank(table, free, named))
+    return _unless_rivalled(table, best, others)
 
 
-def _unless_rivalled(table: Table, labels: list[int], rivals: list[list[int]]) -> list[int]:
-    if rivals:
+def _unless_rivalled(table: Table, labels: list[int], others: list[list[int]]) -> list[int]:
+    if rivals := [columns for columns in others if not {*columns} <= {*labels}]:
         raise _undecided(table, [], [labels, *rivals])
     return labels
 
