@@ -62,13 +62,12 @@ def tune(data: Dataset, settings: Settings, guess: float | None = None) -> Tunin
         at_smallest_step = objectives[min(objectives)]
         return not (least + start) / 2 <= at_smallest_step <= start
 
-    found = search(
+    best, objectives = search(
         guess or updates_of(settings).likely_step_size(f, settings),
         run,
-        score=lambda objective: objective,
         reach=1 if is_costly else 3,
         clear_lead=_CLEAR_LEAD * start if is_costly else math.inf,
         tolerance=rounding_error,
         may_lie_lower=may_lie_lower,
     )
-    return Tuning(found.best, np.array(list(found.trials)), np.array(list(found.trials.values())))
+    return Tuning(best, np.array(list(objectives)), np.array(list(objectives.values())))

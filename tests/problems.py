@@ -60,8 +60,8 @@ def tuned_distance(data, optimum, settings, seeds=3):
         book.run([(size, step_size) for step_size in step_sizes], seeds)
         return [book.mean((size, step_size)) for step_size in step_sizes]
 
-    found = search(updates_of(settings).likely_step_size(f, settings), run, float)
-    return found.trials[found.best]
+    best, distances = search(updates_of(settings).likely_step_size(f, settings), run)
+    return distances[best]
 
 
 def plain_rule(method):

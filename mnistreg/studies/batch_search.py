@@ -127,15 +127,15 @@ class _Search:
             detour = abs(math.log2(step_size / first))
             return max(book.mean((size, step_size)), self._bound) * (1 + _TIE * detour)
 
-        def run(step_sizes: list[float], _: object) -> list[float]:
+        def run(step_sizes: list[float], _: object) -> Iterable[float]:
             book.run((size, step_size) for step_size in step_sizes)
-            return step_sizes
+            return map(score, step_sizes)
 
         def gets_nowhere(step_sizes: Iterable[float]) -> bool:
             return min(book.mean((size, one)) for one in step_sizes) > self._start + self._bound
 
         reach = 3 if self.is_tiny else 1  # near the edge of stability, there can be a second dip
-        self.best[size] = search(first, run, score, reach=reach, may_lie_lower=gets_nowhere).best
+        self.best[size], _ = search(first, run, reach=reach, may_lie_lower=gets_nowhere)
         return self.best[size]
 
     def repeat(self, seeds: int, everywhere: bool) -> None:

@@ -5,7 +5,7 @@ The data set given here has the validation examples as its test set, so the real
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,14 +23,6 @@ from mnistreg.tracking.series import blank_history, distances_within, stretch_le
 
 _CHECKPOINTS = 6
 _LAP = 256, 2**14  # a lap of a race is at least so many steps, or else so many examples
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    """This says how one step size did. It has the defaults if it was given up as no better."""
-
-    steps: int | None = None  # to the target
-    most_right: float = -math.inf  # at any step, if it missed the target
 
 
 class _Counter:
@@ -72,41 +64,40 @@ def fewest_steps(
     scorer = scorer_for(data, settings, settings.batch(f.n))
     settings = replace(settings, epochs=-(-limit // settings.steps_per_epoch(f.n)))
     needed, counter = math.ceil(target * scorer.size - 1e-9), _Counter(f, scorer)
+    none_right = limit + 1 + scorer.size  # the score of a miss without any right answer
 
     def descent_at(step_size: float) -> Descent:
         return Descent(f, replace(settings, step_size=step_size))
 
-    def run(step_sizes: list[float], best: _Attempt | None) -> list[_Attempt]:
-        best = best or _Attempt()
-        rivals = {step_size: descent_at(step_size) for step_size in step_sizes}
-        if won := _race(rivals, counter, needed, limit if best.steps is None else best.steps - 1):
-            steps, winner = won
-            return [_Attempt(steps) if one == winner else _Attempt() for one in step_sizes]
-        if best.steps is not None:
-            return [_Attempt() for _ in step_sizes]
-        return list(_near_misses(map(descent_at, step_sizes), counter, limit, best.most_right))
+    def run(step_sizes: list[float], best: float) -> list[float]:
+        """Score each by its steps to the target, or as infinite if it is given up as no better.
 
-    def score(trial: _Attempt) -> float:
-        """Count a miss as more steps than are allowed, plus one for each of its errors."""
-        if trial.steps is not None:
-            return trial.steps
-        return limit + 1 + (scorer.size - trial.most_right)
+        A miss counts as more steps than are allowed, plus one for each of its errors.
+        """
+        rivals = {step_size: descent_at(step_size) for step_size in step_sizes}
+        if won := _race(rivals, counter, needed, int(min(limit, best - 1))):
+            steps, winner = won
+            return [steps if one == winner else math.inf for one in step_sizes]
+        if best <= limit:
+            return [math.inf] * len(step_sizes)
+        misses = _near_misses(map(descent_at, step_sizes), counter, limit, none_right - best)
+        return [none_right - most_right for most_right in misses]
 
     if guess is None or is_cheap(limit * settings.batch(f.n), f.shape):
         guess = updates_of(settings).likely_step_size(f, settings)
-    found = search(guess, run, score)
-    tried, steps = np.array(list(found.trials)), found.trials[found.best].steps
-    if steps is None:
+    step_size, scores = search(guess, run)
+    tried = np.array(list(scores))
+    if scores[step_size] > limit:
         return FewestSteps(tried, limit, None, None, None, np.arange(0), np.zeros(0))
 
+    steps, descent = int(scores[step_size]), descent_at(step_size)
     # The last step is left out: it is the last because it was lucky, and so not typical.
     checkpoints = np.unique((np.arange(_CHECKPOINTS) + 0.5) * steps // _CHECKPOINTS).astype(int)
-    descent = descent_at(found.best)
     scales = np.array([noise_scale(f, descent.finish(step)) for step in checkpoints.tolist()])
     if descent.updates.ledger:  # it counts its examples as it goes
         descent.finish(steps)
     examples = int(descent.updates.examples(np.array(steps)))
-    return FewestSteps(tried, limit, found.best, steps, examples, checkpoints, scales)
+    return FewestSteps(tried, limit, step_size, steps, examples, checkpoints, scales)
 
 
 def noise_scale(f: Objective, theta: Floats) -> float:
@@ -143,9 +134,9 @@ def _race(
 
 def _near_misses(
     descents: Iterable[Descent], counter: _Counter, limit: int, record: float
-) -> Iterator[_Attempt]:
+) -> Iterator[float]:
     """Yield each descent's most right answers, if above the `record`. Lower counts are inexact."""
     for descent in descents:
         most_right = int(counter.counts(descent, limit, int(max(record, 0))).max())
-        yield _Attempt(most_right=most_right) if most_right > record else _Attempt()
+        yield most_right if most_right > record else -math.inf
         record = max(record, most_right)

@@ -10,9 +10,9 @@ def powers(step_sizes):
 
 
 def over_powers(score, guess=1.0, **options):
-    """Search with each trial's exponent as its result. Return the best exponent, and all tried."""
-    found = search(guess, lambda step_sizes, _: powers(step_sizes), score, **options)
-    return math.log2(found.best), powers(found.trials)
+    """Search with a score of each trial's exponent. Return the best exponent, and all tried."""
+    best, scores = search(guess, lambda step_sizes, _: map(score, powers(step_sizes)), **options)
+    return math.log2(best), powers(scores)
 
 
 @pytest.mark.parametrize("reach", [1, 3])
@@ -30,8 +30,8 @@ def test_trials_come_together_once_each_and_with_the_best_so_far():
         calls.append((step_sizes, best))
         return [abs(step_size - 16) for step_size in step_sizes]
 
-    assert search(4, run, float).trials == {2: 14, 4: 12, 8: 8, 16: 0, 32: 16}
-    assert calls == [([4, 2, 8], None), ([16], 8), ([32], 0)]
+    assert search(4, run) == (16, {2: 14, 4: 12, 8: 8, 16: 0, 32: 16})
+    assert calls == [([4, 2, 8], math.inf), ([16], 8), ([32], 0)]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_it_looks_below_a_dip_only_when_told_to():
         return min(abs(power), abs(power + 6) - 1)
 
     assert over_powers(two_dips)[0] == 0
-    assert over_powers(two_dips, may_lie_lower=lambda trials: min(trials.values()) > -6)[0] == -6
+    assert over_powers(two_dips, may_lie_lower=lambda scores: min(scores) > 2**-6)[0] == -6
 
 
 def test_it_gives_up_where_every_trial_fails():
