@@ -27,9 +27,9 @@ on_stack = cgutils.alloca_once_value
 declare_function = cgutils.get_or_insert_function
 
 
-def first_element(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    """Emit the address of an array's data."""
-    return context.make_array(kind)(context, builder, array).data
+def address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    """Emit the address of `array.flat[offset]`."""
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
 def processor() -> tuple[str, list[str]]:

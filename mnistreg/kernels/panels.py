@@ -20,12 +20,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from mnistreg.arrays import Floats, Ints, Numbers
-from mnistreg.kernels.internals import helper, kernel, pack_struct, processor
+from mnistreg.kernels.internals import address, helper, kernel, pack_struct, processor
 from mnistreg.kernels.vectors import (
     INDEX,
     Lanes,
     Vector,
-    address,
     count_ones,
     emit_muladd,
     load,

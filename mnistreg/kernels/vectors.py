@@ -9,14 +9,14 @@ In arithmetic, a number stands for a vector with it in every lane, and a shorter
 import math
 import operator
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, wraps
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mnistreg.kernels.internals import declare_function, first_element, pack_struct
+from mnistreg.kernels.internals import address, declare_function, pack_struct
 
 Lanes: TypeAlias = tuple[int, ...]
 ONE, TWO, FOUR = (0,), (0,) * 2, (0,) * 4  # four lanes divide every width of theta
@@ -43,10 +43,6 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         element = manager.lookup(vector.dtype).get_value_type()
         pieces = [ir.VectorType(element, length) for length in vector.lengths]
         super().__init__(manager, vector, ir.LiteralStructType(pieces))
-
-
-def address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(first_element(context, builder, kind, array), [offset])
 
 
 def call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
@@ -196,7 +192,7 @@ def _longest(*kinds: Any) -> Any:
     return max(vectors, key=lambda vector: vector.count, default=None)
 
 
-def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
+def _by_pieces(operation: Callable[..., Any], *kinds: Any) -> Any:
     """Return the signature and the code of an intrinsic that applies `operation` to each piece."""
     vector = _longest(*kinds)
     kinds = tuple(kind if isinstance(kind, Vector) else vector.dtype for kind in kinds)
@@ -212,9 +208,14 @@ def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
     return vector(*kinds), emit
 
 
+def _lanewise(operation: Callable[..., Any]) -> Any:
+    """Make an intrinsic of a function that emits the code for one piece of each operand."""
+    return intrinsic(wraps(operation)(lambda _, *kinds: _by_pieces(operation, *kinds)))
+
+
 def _define(symbol: Callable[..., Any], operation: Callable[..., Any]) -> None:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _lanewise(operation, *signature.args)[1](context, builder, signature, args)
+        return _by_pieces(operation, *signature.args)[1](context, builder, signature, args)
 
     type_callable(symbol)(lambda _: lambda a, b: _longest(a, b))
     for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
@@ -228,7 +229,11 @@ _define(operator.truediv, ir.IRBuilder.fdiv)
 
 
 def emit_muladd(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Emit `a * b + c`, fused where the CPU can."""
     return _builtin(builder, "fmuladd", a, b, c)
+
+
+muladd = _lanewise(emit_muladd)
 
 
 def _builtin(builder: Any, name: str, *args: Any) -> Any:
@@ -237,8 +242,12 @@ def _builtin(builder: Any, name: str, *args: Any) -> Any:
     return call(builder, f"llvm.{name}.v{kind.count}f{bits}", kind, *args)
 
 
-def _exp(builder: Any, x: Any) -> Any:
-    """Emit exp(x) = 2**m exp(r). As |r| <= log(2) / 2, 14 terms of its series are enough."""
+@_lanewise
+def exp(builder: Any, x: Any) -> Any:
+    """Return exp of float64 lanes <= 0. Results below 1e-260 become 0, as denormals are slow.
+
+    It takes exp(x) = 2**m exp(r). As |r| <= log(2) / 2, 14 terms of its series are enough.
+    """
 
     def every(number: float, kind: Any = x.type) -> Any:
         return ir.Constant(kind, [number] * x.type.count)
@@ -261,81 +270,61 @@ def _exp(builder: Any, x: Any) -> Any:
     return builder.select(tiny, every(0.0), builder.fmul(series, scale))
 
 
-@intrinsic
-def muladd(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """Return `a * b + c`, fused where the CPU can."""
-    return _lanewise(emit_muladd, a, b, c)
+@_lanewise
+def absolute(builder: Any, x: Any) -> Any:
+    return _builtin(builder, "fabs", x)
 
 
-@intrinsic
-def absolute(_: Any, vector: Any) -> Any:
-    return _lanewise(lambda builder, x: _builtin(builder, "fabs", x), vector)
+@_lanewise
+def sqrt(builder: Any, x: Any) -> Any:
+    return _builtin(builder, "sqrt", x)
 
 
-@intrinsic
-def sqrt(_: Any, vector: Any) -> Any:
-    return _lanewise(lambda builder, x: _builtin(builder, "sqrt", x), vector)
+@_lanewise
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-@intrinsic
-def maximum(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise(lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b), a, b)
+@_lanewise
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-@intrinsic
-def minimum(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise(lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b), a, b)
-
-
-@intrinsic
-def equal(_: Any, a: Any, b: Any) -> Any:
+@_lanewise
+def equal(builder: Any, a: Any, b: Any) -> Any:
     """Return 1 in the lanes where a == b, and 0 in the others."""
-    return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type), a, b)
+    return builder.uitofp(builder.fcmp_ordered("==", a, b), a.type)
 
 
-@intrinsic
-def less(_: Any, a: Any, b: Any) -> Any:
+@_lanewise
+def less(builder: Any, a: Any, b: Any) -> Any:
     """Return 1 in the lanes where a < b, and 0 in the others."""
-    return _lanewise(lambda code, a, b: code.uitofp(code.fcmp_ordered("<", a, b), a.type), a, b)
+    return builder.uitofp(builder.fcmp_ordered("<", a, b), a.type)
 
 
-@intrinsic
-def select(_: Any, mask: Any, a: Any, b: Any) -> Any:
+@_lanewise
+def select(builder: Any, mask: Any, a: Any, b: Any) -> Any:
     """Return a in the lanes where the mask is 1, and b where it is 0."""
+    return builder.select(builder.fcmp_ordered(">", mask, ir.Constant(mask.type, None)), a, b)
 
-    def operation(builder: Any, mask: Any, a: Any, b: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", mask, ir.Constant(mask.type, None)), a, b)
 
-    return _lanewise(operation, mask, a, b)
+@_lanewise
+def flush(builder: Any, x: Any, least: Any) -> Any:
+    """Return the vector with zero in the lanes that are nearer to zero than `least`."""
+    size = _builtin(builder, "fabs", x)
+    return builder.select(builder.fcmp_ordered("<", size, least), ir.Constant(x.type, None), x)
 
 
 @intrinsic
 def where_less(_: Any, a: Any, b: Any) -> Any:
     """Return a number whose bit j is set if a < b in lane j. The vectors must be one piece."""
-    signature, compare = _lanewise(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
+    signature, compare = _by_pieces(lambda code, a, b: code.fcmp_ordered("<", a, b), a, b)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = builder.extract_value(compare(context, builder, signature, args), 0)
         return builder.zext(builder.bitcast(lanes, ir.IntType(lanes.type.count)), ir.IntType(64))
 
     return types.int64(*signature.args), emit
-
-
-@intrinsic
-def flush(_: Any, vector: Any, least: Any) -> Any:
-    """Return the vector with zero in the lanes that are nearer to zero than `least`."""
-
-    def operation(builder: Any, x: Any, least: Any) -> Any:
-        size = _builtin(builder, "fabs", x)
-        return builder.select(builder.fcmp_ordered("<", size, least), ir.Constant(x.type, None), x)
-
-    return _lanewise(operation, vector, least)
-
-
-@intrinsic
-def exp(_: Any, vector: Any) -> Any:
-    """Return exp of float64 lanes <= 0. Results below 1e-260 become 0, as denormals are slow."""
-    return _lanewise(_exp, vector)
 
 
 @intrinsic
