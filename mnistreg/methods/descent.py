@@ -51,6 +51,7 @@ class Descent:
         self.stage_starts = [0.0]  # those seconds, when each batch size began
         start = np.zeros(objective.shape) if start is None else start
         self.updates = updates_of(settings)(objective, settings, start)
+        self.updates.resize(settings.batch(objective.n))
         # The batches that are drawn but not yet taken, as in `Steps`.
         self._order, self._starts = np.arange(0), np.arange(1)
 

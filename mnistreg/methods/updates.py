@@ -38,14 +38,13 @@ class Updates(ABC):
 
     def __init__(self, f: Objective, settings: Settings, start: Floats) -> None:
         self.f, self.settings, self.batching = f, settings, settings.batching(f.n)
-        self.batch_size = settings.batch(f.n)  # of the epoch in progress
         self.is_swept = f.is_swept(self.batching.smallest)
         self.stored: Floats = aligned((self.n_arrays, *f.shape))
         self.stored[0] = start
-        self._lay_out()
 
-    def _lay_out(self) -> None:
-        """Lay the examples out for this batch size, so that no step has to."""
+    def resize(self, batch_size: int) -> None:
+        """Prepare for each batch size in turn, and lay the examples out so that no step has to."""
+        self.batch_size = batch_size
         if self.is_swept:
             _ = self.f.sweeper
         else:
@@ -95,11 +94,6 @@ class Updates(ABC):
     def begin_epoch(self) -> None:
         """Prepare for an epoch. Only a method that `heeds_epochs` is sure to get every call."""
         return
-
-    def resize(self, batch_size: int) -> None:
-        """Prepare for the first epoch of a new batch size."""
-        self.batch_size = batch_size
-        self._lay_out()
 
     def examples(self, steps: Ints) -> Ints:
         """Return how many examples' losses or gradients so many steps compute."""
