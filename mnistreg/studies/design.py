@@ -68,14 +68,9 @@ def settling_steps(data: Dataset, batch_size: int, step_size: float, l2: float) 
 def predicted_floor(curvature: Curvature, settings: Settings, n: int) -> float:
     """Return sqrt(step / (2 B) tr(H^-1 S)). Scaling the last batch leaves that unchanged."""
     size = settings.batch(n)
-    inverse_size = _inverse_size(size, n) if settings.last_batch == "keep" else 1 / size
+    sizes = np.diff(np.arange(0, n, size), append=n)  # of an epoch's batches, with a short last one
+    inverse_size = np.mean(1 / sizes) if settings.last_batch == "keep" else 1 / size
     return math.sqrt(settings.step_size / 2 * inverse_size * curvature.noise_trace)
-
-
-def _inverse_size(batch_size: int, n: int) -> float:
-    """Return the mean of 1 / B over an epoch's steps, where a short last batch has its own B."""
-    whole, rest = divmod(n, batch_size)
-    return (whole / batch_size + (1 / rest if rest else 0)) / (whole + bool(rest))
 
 
 def predicted_rate(curvature: Curvature, step_size: float) -> float:
