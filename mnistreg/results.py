@@ -205,9 +205,8 @@ class Run(Classifier):
 
         steps = pd.RangeIndex(len(self.examples))
         each = {name: pd.Series(self.series(name), steps[self.steps_of(name)]) for name in SERIES}
-        each["step_size"] = pd.Series(
-            np.append(0.0, self.step_sizes[1:])
-        )  # none leads to the start
+        # No step leads to the start.
+        each["step_size"] = pd.Series(np.append(0.0, self.step_sizes[1:]))
         return pd.DataFrame(each, steps)
 
     def _repr_html_(self) -> str:
