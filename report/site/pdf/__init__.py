@@ -1,22 +1,20 @@
 """This package makes `report.pdf` and `slides.pdf`: it turns the page's HTML into Typst."""
 
-import posixpath
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mnistreg.extras import need
 
 from ...config.schema import Config
 from ...support import terminal
 from ...support.errors import InputError
-from ...text import markup
 from ...text.document import Document
 from ...wording.words import Words
 from ..edition import Edition
 from ..folder import Files
-from .body import Body
 from .pictures import Pictures
-from .typesetter import RefusedError, Typesetter, font_advice, letters_without_font, open_typesetter
+from .typesetter import RefusedError, Typesetter, letters_without_font
 
 
 def check(config: Config, languages: Iterable[Words]) -> None:
@@ -28,17 +26,16 @@ def check(config: Config, languages: Iterable[Words]) -> None:
 
 
 def write(edition: Edition) -> Files:
-    for file, document in (
-        ("report.pdf", edition.document if edition.config.pdf else None),
-        ("slides.pdf", edition.slides),
-    ):
-        if document:
-            yield edition.folder + file, _typeset(edition, edition.folder + file, document)
+    if edition.config.pdf:
+        yield _typeset(edition, f"{edition.folder}report.pdf", edition.document)
+    if edition.slides:
+        yield _typeset(edition, f"{edition.folder}slides.pdf", edition.slides)
 
 
-def _typeset(edition: Edition, name: str, document: Document) -> bytes:
+def _typeset(edition: Edition, name: str, document: Document) -> tuple[str, bytes]:
+    from .body import Body  # only now, because it needs the extra
+
     words, report, is_slides = edition.analysis.words, edition.report, document is edition.slides
-    templates = words.templates
     themes = ["page.typ", "slides.typ"] if is_slides else ["page.typ"]
     front = {
         "title": report.title,
@@ -47,27 +44,24 @@ def _typeset(edition: Edition, name: str, document: Document) -> bytes:
         "language": report.language.partition("-")[0],
         "contents": words["page"]["contents"],
     }
-    with open_typesetter(templates, themes, front) as typesetter:
-        pictures = Pictures(typesetter, document.figures, templates, posixpath.dirname(name))
-        html = markup.to_html(document.markdown)
-        body = partial(Body, html, document.headings, pictures, words, is_slides)
+    with TemporaryDirectory() as folder:
+        typesetter = Typesetter(Path(folder), words.templates, themes, front)
+        pictures = Pictures(typesetter, document.figures, words.templates, edition.folder)
         try:
-            content, omitted = _set(typesetter, body)
-        except RefusedError as error:
-            raise InputError(f"{name} cannot be typeset. {error.details}") from None
-    for what, why in omitted.items():
+            body = Body(document, pictures, words, is_slides)
+            content = typesetter.typeset(body.markup)
+        except RefusedError:  # so each part is tried alone
+            try:
+                typesetter.proof("")  # if this fails too, the fault is not in the text
+                body = Body(document, pictures, words, is_slides, trial=typesetter.proof)
+                content = typesetter.typeset(body.markup)
+            except RefusedError as error:
+                raise InputError(f"{name} cannot be typeset. {error.details}") from None
+    for what, why in body.omitted.items():
         terminal.complain(f"{name} has a note in place of {what}: {why}")
-    if typesetter.unknown_letters:
-        terminal.complain(f"{name} {font_advice(typesetter.unknown_letters)}")
-    return content
-
-
-def _set(typesetter: Typesetter, make: Callable[..., Body]) -> tuple[bytes, dict[str, str]]:
-    """Return the PDF and what it omits. If Typst refuses the whole, each part is tried alone."""
-    try:
-        body = make()
-        return typesetter.typeset(body.markup), body.omitted
-    except RefusedError:
-        typesetter.proof("")  # if this fails too, the fault is not in the text
-        body = make(trial=typesetter.proof)
-        return typesetter.typeset(body.markup), body.omitted
+    if letters := " ".join(sorted(typesetter.unknown_letters)[:8]):
+        terminal.complain(
+            f"{name} shows the numbers of letters that no installed font has: {letters}. "
+            "Install a font that has them, such as one of the Noto family, and build with --force."
+        )
+    return name, content

@@ -1,18 +1,13 @@
 """This module turns HTML tables and lists into Typst."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborNode as Node
 
 from .typesetter import array, call, content, expression, string
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode as Node
-
 
 # What a line does not break within: a few Chinese characters, or a run of anything else.
 _WORD = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]{1,4}|[^\s\u2e80-\u9fff\uff00-\uffef]{1,30}")

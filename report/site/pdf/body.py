@@ -1,23 +1,21 @@
 """This module turns the page's HTML into Typst, so users' own HTML is in the PDF too."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from textwrap import shorten
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from ...text.document import Heading
+from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode as Node
+
+from ...text.document import Document
+from ...text.markup import to_html
 from ...wording.words import Words
 from ..pixels import NoPictureError
 from . import blocks, mathematics
 from .pictures import Pictures
 from .typesetter import RefusedError, call, content, expression, string, text
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode as Node
 
 # Typst's functions, each with the tags that it stands for.
 _FUNCTIONS = {
@@ -51,21 +49,18 @@ class Body:
 
     def __init__(
         self,
-        html: str,
-        headings: Sequence[Heading],
+        document: Document,
         pictures: Pictures,
         words: Words,
         is_slides: bool,
         trial: Callable[[str], object] | None = None,
     ) -> None:
         """Convert the HTML. `trial` gets each formula, picture and block, and may refuse it."""
-        from selectolax.lexbor import LexborHTMLParser
-
-        self._numbers = {heading.anchor: heading.number for heading in headings}
+        self._numbers = {heading.anchor: heading.number for heading in document.headings}
         self._pictures, self._words, self._trial = pictures, words, trial
         self._is_slides, self._labelled = is_slides, set[str]()
         self.omitted: dict[str, str] = {}
-        page = LexborHTMLParser(f"<!doctype html><body>{html}")
+        page = LexborHTMLParser(f"<!doctype html><body>{to_html(document.markdown)}")
         self._footnotes = {f"#{note.id}": note for note in page.css(".footnote-item")}
         nodes = [node for body in page.css("body") for node in body.iter(include_text=True)]
         self.markup = "".join(self._slides(nodes) if is_slides else map(self._node, nodes))

@@ -4,17 +4,13 @@ Typst spaces operators by TeX's classes, as MathML does by its dictionary, so on
 the MathML spells out are carried over.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborNode as Node
 
 from .typesetter import array, call, content, expression, string, text
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode as Node
 
 _INVISIBLE = "\u2061\u2062\u2063\u2064"  # operators; one also stands for the fence `\left.`
 _STRETCHED = {

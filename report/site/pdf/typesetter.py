@@ -3,11 +3,9 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from mnistreg.extras import need
@@ -67,25 +65,14 @@ def letters_without_font(text: str) -> set[str]:
     letters = {letter for letter in set(text) - _drawn if not letter.isascii()}
     unknown = _without_font(sorted(letters))
     _drawn.update(letters - unknown)
-    if any(map(_is_chinese, unknown)) and _without_font(["中"]):
+    lacks_chinese = any(unicodedata.name(letter, "").startswith("CJK") for letter in unknown)
+    if lacks_chinese and not _can_draw("中"):
         installed_fonts.cache_clear()  # `serve` carries on, and must find a font that is added
         raise InputError(
             "The PDF needs a Chinese font, and none is installed. Install Noto CJK (on Debian "
             "and Ubuntu: sudo apt install fonts-noto-cjk), or leave out pdf and slides."
         )
     return unknown
-
-
-def font_advice(letters: Iterable[str]) -> str:
-    listed = " ".join(sorted(letters)[:8])
-    return (
-        f"shows the numbers of letters that no installed font has: {listed}. "
-        "Install a font that has them, such as one of the Noto family, and build with --force."
-    )
-
-
-def _is_chinese(letter: str) -> bool:
-    return unicodedata.name(letter, "").startswith("CJK")
 
 
 def _without_font(letters: list[str]) -> set[str]:
@@ -180,11 +167,3 @@ class Typesetter:
         if (legible := self._legible(text)) == text:
             return found[0]
         return found[0].replace(found[1], html.escape(legible).encode(), 1)
-
-
-@contextmanager
-def open_typesetter(
-    templates: Templates, themes: Sequence[str], front: Mapping[str, str]
-) -> Iterator[Typesetter]:
-    with TemporaryDirectory() as folder:
-        yield Typesetter(Path(folder), templates, themes, front)
