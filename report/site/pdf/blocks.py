@@ -83,8 +83,8 @@ def _placed(rows: list[list[Node]]) -> Iterator[_Cell]:
     for y, row in enumerate(rows):
         x = 0
         for node in row:
-            across = min(_span(node, "colspan"), _MOST_COLUMNS)
-            down = min(_span(node, "rowspan"), len(rows) - y)
+            across = min(whole_number(node, "colspan", 1) or 1, _MOST_COLUMNS)
+            down = min(whole_number(node, "rowspan", 1) or 1, len(rows) - y)
             while any((column, y) in taken for column in range(x, x + across)):
                 x += 1
             taken.update(product(range(x, x + across), range(y, y + down)))
@@ -94,10 +94,6 @@ def _placed(rows: list[list[Node]]) -> Iterator[_Cell]:
 def whole_number(node: Node, attribute: str, default: int) -> int:
     given = node.attributes.get(attribute) or ""
     return int(given) if given.isdecimal() else default
-
-
-def _span(node: Node, name: str) -> int:
-    return max(1, whole_number(node, name, 1))
 
 
 def _source(cell: _Cell, markup: str, columns: int) -> str:

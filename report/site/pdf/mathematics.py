@@ -25,11 +25,11 @@ _STRETCHED = {
 }
 _TEXT_STYLES = {"b": "math.bold", "i, em": "math.italic", "code": "math.mono", "s": "strike"}
 _SIZES = {"1": "math.script", "2": "math.sscript"}  # by `scriptlevel`
+# After their base, these have a script for the bottom, for the top, or for both.
+_PLACES = {"msub": "b", "msup": "t", "msubsup": "bt"}
+_PLACES |= {"munder": "b", "mover": "t", "munderover": "bt"}
 # How many children these take. With any other number they are a plain row, as in a browser.
-_PARTS = {
-    **dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2),
-    **dict.fromkeys(("msubsup", "munderover"), 3),
-}
+_PARTS = {"mfrac": 2, "mroot": 2} | {tag: 1 + len(places) for tag, places in _PLACES.items()}
 _ALIGNMENT_POINT = "#$&$.body;"
 
 
@@ -163,33 +163,30 @@ def _fraction(node: Node) -> str:
     return call("math.frac", *_arguments(node))
 
 
-def _scripts(*places: str) -> Callable[[Node], str]:
-    def markup(node: Node) -> str:
-        base, *scripts = _arguments(node)
-        beside = expression("math.scripts", base)
-        return call("math.attach", beside, **dict(zip(places, scripts, strict=False)))
-
-    return markup
+def _attached(node: Node, base: str, scripts: list[str]) -> str:
+    return call("math.attach", base, **dict(zip(_PLACES[str(node.tag)], scripts, strict=True)))
 
 
-def _limits(*places: str) -> Callable[[Node], str]:
-    def markup(node: Node) -> str:
-        (base, *scripts), children = _arguments(node), _children(node)
-        side, sign = "over" if places == ("t",) else "under", children[-1].text()
-        if len(places) == 1 and sign in _STRETCHED:
-            return call(f"math.{side}{_STRETCHED[sign]}", base)
-        if _attribute(node, "accent") == "true" and len(sign) == 1:
-            return call("math.accent", base, string(sign))
-        nucleus = children[0]
-        if nucleus.tag == "mo" and "ARROW" in _name(nucleus):
-            base = expression("math.stretch", base)
-        # In a line of text, a sum's limits move to its side.
-        is_sum = nucleus.tag == "mo" and "N-ARY" in _name(nucleus)
-        may_move = is_sum and _attribute(nucleus, "movablelimits") != "false"
-        stacked = expression("math.limits", base, inline="false" if may_move else None)
-        return call("math.attach", stacked, **dict(zip(places, scripts, strict=False)))
+def _scripts(node: Node) -> str:
+    base, *scripts = _arguments(node)
+    return _attached(node, expression("math.scripts", base), scripts)
 
-    return markup
+
+def _limits(node: Node) -> str:
+    (base, *scripts), children = _arguments(node), _children(node)
+    side, sign = "over" if node.tag == "mover" else "under", children[-1].text()
+    if len(scripts) == 1 and sign in _STRETCHED:
+        return call(f"math.{side}{_STRETCHED[sign]}", base)
+    if _attribute(node, "accent") == "true" and len(sign) == 1:
+        return call("math.accent", base, string(sign))
+    nucleus = children[0]
+    if nucleus.tag == "mo" and "ARROW" in _name(nucleus):
+        base = expression("math.stretch", base)
+    # In a line of text, a sum's limits move to its side.
+    is_sum = nucleus.tag == "mo" and "N-ARY" in _name(nucleus)
+    may_move = is_sum and _attribute(nucleus, "movablelimits") != "false"
+    stacked = expression("math.limits", base, inline="false" if may_move else None)
+    return _attached(node, stacked, scripts)
 
 
 def _corners(node: Node) -> str:
@@ -267,12 +264,8 @@ _ELEMENTS: dict[str, Callable[[Node], str]] = {
     "mfrac": _fraction,
     "msqrt": lambda node: call("math.sqrt", content(_row(node))),
     "mroot": lambda node: call("math.root", *reversed(_arguments(node))),
-    "msub": _scripts("b"),
-    "msup": _scripts("t"),
-    "msubsup": _scripts("b", "t"),
-    "munder": _limits("b"),
-    "mover": _limits("t"),
-    "munderover": _limits("b", "t"),
+    **dict.fromkeys(("msub", "msup", "msubsup"), _scripts),
+    **dict.fromkeys(("munder", "mover", "munderover"), _limits),
     "mmultiscripts": _corners,
     "mphantom": lambda node: call("hide", content(_row(node))),
     "mpadded": _padded,
