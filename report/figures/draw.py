@@ -6,13 +6,11 @@ time, warn of each Chinese character, and make the result depend on the installe
 Within a panel, x and y are shares of the axes, from 0 to 1. Text is shifted by points.
 """
 
-from __future__ import annotations
-
 import io
 import math
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -29,11 +27,20 @@ from ..wording.formats import one_line
 from . import layout, line_names
 from .layout import DIGIT, MEAN_LETTER, POINTS, TEXT_LINE, Frame, shortened
 from .scales import Ruler, tick_labels, x_ticks, y_ticks
-from .shapes import GREY, GRID, GUIDE, INK, SYMBOLS, Line, Matrix, Panel, Shape, Stack, Zones
-
-if TYPE_CHECKING:
-    from mnistreg.arrays import Floats
-
+from .shapes import (
+    GREY,
+    GRID,
+    GUIDE,
+    INK,
+    SYMBOLS,
+    Floats,
+    Line,
+    Matrix,
+    Panel,
+    Shape,
+    Stack,
+    Zones,
+)
 
 _RING = {"marker": "o", "markerfacecolor": "none"}
 _MARKERS: dict[str, dict[str, Any]] = {

@@ -1,19 +1,14 @@
 """This module puts names at the ends of lines. Where they do not fit, the legend has them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .layout import DIGIT, LEADER, NAME_LETTERS, TEXT_LINE, longest, name_rows
 from .scales import Ruler, points_along
-from .shapes import GUIDE, Chart, Line, Panel, text_colour, with_panels
-
-if TYPE_CHECKING:
-    from mnistreg.arrays import Floats
+from .shapes import GUIDE, Chart, Floats, Line, Panel, text_colour, with_panels
 
 _MOST_ROWS = 2  # in one name
 _LETTERS_IN_THREE_COLUMNS = 2

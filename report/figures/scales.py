@@ -3,22 +3,17 @@
 Lengths are in inches.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from ..wording import formats
 from .layout import DIGIT, TEXT_LINE
-from .shapes import Line, Panel, Scale
-
-if TYPE_CHECKING:
-    from mnistreg.arrays import Floats
+from .shapes import Floats, Line, Panel, Scale
 
 _FIRST_PERCENTS = 90, 80, 85, 50, 95, 100, 70, 10, 98
 # The ticks within a power of ten start with these digits, from many ticks to few.
@@ -48,7 +43,7 @@ class Ruler:
     high: float
 
     @classmethod
-    def of(cls, panel: Panel, axis: Literal["x", "y"], headroom: float = 0.0) -> Ruler:
+    def of(cls, panel: Panel, axis: Literal["x", "y"], headroom: float = 0.0) -> Self:
         """Reach a little beyond the values, and at the top by the share `headroom` more."""
         scale, values = panel.scales["xy".index(axis)], panel.values(axis)
         low, high = (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)

@@ -1,16 +1,14 @@
 """This module describes a figure as data: small panels, which the page can stack on a phone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:  # the process that draws has no use for `mnistreg`
-    from mnistreg.arrays import Floats, Ints
+Floats = NDArray[np.float64]  # not from `mnistreg`, for which the process that draws has no use
 
 # All show on white and on near-black. The last four were chosen to lie furthest from the others,
 # also for readers who lack red or green.
@@ -221,7 +219,7 @@ def _showable(scales: Scales, x: object, *ys: object) -> list[Floats]:
     return [values[shown] for values in columns]
 
 
-def _cuts(xs: Floats, scale: Scale, strips: int) -> Ints:
+def _cuts(xs: Floats, scale: Scale, strips: int) -> NDArray[np.int64]:
     """Return where each strip starts, and where the last one stops."""
     spaced = np.geomspace if scale == "log" else np.linspace
     return np.unique(np.append(np.searchsorted(xs, spaced(xs[0], xs[-1], strips)), [0, len(xs)]))
