@@ -94,15 +94,6 @@ def explorer_view(ids: Iterable[str], x: Axis, y: Axis, zoom: Range | None = Non
 
 
 @dataclass(frozen=True)
-class Trace:
-    """A Trace is a line in a band, before either is thinned."""
-
-    panel: int  # its place in `Request.panels`
-    line: Line
-    band: tuple[Floats, Floats] | None
-
-
-@dataclass(frozen=True)
 class Cell:
     """A Cell holds the groups that share their axes. A figure without `each` has one cell."""
 
@@ -111,28 +102,25 @@ class Cell:
     panels: list[Panel]
 
 
-def panels(request: Request, traces: Iterable[Trace], label: Callable[[str], str]) -> list[Panel]:
-    """Make a cell's panels. Each trace is thinned as it comes, so few are in memory at once."""
+def blank_panels(request: Request, label: Callable[[str], str]) -> list[Panel]:
+    """Make a cell's panels, as yet without lines."""
     found = []
     for x, y in request.panels:
         labels, scales = (label(x.name), label(y.name)), (x.scale, y.scale)
         x_range = (-0.4, len(x.words) - 0.6) if x.words else None
         found.append(Panel(labels, scales, [], x_names=x.words, x_range=x_range))
-    strips = shapes.STRIPS // 2 if request.each else shapes.STRIPS
-    for trace in traces:
-        _add(found[trace.panel], trace, strips)
     return found
 
 
-def _add(panel: Panel, trace: Trace, strips: int) -> None:
-    whole = trace.line
+def add(panel: Panel, whole: Line, band: tuple[Floats, Floats] | None, strips: int) -> None:
+    """Add a line in its band. Both are thinned now, so that few whole ones are in memory."""
     thinned = shapes.line(whole.x, whole.y, whole.style, panel.scales, strips)
     shows_its_end = len(thinned.x) and thinned.x[-1] == whole.x[-1]
     end = whole.end if shows_its_end or whole.end == "cross" else ""
     panel.lines.append(replace(whole, x=thinned.x, y=thinned.y, end=end))
-    if trace.band:
-        band = shapes.area(whole.x, *trace.band, whole.style.colour, panel.scales)
-        panel.areas.append(replace(band, is_bars=whole.style.mark == "dot" or len(whole.x) == 1))
+    if band:
+        area = shapes.area(whole.x, *band, whole.style.colour, panel.scales)
+        panel.areas.append(replace(area, is_bars=whole.style.mark == "dot" or len(whole.x) == 1))
 
 
 def chart(

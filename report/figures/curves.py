@@ -1,6 +1,6 @@
 """This module turns runs into a figure of their series, with a line for each setting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from .analysis import Analysis
 from .cells import into_cells, on_one_scale
 from .charts import BOTH_DISTANCES, Axis, Each, Request, Texts, axes, explorer_view, listed
 from .palette import Group, styled_groups
-from .shapes import DASHES, Chart, Line, Panel, Range, Scale, Style, reach
+from .shapes import DASHES, STRIPS, Chart, Line, Panel, Range, Scale, Style, reach
 
 _EACH: dict[object, Each] = {False: "", True: "group", "batch_size": "batch_size", "noise": "noise"}
 _BIAS_DASH = DASHES[2]
@@ -114,8 +114,9 @@ def _panels(analysis: Analysis, request: Request, groups: list[Group]) -> list[P
     targets = {run.distance_to for run in runs}
     to = targets.pop() if len(targets) == 1 else "mixed"
     is_named = request.shares_cells or len(groups) > 1  # or else the title or legend names it
-    traces = (trace for group in groups for trace in _traces(analysis, request, group, is_named))
-    panels = charts.panels(request, traces, partial(label, analysis.words, to=to))
+    panels = charts.blank_panels(request, partial(label, analysis.words, to=to))
+    for group in groups:
+        _add_lines(analysis, request, panels, group, is_named)
 
     found, n_xs = [], len(request.xs)
     for place, (panel, (_, y)) in enumerate(zip(panels, request.panels, strict=True)):
@@ -137,10 +138,10 @@ def _series_of(y: Axis) -> tuple[str, ...]:
     return ("distance_w", "distance_b") if y.name == BOTH_DISTANCES else (y.name,)
 
 
-def _traces(
-    analysis: Analysis, request: Request, group: Group, is_named: bool
-) -> Iterator[charts.Trace]:
-    """Yield the lines of each seed that diverged, and then those of the other seeds together."""
+def _add_lines(
+    analysis: Analysis, request: Request, panels: list[Panel], group: Group, is_named: bool
+) -> None:
+    """Add the lines of each seed that diverged, and then those of the other seeds together."""
     parts = [[run] for run in group.runs if run.status == "diverged"]
     if finished := [run for run in group.runs if run.status != "diverged"]:
         parts.append(finished)
@@ -149,7 +150,7 @@ def _traces(
     for seeds in parts:
         # With zoom the line is the first seed, because a mean would smooth the jitter away.
         read = series.over_seeds(analysis, seeds, names, averaged=not request.zoom)
-        for place, (x, y) in enumerate(request.panels):
+        for panel, (x, y) in zip(panels, request.panels, strict=True):
             is_both = y.name == BOTH_DISTANCES
             for name in _series_of(y):
                 curve = read[name].second_half() if request.zoom else read[name]
@@ -160,7 +161,7 @@ def _traces(
                     name=group.name if is_named and seeds is parts[-1] and not is_both else "",
                     end="dot" if seeds is finished else "cross",
                 )
-                yield charts.Trace(place, line, curve.spread)
+                charts.add(panel, line, curve.spread, STRIPS // 2 if request.each else STRIPS)
 
 
 def _with_optimum(analysis: Analysis, panel: Panel, runs: list[RunRow], zoom: bool) -> Panel:

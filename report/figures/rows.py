@@ -21,7 +21,7 @@ from .analysis import Analysis
 from .charts import MOST_CELLS, Axis, Request, Texts, axes, listed
 from .layout import short_names
 from .palette import SETTINGS, Group, styles
-from .shapes import Chart, Line, Panel, Scale, Style
+from .shapes import STRIPS, Chart, Line, Panel, Scale, Style
 
 _WIDE = 20  # from this ratio of its values on, an axis is logarithmic
 _ALWAYS_LOG = "batch_size", "step_size", "l2", "distance", "gap"  # as throughout the report
@@ -57,8 +57,8 @@ def table_chart(
     if all(axis.words for axis in request.xs):
         groups = [replace(group, style=replace(group.style, mark="dot")) for group in groups]
 
-    traces, left_out = [], []
-    for place, (x_axis, y_axis) in enumerate(request.panels):
+    panels, left_out = charts.blank_panels(request, partial(heading, words=words)), []
+    for panel, (x_axis, y_axis) in zip(panels, request.panels, strict=True):
         found = [_points(part, x_axis, y_axis) for part in parts]
         if not any(points["is_shown"].any() for points in found):
             raise ValueError(f"no row has a {y_axis.name!r} that these axes can show")
@@ -69,16 +69,15 @@ def table_chart(
             if x_axis.words:  # they stand at 0, 1, 2 and so on, with the groups side by side
                 places = pd.Index(frame[x_axis.name].dropna().unique()).get_indexer(points.index)
                 points = points.set_axis(places + _SPREAD * ((number + 0.5) / len(groups) - 0.5))
-            traces.append(_trace(place, group, points.sort_index(), is_line=not x_axis.words))
+            _add_points(panel, group, points.sort_index())
 
     band, remarks = "spread", []
-    if any(trace.band for trace in traces) and not _are_seeds(frame, xs, by):
+    if any(panel.areas for panel in panels) and not _are_seeds(frame, xs, by):
         band = "range_of_rows"
         if differing := [heading(name, words) for name in _differing(frame, xs, by)]:
             remarks.append(words.text("legends", "pooled", differing=differing))
     if left_out:
         remarks.append(words.text("legends", "no_value", points=list(dict.fromkeys(left_out))))
-    panels = charts.panels(request, traces, partial(heading, words=words))
     cell = charts.Cell("", groups, list(map(_with_ticks, panels)))
     return charts.chart(words, request, [cell], band, remarks=remarks)
 
@@ -161,14 +160,13 @@ def _can_show(axis: Axis, values: pd.Series | pd.Index) -> Any:
     return np.isfinite(numbers) & (numbers > 0 if axis.scale == "log" else True)
 
 
-def _trace(panel: int, group: Group, points: pd.DataFrame, is_line: bool) -> charts.Trace:
+def _add_points(panel: Panel, group: Group, points: pd.DataFrame) -> None:
     x, y, low, high = points.index.to_numpy(float), *points[["y", "low", "high"]].to_numpy().T
-    band = (low, high) if (low < high).any() else None
-    if is_line:
-        line = Line(x, y, group.style, name=group.name, has_dots=len(x) <= _MOST_DOTS)
-    else:
+    if panel.x_names:
         line = Line(x, y, replace(group.style, mark="dot"))
-    return charts.Trace(panel, line, band)
+    else:
+        line = Line(x, y, group.style, name=group.name, has_dots=len(x) <= _MOST_DOTS)
+    charts.add(panel, line, (low, high) if (low < high).any() else None, STRIPS)
 
 
 def _with_ticks(panel: Panel) -> Panel:
