@@ -24,7 +24,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from ..wording.formats import one_line
-from . import layout, line_names
+from . import layout, line_names, shapes
 from .layout import DIGIT, MEAN_LETTER, POINTS, TEXT_LINE, Frame, shortened
 from .scales import Ruler, tick_labels, x_ticks, y_ticks
 from .shapes import (
@@ -176,10 +176,12 @@ def _panel(axes: Axes, panel: Panel, width: float, has_x_labels: bool) -> None:
         write(axes, note.text, x.share(note.x), y.share(note.y), shift, ha=align, weight="bold")
     if panel.zones:
         _zones(axes, panel.zones, x)
-    for name in line_names.positions(panel, x, y, width):
-        axes.plot(*name.leader, color=GREY, lw=0.4, zorder=1.9, clip_on=False)
-        for row, level in name.rows:
-            write(axes, row, name.leader[0][1], level, (1.44, _MIDDLE), ha="left", c=name.colour)
+    for line, across, up in line_names.leaders(panel, x, y, width):
+        axes.plot(across, up, color=GREY, lw=0.4, zorder=1.9, clip_on=False)
+        rows, colour = layout.name_rows(line.name), shapes.text_colour(line.style.colour)
+        for number, row in enumerate(rows):
+            lift = 72 * TEXT_LINE * ((len(rows) - 1) / 2 - number)
+            write(axes, row, across[1], up[1], (1.44, _MIDDLE + lift), ha="left", c=colour)
 
 
 def _zones(axes: Axes, zones: Zones, x: Ruler) -> None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from .layout import DIGIT, LEADER, NAME_LETTERS, TEXT_LINE, longest, name_rows
 from .scales import Ruler, points_along
-from .shapes import GUIDE, Chart, Floats, Line, Panel, text_colour, with_panels
+from .shapes import GUIDE, Chart, Floats, Line, Panel, Range, with_panels
 
 _MOST_ROWS = 2  # in one name
 _LETTERS_IN_THREE_COLUMNS = 2
@@ -43,24 +42,20 @@ def _names_fit(panel: Panel, letters: int) -> bool:
     )
 
 
-class PlacedName(NamedTuple):
-    """A PlacedName says where a name is written, in shares of the axes."""
+def leaders(panel: Panel, x: Ruler, y: Ruler, width: float) -> Iterator[tuple[Line, Range, Range]]:
+    """Yield each named line, with the x and the y of the stroke to its name, as shares of the axes.
 
-    leader: tuple[list[float], list[float]]  # the x and y of the stroke from the line to the name
-    rows: list[tuple[str, float]]  # each with its y
-    colour: str
-
-
-def positions(panel: Panel, x: Ruler, y: Ruler, width: float) -> Iterator[PlacedName]:
-    """Place each name as near to its line's end as the other names and the other lines allow."""
+    A name stands as near to its line's end as the other names and the other lines allow.
+    """
     named = [line for line in panel.lines if line.name and len(line.y)]
     if not named:
         return
     named.sort(key=lambda line: line.y[-1])
     end_xs = x.shares([line.x[-1] for line in named])
     end_ys = y.shares([line.y[-1] for line in named]).clip(0, 1)
-    row_height = TEXT_LINE / panel.height
-    heights = row_height * np.array([len(name_rows(line.name)) + 0.25 for line in named])
+    heights = (
+        TEXT_LINE / panel.height * np.array([len(name_rows(line.name)) + 0.25 for line in named])
+    )
     middles = _spread_out(end_ys, heights)
     bars = [area for area in panel.areas if len(area.x) == 1]
     lines = panel.lines + [Line(bar.x.repeat(2), np.r_[bar.low, bar.high], GUIDE) for bar in bars]
@@ -73,10 +68,7 @@ def positions(panel: Panel, x: Ruler, y: Ruler, width: float) -> Iterator[Placed
     ):
         in_the_way = drawn_x[np.abs(drawn_y - middle) < height / 2]
         start = _first_gap(in_the_way, end_x, (LEADER + DIGIT * letters) / width) + LEADER / width
-        rows = name_rows(line.name)
-        top = middle + row_height * (len(rows) - 1) / 2
-        levels = [(row, top - row_height * number) for number, row in enumerate(rows)]
-        yield PlacedName(([end_x, start], [end_y, middle]), levels, text_colour(line.style.colour))
+        yield line, (end_x, start), (end_y, middle)
 
 
 def _first_gap(obstacles: Floats, start: float, width: float) -> float:
