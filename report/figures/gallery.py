@@ -153,8 +153,7 @@ class Gallery:
             yield f'<a href="explore.html#{in_html(view)}">{in_html(text)}</a>'
 
     def _sheet(self, path: str, chart: Chart, drawings: Sequence[_Drawing]) -> str:
-        without_data = replace(chart, panels=[])  # which need not stay in memory
-        self._files[path] = lambda: sheets.whole(without_data, [one() for one in drawings]).encode()
+        self._files[path] = lambda: sheets.whole(chart, [one() for one in drawings]).encode()
         return path
 
 

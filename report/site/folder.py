@@ -123,9 +123,7 @@ class Site:
 
     def _holds(self, name: str, content: bytes) -> bool:
         path = self.folder / name
-        return (
-            path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
-        )
+        return path.is_file() and path.read_bytes() == content
 
     def _refuse(self, names: list[str]) -> None:
         if theirs := [name for name in names if (self.folder / name).exists()]:
