@@ -27,20 +27,7 @@ from ..wording.formats import one_line
 from . import layout, line_names, shapes
 from .layout import DIGIT, MEAN_LETTER, POINTS, TEXT_LINE, Frame, shortened
 from .scales import Ruler, tick_labels, x_ticks, y_ticks
-from .shapes import (
-    GREY,
-    GRID,
-    GUIDE,
-    INK,
-    SYMBOLS,
-    Floats,
-    Line,
-    Matrix,
-    Panel,
-    Shape,
-    Stack,
-    Zones,
-)
+from .shapes import GREY, GRID, GUIDE, INK, Floats, Line, Matrix, Panel, Shape, Stack, Zones
 
 _RING = {"marker": "o", "markerfacecolor": "none"}
 _MARKERS: dict[str, dict[str, Any]] = {
@@ -250,7 +237,7 @@ def _line(axes: Axes, line: Line, x: Floats, y: Floats, phase: float) -> None:
         axes.plot(x, y, ls="none", zorder=2.05, **ink, **_MARKERS["dot"])
     if style.symbol and len(x):
         four = np.searchsorted(x, np.interp(np.arange(4) + phase, (-0.5, 4), x[[0, -1]]))
-        corners = SYMBOLS[style.symbol]
+        corners = shapes.SYMBOLS[style.symbol]
         marker = MarkerStyle(Path([*corners, corners[0]], closed=True))
         axes.plot(x[four], y[four], ls="none", marker=marker, ms=5, mew=0, **ink)
     if line.end:

@@ -53,9 +53,8 @@ def leaders(panel: Panel, x: Ruler, y: Ruler, width: float) -> Iterator[tuple[Li
     named.sort(key=lambda line: line.y[-1])
     end_xs = x.shares([line.x[-1] for line in named])
     end_ys = y.shares([line.y[-1] for line in named]).clip(0, 1)
-    heights = (
-        TEXT_LINE / panel.height * np.array([len(name_rows(line.name)) + 0.25 for line in named])
-    )
+    row_height = TEXT_LINE / panel.height
+    heights = row_height * np.array([len(name_rows(line.name)) + 0.25 for line in named])
     middles = _spread_out(end_ys, heights)
     bars = [area for area in panel.areas if len(area.x) == 1]
     lines = panel.lines + [Line(bar.x.repeat(2), np.r_[bar.low, bar.high], GUIDE) for bar in bars]
