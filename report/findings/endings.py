@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from ..tables import ResultTables, RunRow
 from ..tables.runs import Baseline, Comparison
 from .base import CLEAR_LEAD, HALF_POINT, SIGNIFICANCE, Finding, finding
-from .contests import Entry, Standing, contest, distance_contest
+from .contests import Standing, contest, distance_contest, threshold
 from .groups import (
     Groups,
     compared_groups,
@@ -45,27 +45,22 @@ def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFr
     """Say which setting ends with the highest accuracy, by paired tests against the best."""
     if not tests:
         return finding(f"best_accuracy:{experiment}", "none")
-    by_name = {test.second: test for test in tests}
-    result = contest(
-        [Entry(test.second, (test.test_accuracy,)) for test in tests],
-        lambda _, other, threshold: _standing(by_name[other.name], threshold),
-        highest_wins=True,
-    )
-    best, *rival_names = result.tied
-    rivals = settings.loc[rival_names]
+    best, *others = tests  # they are in the order of their accuracies
+    standings = {test.second: _standing(test, len(tests)) for test in others}
+    rivals = settings.loc[[name for name in standings if standings[name] != "behind"]]
     is_always_lower = (
         (rivals["seeds"] > 1)
-        & (rivals["test_size"] == settings["test_size"][best])
-        & (rivals["test_accuracy_high"] < settings["test_accuracy_low"][best])
+        & (rivals["test_size"] == settings["test_size"][best.second])
+        & (rivals["test_accuracy_high"] < settings["test_accuracy_low"][best.second])
     )
-    return finding(
+    return contest(
         f"best_accuracy:{experiment}",
-        result.verdict,
-        **result.evidence(),
+        {test.second: test.test_accuracy for test in tests},
+        standings,
         seeds=max(test.seeds for test in tests),
-        spread=by_name[best].spread,
-        test_size=tests[0].test_size,
-        shortened=tests[0].test_size < settings["test_size"].max(),
+        spread=best.spread,
+        test_size=best.test_size,
+        shortened=bool(best.test_size < settings["test_size"].max()),
         always_lower=rivals.index[is_always_lower].tolist(),
     )
 
@@ -77,16 +72,15 @@ def _closest(tables: ResultTables, experiment: str, runs: list[RunRow]) -> Itera
     name, runs, ends = f"closest:{experiment}", runs_of(groups), tables.frames["endings"]
     if optimum := shared_optimum(tables, runs):
         distances = ends[ends["experiment"] == experiment].groupby("name")["distance"]
-        entries = [Entry(group, tuple(distances.get_group(group))) for group in groups]
-        result = distance_contest(entries, least=2 * optimum.distance_bound + 1e-12)
-        yield finding(name, result.verdict, **result.evidence())
+        of_groups = {group: distances.get_group(group).tolist() for group in groups}
+        yield distance_contest(name, of_groups, least=2 * optimum.distance_bound + 1e-12)
     else:
         yield finding(name, "different problems" if any(run.l2 for run in runs) else "no optimum")
 
 
-def _standing(test: Comparison, threshold: float) -> Standing:
+def _standing(test: Comparison, settings: int) -> Standing:
     """Call a setting level if it is less than half a point behind, with 95% confidence."""
-    if test.p < threshold:
+    if test.p < threshold(settings):
         return "behind"
     at_worst = abs(test.difference) - float(ndtri(SIGNIFICANCE)) * test.standard_error
     return "level" if at_worst < HALF_POINT else "open"
