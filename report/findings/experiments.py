@@ -32,7 +32,7 @@ def each_experiment(tables: ResultTables) -> Iterator[Finding]:
 def _oscillation(tables: ResultTables, name: str, runs: list[RunRow]) -> Finding:
     """Say whether the accuracy jitters more at the smallest batch size or at the largest."""
     frame = pd.DataFrame(runs)
-    frame["jitter"] = [Steadiness.of(tables.series[run.id]).jitter for run in runs]
+    frame["jitter"] = [Steadiness(tables.series[run.id]).jitter for run in runs]
     # For each seed, take the mean over the settings with that batch size.
     jitter = frame.groupby(["batch_size", "seed"])["jitter"].mean()
     small, large = frame["batch_size"].min(), frame["batch_size"].max()

@@ -16,7 +16,7 @@ def each_run(tables: ResultTables) -> Iterator[Finding]:
     """Say how each run's accuracy behaves."""
     for run in tables.runs():
         if run.status == "ok":
-            yield _accuracy(run, Steadiness.of(tables.series[run.id]))
+            yield _accuracy(run, Steadiness(tables.series[run.id]))
         else:
             step, product = int(run.diverged_at), run.step_size * run.l2
             overshoots = product > 2 and bool(traits_of(run.method).summed_gradients)

@@ -88,7 +88,6 @@ def final_rate(distances: Floats, bound: float) -> tuple[Trend, int] | None:
     return Trend.fit(np.arange(first, last + 1), distances[first : last + 1]), last
 
 
-@dataclass(frozen=True)
 class Steadiness:
     """Steadiness says how far a run's accuracy falls below its best so far.
 
@@ -96,35 +95,25 @@ class Steadiness:
     because every step is scored on the same examples.
     """
 
-    peak: float
-    peak_step: int
-    deepest: float  # fall
-    last_dip: int  # its step, or 0
-    dip_share: float  # of the steps
-    dips_late: bool  # this and the rest are for the second half of the run
-    late_shortfall: float  # the mean fall
-    jitter: float  # the mean of the falls that are made good again, so a slow decline has none
-    deepest_jitter: float
-
-    @classmethod
-    def of(cls, series: pd.DataFrame) -> Self:
+    def __init__(self, series: pd.DataFrame) -> None:
         accuracy = series["test_accuracy"].to_numpy()
         best_so_far, half = np.maximum.accumulate(accuracy), (len(accuracy) + 1) // 2
         best_to_come = np.maximum.accumulate(accuracy[::-1])[::-1]
         shortfall = best_so_far - accuracy
         dips = shortfall > HALF_POINT + 1e-12
-        jitter = (np.minimum(best_so_far, best_to_come) - accuracy)[half:]
-        return cls(
-            peak=best_so_far[-1],
-            peak_step=int(accuracy.argmax()),
-            deepest=shortfall.max(),
-            last_dip=int(np.flatnonzero(dips).max(initial=0)),
-            dip_share=dips.mean(),
-            dips_late=bool(dips[half:].any()),
-            late_shortfall=shortfall[half:].mean(),
-            jitter=jitter.mean(),
-            deepest_jitter=jitter.max(),
-        )
+        self.peak: float = best_so_far[-1]
+        self.peak_step = int(accuracy.argmax())
+        self.deepest: float = shortfall.max()
+        self.last_dip = int(np.flatnonzero(dips).max(initial=0))  # its step, or 0
+        self.dip_share: float = dips.mean()  # of the steps
+
+        # The rest is for the second half of the run.
+        self.dips_late = bool(dips[half:].any())
+        self.late_shortfall: float = shortfall[half:].mean()
+        # Jitter counts the falls that are made good again, so a slow decline has none.
+        made_good = (np.minimum(best_so_far, best_to_come) - accuracy)[half:]
+        self.jitter: float = made_good.mean()
+        self.deepest_jitter: float = made_good.max()
 
 
 def more_jitter(first: Sequence[float], second: Sequence[float], test_size: int) -> str:

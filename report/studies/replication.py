@@ -121,7 +121,7 @@ def _article_claims(tables: ResultTables) -> Iterator[Finding]:
     if len(found) < len(ARTICLE):
         return
     runs = [found[size] for size in sorted(found)]
-    steadiness = [Steadiness.of(tables.series[run.id]) for run in runs]
+    steadiness = [Steadiness(tables.series[run.id]) for run in runs]
     yield _monotone(steadiness[-1], runs[-1].steps)
 
     jitter = [one.jitter for one in steadiness]
