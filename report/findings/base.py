@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from ..wording.words import Words
 # Evidence holds only what JSON can hold. It is for sentences, chapters and figures to show.
 Value: TypeAlias = bool | int | float | str | Sequence["Value"] | Mapping[str, "Value"] | None
 Evidence: TypeAlias = dict[str, Value]
-T = TypeVar("T")
 
 TIE = "too close to call"  # the evidence cannot decide
 EQUAL = "equally good"  # the evidence shows that no difference matters
@@ -34,7 +33,7 @@ class Finding:
 
     id: str  # its kind, such as "reason", or its kind and subject, such as "closest:main"
     verdict: str
-    evidence: Evidence
+    evidence: EvidenceDict
     alarm: Literal["", "warning"] = ""  # a warning is shown in the terminal and atop the page
 
     @property
@@ -49,13 +48,6 @@ class Finding:
     def key(self) -> str:
         """Return the key under which the templates have its brief sentence and its fix."""
         return f"{self.kind}: {self.verdict}"
-
-    def value(self, name: str, kind: type[T]) -> T:
-        """Return one piece of its evidence, which must be of that type."""
-        value = self.evidence[name]
-        if not isinstance(value, kind):
-            raise TypeError(f"{self.id} has {name} = {value!r}, which is no {kind.__name__}")
-        return value
 
     def sentence(self, words: Words) -> str:
         return words.text(self.kind, self.verdict, **self.evidence)

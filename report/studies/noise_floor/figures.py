@@ -51,7 +51,7 @@ def descent_rate(analysis: Analysis) -> Chart:
     lines = [line(series["step"], series["distance"], style, LOG_Y)]
     legend = [(style, words.text("legends", "descent"))]
     if "last" in found.evidence:
-        last, rate = found.value("last", int), found.value("predicted_rate", float)
+        last, rate = found.evidence["last"], found.evidence["predicted_rate"]
         steps, last_distance = np.array([0, last]), series["distance"].iloc[last]
         with np.errstate(over="ignore"):
             slope = last_distance * rate ** (steps - last)

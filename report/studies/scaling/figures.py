@@ -14,15 +14,14 @@ _ZONES = "perfect", "diminishing", "saturated"
 
 
 def scaling(analysis: Analysis) -> Chart:
-    tables, findings, words = analysis.tables, analysis.findings, analysis.words
-    rows, is_fitted = reached(tables), findings["critical_batch"].verdict == "fitted"
+    words, fit, rows = analysis.words, analysis.findings["critical_batch"], reached(analysis.tables)
     legend = [(_SEED, words.text("legends", "seed")), (_MEAN, words.text("legends", "mean"))]
     # The model counts a gradient for each example of a batch, and some methods need more.
     takes_more = (rows["examples"] > rows["steps"] * rows["batch_size"]).any()
     modelled = ["steps"] if takes_more else ["steps", "examples"]
     zones = None
-    if is_fitted:
-        critical = findings["critical_batch"].value("critical", float)
+    if fit.verdict == "fitted":
+        critical = fit.evidence["critical"]
         names = [words.text("zones", zone).split("|") for zone in _ZONES]
         zones = shapes.Zones((critical / REGIME_FACTOR, critical * REGIME_FACTOR), names)
         legend.append((GUIDE, words.text("legends", "fit")))
@@ -32,10 +31,9 @@ def scaling(analysis: Analysis) -> Chart:
         seeds = line(rows["batch_size"], rows[column], _SEED, LOG_LOG)
         lines = [line(means.index, means, _MEAN, LOG_LOG), seeds]
         labels = words.text("axes", "batch_size"), words.text("axes", f"target_{column}")
-        if is_fitted and column in modelled:
-            fit = findings["critical_batch"]
+        if fit.verdict == "fitted" and column in modelled:
             sizes = np.geomspace(rows["batch_size"].min(), rows["batch_size"].max(), 60)
-            steps = fit.value("fewest_steps", float) * (1 + critical / sizes)
+            steps = fit.evidence["fewest_steps"] * (1 + critical / sizes)
             costs = steps * sizes if column == "examples" else steps
             lines.insert(0, line(sizes, costs, GUIDE, LOG_LOG))
         panels.append(Panel(labels, LOG_LOG, lines, zones=zones))
@@ -44,10 +42,9 @@ def scaling(analysis: Analysis) -> Chart:
 
 def noise_scale(analysis: Analysis) -> Chart:
     """Draw the noise scale twice: along the way to the target, and by the run's batch size."""
-    tables, findings, words = analysis.tables, analysis.findings, analysis.words
+    tables, words, fit = analysis.tables, analysis.words, analysis.findings["critical_batch"]
     logs = noise_scales(tables).groupby(["batch_size", "progress"])["log"].mean()
-    is_fitted = findings["critical_batch"].verdict == "fitted"
-    critical = findings["critical_batch"].value("critical", float) if is_fitted else None
+    critical = fit.evidence["critical"] if fit.verdict == "fitted" else None
     panels = []
     for x, scales in (("progress", LOG_Y), ("batch_size", LOG_LOG)):
         found = logs.groupby(x).agg(["mean", "min", "max"]).apply(np.exp)
@@ -56,6 +53,6 @@ def noise_scale(analysis: Analysis) -> Chart:
         labels = words.text("axes", x), words.text("axes", "noise_scale")
         panels.append(Panel(labels, scales, lines, critical, areas=[spread]))
     keys = [(_MEASURED, "all_sizes"), (SPREAD, "range")]
-    if is_fitted:
+    if critical:
         keys.append((GUIDE, "critical"))
     return Chart(panels, [(style, words.text("legends", key)) for style, key in keys])

@@ -107,7 +107,7 @@ def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
 
 def one_ratio(analysis: Analysis) -> Chart:
     words, paths = analysis.words, analysis.tables.frames["one_ratio"]
-    alike = analysis.findings["one_ratio"].value("sizes", list)
+    alike = analysis.findings["one_ratio"].evidence["sizes"]
     (setup,) = analysis.tables.rows("equal_work_setup")
     paths = paths.assign(distance=paths["distance"].clip(lower=2 * setup.distance_bound))
     colours = analysis.palette.of_values("batch_size", paths["batch_size"])

@@ -42,10 +42,8 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 def _growth(plain: SearchRow, flat: SearchRow) -> Finding:
     """Set the factor by which the batch grows against the factor by which the curvature falls."""
-    fall, growth = (
-        plain.sharpness_optimum / flat.sharpness_optimum,
-        flat.batch_size / plain.batch_size,
-    )
+    fall = plain.sharpness_optimum / flat.sharpness_optimum
+    growth = flat.batch_size / plain.batch_size
     predicted = min(fall, plain.train_size / plain.batch_size)
     least = flat.least_batch_size / plain.greatest_batch_size  # the growth under other seeds
     most = flat.greatest_batch_size / plain.least_batch_size
@@ -80,7 +78,7 @@ def proof(tests: list[Finding]) -> Finding | None:
     """
     proofs = []
     for test in tests:
-        fall, growth = test.value("fall", float), test.value("growth", float)
+        fall, growth = test.evidence["fall"], test.evidence["growth"]
         if test.verdict == "grows more" and fall < _GRID:
             return None
         agrees = test.verdict == "holds" or growth > fall >= _GRID
@@ -91,9 +89,8 @@ def proof(tests: list[Finding]) -> Finding | None:
 
 def _centring(share: float, tests: list[Finding]) -> Finding:
     """Say whether subtracting the inputs' mean would do what flattening did."""
-    helped = any(
-        one.value("growth", float) >= _GRID and not one.evidence["is_worse"] for one in tests
-    )
+    grown = [test for test in tests if test.evidence["growth"] >= _GRID]
+    helped = any(not test.evidence["is_worse"] for test in grown)
     if share >= _MOSTLY and helped:
         return finding("centring", "helps", share=share)
     return finding("centring", "done" if share < _HARDLY else "unproven", share=share)
