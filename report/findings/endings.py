@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from scipy.special import ndtri
 
 from ..tables import ResultTables, RunRow
-from ..tables.runs import Baseline, Comparison
 from .base import CLEAR_LEAD, HALF_POINT, SIGNIFICANCE, Finding, finding
 from .contests import Standing, contest, distance_contest, threshold
 from .groups import (
@@ -26,7 +26,7 @@ _STILL_FAR = 0.1  # as a share of the distance at the start
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
-    groups, comparisons = tables.frames["groups"], tables.records("comparisons", Comparison)
+    groups, comparisons = tables.frames["groups"], tables.rows("comparisons")
     for name, runs in tables.by_experiment().items():
         settings = groups[groups["experiment"] == name]
         tests = [test for test in comparisons if test.experiment == name]
@@ -38,10 +38,10 @@ def find(tables: ResultTables) -> Iterator[Finding]:
         yield from _ranges(tables, runs, settings)
         if shared_optimum(tables, runs) and (settings["status"] == "ok").all():
             yield from _lag(name, settings, tables.series[runs[0].id]["distance"].iloc[0])
-    yield from map(_learning, tables.records("baseline", Baseline))
+    yield from map(_learning, tables.rows("baseline"))
 
 
-def _best_accuracy(experiment: str, tests: list[Comparison], settings: pd.DataFrame) -> Finding:
+def _best_accuracy(experiment: str, tests: list[Any], settings: pd.DataFrame) -> Finding:
     """Say which setting ends with the highest accuracy, by paired tests against the best."""
     if not tests:
         return finding(f"best_accuracy:{experiment}", "none")
@@ -78,7 +78,7 @@ def _closest(tables: ResultTables, experiment: str, runs: list[RunRow]) -> Itera
         yield finding(name, "different problems" if any(run.l2 for run in runs) else "no optimum")
 
 
-def _standing(test: Comparison, settings: int) -> Standing:
+def _standing(test: Any, settings: int) -> Standing:
     """Call a setting level if it is less than half a point behind, with 95% confidence."""
     if test.p < threshold(settings):
         return "behind"
@@ -86,7 +86,7 @@ def _standing(test: Comparison, settings: int) -> Standing:
     return "level" if at_worst < HALF_POINT else "open"
 
 
-def _learning(test: Baseline) -> Finding:
+def _learning(test: Any) -> Finding:
     """Say whether the optimum beats always naming the commonest class."""
     to_be_gained = round(test.test_size * (1 - test.commonest_accuracy))
     p_if_faultless = 2 * 0.5**to_be_gained

@@ -143,8 +143,14 @@ class ResultTables:
         return list(self.frames[name].itertuples(index=False)) if name in self.frames else []
 
     def records(self, name: str, kind: type[Record]) -> list[Record]:
-        """Return the rows of a table as instances of a dataclass. A missing table has none."""
-        return as_records(self.frames[name], kind) if name in self.frames else []
+        """Return those rows as instances of a dataclass. An optional field gets None for NaN."""
+        fields = get_type_hints(kind)
+
+        def cell(row: Any, field: str) -> Any:
+            value = getattr(row, field)
+            return None if NoneType in get_args(fields[field]) and pd.isna(value) else value
+
+        return [kind(**{field: cell(row, field) for field in fields}) for row in self.rows(name)]
 
     def add(self, frames: Frames) -> None:
         """Add those of the tables that have any rows."""
@@ -169,15 +175,6 @@ class ResultTables:
     @cached_property
     def optima(self) -> list[OptimumRow]:
         return [OptimumRow(*row) for row in self.rows("optimum")]
-
-
-def as_records(frame: pd.DataFrame, kind: type[Record]) -> list[Record]:
-    """Fill each field of a dataclass from its column. An optional field gets None for NaN."""
-    columns = {}
-    for name, annotation in get_type_hints(kind).items():
-        is_optional = NoneType in get_args(annotation)
-        columns[name] = [None if is_optional and pd.isna(one) else one for one in frame[name]]
-    return [kind(**{name: its[row] for name, its in columns.items()}) for row in range(len(frame))]
 
 
 def as_frame(rows: Any, wanted: Iterable[Any] = ()) -> pd.DataFrame:

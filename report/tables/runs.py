@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from mnistreg.method_traits import METHOD_OPTIONS
 from mnistreg.results import SERIES
 from mnistreg.rule_file import without_folders
 from mnistreg.settings import VALID
-from mnistreg.studies.statistics import Paired, paired
+from mnistreg.studies.statistics import paired
 
 from ..config.planning import PlannedRun
 from ..runs.experiments import Endings, Results
@@ -119,27 +118,6 @@ def _run_row(results: Results, plan: PlannedRun, title: str, name: str, group: s
     )
 
 
-@dataclass(frozen=True)
-class Comparison(Paired):
-    """A Comparison tests the setting `second` against the best of its experiment."""
-
-    experiment: str
-    second: str
-    test_size: int
-    seeds: int
-    test_accuracy: float
-    spread: float  # of that accuracy over the seeds
-
-
-@dataclass(frozen=True)
-class Baseline(Paired):
-    """A Baseline tests the first optimum against always naming the commonest class."""
-
-    test_size: int
-    optimum_accuracy: float
-    commonest_accuracy: float
-
-
 def tabulate_endings(measured: Endings, tables: ResultTables) -> Frames:
     ends = pd.DataFrame(measured.endings)
     summary = tables.frames["summary"].drop(columns=ends.columns.drop("id"), errors="ignore")
@@ -181,7 +159,7 @@ def over_seeds(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _comparisons(runs: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """Compare each experiment's settings on the smallest of their test sets."""
+    """Test each setting against its experiment's best, on the smallest of their test sets."""
     stable = runs.groupby(_SETTING).filter(lambda seeds: (seeds["status"] == "ok").all())
     for experiment, members in stable.groupby("experiment", sort=False):
         n, rows = members.sort_values("test_size")[["test_size", "rows"]].iloc[0]
@@ -204,6 +182,7 @@ def _comparisons(runs: pd.DataFrame) -> Iterator[dict[str, object]]:
 
 
 def _baseline(measured: Endings) -> Iterator[dict[str, object]]:
+    """Test the first optimum against always naming the commonest class."""
     if measured.first_optimum is not None:
         yield {
             "test_size": len(measured.commonest),

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,20 +13,11 @@ from ...tables import ResultTables
 _AGREES = 0.15  # the share by which two floors may differ
 _FAR_TOO_FAST = 10  # times the predicted rate
 _PAIR = ["batch_size", "step_size"]
-
-
-@dataclass(frozen=True)
-class RateTheory:
-    """RateTheory holds the columns of the table `curvature` that the chapter quotes."""
-
-    l2: float
-    last_batch: str
-    smallest: float  # eigenvalue of the Hessian
-    largest: float
-    noise_trace: float
-    noise_trace_error: float
-    step_size: float
-    predicted_rate: float  # the factor by which a step shrinks the distance
+# The chapter quotes these columns of the table `curvature`.
+_QUOTED = (
+    "l2", "last_batch", "smallest", "largest", "noise_trace", "noise_trace_error", "step_size",
+    "predicted_rate",
+)  # fmt: skip
 
 
 def find(tables: ResultTables) -> Iterator[Finding]:
@@ -118,11 +108,12 @@ def _reshuffling(drawn: pd.DataFrame, shuffled: pd.DataFrame) -> Finding:
 
 def _rate(tables: ResultTables) -> Finding:
     """Compare gradient descent's final rate with the one that the Hessian predicts."""
-    (theory,) = tables.records("curvature", RateTheory)
+    (theory,) = tables.rows("curvature")
+    quoted = {name: getattr(theory, name) for name in _QUOTED}
     distance = tables.frames["descent_rate"]["distance"].to_numpy()
-    rate = final_rate(distance, tables.frames["curvature"]["distance_bound"][0])
+    rate = final_rate(distance, theory.distance_bound)
     if rate is None or not 0 < theory.predicted_rate < 1:
-        return finding("descent_rate", "unmeasured", **asdict(theory))
+        return finding("descent_rate", "unmeasured", **quoted)
     trend, last = rate
     predicted_slope = math.log(theory.predicted_rate)
     speed = trend.slope / predicted_slope
@@ -135,7 +126,7 @@ def _rate(tables: ResultTables) -> Finding:
     return finding(
         "descent_rate",
         verdict,
-        **asdict(theory),
+        **quoted,
         last=last,
         speed=speed,
         halving=trend.halving,

@@ -127,7 +127,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Frames:
     seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
     labels = data.train_y[study.problem(data).train_rows(data)]
     setup = {
-        **problem_columns(problem),
+        **problem_columns(problem),  # its `train_size` leaves out the validation examples
         **method_columns(trial(1, 0)),
         "validation_size": held,
         "target": target,

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,26 +12,11 @@ from mnistreg.studies import statistics
 
 from ...findings import warnings
 from ...findings.base import CLEAR_LEAD, NOTHING, Finding, finding, sampling_error
-from ...tables import ResultTables, StudySetup
+from ...tables import ResultTables
 
 _GOOD_GUESS, _FAIR_GUESS = 3, 10  # factors between the noise scale and the critical batch size
 _FEWEST_STEPS = 3  # a target that takes fewer measures the first gradient, not the descent
 _WIDEST = 16  # the ratio of an interval's ends, beyond which it spans all three regimes
-
-
-@dataclass(frozen=True)
-class ScalingSetup(StudySetup):
-    """A ScalingSetup adds the target. Its `train_size` leaves out the validation examples."""
-
-    validation_size: int
-    target: float
-    attainable: float | None  # the optimum's validation accuracy, if the target follows from it
-    commonest: float  # the share of the commonest class
-
-    @property
-    def is_trivial(self) -> bool:
-        """Tell whether always naming the commonest class could reach the target by chance."""
-        return self.target <= self.commonest + sampling_error(self.commonest, self.validation_size)
 
 
 def reached(tables: ResultTables) -> pd.DataFrame:
@@ -48,12 +34,12 @@ def best_step_sizes(rows: pd.DataFrame) -> "pd.Series[float]":
 
 def find(tables: ResultTables) -> Iterator[Finding]:
     """Yield the findings. Under a trivial target they keep their ids, for chapters to refer to."""
-    (setup,) = tables.records("scaling_setup", ScalingSetup)
+    (setup,) = tables.rows("scaling_setup")
     every, rows = tables.frames["scaling"], reached(tables)
-    yield _target(every, rows, setup)
+    yield (target := _target(every, rows, setup))
     yield from warnings.of_study("scaling", setup, every["batch_size"])
     for found in _critical(tables, rows) if len(rows) else ():
-        yield replace(found, verdict=NOTHING) if setup.is_trivial else found
+        yield replace(found, verdict=NOTHING) if target.verdict == "trivial" else found
 
 
 def _critical(tables: ResultTables, rows: pd.DataFrame) -> Iterator[Finding]:
@@ -68,9 +54,10 @@ def _critical(tables: ResultTables, rows: pd.DataFrame) -> Iterator[Finding]:
         yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
 
 
-def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Finding:
+def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: Any) -> Finding:
+    """Say who reaches the target. It is trivial if naming the commonest class could, by chance."""
     missed = sorted({*every["batch_size"].tolist()} - {*rows["batch_size"].tolist()})
-    if setup.is_trivial:
+    if setup.target <= setup.commonest + sampling_error(setup.commonest, setup.validation_size):
         verdict = "trivial"
     elif rows.empty:
         verdict = "none"
@@ -84,7 +71,7 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: ScalingSetup) -> Fin
         needed=math.ceil(setup.target * setup.validation_size - 1e-9),
         attainable=setup.attainable,
         commonest=setup.commonest,
-        too_few=setup.is_trivial and setup.target >= setup.commonest + CLEAR_LEAD,
+        too_few=verdict == "trivial" and setup.target >= setup.commonest + CLEAR_LEAD,
         l2=setup.l2,
         train_size=setup.train_size,
         validation_size=setup.validation_size,
