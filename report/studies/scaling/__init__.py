@@ -119,11 +119,12 @@ def measure(study: Keys, results: Results, runner: Runner) -> Frames:
     cells = {(size, seed): work[size] for size in work for seed in range(study.seeds)}
     jobs = {(size, seed): search(size, seed, firsts[size].step_size) for size, seed in cells}
     searches = runner.all(_FURTHER_SEEDS, jobs, cells)
-    timings = {
-        cell: timing("scaling", _winner(trial(*cell), found, n), found.steps, split)
-        for cell, found in searches.items()
-        if found.steps
-    }
+    timings = {}
+    for cell, found in searches.items():
+        if found.steps:
+            epochs = -(-found.limit // trial(*cell).steps_per_epoch(n))
+            winner = replace(trial(*cell), step_size=found.step_size, epochs=epochs)
+            timings[cell] = timing("scaling", winner, found.steps, split)
     seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
     labels = data.train_y[study.problem(data).train_rows(data)]
     setup = {
@@ -135,12 +136,6 @@ def measure(study: Keys, results: Results, runner: Runner) -> Frames:
         "commonest": np.bincount(labels).max() / total,
     }
     return _tables(searches, seconds, setup)
-
-
-def _winner(trial: Settings, found: FewestSteps, n: int) -> Settings:
-    """Return the settings of the run that won the search."""
-    epochs = -(-found.limit // trial.steps_per_epoch(n))
-    return replace(trial, step_size=found.step_size, epochs=epochs)
 
 
 def _tables(
@@ -169,7 +164,8 @@ def _by_batch_size(searches: pd.DataFrame) -> pd.DataFrame:
     """Average over the seeds. A batch size that misses the target under any has no results."""
     seeds = searches.groupby("batch_size")
     costs = seeds[["steps", "examples", "train_seconds"]].mean(skipna=False)
-    costs.insert(0, "step_size", findings.best_step_sizes(searches).where(costs["steps"].notna()))
+    median = seeds["step_size"].quantile(0.5, interpolation="lower")
+    costs.insert(0, "step_size", median.where(costs["steps"].notna()))
     return costs.round({"steps": 0, "examples": 0}).reset_index()
 
 

@@ -27,11 +27,6 @@ def reached(tables: ResultTables) -> pd.DataFrame:
     return tables.frames["scaling"].groupby("batch_size").filter(lambda r: r["steps"].notna().all())
 
 
-def best_step_sizes(rows: pd.DataFrame) -> "pd.Series[float]":
-    """Return each batch size's best step size, as the median over its seeds."""
-    return rows.groupby("batch_size")["step_size"].quantile(0.5, interpolation="lower")
-
-
 def find(tables: ResultTables) -> Iterator[Finding]:
     """Yield the findings. Under a trivial target they keep their ids, for chapters to refer to."""
     (setup,) = tables.rows("scaling_setup")
@@ -43,12 +38,16 @@ def find(tables: ResultTables) -> Iterator[Finding]:
 
 
 def _critical(tables: ResultTables, rows: pd.DataFrame) -> Iterator[Finding]:
-    verdict, fit = _fit(rows)
+    """Fit the critical batch size, and test the noise scale against it."""
+    sizes = rows["batch_size"]
+    fit = statistics.fit(sizes.to_numpy(), rows["steps"].to_numpy())
     if fit is None:
-        yield finding("critical_batch", verdict, count=rows["batch_size"].nunique())
+        yield finding("critical_batch", "too few", count=sizes.nunique())
         return
-    evidence = {"critical": fit.critical, "low": fit.low, "high": fit.high}
-    yield finding("critical_batch", verdict, **evidence, fewest_steps=fit.fewest_steps)
+    is_easy = rows.groupby("batch_size")["steps"].mean().min() < _FEWEST_STEPS
+    is_pinned = sizes.min() <= fit.critical <= sizes.max() and fit.high <= _WIDEST * fit.low
+    verdict = "too easy" if is_easy else "fitted" if is_pinned else "unbounded"
+    yield finding("critical_batch", verdict, **vars(fit))
     if fit.low and math.isfinite(fit.high):
         found = _noise_scale(tables, fit.critical)
         yield found if verdict == "fitted" else replace(found, verdict=NOTHING)
@@ -79,18 +78,6 @@ def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: Any) -> Finding:
         momentum=setup.momentum,
         seeds=every["seed"].nunique(),
     )
-
-
-def _fit(rows: pd.DataFrame) -> tuple[str, statistics.Fit | None]:
-    """Fit the critical batch size, and return the verdict on that fit with it."""
-    sizes = rows["batch_size"]
-    fit = statistics.fit(sizes.to_numpy(), rows["steps"].to_numpy())
-    if fit is None:
-        return "too few", None
-    if rows.groupby("batch_size")["steps"].mean().min() < _FEWEST_STEPS:
-        return "too easy", fit
-    is_pinned = sizes.min() <= fit.critical <= sizes.max() and fit.high <= _WIDEST * fit.low
-    return "fitted" if is_pinned else "unbounded", fit
 
 
 def noise_scales(tables: ResultTables) -> pd.DataFrame:
