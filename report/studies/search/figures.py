@@ -19,10 +19,6 @@ from .tables import SearchRow
 
 _NEAR = "#6f63d8"  # no batch size has this colour
 _FAINTEST, _STRONGEST = 0.05, 0.65  # opacities; text stays readable on both
-_GUIDES = {
-    "proportion": Style(RAISES),
-    "limit_optimum": Style(RAISES, DASHES[1]),
-}
 _MOST_TICKS, _MOST_NOTES = 7, 12
 _MARGIN = 1.25  # the factor by which the axis reaches beyond the budgets
 _SHOWN = 10  # a run leaves the figure beyond so many times the distance at the start
@@ -95,13 +91,11 @@ def equal_work_map(analysis: Analysis) -> Chart:
 def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
     """Return the rule's lines, in columns and rows. The first row has the step size `top`."""
     columns, edges = np.arange(len(sizes)), np.array([-0.5, len(sizes) - 0.5])
-    points = {
-        "proportion": (columns, setup.step_per_example * np.array(sizes)),
-        "limit_optimum": (edges, np.full(2, setup.step_limit_optimum)),
-    }
+    rising = math.log2(top) - np.log2(setup.step_per_example * np.array(sizes))
+    level = math.log2(top) - np.log2(np.full(2, setup.step_limit_optimum))
     return {
-        key: Line(x, math.log2(top) - np.log2(step_sizes), _GUIDES[key])
-        for key, (x, step_sizes) in points.items()
+        "proportion": Line(columns, rising, Style(RAISES)),
+        "limit_optimum": Line(edges, level, Style(RAISES, DASHES[1])),
     }
 
 

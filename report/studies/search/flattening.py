@@ -76,15 +76,13 @@ def proof(tests: list[Finding]) -> Finding | None:
 
     If the batch also grew where the curvature hardly fell, then growth proves nothing.
     """
-    proofs = []
+    if any(test.verdict == "grows more" and test.evidence["fall"] < _GRID for test in tests):
+        return None
     for test in tests:
-        fall, growth = test.evidence["fall"], test.evidence["growth"]
-        if test.verdict == "grows more" and fall < _GRID:
-            return None
-        agrees = test.verdict == "holds" or growth > fall >= _GRID
+        agrees = test.verdict == "holds" or test.evidence["growth"] > test.evidence["fall"] >= _GRID
         if agrees and test.verdict != NOTHING and not test.evidence["is_worse"]:
-            proofs.append(test)
-    return next(iter(proofs), None)
+            return test
+    return None
 
 
 def _centring(share: float, tests: list[Finding]) -> Finding:

@@ -141,10 +141,8 @@ class Searches(StudyKeys):
         return [self._like_main(keys, run, self.equal_work.epochs, data) for run in runs]
 
     def typical_runs(self) -> list[Settings]:
-        return [
-            *self.equal_work.typical_runs(),
-            *(self.advice.typical_runs() if self.advice else ()),
-        ]
+        of_advice = self.advice.typical_runs() if self.advice else []
+        return self.equal_work.typical_runs() + of_advice
 
     def _like_main(self, keys: ProblemKeys, run: Settings, epochs: int, data: Dataset) -> Case:
         """Complete a search with what the main one has. If nothing else differs, it is that one."""

@@ -75,11 +75,8 @@ class SearchRow(StudySetup):
 
     def unlike(self, other: "SearchRow") -> list[str]:
         """Return the keys in which two searches differ, besides their methods and budgets."""
-        keys = [
-            *PROBLEM_KEYS,
-            "last_batch",
-            *(METHOD_OPTIONS if self.method == other.method else ()),
-        ]
+        options = METHOD_OPTIONS if self.method == other.method else ()
+        keys = [*PROBLEM_KEYS, "last_batch", *options]
         return [key for key in keys if (getattr(self, key) or 0) != (getattr(other, key) or 0)]
 
 
@@ -117,23 +114,18 @@ def _row(found: Found, study: str) -> SearchRow:
 
 
 def _rows(searches: Sequence[Found], study: str) -> pd.DataFrame:
-    return _finite(pd.DataFrame([_row(found, study) for found in searches]))
-
-
-def _finite(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.replace(math.inf, math.nan)
+    return pd.DataFrame([_row(found, study) for found in searches]).replace(math.inf, math.nan)
 
 
 def _with_steps(frame: pd.DataFrame, found: Found) -> pd.DataFrame:
     settings, n, sizes = found.advice.settings, found.optimum.train_size, frame["batch_size"]
     steps = {size: replace(settings, batch_size=size).n_steps(n) for size in set(sizes)}
-    return _finite(frame.assign(steps=sizes.map(steps)))
+    return frame.assign(steps=sizes.map(steps)).replace(math.inf, math.nan)
 
 
 def of_answer(found: Found, study: str) -> Frames:
-    runs = _with_steps(
-        pd.DataFrame({name: getattr(found.trials, name) for name in _OF_RUNS}), found
-    )
+    trials = pd.DataFrame({name: getattr(found.trials, name) for name in _OF_RUNS})
+    runs = _with_steps(trials, found)
     runs["status"] = np.where(runs["distance"].isna(), "diverged", "ok")
     return {
         "equal_work": runs,
