@@ -53,6 +53,6 @@ def noise_scale(analysis: Analysis) -> Chart:
         labels = words.text("axes", x), words.text("axes", "noise_scale")
         panels.append(Panel(labels, scales, lines, critical, areas=[spread]))
     keys = [(_MEASURED, "all_sizes"), (SPREAD, "range")]
-    if critical:
+    if critical is not None:
         keys.append((GUIDE, "critical"))
     return Chart(panels, [(style, words.text("legends", key)) for style, key in keys])

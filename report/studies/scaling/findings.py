@@ -54,7 +54,7 @@ def _critical(tables: ResultTables, rows: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _target(every: pd.DataFrame, rows: pd.DataFrame, setup: Any) -> Finding:
-    """Say who reaches the target. It is trivial if naming the commonest class could, by chance."""
+    """Judge the target. It is trivial if naming the commonest class could reach it by chance."""
     missed = sorted({*every["batch_size"].tolist()} - {*rows["batch_size"].tolist()})
     if setup.target <= setup.commonest + sampling_error(setup.commonest, setup.validation_size):
         verdict = "trivial"

@@ -90,7 +90,7 @@ def equal_work_map(analysis: Analysis) -> Chart:
 
 def _guides(setup: Any, sizes: list[int], top: float) -> dict[str, Line]:
     """Return the rule's lines, in columns and rows. The first row has the step size `top`."""
-    columns, edges = np.arange(len(sizes)), np.array([-0.5, len(sizes) - 0.5])
+    columns, edges = np.arange(len(sizes), dtype=float), np.array([-0.5, len(sizes) - 0.5])
     rising = math.log2(top) - np.log2(setup.step_per_example * np.array(sizes))
     level = math.log2(top) - np.log2(np.full(2, setup.step_limit_optimum))
     return {
