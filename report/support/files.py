@@ -3,11 +3,11 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from . import terminal
 
@@ -46,29 +46,22 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[object]:
     """Hold a folder's lock. The system frees that of a process that dies, so none is stale."""
-    lock = FileLock(folder / LOCK)
     for _ in range(_REMOVALS):
         with suppress(FileNotFoundError, FileExistsError):  # a lasting one is raised below
-            _acquire(lock)
-            break
-    else:
-        _acquire(lock)
-    try:
-        yield
-    finally:
-        lock.release()
+            return _acquire(folder)
+    return _acquire(folder)
 
 
-def _acquire(lock: BaseFileLock) -> None:
-    Path(lock.lock_file).parent.mkdir(parents=True, exist_ok=True)
+def _acquire(folder: Path) -> AbstractContextManager[object]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
     try:
-        lock.acquire(timeout=0)
+        return lock.acquire(timeout=0)
     except Timeout:
         terminal.log("Waiting for another build to finish.")
-        lock.acquire()
+        return lock.acquire()
 
 
 class Store:
