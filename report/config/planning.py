@@ -80,20 +80,20 @@ def plan(
     for experiment, table in config.experiments.items():
         if table.only_for and not data.is_mnist:
             continue
+        where = key_path("experiments", experiment)
         try:
             expanded = list(_expand(table, config.problem, read_rule))
         except RuleError as error:
-            mistakes.append(f"{key_path('experiments', experiment, 'method')}: {error}")
+            mistakes.append(f"{where}.method: {error}")
             continue
         except ValueError as error:
-            mistakes.append(f"{key_path('experiments', experiment)}: {error}.")
+            mistakes.append(f"{where}: {error}.")
             continue
-        mistakes += _unread_options(experiment, table, expanded)
-        mistakes += _misfit_options(experiment, table, expanded)
+        mistakes += _misfit_options(where, table, expanded)
         for settings, grid in expanded:
             settings = settings.resolved(data)
             if reason := settings.why_unfit(settings.n_train(data)):
-                mistakes.append(f"{key_path('experiments', experiment)} asks for {reason}")
+                mistakes.append(f"{where} asks for {reason}")
             # A run's id has a `last_batch` only if it is written, and not as "keep".
             as_kept = settings
             if "last_batch" not in settings.written:
@@ -175,10 +175,14 @@ def _with_options(settings: Settings, lists: dict[str, list[Any]]) -> list[Setti
 
 
 def _misfit_options(
-    name: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
+    where: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
 ) -> Iterator[str]:
-    """Yield a mistake for an option that no rule takes, or a parameter that has no value."""
-    where = key_path("experiments", name)
+    """Yield a mistake for an option that no method takes, or a parameter that has no value."""
+    # A momentum that no method reads is refused, because in PyTorch it would choose the method.
+    for option in METHOD_OPTIONS:
+        is_given = any(option in lists for lists, _ in experiment.lists())
+        if is_given and not any(settings.reads(option) for settings, _ in expanded):
+            yield unread_option(where, option)
     for table in (experiment, *(experiment.runs or ())):
         runs = [run for run, grid in expanded if table is experiment or table is grid]
         rules = [run.method for run in runs if isinstance(run.method, RuleFile)]
@@ -195,16 +199,6 @@ def _misfit_options(
             misfit = run.method.parameters.misfit([*run.passed_to_rule, *run.options])
             if misfit:
                 yield f"{where}, with {run.method_name}: {misfit}."
-
-
-def _unread_options(
-    name: str, experiment: Experiment, expanded: list[tuple[Settings, Grid]]
-) -> Iterator[str]:
-    """Refuse a momentum that no method reads: in PyTorch, it would choose the method."""
-    for option in METHOD_OPTIONS:
-        is_given = any(option in lists for lists, _ in experiment.lists())
-        if is_given and not any(settings.reads(option) for settings, _ in expanded):
-            yield unread_option(key_path("experiments", name), option)
 
 
 def unread_option(table: str, option: str) -> str:
