@@ -18,16 +18,15 @@ def whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(whole)]
-Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(whole)]
 Positive = Annotated[float, Field(gt=0)]
 Batch = Count | Literal["full"]
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
-Several = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+Several = Annotated[list[T], Field(min_length=1), BeforeValidator(listed)]
 
 COUNT = "a whole number, 1 or more"
 POSITIVE = "a number above 0"
@@ -98,7 +97,7 @@ _RUN_KEYS: Any = create_model(
 
 
 def _option_lists(options: dict[str, Any]) -> dict[str, list[Any]]:
-    lists = {name: one if isinstance(one, list) else [one] for name, one in options.items()}
+    lists = {name: listed(one) for name, one in options.items()}
     if not all(map(str.isidentifier, lists)) or not all(lists.values()):
         raise ValueError
     try:
@@ -130,6 +129,3 @@ class Experiment(Grid):
         """Yield each entry of `runs`, with the values that it or the experiment gives each key."""
         for grid in self.runs or [Grid()]:
             yield {key: value for key, value in [*self, *grid] if value and key in VALID}, grid
-
-    def methods(self) -> list[str]:
-        return [method for lists, _ in self.lists() for method in lists.get("method", ())]

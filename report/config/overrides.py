@@ -106,16 +106,16 @@ def without_effect(overrides: Sequence[Override], config: Config) -> Iterator[st
     """Yield a warning for each override whose key is set again where it would hold."""
     studies = [keys for name, keys in config.study_tables().items() if name != "comparison"]
     for override in overrides:
+        useless = f"--set {override.key} changes nothing"
         match override.names:
             case ("problem", str(name)) if name in PROBLEM_KEYS:
-                runs = (lists for one in config.experiments.values() for lists, _ in one.lists())
-                if all(name in keys for keys in (*runs, *studies)):
-                    yield _no_effect(override, f"every experiment and study sets its own {name}")
+                if all(name in keys for keys in (*config.run_tables(), *studies)):
+                    yield f"{useless}, because every experiment and study sets its own {name}."
             case ("experiments", str(experiment), *names) if experiment in config.experiments:
                 grids = config.experiments[experiment].runs or []
                 own = [place for place, grid in enumerate(grids, 1) if _sets(grid, names)]
                 if own and len(own) == len(grids):
-                    yield _no_effect(override, f"each of its runs sets its own {names[-1]}")
+                    yield f"{useless}, because each of its runs sets its own {names[-1]}."
                 elif own:
                     yield f"--set {override.key} does not reach runs{own}, which set their own."
 
@@ -128,7 +128,3 @@ def _sets(grid: Grid, names: Sequence[str | int]) -> bool:
         case [str(name)] if name != "options":
             return bool(getattr(grid, name, None))
     return False
-
-
-def _no_effect(override: Override, reason: str) -> str:
-    return f"--set {override.key} changes nothing, because {reason}."

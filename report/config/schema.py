@@ -11,7 +11,7 @@ from mnistreg.rule_file import locate, names_a_rule
 
 from ..support.project import LANGUAGE_CODE
 from .data import Data
-from .keys import TEXT, Experiment, ProblemTable, Several, Text, TomlTable, key
+from .keys import TEXT, Experiment, ProblemTable, Several, Text, TomlTable, key, listed
 
 
 class Config(TomlTable):
@@ -59,10 +59,13 @@ class Config(TomlTable):
         tables = [self.problem.given(), *runs, *self.study_tables().values()]
         return any("pixel_scale" in table for table in tables)
 
+    def run_tables(self) -> list[dict[str, list[Any]]]:
+        """Return the keys of each entry of an experiment's `runs`, with those that it inherits."""
+        return [lists for one in self.experiments.values() for lists, _ in one.lists()]
+
     def rule_files(self, folder: Path) -> list[Path]:
-        methods = [method for one in self.experiments.values() for method in one.methods()]
-        for given in (keys.get("method") for keys in self.study_tables().values()):
-            methods += map(str, given if isinstance(given, list) else [given])
+        tables = [*self.run_tables(), *self.study_tables().values()]
+        methods = [str(method) for table in tables for method in listed(table.get("method"))]
         return [locate(method, folder) for method in methods if names_a_rule(method)]
 
 
