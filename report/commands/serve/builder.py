@@ -68,6 +68,7 @@ class Builder:
             self._listener.start()
 
     def _listen(self) -> None:
+        heard: _Heard = defaultdict(list)
         with suppress(EOFError, OSError):
             while True:
                 kind, *details = self._pipe.recv()
@@ -78,12 +79,15 @@ class Builder:
                         self._state.built = _now()
                     elif kind == "extra":
                         self.missing_extra = MissingExtraError(details[0], "This report")
+                    elif kind == "finished":
+                        self._finished(heard, *details)
+                        heard.clear()
                     else:
-                        self._finished(*details)
+                        heard[kind] += details
         if self._process:
             self._state.doing, self._state.error = "", _DIED
 
-    def _finished(self, request: int, error: str, heard: _Heard, changes: Changes) -> None:
+    def _finished(self, heard: _Heard, request: int, error: str, changes: Changes) -> None:
         state = self._state
         if not error:
             state.built = _now()
@@ -106,19 +110,12 @@ def _now() -> int:
 def _work(pipe: Connection, project: Project, notice: str, verbose: bool) -> None:
     processes.follow_parent()
     terminal.tolerate_any_letter()
-    heard: _Heard = defaultdict(list)
-
-    def hear(kind: str, text: str) -> None:
-        if kind == "doing":
-            pipe.send((kind, text))
-        else:
-            heard[kind].append(text)
 
     def show_first_page() -> None:
         pipe.send(("page",))
         terminal.log(notice)
 
-    terminal.observers.append(hear)
+    terminal.observers.append(lambda kind, text: pipe.send((kind, text)))
     options = BuildOptions(verbose=verbose, on_first_page=show_first_page)
     with suppress(EOFError, BrokenPipeError):
         while True:
@@ -133,6 +130,5 @@ def _work(pipe: Connection, project: Project, notice: str, verbose: bool) -> Non
                 terminal.complain(error)
                 if isinstance(cause, MissingExtraError):
                     pipe.send(("extra", cause.extra))
-            pipe.send(("finished", request, error, heard, changes))
-            heard.clear()
+            pipe.send(("finished", request, error, changes))
             terminal.log(notice)
