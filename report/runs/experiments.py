@@ -22,7 +22,7 @@ from mnistreg.studies.results import LastIterate, Timing
 
 from ..config.keys import PROBLEM_KEYS
 from ..config.planning import PlannedRun, first_experiment, run_id
-from ..support.lazy import Lazy
+from ..support.lazy import joined
 from .forecast import Costs, Part
 from .jobs import Job
 from .runner import Runner
@@ -58,10 +58,9 @@ class Results:
             name += "-run"
         plan = PlannedRun(run_id(name, settings), name, None, settings, None, recommended=True)
         job = training(name, settings, self.optimum(settings, runner))
-        earlier, added = self.runs, runner.stored(RECOMMENDED, {plan.id: job})
+        self.runs = joined(self.runs, runner.stored(RECOMMENDED, {plan.id: job}))
         self.planned.append(plan)
         self.cached_as[plan.id] = runner.cache.name(job)
-        self.runs = Lazy([*earlier, *added], lambda key: (added if key in added else earlier)[key])
 
 
 def parts(planned: list[PlannedRun], costs: Costs) -> Iterator[Part]:
