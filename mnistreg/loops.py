@@ -3,6 +3,7 @@
 import math
 import tempfile
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -25,9 +26,13 @@ from mnistreg.training import measured, optimum_for
 # A loop's length is not known ahead. So its losses are found at each of the first 100 steps, and
 # then 16 times while their number doubles.
 _CHECKPOINTS = np.append(np.arange(100), np.round(100 * 2 ** np.arange(0, 30, 1 / 16))).astype(int)
+_NOT_FROM_ZERO = (
+    "The loop does not seem to start at zero, which the run's step 0 shows. "
+    "Set W and b to zero first; in PyTorch, with torch.nn.init.zeros_."
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LoopRun(Run):
     """This is the Run of a loop. Its `batch_size` is 0 and its `examples` are NaN, unless given."""
 
@@ -79,7 +84,8 @@ def track(
     meter = Meter(f, scorer_for(data, problem, size), reference, _CHECKPOINTS, OVERFLOW)
     with tempfile.TemporaryFile() as spool:
         while diverged_at is None and len(history := loop.next_round()):
-            done = meter.last_step
+            if not (done := meter.last_step) and _starts_elsewhere(history):
+                warnings.warn(_NOT_FROM_ZERO, stacklevel=2)
             for stretch in meter.measure_on_threads(history, done):
                 meter.add(stretch)
                 if stretch.has_diverged:
@@ -95,7 +101,8 @@ def track(
         if not optimum:
             series["distance_w"], series["distance_b"] = _distances(f, spool, last)
 
-    examples: Any = batching(f.n, size, size, 1, False).examples(np.arange(steps + 1))
+    epoch, every_step = batching(f.n, size, size, 1, False), np.arange(steps + 1)
+    examples: Any = size * every_step if steps % epoch.n_steps else epoch.examples(every_step)
     return LoopRun(
         **measured(f, problem, optimum, series, last),
         examples=examples if batch_size else np.full(steps + 1, np.nan),
@@ -148,6 +155,17 @@ class _Loop:
                 )
             yield weights, bias
             resumed = time.perf_counter()
+
+
+def _starts_elsewhere(history: Floats) -> bool:
+    """Tell whether the first iterate is far out for one step, and is no multiple of a gradient.
+
+    A gradient at zero sums to zero over the classes.
+    """
+    first, second = history[0], history[:2][-1]
+    size = np.linalg.norm(first)
+    is_far = size > 3 * np.linalg.norm(second - first) > 0
+    return bool(is_far and np.linalg.norm(first.sum(axis=1)) > 0.1 * size)
 
 
 def _distances(f: Objective, spool: IO[bytes], last: Floats) -> Floats:

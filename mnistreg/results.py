@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -113,7 +112,7 @@ class Optimum(Classifier):
         return self.gradient_norm * self.distance_bound / 2 + rounding_error(self.objective)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run(Classifier):
     """A Run has series with an entry for each step from 0, and its last iterate.
 
@@ -209,8 +208,7 @@ class Run(Classifier):
         each["step_size"] = pd.Series(np.append(0.0, self.step_sizes[1:]))
         return pd.DataFrame(each, steps)
 
-    def _repr_html_(self) -> str:
-        """Return the summary that Jupyter shows."""
+    def __repr__(self) -> str:
         facts = {"steps": f"{self.step[-1]:,}"}
         if self.batch_size:
             facts["epochs"] = f"{self.epoch[-1]:.4g}"
@@ -221,8 +219,7 @@ class Run(Classifier):
             facts["objective"] = f"{self.train_loss:.6g}"
             if self.distance_to == "optimum":
                 facts["distance to the optimum"] = f"{self.distance[-1]:.3g}"
-        rows = "".join(f"<tr><th>{name}</th><td>{fact}</td></tr>" for name, fact in facts.items())
-        return f"<table><caption>{escape(self.label)}</caption>{rows}</table>"
+        return f"Run({self.label}: {', '.join(f'{name} {fact}' for name, fact in facts.items())})"
 
 
 @dataclass(frozen=True, eq=False)

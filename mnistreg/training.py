@@ -96,8 +96,9 @@ def optimum_for(f: Objective, problem: Problem, optimum: Optimum | None) -> Opti
     if not optimum:
         scale = problem.pixel_scale
         return solve(f.data, f.l2, pixel_scale=scale, train_size=f.n) if f.l2 > 0 else None
-    if optimum.problem != replace(problem.problem(f.data), test_size=None):
-        raise ValueError("The optimum is for another l2, pixel_scale or train_size than the run.")
+    for key, own in {"l2": f.l2, "pixel_scale": problem.scale(f.data), "train_size": f.n}.items():
+        if (its := getattr(optimum, key)) != own:
+            raise ValueError(f"The optimum is for another {key} than the run: {its}, not {own}.")
     if optimum.weights.shape == (f.n_classes, f.data.n_features):
         gradient = f.gradient(f.pack(optimum.weights, optimum.bias))
         # Another machine rounds differently.

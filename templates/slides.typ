@@ -56,7 +56,7 @@
   }))
   block(width: 100%, height: 1fr, if pictures == () {
     fitted(words, width, height)
-  } else if shape < 1.6 {
+  } else if shape < 1.6 and measure(words + captions, width: width).height > 12mm { // more than a heading
     let beside = 0.33 * width
     grid(columns: (beside, 1fr), rows: 100%, gutter: 5mm, fitted(words + v(1fr) + captions, beside, height), shown)
   } else {

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import regex
 
+from ..wording.formats import FILTERS
 from .latex.delimiters import formula_at
 from .mistakes import TextError
 from .structure import Kind, kinds
@@ -28,6 +29,7 @@ _BESIDE_FENCE = regex.compile(
     r"(\{%[^%\n]*%\}|\{##) *(?=```|~~~)|(?<=```|~~~) *(\{%[^%\n]*%\}|##\})"
 )
 _TEMPLATE_LINE = regex.compile(r"(?m)^ *\{(?:%|##|\{-? +(?<name>\w+))")
+_FILTER = regex.compile(r"\|\s*\L<names>\b", names=[*FILTERS, "format", "round", "safe"])
 _NAME = regex.compile(r"(?<![\w.])[a-zA-Z_]\w*")
 _IN_FORMULA = regex.compile(
     r"(?<statement> \{% [-+]? \s* [a-z] .*? %\} ) | \{ (?= % | \{ (?<inside> .*? ) \}\} | \{ )",
@@ -55,7 +57,8 @@ def protected(source: str) -> tuple[str, list[TextError]]:
         start, position = found.span()
         kind, value = of_source[start], found["value"] or ""
         is_code = kind in (Kind.CODE, Kind.INDENTED)
-        is_known = not (NAMES | declared).isdisjoint(_NAME.findall(_STRING.sub("", value)))
+        names = _NAME.findall(_STRING.sub("", value))
+        is_known = bool(_FILTER.search(value)) or not (NAMES | declared).isdisjoint(names)
         is_typed = is_code or (kind != Kind.PROSE and not is_known and found[0][:2] == "{{")
         if is_code and is_known and _is_jinja(value, set()):
             problem = (

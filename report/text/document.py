@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from string import ascii_uppercase
 from urllib.parse import unquote
 
@@ -56,22 +55,18 @@ class Numbering:
         `##` is a chapter and `###` a section. In a text with a `#`, its two highest levels are.
         """
         lines, headings, targets = text.split("\n"), list[Heading](), dict[str, str]()
-        found = [
-            (token.map, int(token.tag[1]), inline.content.replace("\n", " "))
-            for token, inline in pairwise(markup.blocks(text))
-            if token.type == "heading_open" and token.map and not token.level  # in no list or quote
-        ]
+        found = markup.headings(text)
         levels = sorted({level for _, level, _ in found})
-        for (start, stop), typed, title in found:
+        for place, typed, title in found:
             level = min(2 + levels.index(typed), 6) if 1 in levels else typed
-            own, shown = f"{anchor}--line-{start}", title
+            own, shown = f"{anchor}--line-{place.start}", title
             if level <= _DEEPEST:
                 own = f"{anchor}--{len(headings)}" if headings else anchor
                 headings.append(Heading(level, own, number := self._next(level), title))
                 shown = f"{number} {title}"
             targets.setdefault(_letters(markup.plain(title)), own)
-            lines[start:stop] = [""] * (stop - start)
-            lines[start] = f'{"#" * level} <a id="{own}"></a>{shown}'
+            lines[place] = [""] * len(lines[place])
+            lines[place.start] = f'{"#" * level} <a id="{own}"></a>{shown}'
 
         def target(address: str, _: bool) -> str:
             name = unquote(address.removeprefix("#"))

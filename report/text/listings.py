@@ -47,10 +47,8 @@ class Listings:
             return with_helpers(source, function, imports=False)
         model = _read("model.py")
         if name not in functions(model):
-            known = ", ".join([*functions(model), *METHODS, *self._own])
-            raise ValueError(
-                f"there is no listing {name!r}; choose from {known}, or write FILE.py:NAME"
-            )
+            known = ", ".join([*functions(model), *METHODS, "FILE.py:FUNCTION", "FILE.py:CLASS"])
+            raise ValueError(f"there is no listing {name!r}; choose from {known}")
         return alone(model, name)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from unicodedata import east_asian_width
 
 import pygments
@@ -87,3 +88,12 @@ def plain(markdown: str) -> str:
 def blocks(markdown: str) -> list[Token]:
     """Return a text's blocks in the order of their lines, without parsing paragraphs."""
     return _BLOCK_PARSER.parse(markdown)
+
+
+def headings(markdown: str) -> list[tuple[slice, int, str]]:
+    """Return the lines, the level and the title of each heading that is in no list or quote."""
+    return [
+        (slice(*token.map), int(token.tag[1]), inline.content.replace("\n", " "))
+        for token, inline in pairwise(blocks(markdown))
+        if token.type == "heading_open" and token.map and not token.level
+    ]

@@ -24,8 +24,9 @@ _PICTURES = {
     "image/svg+xml": ".svg", "image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif",
     "image/webp": ".webp",
 }  # fmt: skip
+_TAGS = nh3.ALLOWED_TAGS | {"font", "tfoot"}
 _CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS | {"font", "tfoot"},
+    tags=_TAGS,
     clean_content_tags={"script", "style", "title", "button", "svg", "iframe", "video", "audio"},
     attributes={
         **nh3.ALLOWED_ATTRIBUTES,
@@ -39,6 +40,7 @@ _CELL_COLOURS = re.compile(r"(?:#T_\w+[,\s]*)+\{[\w\s:;#.,%-]*\}")  # of a style
 _INTERACTIVE = re.compile(r"<(iframe|video|audio|canvas|svg|embed|object)|\+json|pdf\b")
 _PREAMBLE = 30  # lines of badges, credits or imports that may stand before a title
 _HOME = re.compile(r"/(home|Users)/[^/\s]+(?=/)|\w:\\Users\\[^\\\n]+(?=\\)")  # names the author
+_BARE_TAG = re.compile(r"<([a-zA-Z][\w-]*)>")
 _HEADING = re.compile(r"^<h(\d)\b[^>]*>(.*)</h\1>$", re.MULTILINE)
 _BARE_NAME = re.compile(r"<[\w.]+( object| at 0x\w+)+>|")  # what Python prints for lack of better
 
@@ -78,12 +80,12 @@ class _Converter:
         self._place, self._attachments = "", dict[str, Any]()  # of the cell in progress
 
     def convert(self, cells: list[Any]) -> Notebook:
-        parts = []
+        parts = list[str]()
         for number, cell in enumerate(cells, 1):
             self._place = f"{self._path}, cell {number}"
             self._attachments = cell.get("attachments") or {}
             try:
-                parts += [part for part in self._cell(cell) if part.strip()]
+                parts += [part for part in self._cell(cell, is_first=not parts) if part.strip()]
             except TextError as error:
                 raise InputError(f"{self._place}: {error.problem}") from None
         # An indented cell must not continue a list that ends the one before.
@@ -91,17 +93,16 @@ class _Converter:
         self._result.text = _titled("\n\n".join(apart), self._path.stem)
         return self._result
 
-    def _cell(self, cell: Any) -> Iterator[str]:
+    def _cell(self, cell: Any, is_first: bool) -> Iterator[str]:
         tags = {tag.replace("_", "-") for tag in cell.metadata.get("tags", ())}
         if "remove-cell" in tags or cell.metadata.get("id") == "view-in-github":  # Colab hides it
             return
         source = "" if "remove-input" in tags else pasted.as_displayed("".join(cell.source))
+        source = pasted.without_front_matter(source) if is_first else source
         if cell.cell_type == "markdown":
-            yield self._markdown(pasted.without_front_matter(source))
-        elif cell.cell_type == "code":
-            yield _block(source, self._language)
+            yield self._markdown(source)
         else:
-            yield _block(pasted.without_front_matter(source), "text")
+            yield _block(source, self._language if cell.cell_type == "code" else "text")
         outputs = () if "remove-output" in tags else cell.get("outputs", ())
         for stream, together in groupby(outputs, lambda output: output.get("name")):
             if stream:
@@ -150,7 +151,11 @@ class _Converter:
         if not {Kind.TAG, Kind.IN_HTML} & set(kinds(text)):
             proofreading.check(text)
             return text
-        return _HEADING.sub(_as_markdown, self._html(markup.html_with_placeholders(text)))
+        html = markup.html_with_placeholders(text)
+        for word in set(_BARE_TAG.findall(html)):  # such as List<int>, which is no HTML
+            if word.lower() not in _TAGS and f"</{word}>" not in html:
+                html = html.replace(f"<{word}>", f"&lt;{word}&gt;")
+        return _HEADING.sub(_as_markdown, self._html(html))
 
     def _html(self, html: str) -> str:
         """Return clean HTML, without the blank lines at which Markdown would take over."""
@@ -173,12 +178,17 @@ class _Converter:
 
 def _titled(text: str, name: str) -> str:
     """Let a text open with a chapter's heading: its own title, or else the file's name."""
-    headings = [one for one in markup.blocks(text) if one.type == "heading_open" and not one.level]
-    highest, lines = min(["h2", *(one.tag for one in headings)]), text.split("\n")
-    for start, stop in (one.map for one in headings[:1] if one.tag == highest and one.map):
-        if start < _PREAMBLE:
-            return "\n".join([*lines[start:stop], "", *lines[:start], *lines[stop:]])
-    return f"# {in_markdown(re.sub('[_-]+', ' ', name))}\n\n{text}" if text else ""
+    headings, lines = markup.headings(text), text.split("\n")
+    highest = min([2, *(level for _, level, _ in headings)])
+    titles = [place for place, level, _ in headings if level == highest]
+    if not text or (titles and titles[0].start == 0):
+        return text
+    if len(titles) == 1 and titles[0] == headings[0][0] and titles[0].start < _PREAMBLE:
+        (place,) = titles
+        return "\n".join([*lines[place], "", *lines[: place.start], *lines[place.stop :]])
+    for place, level, title in reversed(headings) if highest == 1 else ():  # they become sections
+        lines[place] = [f"{'#' * min(level + 1, 6)} {title}"]
+    return "\n".join([f"# {in_markdown(re.sub('[_-]+', ' ', name))}", "", *lines])
 
 
 def _block(text: str, language: str) -> str:

@@ -34,9 +34,10 @@ from .structure import Kind, kinds
 from .vocabulary import DEFERRED, DETAILS, Vocabulary
 
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]")
+_IN_THE_SITE = rf"(?:\.\./)?(?:static/|{addresses.OWN_PICTURES})"
 _FIGURE = re.compile(
     r'<figure id="figure-.*?</figure>'
-    r"|!\[[^\]]*\]\((?!http)(?:[^()]|\([^()]*\))+\)|<img (?![^>]*src=.http)[^>]*>",
+    rf"|!\[[^\]]*\]\({_IN_THE_SITE}(?:[^()]|\([^()]*\))+\)|<img [^>]*src=.{_IN_THE_SITE}[^>]*>",
     re.DOTALL,
 )
 _DETAILS_ANCHOR = "chapter-details"

@@ -97,6 +97,9 @@ class _Guard(NodeTransformer):
             first, *others = node.elif_
             first.elif_, first.else_ = others, node.else_
             node.elif_, node.else_ = [], [first]
+        if isinstance(node, nodes.FilterBlock) and node.filter.name == "code":
+            for output in node.find_all(nodes.Output):  # in code, a value needs no escapes
+                output.nodes = [_as_safe(part) for part in output.nodes]
         super().generic_visit(node)
         if isinstance(node, nodes.Import | nodes.FromImport | nodes.Include | nodes.Assign):
             return self._guarded(node, [])
@@ -111,6 +114,10 @@ class _Guard(NodeTransformer):
         if not isinstance(node, nodes.Output):
             marker.append(nodes.TemplateData("\n\n"))  # a heading may follow
         return nodes.If(_TRY, [node], [], [nodes.Output(marker), *inside]).set_lineno(node.lineno)
+
+
+def _as_safe(value: nodes.Expr) -> nodes.Expr:
+    return nodes.Filter(value, "safe", [], [], None, None, lineno=value.lineno)
 
 
 class _GuardingGenerator(CodeGenerator):

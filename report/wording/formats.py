@@ -99,6 +99,8 @@ def as_code(value: Any, language: str | None = None) -> Markup:
     """Write a value as inline code or, given a language, as a block of code."""
     text = str(value)
     ticks = "`" + max(re.findall("`+", text), key=len, default="")
+    if language is None and "|" in text:  # between backticks, it would end a table's cell
+        return Markup("<code>{}</code>").format(in_markdown(text))
     if language is None:
         margin = " " if "`" in text else ""
         return Markup(f"{ticks}{margin}{one_line(text)}{margin}{ticks}" if text else "")

@@ -50,9 +50,9 @@ def test_a_run_as_a_frame_and_as_a_summary():
     assert frame["distance"].tolist() == run.distance.tolist()
     assert frame.dropna()["step"].tolist() == run.objective_steps.tolist()
     assert frame["gap"].dropna().tolist() == run.gap.tolist()
-    assert f"{run.test_accuracy[-1]:.2%}" in run._repr_html_()
-    blown = train(DATA, Settings(batch_size=1, step_size=1e200))._repr_html_()
-    assert re.findall("<th>(.*?)</th>", blown) == ["steps", "epochs", "diverged at step"]
+    assert f"{run.test_accuracy[-1]:.2%}" in repr(run)
+    blown = repr(train(DATA, Settings(batch_size=1, step_size=1e200)))
+    assert blown.endswith(": steps 0, epochs 0, diverged at step 1)")
 
 
 def test_plot_draws_no_gap_below_its_error():

@@ -75,7 +75,7 @@ def test_epochs_are_plotted_only_where_they_are_known():
     axes = plotted(run, ours, y="gap")
     assert (axes.get_xlabel(), axes.lines[0].get_label()) == ("step", "in_place")
     assert plotted(track(DATA, twin(DATA, SETTINGS), batch_size=7), ours).get_xlabel() == "epoch"
-    assert "epochs" not in run._repr_html_() and run.to_frame().epoch.isna().all()
+    assert "epochs" not in repr(run) and run.to_frame().epoch.isna().all()
     with pytest.raises(ValueError, match="give `track` its batch_size"):
         plotted(run, x="examples")
 
@@ -122,7 +122,18 @@ def test_memory_does_not_grow_with_the_iterates(monkeypatch, l2):
     problem = {"l2": l2, "optimum": solved(data, l2) if l2 else None}
     track(data, [(W, b)], **problem)
     tracemalloc.start()
-    track(data, ((W / step, b) for step in range(1, 4000)), **problem)
+    track(data, ((W * step, b) for step in range(1, 4000)), **problem)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4000 * W.nbytes / 4
+
+
+def test_batches_of_one_size_count_in_full():
+    run = track(DATA, list(twin(DATA, SETTINGS))[:21], batch_size=7)
+    assert run.examples.tolist() == list(range(0, 141, 7))
+
+
+def test_a_random_start_is_pointed_out(rng):
+    start = rng.normal(size=(3, 16))
+    with pytest.warns(UserWarning, match="start at zero"):
+        track(DATA, ((W + start, b) for W, b in in_place(DATA, SETTINGS)))

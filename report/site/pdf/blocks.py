@@ -70,6 +70,8 @@ def _cell_alignment(cell: Node) -> str:
         holder = holder.parent
     # A table's `align` would place the table itself.
     of_table = alignment(holder) if holder and "align" not in holder.attributes else ""
+    if holder and "dataframe" in (holder.attributes.get("class") or ""):
+        return "right"
     return of_table or ("center" if cell.tag == "th" else "left")
 
 

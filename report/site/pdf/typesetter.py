@@ -139,11 +139,13 @@ class Typesetter:
         (self._folder / "main.typ").write_text(source, encoding="utf-8")
         return self._compile(fitting="[]")
 
-    def _compile(self, fitting: str) -> bytes:
+    def _compile(self, fitting: str, tags: bool = True) -> bytes:
         (self._folder / "fitting.json").write_text(fitting)
         try:
-            return bytes(self._compiler().compile(format="pdf"))
+            return bytes(self._compiler().compile(format="pdf", pdf_tags=tags))
         except self._typst.TypstError as error:
+            if tags and "PDF tag" in error.message:  # a bug of Typst, with some floats
+                return self._compile(fitting, tags=False)
             raise RefusedError(error.message, self._located(error)) from None
 
     def _located(self, error: Any) -> str:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import unicodedata
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -227,6 +228,32 @@ def test_formulas_keep_their_letters(folder):
 def test_a_comma_in_braces_leaves_no_space(folder):
     pdf, _ = typeset(folder, "$1{,}000$ and $f(1,2)$")
     assert "1,000" in text_of(pdf) and "1, 2" in text_of(pdf)
+
+
+def test_a_data_frames_numbers_stand_under_their_headings(folder):
+    table = '<table class="dataframe"><tr><th>a long heading<tr><td>7</table>'
+    texts = {
+        one.text or one[0].text: one for one in layout_of(typeset(folder, table)[0]).iter("text")
+    }
+    ends = [
+        int(one.get("left")) + int(one.get("width"))
+        for one in map(texts.get, ("a long heading", "7"))
+    ]
+    assert ends[0] == pytest.approx(ends[1], abs=2)
+
+
+def test_a_pdf_that_typst_cannot_tag_is_written_without_tags(folder, monkeypatch):
+    def compiler(*given, real=typst.Compiler, **options):
+        def untagged(pdf_tags, **form):
+            if pdf_tags:
+                raise typst.TypstError("this element's PDF tag would be split up", "", [], [])
+            return made.compile(pdf_tags=pdf_tags, **form)
+
+        made = real(*given, **options)
+        return SimpleNamespace(compile=untagged, query=made.query)
+
+    monkeypatch.setattr(typst, "Compiler", compiler)
+    assert "My words" in text_of(typeset(folder, "My words")[0])
 
 
 def test_what_cannot_be_typeset_leaves_a_note(folder):

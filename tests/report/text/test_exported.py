@@ -113,6 +113,8 @@ def test_html_is_filled_in_only_with_names_of_the_report(writing):
     own = '{% set k = 7 %}<div title="{{ k }}">\n{% for run in runs[:1] %}{{ run.batch_size }}'
     page = writing.html(own + "{% endfor %} $x$</div>")
     assert '<div title="7">\n32 <math>' in page
+    assert "<p>50.00% 0.5</p>" in writing.html("<p>{{ 0.5 | percent }} {{ '%g'|format(0.5) }}</p>")
+    assert code_in(writing.html("| a |\n| - |\n| {{ 'x|*y*' | code }} |")) == ["x|*y*"]
 
 
 def test_every_documented_name_is_known_in_html():
@@ -130,7 +132,7 @@ def test_indented_statements_are_no_code(writing):
 def test_a_value_is_printed_as_code_by_a_filter(writing):
     text = (
         "{{ 'a_`b' | code }}\n\n"
-        '{% filter code("toml") %}\nsize = {{ 1000 | safe }}  # x_y\n{% endfilter %}\n'
+        '{% filter code("toml") %}\nsize = {{ 1000 }}  # {{ "x_y" }}\n{% endfilter %}\n'
         "`{{ runs[0].id }}` `{{data}}` `{{ other }}`"
     )
     assert code_in(writing.html(text))[:3] == ["a_`b", "size = 1000  # x_y", "{{ runs[0].id }}"]

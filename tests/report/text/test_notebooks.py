@@ -113,7 +113,7 @@ def test_what_only_a_script_shows_leaves_a_note(writing, forms):
         "<b onclick='alert(1)'>kept",
         "kept <img src=x onerror=alert(1)><a href='javascript:alert(1)'></a>",
         "<svg onload=alert(1)></svg><iframe srcdoc='alert(1)'></iframe>kept</div>",
-        "<div>kept<script>alert(1)",
+        "<div>kept<script defer>alert(1)",
     ],
 )
 def test_no_script_is_kept_and_a_cell_closes_its_tags(writing, html):
@@ -133,6 +133,13 @@ def test_a_cell_with_html_keeps_its_headings_and_formulas(writing):
     assert [markup.plain(one.markdown) for one in document.headings] == ["A __b__"]
     html = markup.to_html(document.markdown)
     assert '<font color="red"><math>' in html and "1&#10;&#10;2" in html
+
+
+def test_a_cell_loses_no_words(page):
+    text = "A List<int> and <title> or <unk>, then more."
+    assert (
+        visible_text(page(prose(text), prose("---\nAnswer: yes\n\n---"))) == f"{text} Answer: yes"
+    )
 
 
 def test_pictures_and_attachments_become_files(writing):
@@ -160,6 +167,8 @@ def test_tags_remove_parts(page, tag, left):
         (["No heading"], ["1 my notes"]),
         (["### A", "### B"], ["1 my notes", "1.1 A", "1.2 B"]),
         (["A badge", "# A", "## B"], ["1 A", "1.1 B"]),
+        (["Intro", "# A", "## B", "# C"], ["1 my notes", "1.1 A", "1.2 C"]),
+        (["# A", "# B"], ["1 A", "2 B"]),
         (["Text\n" * 40, "## A"], ["1 my notes", "1.1 A"]),
     ],
 )
