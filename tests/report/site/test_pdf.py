@@ -246,7 +246,9 @@ def test_a_pdf_that_typst_cannot_tag_is_written_without_tags(folder, monkeypatch
     def compiler(*given, real=typst.Compiler, **options):
         def untagged(pdf_tags, **form):
             if pdf_tags:
-                raise typst.TypstError("this element's PDF tag would be split up", "", [], [])
+                error = typst.TypstError()
+                error.message = "this element's PDF tag would be split up"
+                raise error
             return made.compile(pdf_tags=pdf_tags, **form)
 
         made = real(*given, **options)
