@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from mnistreg import model
 from mnistreg.arrays import Floats, as_array
 from mnistreg.batching import batching
 from mnistreg.data import Dataset
@@ -29,6 +30,10 @@ _CHECKPOINTS = np.append(np.arange(100), np.round(100 * 2 ** np.arange(0, 30, 1 
 _NOT_FROM_ZERO = (
     "The loop does not seem to start at zero, which the run's step 0 shows. "
     "Set W and b to zero first; in PyTorch, with torch.nn.init.zeros_."
+)
+_NOT_STANDARDISED = (
+    "The loop seems to train on the rows as you gave them, but is measured on standardised ones. "
+    "Train on data.train_x, or load with standardise=False and give track pixel_scale=1."
 )
 
 
@@ -101,6 +106,8 @@ def track(
         if not optimum:
             series["distance_w"], series["distance_b"] = _distances(f, spool, last)
 
+    if data.standardised and _fits_raw_rows_better(data, *f.unpack(last)):
+        warnings.warn(_NOT_STANDARDISED, stacklevel=2)
     epoch, every_step = batching(f.n, size, size, 1, False), np.arange(steps + 1)
     examples: Any = size * every_step if steps % epoch.n_steps else epoch.examples(every_step)
     return LoopRun(
@@ -166,6 +173,11 @@ def _starts_elsewhere(history: Floats) -> bool:
     size = np.linalg.norm(first)
     is_far = size > 3 * np.linalg.norm(second - first) > 0
     return bool(is_far and np.linalg.norm(first.sum(axis=1)) > 0.1 * size)
+
+
+def _fits_raw_rows_better(data: Dataset, weights: Floats, bias: Floats) -> bool:
+    raw, own = (model.loss(weights, bias, one.train_x, one.train_y, 0) for one in (data.raw, data))
+    return raw < min(own, math.log(data.n_classes))
 
 
 def _distances(f: Objective, spool: IO[bytes], last: Floats) -> Floats:

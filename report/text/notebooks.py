@@ -68,7 +68,7 @@ def _converted(path: Path, content: bytes, note: str) -> Notebook:
         return _Converter(path, saved.metadata, note).convert(saved.cells)
     except (ValueError, TypeError, AttributeError, KeyError, nbformat.ValidationError) as error:
         raise InputError(
-            f"{path} is no notebook that can be read: {error!s:.100}\n"
+            f"{path} is no notebook that can be read: {error.__cause__ or error!s:.100}\n"
             "Open it in Jupyter, and save it again."
         ) from None
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from problems import assert_follows_twin, blobs, solved, twin
 
-from mnistreg import Settings, plot, track, train
+from mnistreg import Settings, load, plot, track, train
 
 DATA = blobs()
 SETTINGS = Settings(batch_size=7, step_size=0.2, epochs=30)
@@ -137,3 +137,11 @@ def test_a_random_start_is_pointed_out(rng):
     start = rng.normal(size=(3, 16))
     with pytest.warns(UserWarning, match="start at zero"):
         track(DATA, ((W + start, b) for W, b in in_place(DATA, SETTINGS)))
+
+
+def test_a_loop_on_the_rows_before_they_were_standardised_is_pointed_out():
+    data = load(DATA.train_x * np.geomspace(1, 50, 16), DATA.train_y)
+    assert track(data, twin(data, SETTINGS)).test_accuracy[-1] > 0.8
+    settings = replace(SETTINGS, step_size=1e-8, pixel_scale=1)
+    with pytest.warns(UserWarning, match="Train on data.train_x"):
+        track(data, twin(data.raw, settings))
