@@ -1,5 +1,6 @@
 """This module follows which HTML elements are open, so that exported HTML stays in one block."""
 
+import re
 from html.parser import HTMLParser
 
 from markdown_it.rules_block import StateBlock
@@ -8,7 +9,7 @@ from markdown_it.rules_block.html_block import HTML_SEQUENCES, html_block
 _NEVER_CLOSED = "area base br col embed hr img input link meta param source track wbr"
 _CLOSED_BY_THE_NEXT = "p li dt dd tr td th thead tbody tfoot caption colgroup option rt rp"
 _NEEDS_NO_END = {*_NEVER_CLOSED.split(), *_CLOSED_BY_THE_NEXT.split()}
-_HOLD_NO_MARKDOWN = {"pre", "script", "style", "textarea"}
+_RAW = re.compile("<(pre|script|style|textarea)", re.IGNORECASE)  # these hold no Markdown
 
 
 def whole_html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -16,20 +17,22 @@ def whole_html_block(state: StateBlock, start: int, end: int, silent: bool) -> b
 
     CommonMark would take the rest of a script for prose, and indented tags for code.
     """
-    if not (is_html := html_block(state, start, end, silent)) or silent:
-        return is_html
+    if not (is_parsed := html_block(state, start, end, silent)) or silent:
+        return is_parsed
     token, tags = state.tokens[-1], OpenTags()
-    tags.feed(token.content)
-    while tags.open and (first := state.skipEmptyLines(state.line)) < end:
+    unread = token.content
+    while (first := state.skipEmptyLines(state.line)) < end:
         stop = next((line for line in range(first, end) if state.isEmpty(line)), end)
         more = state.getLines(state.line, stop, state.blkIndent, True)
         opening = more.lstrip().partition("\n")[0]
-        is_raw = any(tag in _HOLD_NO_MARKDOWN for tag, _ in tags.open)
         has_tags = state.is_code_block(first) and (opening.startswith("<") or "</" in more)
-        is_block = any(pattern.search(opening) for pattern, *_ in HTML_SEQUENCES)
-        if state.sCount[first] < state.blkIndent or not (is_raw or has_tags or is_block):
+        is_html = has_tags or any(pattern.search(opening) for pattern, *_ in HTML_SEQUENCES)
+        if state.sCount[first] < state.blkIndent or not (is_html or _RAW.search(token.content)):
             break
-        tags.feed(more)
+        tags.feed(unread)  # only now, as it is slow
+        if not any(is_html or _RAW.fullmatch(f"<{tag}") for tag, _ in tags.open):
+            break
+        unread = more
         state.line, token.map, token.content = stop, [start, stop], token.content + more
     return True
 
