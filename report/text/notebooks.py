@@ -123,13 +123,17 @@ class _Converter:
             size = f' width="{in_html(str(width))}"' if width else ""
             picture = f'<img src="{self._picture(kind, forms[kind])}" alt="{in_html(plain)}"{size}>'
             return f'<p class="output" align="center">{picture}</p>'
-        has_table = "<table" in html and "<input" not in html  # a model's diagram has switches
-        for kind in () if has_table else forms.keys() & {"text/markdown", "text/latex"}:
-            return self._markdown(pasted.as_displayed(forms[kind]))
-        if not has_table and not _BARE_NAME.fullmatch(plain):
+        has_switches = "<input" in html  # as a model's diagram and an animation have
+        needs_html = ("<table" in html or "<img" in html) and not has_switches
+        if not needs_html and (text := forms.get("text/markdown") or forms.get("text/latex")):
+            try:
+                return self._markdown(pasted.as_displayed(text))
+            except TextError:  # nobody typed it, so nobody can mend it
+                return _printed(text if _BARE_NAME.fullmatch(plain) else plain)
+        if not needs_html and not _BARE_NAME.fullmatch(plain):
             return _printed(plain)
         shown = self._html(pasted.as_displayed(html))
-        if "<img" in shown or Markup(shown).striptags():
+        if not has_switches and ("<img" in shown or Markup(shown).striptags()):
             colours = " ".join(" ".join(_CELL_COLOURS.findall(html)).split())
             style = f"<style>{colours}</style>" if colours else ""
             return f'<div class="output" tabindex="0">{style}{shown}</div>'

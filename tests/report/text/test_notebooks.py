@@ -77,6 +77,8 @@ def test_markdown_code_and_outputs_appear_as_they_were_saved(writing, tmp_path):
         ({"text/plain": OBJECT, "text/html": "<pre>a\n\n*b*</pre>"}, "a *b*", "pre"),
         ({"text/plain": OBJECT, "text/markdown": "**a**"}, "a", "strong"),
         ({"text/plain": "x**2", "text/latex": "$\\displaystyle x^2$"}, "x2", "math"),
+        ({"text/plain": "x", "text/latex": "$\\oops$"}, "x", "pre"),
+        ({"text/plain": "<A size 3>", "text/html": '<img src="static/a.png">'}, "", "img"),
         ({"text/plain": "0%", "application/vnd.jupyter.widget-view+json": {}}, "0%", "pre"),
         ({"text/plain": OBJECT, "application/javascript": "alert(1)"}, "", ""),
     ],
@@ -95,6 +97,7 @@ def test_a_styled_frame_keeps_its_colours_and_no_other_style(page):
 @pytest.mark.parametrize(
     "forms",
     [
+        {"text/plain": OBJECT, "text/html": "<img><input><label>Loop</label><script></script>"},
         {"application/vnd.plotly.v1+json": {}},
         {"text/html": '<div id="plot"></div><script>draw()</script>'},
         {"text/plain": OBJECT, "text/html": '<iframe src="https://example.invalid"></iframe>'},
