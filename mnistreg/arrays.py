@@ -1,4 +1,4 @@
-"""These are the names of the array types that are used throughout, and the way into them."""
+"""This module names the array types that are used throughout, and converts users' arrays."""
 
 from typing import Any, TypeAlias
 

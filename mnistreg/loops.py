@@ -15,6 +15,7 @@ from mnistreg import model
 from mnistreg.arrays import Floats, as_array
 from mnistreg.batching import batching
 from mnistreg.data import Dataset
+from mnistreg.kernels.paths import evenly_spaced
 from mnistreg.methods.updates import OVERFLOW
 from mnistreg.objective import Objective
 from mnistreg.results import Optimum, Run
@@ -27,6 +28,7 @@ from mnistreg.training import measured, optimum_for
 # A loop's length is not known ahead. So its losses are found at each of the first 100 steps, and
 # then 16 times while their number doubles.
 _CHECKPOINTS = np.append(np.arange(100), np.round(100 * 2 ** np.arange(0, 30, 1 / 16))).astype(int)
+_COMPARED_ROWS = 2000  # all rows would be copied as float64, twice
 _NOT_FROM_ZERO = (
     "The loop does not seem to start at zero, which the run's step 0 shows. "
     "Set W and b to zero first; in PyTorch, with torch.nn.init.zeros_."
@@ -176,7 +178,10 @@ def _starts_elsewhere(history: Floats) -> bool:
 
 
 def _fits_raw_rows_better(data: Dataset, weights: Floats, bias: Floats) -> bool:
-    raw, own = (model.loss(weights, bias, one.train_x, one.train_y, 0) for one in (data.raw, data))
+    """Tell whether the weights suit the rows before standardising better than those after it."""
+    rows = evenly_spaced(np.arange(len(data.train_y)), _COMPARED_ROWS)
+    labels = data.train_y[rows]
+    raw, own = (model.loss(weights, bias, one.train_x[rows], labels, 0) for one in (data.raw, data))
     return raw < min(own, math.log(data.n_classes))
 
 
