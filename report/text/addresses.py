@@ -4,10 +4,15 @@ import re
 from collections.abc import Callable
 
 from ..support.files import digest
-from .structure import Kind, kinds
+from .structure import is_code
 
 OWN_PICTURES = "figures/own/"  # those of notebooks, and those that lie beside a chapter
-PICTURE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg"
+# The types of picture that browsers show, each with its usual suffix. The first is preferred.
+PICTURES = {
+    "image/svg+xml": ".svg", "image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif",
+    "image/webp": ".webp",
+}  # fmt: skip
+PICTURE_SUFFIXES = {*PICTURES.values(), ".jpeg"}
 CONVERTED = re.compile(r"(?:(?<=\.tif)|(?<=\.tiff))\.png$", re.IGNORECASE)
 _SHARED = re.compile(r"(?:\.\.?/)*(?=static/|data/)")  # folders at the top of the site
 _ALT = re.compile(r"!\[[^\]]*$")
@@ -40,7 +45,7 @@ def replaced(markdown: str, replacement: Callable[[str, bool], str]) -> str:
     """Replace each address outside code. `replacement` is also told whether it is a picture's."""
 
     def replace(found: re.Match[str]) -> str:
-        if kinds(markdown)[found.start()] in (Kind.CODE, Kind.INDENTED):
+        if is_code(markdown, found.start()):
             return found[0]
         group = next(name for name in ("inline", "defined", "attribute") if found[name])
         line = markdown.rfind("\n", 0, found.start()) + 1

@@ -6,7 +6,6 @@ import regex
 
 from ..wording.formats import FILTERS
 from .latex.delimiters import formula_at
-from .mistakes import TextError
 from .structure import Kind, kinds
 
 # What chapters and `page.md` are given, and Jinja's own names.
@@ -44,28 +43,29 @@ _WANTS_ARGUMENT = regex.compile(r"(?<=[_^}]|\\[a-zA-Z]+)")
 
 
 @lru_cache
-def protected(source: str) -> tuple[str, list[TextError]]:
-    """Return a template with those braces as expressions that print them. No line moves.
+def protected(source: str) -> tuple[str, list[tuple[int, str]]]:
+    """Turn each brace that is not Jinja's into an expression that prints it. No line moves.
 
-    Also return a remark on each value in code that looks as if it was meant to be filled in.
+    Also return a line and a remark for each value in code that seems meant to be filled in.
     """
     targets = (regex.split(r"\sin\s", "".join(one))[0] for one in _DECLARATION.findall(source))
     declared = {name for target in targets for name in regex.findall(r"\w+", target)}
-    of_source, remarks = _kinds_in_template(source, NAMES | declared), []
+    known = NAMES | declared
+    of_source, remarks = _kinds_in_template(source, known), []
     parts, done, position = [], 0, 0
     while found := _JINJA_OR_OPENING.search(source, position):
         start, position = found.span()
         kind, value = of_source[start], found["value"] or ""
         is_code = kind in (Kind.CODE, Kind.INDENTED)
         names = _NAME.findall(_STRING.sub("", value))
-        is_known = bool(_FILTER.search(value)) or not (NAMES | declared).isdisjoint(names)
+        is_known = bool(_FILTER.search(value)) or not known.isdisjoint(names)
         is_typed = is_code or (kind != Kind.PROSE and not is_known and found[0][:2] == "{{")
         if is_code and is_known and _is_jinja(value, set()):
             problem = (
                 f"{found[0]} is in code, and is printed as typed. "
                 f"For its value as code, write {{{{ {value.strip()} | code }}}} outside it."
             )
-            remarks.append(TextError(problem, found[0], source, source.count("\n", 0, start)))
+            remarks.append((source.count("\n", 0, start) + 1, problem))
         if found["brace"] or (is_typed and not found["opening"]):
             parts += [source[done:start], _BRACE]
             done = position = start + 1
@@ -81,10 +81,10 @@ def protected(source: str) -> tuple[str, list[TextError]]:
 
 
 def _kinds_in_template(source: str, known: set[str]) -> str:
-    """Allow for statements, which are gone when Markdown is read.
+    """Return the `kinds` of a template's letters, as they will be once Jinja's tags are gone.
 
-    One may touch a code block's fence, and an indented block is no code if a line starts with one,
-    or with a value of the report.
+    A code block's fence still counts where a statement or a comment touches it. An indented block
+    is no code if one of its lines starts with a statement, or with a value that has a known name.
     """
     found = kinds(_BESIDE_FENCE.sub("", source))
     for statement in _BESIDE_FENCE.finditer(source):

@@ -115,8 +115,10 @@ class Captions:
         return "".join(f'<a id="{other}"></a>' for other in free)
 
     def _caption(self, anchor: str, caption: str) -> str:
-        head = self._words.markdown("page", "caption", label=Markup(f"\x05{anchor}\x03"))
-        text = f"<b>{head}</b> {caption.strip()}" if self._is_numbered else caption.strip()
-        if not self._is_numbered:
+        text = caption.strip()
+        if self._is_numbered:
+            head = self._words.markdown("page", "caption", label=Markup(f"\x05{anchor}\x03"))
+            text = f"<b>{head}</b> {text}"
+        else:
             self.labels.setdefault(anchor, self._words["page"][f"this_{anchor.partition('-')[0]}"])
         return f"<figcaption>\n\n{text}\n\n</figcaption>"

@@ -71,7 +71,7 @@ class Loader(jinja2.BaseLoader):
         if path.suffix == ".md":
             source = pasted.without_front_matter(pasted.as_displayed(source))
             source, remarks = braces.protected(source)
-            self.remarks += [f"{Place(path, one.line + 1)}: {one.problem}" for one in remarks]
+            self.remarks += [f"{Place(path, line)}: {remark}" for line, remark in remarks]
         return source, str(path), None
 
     def render(self, environment: jinja2.Environment, template: str, **values: Any) -> str:
@@ -190,4 +190,4 @@ def check_templates(project: Project, config: Config, words: Words) -> None:
             if (path := loader.chapter(name)).suffix == ".md":
                 environment.get_template(path.name)
             else:
-                notebooks.read(path, words["page"]["needs_script"])
+                notebooks.read(path, words)

@@ -52,7 +52,8 @@ class Numbering:
     def apply(self, text: str, anchor: str) -> tuple[str, list[Heading]]:
         """Give a chapter's headings anchors and numbers, and lead its links to them.
 
-        `##` is a chapter and `###` a section. In a text with a `#`, its two highest levels are.
+        `##` is a chapter and `###` a section. In a text that has a `#`, that is a chapter instead,
+        and the next level that it uses is a section.
         """
         lines, headings, targets = text.split("\n"), list[Heading](), dict[str, str]()
         found = markup.headings(text)
@@ -70,9 +71,10 @@ class Numbering:
 
         def target(address: str, _: bool) -> str:
             name = unquote(address.removeprefix("#"))
+            if not address.startswith("#") or _letters(name) not in targets:
+                return address
             is_anchor = re.search(rf"""(id|name)=["']?{re.escape(name)}["' >]""", text)
-            is_heading = address.startswith("#") and not is_anchor and _letters(name) in targets
-            return f"#{targets[_letters(name)]}" if is_heading else address
+            return address if is_anchor else f"#{targets[_letters(name)]}"
 
         return addresses.replaced("\n".join(lines), target), headings
 

@@ -15,15 +15,13 @@ from markupsafe import Markup
 
 from ..support.errors import InputError
 from ..wording.formats import as_code, in_html, in_markdown
+from ..wording.words import Words
 from . import addresses, markup, pasted, proofreading, typed
+from .addresses import PICTURES
 from .latex.formula import Macros
 from .mistakes import TextError
 from .structure import Kind, kinds
 
-_PICTURES = {
-    "image/svg+xml": ".svg", "image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif",
-    "image/webp": ".webp",
-}  # fmt: skip
 _TAGS = nh3.ALLOWED_TAGS | {"font", "tfoot"}
 _CLEANER = nh3.Cleaner(
     tags=_TAGS,
@@ -54,9 +52,9 @@ class Notebook:
     remarks: list[str] = field(default_factory=list)
 
 
-def read(path: Path, note: str) -> Notebook:
-    """Read a notebook. `note` stands in for an output that needs a script."""
-    return _converted(path, path.read_bytes(), note)
+def read(path: Path, words: Words) -> Notebook:
+    """Read a notebook. The words are for the note that replaces an output that needs a script."""
+    return _converted(path, path.read_bytes(), words["page"]["needs_script"])
 
 
 @lru_cache(16)
@@ -118,7 +116,7 @@ class _Converter:
             return _printed(_HOME.sub("~", traceback))
         forms = {kind: "".join(data) for kind, data in output.data.items() if "json" not in kind}
         plain, html = forms.get("text/plain", ""), forms.get("text/html", "")
-        for kind in (kind for kind in _PICTURES if kind in forms):
+        if kind := _picture_type(forms):
             width = output.metadata.get(kind, {}).get("width")
             size = f' width="{in_html(str(width))}"' if width else ""
             picture = f'<img src="{self._picture(kind, forms[kind])}" alt="{in_html(plain)}"{size}>'
@@ -149,7 +147,7 @@ class _Converter:
 
     def _markdown(self, source: str) -> str:
         """Prepare a cell. As in Jupyter, its HTML loses its scripts, and ends with the cell."""
-        ready = typed.prepare(source, re.sub(r"\W", "-", self._path.stem), self._macros)
+        ready = typed.prepare(source, self._path.stem, self._macros)
         self._result.remarks += [f"{self._place}: {remark.problem}" for remark in ready.remarks]
         text = addresses.replaced(ready.text.strip("\n"), self._embedded)
         if not {Kind.TAG, Kind.IN_HTML} & set(kinds(text)):
@@ -172,12 +170,16 @@ class _Converter:
         forms = self._attachments.get(unquote(address).removeprefix("attachment:"), {})
         if inline := re.fullmatch(r"data:(.*?);base64,(.*)", address):
             forms = {inline[1]: inline[2]}
-        kind = next((kind for kind in _PICTURES if kind in forms), None)
+        kind = _picture_type(forms)
         return self._picture(kind, "".join(forms[kind])) if kind else address
 
     def _picture(self, kind: str, data: str) -> str:
         content = data.encode() if "<" in data else b64decode(data)  # SVG may be text
-        return addresses.own_picture(content, _PICTURES[kind], self._result.files)
+        return addresses.own_picture(content, PICTURES[kind], self._result.files)
+
+
+def _picture_type(forms: Mapping[str, object]) -> str | None:
+    return next((kind for kind in PICTURES if kind in forms), None)
 
 
 def _titled(text: str, name: str) -> str:

@@ -30,7 +30,7 @@ from .latex.equations import Equations
 from .markup import KEPT_CHAPTERS
 from .mistakes import TextError
 from .outline import Outline
-from .structure import Kind, kinds
+from .structure import is_code
 from .vocabulary import DEFERRED, DETAILS, Vocabulary
 
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]")
@@ -101,7 +101,7 @@ def compose_slides(
 def _figures_in(text: str, headings: Sequence[Heading], name: str) -> Iterator[tuple[str, str]]:
     """Yield a chapter's figures and pictures, each after the title of its section."""
     for found in _FIGURE.finditer(text):
-        if kinds(text)[found.start()] not in (Kind.CODE, Kind.INDENTED):
+        if not is_code(text, found.start()):
             above = [one for one in headings if f'id="{one.anchor}"' in text[: found.start()]]
             title = above[-1].markdown if above else formats.in_markdown(name)
             yield _FOOTNOTE.sub("", title), _FOOTNOTE.sub("", found[0])
@@ -174,19 +174,19 @@ class _Renderer:
         # As globals, so that imported macros have them too.
         self._environment.globals.update(self._vocabulary.names(report, project.folder))
         self._gallery, self._captions, self._root = gallery, captions, report.root
-        files, self._note = project.template_files(hidden=True), words["page"]["needs_script"]
+        files, self._words = project.template_files(hidden=True), words
         self._beside = {Path(normpath(path)) for path in files}
         self._sources = [path for path in files if path.suffix in (*SUFFIXES, ".toml")]
         self._remarks, self._pictures = self._loader.remarks, dict[str, bytes]()
 
     def is_notebook(self, name: str) -> bool:
-        return self._loader.chapter(name).suffix != ".md"
+        return self._loader.chapter(name).suffix == ".ipynb"
 
     def render(self, name: str, defers: bool = False, **values: object) -> str:
         """Fill in a chapter. If it `defers`, its `later` blocks are set off, to be moved."""
         file = self._loader.chapter(name)
-        if self.is_notebook(name):
-            notebook = notebooks.read(file, self._note)
+        if file.suffix == ".ipynb":
+            notebook = notebooks.read(file, self._words)
             self._remarks += notebook.remarks
             self._pictures |= notebook.files
             return self._with_addresses(notebook.text, file)
@@ -195,7 +195,7 @@ class _Renderer:
         text = self._loader.render(self._environment, file.name, **values)
         if self._vocabulary.has_later:
             text = text.replace(pointer_to(_DETAILS_ANCHOR), _TO_A_BLOCK)
-        return self._with_addresses(self.prepared(text.lstrip(" "), name, file), file)
+        return self.prepared(text.lstrip(" "), name, file)
 
     def prepared(self, text: str, name: str, *own_file: Path) -> str:
         """Check a text, and make it fit to be joined with the others."""
@@ -203,7 +203,7 @@ class _Renderer:
         with _locating_errors(files):
             ready = _prepared(text, name)
         self._remarks += [remark.located(files) for remark in ready.remarks]
-        return ready.text
+        return self._with_addresses(ready.text, files[0])
 
     def _with_addresses(self, text: str, file: Path) -> str:
         """Mend a chapter's addresses, and take along the pictures that lie beside its file."""
@@ -240,7 +240,7 @@ class _Renderer:
 
 @lru_cache(KEPT_CHAPTERS)
 def _prepared(text: str, name: str) -> typed.Prepared:
-    ready = typed.prepare(text, re.sub(r"\W", "-", name))
+    ready = typed.prepare(text, name)
     proofreading.check(ready.text)
     return ready
 

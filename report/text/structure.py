@@ -45,6 +45,10 @@ def kinds(text: str) -> str:
     return "".join(found[: len(text)])
 
 
+def is_code(text: str, position: int) -> bool:
+    return kinds(text)[position] in (Kind.CODE, Kind.INDENTED)
+
+
 def _within_block(block: str, words: Kind) -> list[Kind]:
     found, state = [words] * len(block), StateInline(block, _SPANS, {}, [])
     while (start := state.pos) < len(block):

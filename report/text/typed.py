@@ -42,7 +42,7 @@ class Prepared:
 
 def prepare(text: str, chapter: str = "", macros: Macros | None = None) -> Prepared:
     """Replace formulas by placeholders, name footnotes by chapter, and fix bold in Chinese."""
-    return _Reader(text, chapter, macros or Macros()).read()
+    return _Reader(text, regex.sub(r"\W", "-", chapter), macros or Macros()).read()
 
 
 class _Reader:

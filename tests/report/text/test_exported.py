@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from report.text import braces, github
 
 PIXEL = b"GIF89a\1\0\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
+BOTH_LANGUAGES = 'chapters = ["mine"]\nlanguages = ["en", "zh"]'
 CODE = 'f"x_{{1}} at 10^{{-3}}" {% if %} {## $a$ \\textbf{b} [^c] ](d e.png) {{ {%'
 FRAME = """  <div id="frame">
     <div>
@@ -186,3 +187,10 @@ def test_a_picture_beside_its_chapter_is_shown(writing, language):
 def test_an_attachment_that_was_left_behind_is_named(folder):
     folder.write("templates/en/mine.md", "A\n\n![a](attachment:image.png)")
     assert "mine.md, line 3: the picture attachment:image.png is missing" in folder.build().err
+
+
+def test_an_address_in_a_warning_works_in_every_edition(folder):
+    folder.settings("[experiments.main]\nbatch_size = 50\nstep_size = 1e9", top=BOTH_LANGUAGES)
+    folder.write("templates/zh/words.toml", '[diverged]\nall = "[All](data/summary.csv)"')
+    folder.build()
+    assert '<a href="../data/summary.csv">All</a>' in folder.read("zh/index.html")
