@@ -28,6 +28,7 @@ SECTIONS = {
     "growth": commands.growth,
     "reading": reading.reading,
     "tables": reading.tables,
+    "vectors": reading.vectors,
 }
 
 

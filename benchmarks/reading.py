@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, save_npz
 
 import mnistreg
-from mnistreg.arrays import Floats
+from mnistreg.arrays import Floats, Singles
 
 from .measuring import ROOT
 
@@ -55,6 +56,39 @@ def tables() -> dict[str, float]:
             found[f"{form}, ten times the {grown}, time"] = time
             found[f"{form}, ten times the {grown}, memory"] = memory
     return found | {"csv, 8 rows of 170,000 columns, CPU seconds": _cost("csv", 8, 170_000)[0]}
+
+
+def vectors() -> dict[str, float]:
+    """Embeddings of 384 numbers in each form, at ten times 4,000 rows. Needs Linux."""
+    found = {}
+    for form in _VECTOR_FORMS:
+        idle, small, large = (_vectors_cost(form, rows) for rows in (30, 4000, 40_000))
+        time, memory = (large - idle) / (small - idle)
+        found[f"{form}, ten times the rows, time"] = time
+        found[f"{form}, ten times the rows, memory"] = memory
+        found[f"{form}, 40,000 rows, CPU seconds"], found[f"{form}, 40,000 rows, MB"] = large
+    return found
+
+
+def _vectors_cost(form: str, rows: int) -> Floats:
+    x, y = np.random.default_rng(0).standard_normal((rows, 384), np.float32), np.arange(rows) % 3
+    with tempfile.TemporaryDirectory() as name:
+        path, labels = Path(name, form), Path(name, "labels.npy")
+        _VECTOR_FORMS[form](x, pd.DataFrame({"embedding": list(x), "label": y}), path)
+        np.save(labels, y)
+        keys = {"labels": str(labels)} if form.startswith("features") else {}
+        return np.array(_measure("mnistreg", "load", path, **keys))
+
+
+_VECTOR_FORMS: dict[str, Callable[[Singles, pd.DataFrame, Path], object]] = {
+    "features.npy": lambda x, _, path: np.save(path, x),
+    "features-sparse.npz": lambda x, _, path: save_npz(path, csr_array(x * (x > 1))),
+    "features.csv": lambda x, _, path: np.savetxt(path, x, "%.6f", ","),
+    "vectors.parquet": lambda _, table, path: table.to_parquet(path),
+    "vectors.csv": lambda x, table, path: table.assign(embedding=x.tolist()).to_csv(path),
+    "vectors.json": lambda _, table, path: table.to_json(path, orient="records"),
+    "vectors.jsonl": lambda _, table, path: table.to_json(path, orient="records", lines=True),
+}
 
 
 def _cost(form: str, rows: int, columns: int) -> Floats:

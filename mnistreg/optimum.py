@@ -17,14 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints
+from mnistreg.classifier import Coding
 from mnistreg.data import Dataset
-from mnistreg.data.coding import Coding
 from mnistreg.data.split import fair_sample
 from mnistreg.kernels import threads
 from mnistreg.objective import Objective
 from mnistreg.results import CERTIFIED, Optimum, Witness
 from mnistreg.settings import DEFAULT_L2, Problem
-from mnistreg.tracking.scoring import scorer_for
+from mnistreg.tracking.scoring import accuracies
 from mnistreg.tracking.warmup import warm_up
 
 MAX_PASSES = 3000
@@ -56,6 +56,7 @@ def solve(
     f = Objective(data, problem)
     theta, value, gradient_norm, passes = newton(f, CERTIFIED / 2)
     weights, bias = f.unpack(theta)
+    accuracy, balanced = accuracies(data, problem, theta)
     return Optimum(
         l2=f.l2,
         pixel_scale=problem.scale(data),
@@ -64,7 +65,8 @@ def solve(
         bias=bias,
         objective=value,
         gradient_norm=gradient_norm,
-        test_accuracy=scorer_for(data, problem).accuracy(theta),
+        test_accuracy=accuracy,
+        balanced_accuracy=balanced,
         passes=passes,
         seconds=time.perf_counter() - started,
         coding=Coding.of(data),

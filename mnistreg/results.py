@@ -1,15 +1,15 @@
 """These results are flat records of numbers and arrays, which are easy to store and to send."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
-from mnistreg.data.coding import Coding
+from mnistreg.classifier import Classifier
 from mnistreg.settings import LastBatch, Problem
 
 if TYPE_CHECKING:
@@ -53,35 +53,12 @@ def rounding_error(objective: float) -> float:
     return ROUNDING * (1 + objective)
 
 
-def exact_scores(x: Numbers, weights: Floats, bias: Floats) -> Floats:
-    """Return x W' + b. Unlike in a matrix product, classes with equal weights are sure to tie."""
-    x, weights = np.ascontiguousarray(x, float), np.ascontiguousarray(weights)
-    return np.asarray(np.vecdot(x[:, None], weights) + bias)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Classifier:
-    """This is the base of `Run` and `Optimum`, whose weights can classify new rows."""
-
-    coding: Coding | None = field(default=None, repr=False)
-
-    def predict(self: Any, rows: Any) -> Numbers:
-        """Return a label for each of `rows`. Both have the form in which `load` was given them."""
-        if self.coding is None:
-            raise ValueError("Only what `train` or `solve` returns can predict.")
-        scores = exact_scores(self.coding.rows(rows), self.weights / self.pixel_scale, self.bias)
-        return np.asarray(self.coding.labels(scores.argmax(axis=1)))
-
-
 @dataclass(frozen=True, eq=False)
 class Optimum(Classifier):
     """This is the solver's best point. The true optimum is within `distance_bound` of it."""
 
     l2: float
-    pixel_scale: float
     train_size: int
-    weights: Floats  # (n_classes, n_features)
-    bias: Floats  # (n_classes,)
     objective: float
     gradient_norm: float
     test_accuracy: float
@@ -124,8 +101,6 @@ class Run(Classifier):
     distance_w: Floats
     distance_b: Floats
     distance_to: Literal["optimum", "last-iterate"]
-    weights: Floats
-    bias: Floats
     train_loss: float
     diverged_at: int | None
     train_seconds: float
@@ -134,7 +109,6 @@ class Run(Classifier):
     batch_size: int
     step_size: float  # as a number, also where it was "auto"
     train_size: int
-    pixel_scale: float
     objective_steps: Ints
     objective: Floats  # f at each of those steps
     least_objective: float  # the optimum's

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from mnistreg.arrays import Floats
+from mnistreg.classifier import Coding
 from mnistreg.data import Dataset
-from mnistreg.data.coding import Coding
 from mnistreg.objective import Objective
 from mnistreg.optimum import solve
 from mnistreg.results import CERTIFIED, Optimum, Run
 from mnistreg.rule_file import RuleError
 from mnistreg.settings import Problem, Settings
+from mnistreg.tracking.scoring import accuracies
 from mnistreg.tracking.series import Progress, track_descent
 from mnistreg.tracking.warmup import warm_up
 from mnistreg.tuning import tune
@@ -82,6 +83,7 @@ def measured(
         distance_to="optimum" if optimum else "last-iterate",
         weights=weights,
         bias=bias,
+        balanced_accuracy=accuracies(f.data, problem, last)[1],
         train_loss=float(series["objective"][-1]),
         train_size=f.n,
         pixel_scale=problem.scale(f.data),

@@ -76,6 +76,8 @@ def build(project: Project, options: BuildOptions, site: Site, stamp: Stamp) -> 
     failed = [line for words in languages for line in words.checks.failed] + broken
     remarks = [*without_effect(overrides, config), *misplaced(project, config)]
     remarks += [*unlisted_languages(project, config), *dict.fromkeys(unread_keys(languages))]
+    if config.model and not measured.results.optima:
+        remarks.append("model = true saves the optimum, but there is none. Set l2 above 0.")
     remarks += dict.fromkeys(line for document in documents for line in document.remarks)
 
     record = record_of(editions[0], stamp.sources, written := site.digests())
@@ -130,6 +132,7 @@ class _Stages:
         project, config, analysis = self.project, self.config, studies.analyse(measured, words)
         is_mnist = measured.results.data.is_mnist
         report = FrontMatter(config, words, self.facts, is_mnist, measured.machines)
+        report.has_model &= bool(measured.results.optima)
         gallery = partial(Gallery, analysis, self.drawings, studies.FIGURES)
         document, slides = compose(project, config, analysis, gallery(), report), None
         if config.slides:
@@ -142,7 +145,7 @@ class _Stages:
     ) -> None:
         """Write it in the first language, unless the user's templates need more than it has."""
         words = Words(Templates(self.project), self.config.languages[0])
-        brief = {"languages": [words.language], "pdf": False, "slides": False}
+        brief = {"languages": [words.language], "pdf": False, "slides": False, "model": False}
         facts = self.facts._replace(chapters=first.chapters, coming=first.coming)
         stages = replace(self, config=self.config.model_copy(update=brief), facts=facts)
         self.drawings.get_ready()

@@ -23,6 +23,7 @@ OPTIMUM = {
     "train_size": N,
     "distance_bound": 1e-10,
     "test_accuracy": 0.9,
+    "balanced_accuracy": 0.9,
     "passes": 9,
     "certified": True,
     "test_size": 10_000,
@@ -112,7 +113,7 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **fr
     tables.add(arrival.tabulate(tables))
 
     found = [*runs.optima(tables), *runs.each_run(tables), *runs.each_part(tables)]
-    found += runs.samples(tables, data) if data else []
+    found += [*runs.samples(tables, data), *runs.balance(tables, data)] if data else []
     found += [*experiments.each_experiment(tables), *endings.find(tables)]
     found += [*arrival.find(tables), *replication_study.find(tables), *errors.find(tables)]
     for name, study in STUDIES.items():
@@ -123,7 +124,8 @@ def course(*made, commonest=0.1, optimum=None, test_size=10_000, data=None, **fr
 
 def _ending(row, answers):
     accuracy = answers.mean() if row["status"] == "ok" else np.nan
-    ending = Ending(row["id"], row["seed"], True, answers, slice(None), accuracy, test_loss=np.nan)
+    both = accuracy, row.get("balanced_accuracy", accuracy)
+    ending = Ending(row["id"], row["seed"], True, answers, slice(None), *both, test_loss=np.nan)
     of_optimum = right(0.9, row["test_size"]).mean()
     return ending._replace(distance=row["distance"], optimum_accuracy=of_optimum)
 
@@ -159,6 +161,7 @@ def search_row(batch_size=128, distance=0.2, **others):
     sizes = dict.fromkeys(("batch_size", "least_batch_size", "greatest_batch_size"), batch_size)
     setup = {"study": "equal_work", "epochs": 10, "schedule": "linear", "start": 10.0}
     setup |= {"distance_bound": 1e-10, "optimum_accuracy": 0.9, "seeds": 3, "trials": 9}
+    setup["optimum_seconds"] = 30.0
     curvature = {"sharpness_start": 4.0, "sharpness_optimum": 4 / 3, "mean_share": 0.9}
     curvature |= {"step_limit_start": 0.5, "step_limit_optimum": 1.5}
     rule = {"step_per_example": 0.01, "rule_start": 50.0, "rule_optimum": 150.0}

@@ -20,8 +20,8 @@ LAYERS = {
     ],
     "mnistreg": [
         "plotting", "checking", "studies", "loops", "training", "tuning", "optimum", "tracking",
-        "methods", "flattening", "objective", "kernels", "step_search", "model", "results",
-        "settings", "batching", "method_traits",
+        "methods", "flattening", "objective", "kernels", "step_search", "results",
+        "classifier", "model", "settings", "batching", "method_traits",
         "rule_file", "data", "extras", "fingerprint", "arrays",
     ],
 }  # fmt: skip

@@ -36,7 +36,8 @@ def assemble(
     check_values(" with ".join(x.name for x in images), sum(math.prod(x.shape) for x in images))
     layout = pixels.choose_layout(images, image_shape)
     ys, names = labels.encode(parts, options.renames)
-    class_labels = None
+    class_labels, declared = None, labels.declared_names(parts, names)
+    class_names = declared if class_names is None else class_names
     if class_names is not None:
         names = labels.name_classes(train.y.name, names, class_names)
     else:
@@ -153,10 +154,10 @@ def _check_shapes(x: LazyArray, y: LazyArray) -> None:
     if len(x.shape) == 1:
         raise DataError(
             f"{x.name} holds a plain list of {x.shape[0]:,} values, as labels do. Check that "
-            "images and labels are not swapped, and save the images with a row for each."
+            "features and labels are not swapped, and give the features a row for each example."
         )
     if x.shape[0] != y.shape[0]:
         raise DataError(
-            f"{x.name} has {x.shape[0]:,} images, but {y.name} has {y.shape[0]:,} labels. "
-            "Give one label for each image, from the same data set."
+            f"{x.name} has {x.shape[0]:,} examples, but {y.name} has {y.shape[0]:,} labels. "
+            "Give one label for each example, from the same data set."
         )

@@ -27,13 +27,16 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Feature:
-    """A Feature is a table's column. A column of text is one-hot coded by its categories."""
+    """A Feature is a table's column: of numbers, of vectors, or of text that is one-hot coded."""
 
     name: str
     categories: tuple[str, ...] = ()  # "" stands for a gap
+    size: int = 1  # how many numbers a cell holds
 
     @property
     def names(self) -> list[str]:
+        if self.size > 1:
+            return [f"{self.name}[{i}]" for i in range(self.size)]
         return [f"{self.name}={word or '(missing)'}" for word in self.categories] or [self.name]
 
 

@@ -27,14 +27,6 @@ def check_values(name: str, count: int, verb: str = "has") -> None:
         )
 
 
-def check_size(name: str, shape: tuple[int, ...], promised: int, found: int) -> None:
-    """Refuse a stored array that has more or fewer bytes than its header promises."""
-    if found != promised:
-        problem = f"is truncated, and holds {found:,} bytes" if found < promised else "is too long"
-        promise = f"its header promises {promised:,} bytes ({size_text(shape)} values)"
-        raise DataError(f"{name} {problem}: {promise}. {DOWNLOAD_AGAIN}")
-
-
 @contextmanager
 def reading(name: object) -> Iterator[None]:
     """Turn any failure inside the block into a DataError that names `name`."""
@@ -45,7 +37,7 @@ def reading(name: object) -> Iterator[None]:
     except UnicodeDecodeError as error:
         raise DataError(f"{name} holds text that is not UTF-8. Save it as UTF-8.") from error
     except MemoryError as error:
-        raise DataError(f"{name} does not fit in memory. Use fewer or smaller images.") from error
+        raise DataError(f"{name} does not fit in memory. Use fewer or smaller examples.") from error
     except Exception as error:
         # gzip, zipfile and NumPy raise a dozen undocumented types on damaged bytes.
         if isinstance(error, OSError) and error.strerror:

@@ -4,8 +4,6 @@ Files are paired by their names. Each is an .npz archive of one array, or an IDX
 bytes, a type, the number of dimensions, the sizes, and the values.
 """
 
-import io
-import math
 import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
@@ -17,8 +15,8 @@ import numpy as np
 
 from mnistreg.arrays import Numbers
 from mnistreg.data import numpy_arrays
-from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
-from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
+from mnistreg.data.errors import DataError, listing, reading
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, stored_array, unpacked
 
 FilePair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
 
@@ -28,7 +26,6 @@ _IDX_END = (
 )
 _DEPTH = 3  # folders are searched this deep, as in data/MNIST/raw/<a folder named like the file>/
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_TRUSTED_BYTES = 1 << 26  # if a header promises more, the file's size is checked before reading
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class PairedFiles:
             return any(map(self.is_named, _walk(path)))
         return self.is_named(path) and self.holds_one_array(path)
 
-    def files(self, paths: list[Path]) -> list[Path]:
+    def files(self, *paths: Path) -> list[Path]:
         return [file for images, labels in self._pairs(*paths) for file in images + labels]
 
     def read(self, paths: list[Path], options: ReadOptions) -> list[RawSplit]:
@@ -146,60 +143,39 @@ def nothing_found(folder: Path) -> DataError:
     )
 
 
-def _open_idx(copies: Sequence[Path]) -> LazyArray:
+def _open_copies(copies: Sequence[Path]) -> LazyArray:
     """Open one array, of which there may be several copies, such as a packed and a plain one."""
-    first, *others = copies
-    with unpacked(first) as stream:
-        _, shape = _header(first, stream)
+    first, *others = map(open_idx, copies)
 
     def read() -> Numbers:
-        array = read_idx(first)
+        array = first.read()
         for other in others:
-            if not np.array_equal(array, read_idx(other), equal_nan=True):
+            if not np.array_equal(array, other.read(), equal_nan=True):
                 raise DataError(
-                    f"{first} and {other} should be copies of one file, but they differ. "
+                    f"{first.name} and {other.name} should be copies of one file, but they differ. "
                     "Remove the one that is out of date."
                 )
         return array
 
     # In QMNIST's labels, seven more columns follow the class.
-    if re.match(r"(?i)(qmnist|xnist).*label", first.name) and shape[1:] == (8,):
-        return LazyArray(str(first), shape[:1], lambda: read()[:, 0])
-    return LazyArray(str(first), shape, read)
+    if re.match(r"(?i)(qmnist|xnist).*label", copies[0].name) and first.shape[1:] == (8,):
+        return LazyArray(first.name, first.shape[:1], lambda: read()[:, 0])
+    return LazyArray(first.name, first.shape, read)
 
 
-def read_idx(path: Path) -> Numbers:
+def open_idx(path: Path) -> LazyArray:
     with unpacked(path) as stream:
-        dtype, shape = _header(path, stream)
-        start, size = stream.tell(), math.prod(shape) * dtype.itemsize
-        if size > _TRUSTED_BYTES:
-            check_size(str(path), shape, start + size, start + sum(map(len, _blocks(stream, size))))
-            stream.seek(start)
-        content = bytearray()
-        for block in _blocks(stream, size):
-            content += block
-    check_size(str(path), shape, start + size, start + len(content))
-    return np.frombuffer(content, dtype).reshape(shape)
-
-
-def _blocks(stream: io.BufferedIOBase, size: int) -> Iterator[bytes]:
-    """Yield the stream's bytes, until it ends or has given more than `size`."""
-    while size >= 0 and (block := stream.read(1 << 20)):
-        size -= len(block)
-        yield block
-
-
-def _header(path: Path, stream: io.BufferedIOBase) -> tuple[np.dtype, tuple[int, ...]]:
-    magic = stream.read(4)
-    if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not magic[3]:
-        raise DataError(
-            f"{path} is not an IDX file: it starts with the bytes {magic.hex(' ')}, where one "
-            "starts like 00 00 08 03. Download it again, or write it with big-endian numbers."
+        magic = stream.read(4)
+        if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not magic[3]:
+            raise DataError(
+                f"{path} is not an IDX file: it starts with the bytes {magic.hex(' ')}, where one "
+                "starts like 00 00 08 03. Download it again, or write it with big-endian numbers."
+            )
+        shape, dtype = struct.unpack(f">{magic[3]}I", stream.read(4 * magic[3])), _TYPES[magic[2]]
+        return stored_array(
+            str(path), lambda: unpacked(path), stream.tell(), shape, np.dtype(dtype)
         )
-    shape = struct.unpack(f">{magic[3]}I", stream.read(4 * magic[3]))
-    check_values(str(path), math.prod(shape), "has a header that promises")
-    return np.dtype(_TYPES[magic[2]]), shape
 
 
-IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_idx)
+IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_copies)
 NPZ = PairedFiles(r"\.npz", ".npz", numpy_arrays.only_array, numpy_arrays.holds_one_array)  # KMNIST

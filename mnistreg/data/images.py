@@ -25,17 +25,21 @@ def holds_images(folder: Path) -> bool:
     return folder.is_dir() and any(map(_is_image, folder.glob("*/**/*")))
 
 
-def files(paths: list[Path]) -> list[Path]:
+def files(*paths: Path) -> list[Path]:
     return [file for folder in _sets(*paths) for _, file in _examples(folder)]
 
 
 def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
-    parts = []
-    for folder in _sets(*paths):
+    parts, sets = [], _sets(*paths)
+    others = _folders(sets[0].parent) if paths[0] in sets[0].parents else []
+    notes = tuple(("unused_part", folder.name) for folder in others if folder not in sets)
+    for folder in sets:
         classes, files = zip(*_examples(folder), strict=True)
         y = LazyArray.of(str(folder), np.array(classes))
         labels.distinct(y)  # refuses too many classes before any pixel is read
-        parts.append(RawSplit(_read_images(str(folder), files, list(map(str, files))), y))
+        parts.append(
+            RawSplit(_read_images(str(folder), files, list(map(str, files))), y, notes=notes)
+        )
     return parts
 
 

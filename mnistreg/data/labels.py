@@ -80,6 +80,17 @@ def _respellings(labels: list[str], names: list[str]) -> str:
     return in_toml({label: alike.get(_comparable(label), "…") for label in unknown})
 
 
+def declared_names(parts: Sequence[RawSplit], found: Sequence[str]) -> list[str] | None:
+    """Return the names that the files declare for the labels found, if each has its own."""
+    if len({tuple(part.class_names) for part in parts} - {()}) > 1:
+        raise DataError(
+            f"{parts[1].y.name} declares other classes than the source. Save both alike."
+        )
+    declared = {str(code): as_text(name) for code, name in enumerate(parts[0].class_names)}
+    names = [declared[label] for label in found if declared.get(label)]
+    return names if len({*names}) == len(found) else None
+
+
 def name_classes(source: str, found: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
     """Return the `class_names` setting, after checking it against the classes found."""
     names = tuple(map(str, names))
@@ -194,6 +205,6 @@ def from_one_hot(labels: LazyArray) -> Numbers:
             return np.asarray(array.argmax(axis=1))
         where = labels.place(int(one_hot.argmin()))
     raise DataError(
-        f"{where} has several labels for one image, or none: the labels have the shape "
-        f"{size_text(labels.shape)} and are not one-hot. Save exactly one label for each image."
+        f"{where} has several labels for one example, or none: the labels have the shape "
+        f"{size_text(labels.shape)} and are not one-hot. Save exactly one label for each example."
     )

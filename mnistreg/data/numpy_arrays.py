@@ -1,10 +1,11 @@
-"""This module reads arrays, from memory or from .npz archives. Nothing is ever unpickled."""
+"""This module reads arrays: from memory, or from .npy and .npz files, which are never unpickled."""
 
+import csv
 import io
-import math
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,43 +14,83 @@ from numpy.lib import format as npy
 
 from mnistreg.arrays import Numbers
 from mnistreg.data.cells import as_text
-from mnistreg.data.errors import DataError, check_size, check_values, listing, reading
-from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, unpacked
+from mnistreg.data.errors import DataError, listing, reading
+from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, lines, stored_array, unpacked
+
+Members = dict[str, tuple[str, Callable[[], Any]]]  # each array's name in messages, and its opener
 
 _ROLES = {
-    "images": r"x|images?|imgs?|data|features|inputs?|pixels",
+    "features": r"x|images?|imgs?|data|feat(ure)?s|inputs?|pixels|emb(ed|edding)?s?|vectors",
     "labels": r"y|labels?|lbls?|targets?",
 }
 _PARTS = {"train": r"train(ing)?", "test": r"test(ing)?|t10k", "": ""}
+_HEADER = re.compile(r"(?i)y|labels?|class|target|category")
 _FIX = "Save it with numpy.savez(file, x_train=…, y_train=…, x_test=…, y_test=…)."
 _LONGEST_HEADER = 1 << 14
 _LONGEST_ITEM = 1 << 12
 
 
-def read_pairs(pairs: list[Any], options: ReadOptions) -> list[RawSplit]:
-    """Read pairs (X, y) that are already in memory. X may be a sparse matrix."""
-    parts = []
-    for (x, y), prefix in zip(pairs, ("", "test "), strict=False):
-        if hasattr(x, "toarray"):  # its size is checked before it is made dense
-            features, are_pixels = LazyArray(f"{prefix}X", x.shape, x.toarray), False
-        else:
-            features, are_pixels = LazyArray.of(f"{prefix}X", np.asarray(x)), None
-        labels = np.asarray(y)
-        original = labels.reshape(-1) if labels.shape[1:] in ((), (1,)) else None
-        if labels.dtype == object:
-            labels = np.array([as_text(label) for label in labels.flat]).reshape(labels.shape)
-        parts.append(RawSplit(features, LazyArray.of(f"{prefix}y", labels), are_pixels, original))
-    return parts
+def files(*paths: Path) -> list[Path]:
+    """Return those files that are NumPy's, and each folder's .npy files."""
+    found = (sorted(path.glob("[!.]*.npy")) if path.is_dir() else [path] for path in paths)
+    return [file for some in found for file in some if file.suffix.lower() in (".npy", ".npz")]
 
 
-def read_npz(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
-    """Read the training arrays, and the test arrays from a second archive or else the same."""
-    parts = [_part(paths[0], ["train", ""])]
-    if len(paths) == 2:
-        parts.append(_part(paths[1], ["test", ""]))
-    elif any(re.search(_PARTS["test"], name.lower()) for name in _members(paths[0])):
-        parts.append(_part(paths[0], ["test"]))
-    return parts
+def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
+    """Read features with their `labels`, or find both by name in an archive or a folder."""
+    if options.labels:
+        pairs = zip(sources, options.labels, ("", "test "), strict=False)
+        return [_pair(x, y, prefix, options) for x, y, prefix in pairs]
+    members = [_members(path) for path in sources]
+    if len(members[0]) == 1 or _is_sparse(members[0]):
+        holds = "a SciPy sparse matrix" if _is_sparse(members[0]) else "a single array"
+        raise DataError(f"{sources[0]} holds {holds}. Set labels under [data] to its labels' file.")
+    parts = [_part(sources[0], members[0], ["train", ""])]
+    if sources[1:] or re.search(_PARTS["test"], " ".join(members[0]).lower()):
+        parts.append(_part(sources[-1], members[-1], ["test", ""] if sources[1:] else ["test"]))
+    notes = tuple(("unused_part", name) for unused in members for name in unused)
+    return [RawSplit(x, y, notes=notes) for x, y in parts]
+
+
+def as_rows(x: Any) -> Numbers:
+    """Return examples as an array, even from a sparse matrix or a column of vectors."""
+    array = x.toarray() if hasattr(x, "toarray") else np.asarray(x)
+    return np.array(array.tolist()) if array.dtype == object and array.ndim == 1 else array
+
+
+def open_labels(y: Any, name: str, options: ReadOptions) -> LazyArray:
+    """Open an array of labels, or a file: one of NumPy's, or text with a label on each line."""
+    if not isinstance(y, Path):
+        return LazyArray.of(name, np.asarray(y))
+    if files(y):
+        return only_array([y])
+    rows = list(csv.reader(line for _, line in lines(y, options.encoding)))
+    has_header = rows.count(rows[0]) == 1 and _HEADER.fullmatch(rows[0][-1])
+    return LazyArray.of(str(y), np.array(rows[1:] if has_header else rows, np.dtypes.StringDType()))
+
+
+def _pair(x: Any, y: Any, prefix: str, options: ReadOptions) -> RawSplit:
+    name = str(x) if isinstance(x, Path) else f"{prefix}X"
+    if isinstance(x, Path) and _is_sparse(_members(x)):
+        from scipy.sparse import load_npz
+
+        if hasattr(x := load_npz(x), "check_format"):  # or else damaged indices would be followed
+            x.check_format(full_check=True)
+    if hasattr(x, "toarray"):  # its size is checked before it is made dense
+        features, are_pixels = LazyArray(name, x.shape, x.toarray), False
+    else:
+        features = only_array([x]) if isinstance(x, Path) else LazyArray.of(name, as_rows(x))
+        are_pixels = None
+    labels = (opened := open_labels(y, f"{prefix}y", options)).read()
+    has_own_type = labels.shape[1:] in ((), (1,)) and labels.dtype.kind != "T"
+    original = labels.reshape(-1) if has_own_type else None
+    if labels.dtype == object:
+        labels = np.array([as_text(label) for label in labels.flat]).reshape(labels.shape)
+    return RawSplit(features, LazyArray.of(opened.name, labels), are_pixels, original)
+
+
+def _is_sparse(members: Members) -> bool:
+    return {"format", "shape", "data"} <= members.keys()
 
 
 def holds_one_array(path: Path) -> bool:
@@ -57,25 +98,33 @@ def holds_one_array(path: Path) -> bool:
 
 
 def only_array(copies: Sequence[Path]) -> LazyArray:
-    """Open the one array of a file that holds either images or labels."""
-    members = _members(copies[0])
-    if len(copies) > 1 or len(members) != 1:
+    """Open the one array of a file that holds either features or labels."""
+    if len(copies) > 1 or len(members := _members(copies[0])) != 1:
         raise DataError(f"{listing(copies)} should be one file with one array. {_FIX}")
-    ((key, info),) = members.items()
-    return _open_array(copies[0], key, info)
+    return _open_array(*members.popitem()[1])
 
 
-def _members(path: Path) -> dict[str, zipfile.ZipInfo]:
+def _members(path: Path) -> Members:
+    if path.suffix.lower() != ".npz" or path.is_dir():
+        return {file.stem: (str(file), partial(unpacked, file)) for file in files(path)}
     with unpacked(path):
         if not zipfile.is_zipfile(path):
             raise DataError(f"{path} is truncated, or not an .npz archive. {_FIX}")
         with zipfile.ZipFile(path) as archive:
-            return {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
+            infos = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
+    # zipfile unpacks other methods than NumPy's two without a bound on memory.
+    if {info.compress_type for info in infos.values()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise DataError(f"{path} is compressed in a way that NumPy does not write. {_FIX}")
+    return {key: (f"{path} ({key})", partial(_unzipped, path, infos[key])) for key in infos}
 
 
-def _part(path: Path, parts: list[str]) -> RawSplit:
-    """Open the images and labels of the first of `parts` for which the archive has arrays."""
-    members = _members(path)
+def _unzipped(path: Path, member: zipfile.ZipInfo) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(member)  # it keeps the file open by itself
+
+
+def _part(path: Path, members: Members, parts: list[str]) -> list[LazyArray]:
+    """Take the features and labels of the first of `parts` that has arrays out of `members`."""
     for part in parts:
         found = {role: _names(members, _PARTS[part], _ROLES[role]) for role in _ROLES}
         if any(found.values()):
@@ -86,8 +135,7 @@ def _part(path: Path, parts: list[str]) -> RawSplit:
                 f"{path} has {'several arrays' if names else 'no array'} named as the "
                 f"{parts[0]} {role}; it holds {listing(members) or 'nothing'}. {_FIX}"
             )
-    images, labels = (_open_array(path, name, members[name]) for (name,) in found.values())
-    return RawSplit(images, labels)
+    return [_open_array(*members.pop(name)) for (name,) in found.values()]
 
 
 def _names(members: Iterable[str], part: str, role: str) -> list[str]:
@@ -96,15 +144,12 @@ def _names(members: Iterable[str], part: str, role: str) -> list[str]:
     return [name for name in members if pattern.fullmatch(re.sub(r"[-_. ]", "", name.lower()))]
 
 
-def _open_array(path: Path, key: str, info: zipfile.ZipInfo) -> LazyArray:
-    name = f"{path} ({key})"
-    # zipfile unpacks other methods than NumPy's two without a bound on memory.
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise DataError(f"{name} is compressed in a way that NumPy does not write. {_FIX}")
-    with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:
-        start = io.BytesIO(member.read(_LONGEST_HEADER))
+def _open_array(name: str, opened: Callable[[], Any]) -> LazyArray:
+    with reading(name), opened() as stream:
+        start = io.BytesIO(stream.read(_LONGEST_HEADER))
         old = npy.read_magic(start) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(start)
+        header = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(start)
+    shape, is_by_columns, dtype = header
     if dtype.hasobject:
         raise DataError(
             f"{name} holds pickled Python objects, which are never loaded because they can run "
@@ -112,11 +157,5 @@ def _open_array(path: Path, key: str, info: zipfile.ZipInfo) -> LazyArray:
         )
     if dtype.kind not in "biufSU" or dtype.itemsize > _LONGEST_ITEM:
         raise DataError(f"{name} has the type {dtype}. Save real numbers, or short text as labels.")
-    check_values(name, math.prod(shape), "has a header that promises")
-    check_size(name, shape, start.tell() + math.prod(shape) * dtype.itemsize, info.file_size)
-
-    def read_array() -> Numbers:
-        with reading(name), zipfile.ZipFile(path) as archive, archive.open(info) as member:
-            return npy.read_array(member, allow_pickle=False)
-
-    return LazyArray(name, shape, read_array)
+    array = stored_array(name, opened, start.tell(), shape[::-1] if is_by_columns else shape, dtype)
+    return LazyArray(name, shape, lambda: array.read().T) if is_by_columns else array

@@ -6,16 +6,17 @@ To add a format, write a reader and give it a line in `FORMATS`.
 import os
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mnistreg.data import idx, images, libsvm, numpy_arrays
 from mnistreg.data.assemble import assemble
 from mnistreg.data.dataset import Dataset
 from mnistreg.data.errors import DataError, DataWarning, listing, reading
-from mnistreg.data.readers import Column, Columns, Missing, RawSplit, ReadOptions
+from mnistreg.data.labels import from_one_hot
+from mnistreg.data.readers import COLUMN_SETTINGS, RawSplit, ReadOptions
 from mnistreg.data.tables import examples, excel, frames, text, weka
 from mnistreg.data.tables.table import Table
 
@@ -24,68 +25,62 @@ Reader = Callable[[list[Any], ReadOptions], list[RawSplit]]
 
 _BUNDLED = Path(__file__).parent / "mnist"
 _VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # keyed by their log's folder
-_COLUMNS = "label_column", "drop_columns", "keep_columns", "one_hot_columns", "split_column"
-_TABLE = *_COLUMNS, "missing"
+_TABLE = *COLUMN_SETTINGS, "missing", "labels"
+_ENCODED = *_TABLE, "encoding"
 _SHEET = *_TABLE, "sheet", "header_rows"
-_TEXT = *_TABLE, "encoding", "header_rows", "separator", "quote"
+_TEXT = *_ENCODED, "header_rows", "separator", "quote"
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     recognises: Callable[[Any], object]
     read: Reader
     settings: tuple[str, ...] = ()  # the fields of ReadOptions that apply to this format
     # A format that also reads folders has a function to list the files that `read` would open.
-    files: Callable[[list[Path]], list[Path]] | None = None
+    files: Callable[..., list[Path]] | None = None
 
 
-def _tables(open_table: Callable[[Path, ReadOptions], Table]) -> Reader:
+def _tables(open_table: Callable[[Any, ReadOptions], Table]) -> Reader:
     """Make a reader from a function that opens one table."""
 
     def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
         tables = [open_table(path, options) for path in paths]
+        if frames.is_frame(paths[0]):
+            tables[1:] = [replace(table, name="The test data frame") for table in tables[1:]]
         if len(tables) == 2 and options.header_rows:
             # A test file may lack the training file's row of units, or its names too.
             rows = tables[0].count_shared_header_rows(tables[1])
             if rows < options.header_rows:
                 tables[1] = open_table(paths[1], replace(options, header_rows=rows))
+        if options.labels and options.label_column is not None:
+            raise DataError("The labels are given apart from the table. Remove label_column.")
+        for i, given in enumerate(options.labels or []):
+            y = numpy_arrays.open_labels(given, "y", options)
+            tables[i] = tables[i].with_labels(from_one_hot(y), y.name)
+            options = replace(options, label_column=-1)
         return examples.read(tables, options)
 
     return read
 
 
-def _named(*suffixes: str) -> Callable[[Path], bool]:
-    return lambda path: path.suffix.lower() in suffixes
+def _named(ending: str) -> Callable[[Path], object]:
+    return lambda path: re.search(rf"(?i)\.({ending})$", path.name)
 
 
-def _is_pair(source: Any) -> bool:
-    return isinstance(source, tuple | list) and len(source) == 2
-
-
-def _is_frame_or_starts_with_one(source: Any) -> bool:
-    return frames.is_frame(source[0] if _is_pair(source) else source)
-
-
-def _parquet_files(paths: list[Path]) -> list[Path]:
-    return [file for path in paths for file in frames.parquet_files(path)]
-
-
+_ARRAYS = Format("array", numpy_arrays.files, numpy_arrays.read, ("labels",), numpy_arrays.files)
+_FRAMES = Format("data frame", frames.is_frame, _tables(frames.open_frame), _TABLE)
 # The first format that recognises a source reads it.
 FORMATS = (
     Format("IDX", idx.IDX.recognises, idx.IDX.read, files=idx.IDX.files),
     Format("npz", idx.NPZ.recognises, idx.NPZ.read, files=idx.NPZ.files),
-    Format("npz", _named(".npz"), numpy_arrays.read_npz),
     Format("image", images.holds_images, images.read, files=images.files),
-    Format("Parquet", frames.parquet_files, _tables(frames.open_parquet), _TABLE, _parquet_files),
-    Format("Excel", _named(".xlsx", ".xlsm"), _tables(excel.open_table), _SHEET),
-    Format("ARFF", weka.is_arff, _tables(weka.open_table), (*_TABLE, "encoding")),
+    Format("Parquet", frames.parts, _tables(frames.open_parquet), _TABLE, frames.parts),
+    _ARRAYS,
+    Format("Excel", _named("xls[xm]"), _tables(excel.open_table), _SHEET),
+    Format("JSON", _named(r"(nd)?jsonl?(\.(gz|bz2|xz))?"), _tables(frames.open_json), _ENCODED),
+    Format("ARFF", weka.is_arff, _tables(weka.open_table), _ENCODED),
     Format("LIBSVM", libsvm.is_libsvm, libsvm.read, ("encoding",)),
     Format("CSV", Path.is_file, _tables(text.open_table), _TEXT),
-)
-IN_MEMORY = (
-    Format("data frame", _is_frame_or_starts_with_one, frames.read, _TABLE),
-    Format("array", _is_pair, numpy_arrays.read_pairs),
 )
 
 
@@ -94,34 +89,24 @@ def load(
     labels: Any = None,
     *,
     test: Any = None,
-    label_column: Columns | None = None,
     image_shape: Sequence[int] | None = None,
     class_names: Sequence[str] | None = None,
     standardise: bool | None = None,
     show_examples: bool | None = None,
-    drop_columns: Columns | None = None,
-    keep_columns: Columns | None = None,
-    one_hot_columns: Columns | None = None,
-    split_column: Column | None = None,
-    missing: Missing | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-    header_rows: int | None = None,
-    separator: str | None = None,
-    quote: str | None = None,
-    rename_labels: Mapping[Any, Any] | None = None,
+    **settings: Any,
 ) -> Dataset:
-    """Read the bundled "mnist", a file or folder, a data frame, or arrays: `load(X, y)`.
+    """Read the bundled "mnist", a file or folder, a data frame, or features and labels apart.
 
     The keywords are the `[data]` settings of docs/data.md; `test` has the form of the source, so
-    for arrays it is a pair (X, y). Every refusal is a DataError.
+    after `load(X, y)` it is a pair too. Every refusal is a DataError.
     """
-    arguments = locals()
-    options = ReadOptions(**{field.name: arguments[field.name] for field in fields(ReadOptions)})
-    form, sources = _resolve(source if labels is None else (source, labels), test)
+    form, sources, labels = _resolve(source, labels, test)
+    options = ReadOptions(labels, **settings)
     name = str(sources[0]) if isinstance(sources[0], Path) else "The source"
-    allowed = {*form.settings, "rename_labels", *(["missing"] if missing == "fill" else [])}
-    if useless := [setting for setting in options.keys_set() if setting not in allowed]:
+    allowed = {*form.settings, "rename_labels", *(["encoding"] if labels else [])}
+    allowed |= {"missing"} if options.missing == "fill" else set()
+    given = [key for key, value in vars(options).items() if value is not None]
+    if useless := [key for key in given if key not in allowed]:
         raise DataError(f"{name} is {form.name} data. Remove {listing(useless)} under [data].")
     with reading(name):
         parts = form.read(sources, options)
@@ -138,46 +123,57 @@ def load(
     return data
 
 
-def files(source: str | Path = "mnist", test: str | Path | None = None) -> list[Path]:
+def files(source: str | Path = "mnist", labels: Path | None = None, test: Any = None) -> list[Path]:
     """Return the files that `load` would read."""
-    form, paths = _resolve(source, test)
+    form, paths, ys = _resolve(source, labels, test)
     with reading(paths[0]):
-        return form.files(paths) if form.files else paths
+        return [*(form.files(*paths) if form.files else paths), *(ys or [])]
 
 
-def _resolve(source: Any, test: Any) -> tuple[Format, list[Any]]:
-    """Return the format, and the source and any test set as its reader takes them."""
+def _resolve(source: Any, labels: Any, test: Any) -> tuple[Format, list[Any], list[Any] | None]:
+    """Return the format, the source and any test set, and their labels if those are apart."""
     if isinstance(source, str) and source == "mnist":
         source = _BUNDLED
-    form, source = _format(source, "source")
-    if test is None:
-        return form, [source]
-    test_form, test = _format(test, "test")
-    if test_form is not form:
+    sets = [source if labels is None else (source, labels), *([] if test is None else [test])]
+    pairs = [one for one in sets if isinstance(one, tuple | list) and len(one) == 2]
+    for x, y in pairs:
+        frames.check_pairing(x, y)
+    xs = [*map(_found, [x for x, _ in pairs] or sets, ("source", "test"))]
+    form, *others = (_format(x, has_labels=bool(pairs)) for x in xs)
+    if len(xs) < len(sets) or others not in ([], [form]):
+        pair = ', with labels apart in both or neither, as in test = ["x_test.npy", "y_test.npy"]'
         raise DataError(
-            f"{test if isinstance(test, Path) else 'test'} is not {form.name} data, as the source "
-            "is. Under [data], give source and test in the same form, or remove test."
+            f"{test if isinstance(test, str | Path) else 'test'} is not {form.name} data, as the "
+            f"source is. Give both in the same form{pair if pairs else ''}, or remove test."
         )
-    return form, [source, test]
+    return form, xs, [_found(y, "labels") for _, y in pairs] or None
 
 
-def _format(source: Any, setting: str) -> tuple[Format, Any]:
-    if not isinstance(source, str | os.PathLike):
-        for form in IN_MEMORY:
-            if form.recognises(source):
-                return form, source
+def _found(given: Any, setting: str) -> Any:
+    """Return a path as a Path, if it exists, and anything else as it is."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    with reading(path := Path(given)):
+        if path.is_file() or path.is_dir():
+            return path
+    bundled = ', or to "mnist" for the bundled copy' if setting == "source" else ""
+    raise DataError(
+        f"{path} does not exist, or is no ordinary file. Set {setting} under [data] to "
+        f"the path of a file or folder on this computer{bundled}."
+    )
+
+
+def _format(path: Any, has_labels: bool) -> Format:
+    if frames.is_frame(path):
+        return _FRAMES
+    if not isinstance(path, Path):
+        if has_labels:
+            return _ARRAYS
         raise DataError(
-            f"{setting} must be a path, a data frame, or examples with their labels, as in "
-            f"load(X, y, test=(X_test, y_test)). It is of the type {type(source).__name__}."
+            "source and test must be paths, data frames, or examples with their labels, as in "
+            f"load(X, y, test=(X_test, y_test)). One is of the type {type(path).__name__}."
         )
-    path = Path(source)
     with reading(path):
-        if not (path.is_file() or path.is_dir()):
-            bundled = ', or to "mnist" for the bundled copy' if setting == "source" else ""
-            raise DataError(
-                f"{path} does not exist, or is no ordinary file. Set {setting} under [data] to "
-                f"the path of a file or folder on this computer{bundled}."
-            )
         for log, kind in _VERSIONED.items():
             if (path / log).is_dir():
                 raise DataError(
@@ -186,5 +182,5 @@ def _format(source: Any, setting: str) -> tuple[Format, Any]:
                 )
         for form in FORMATS:
             if (path.is_file() or form.files) and form.recognises(path):
-                return form, path
+                return form
         raise idx.nothing_found(path)

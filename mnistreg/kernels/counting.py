@@ -263,12 +263,10 @@ def _score_own(rows: Rows, block: Ints, tables: Singles, out: Singles) -> None:
 
 
 @kernel
-def tally_exactly(examples: Examples, theta: Floats, scores: Floats) -> int:
-    """Return the number of right answers of one iterate, by stage 4 alone."""
-    count = 0
-    for i in range(len(examples.rows.labels)):
-        count += _is_right(examples, i, theta, scores)
-    return count
+def mark_exactly(examples: Examples, theta: Floats, scores: Floats, right: Numbers) -> None:
+    """Mark the right answers of one iterate, by stage 4 alone."""
+    for i in range(len(right)):
+        right[i] = _is_right(examples, i, theta, scores)
 
 
 @helper

@@ -33,6 +33,8 @@ class Advice:
     distance: float
     test_accuracy: float
     seconds: float  # of one such run's updates
+    optimum_accuracy: float
+    optimum_seconds: float  # that solving exactly took, which may be fewer
     seeds: int
     least_distance: float
     start_distance: float
@@ -58,6 +60,8 @@ class Advice:
             distance=means[size],
             test_accuracy=float(tried.test_accuracy[best[size]].mean()),
             seconds=math.nan,
+            optimum_accuracy=optimum.test_accuracy,
+            optimum_seconds=optimum.seconds,
             seeds=int(tried.seed.max()) + 1,
             least_distance=min(means.values()),
             start_distance=optimum.norm,

@@ -56,7 +56,8 @@ def try_batch_sizes(
     book = TrialBook(f, optimum, settings, bool(listed), progress)
     found = _Search(book, f, optimum, settings, batch_rule.step_limits(sharpness, settings))
     small = found.begin()
-    for size in listed:
+    passed_over = sorted({size for size, _ in book.trials} - found.best.keys())
+    for size in [*listed, *passed_over] if listed else ():  # a map has a best in each column
         found.tune(size)
     for count in [seeds] if seeds else _seed_counts(f, settings, small):
         found.repeat(count, everywhere=bool(seeds) or found.is_tiny)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mnistreg import model
 from mnistreg.arrays import Floats, Ints, Numbers
+from mnistreg.classifier import exact_scores
 from mnistreg.data import Dataset
-from mnistreg.results import exact_scores
 from mnistreg.tracking.dense import STACKED, DenseScorer
 
 Model = tuple[Floats, Floats]  # W and b

@@ -19,6 +19,7 @@ class Trials:
     best: NDArray[np.bool_]  # true for the best step size of each tuned batch size
     distance: Floats  # infinite if it blew up
     test_accuracy: Floats
+    balanced_accuracy: Floats
     train_seconds: Floats  # its share of a pass, while other trials ran beside it
     # The rest is measured in full only for a map.
     test_loss: Floats

@@ -18,7 +18,7 @@ from mnistreg.optimum import newton
 from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import is_cheap, search
 from mnistreg.studies.results import Accuracies, FewestSteps
-from mnistreg.tracking.scoring import AnyScorer, scorer_for
+from mnistreg.tracking.scoring import AnyScorer, accuracies, scorer_for
 from mnistreg.tracking.series import blank_history, distances_within, stretch_length
 
 _CHECKPOINTS = 6
@@ -48,7 +48,7 @@ class _Counter:
 def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
     """Return the optimum's accuracy, solving only as far as can change the accuracy."""
     theta, *_ = newton(Objective(data, problem), 0.1)
-    return Accuracies(np.array([scorer_for(data, problem).accuracy(theta)]))
+    return Accuracies(np.array([accuracies(data, problem, theta)[0]]))
 
 
 def fewest_steps(

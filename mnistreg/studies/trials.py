@@ -13,7 +13,7 @@ from mnistreg.objective import Objective
 from mnistreg.results import Optimum
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Trials
-from mnistreg.tracking.scoring import scorer_for
+from mnistreg.tracking.scoring import accuracies
 
 Cell = tuple[int, float]  # a batch size and a step size
 
@@ -31,6 +31,7 @@ class _Trial(NamedTuple):
     unstable: bool
     distance: float = math.inf
     test_accuracy: float = math.nan
+    balanced_accuracy: float = math.nan
     test_loss: float = math.nan
     gap: float = math.nan
 
@@ -101,11 +102,9 @@ class TrialBook:
         examples, seconds = pack.updates.examples(steps), pack.seconds / len(paths)
         for path, theta in zip(paths, pack.thetas(pack.step), strict=True):
             is_stable = (path[steps > pack.n_steps / 4] <= 1.05 * optimum.norm).all()
-            trial = _Trial(steps, examples, path, seconds, not is_stable)
+            ends: tuple[float, ...] = ()
             if np.isfinite(path[-1]):
-                accuracy = scorer_for(f.data, pack.settings).accuracy(theta)
-                trial = trial._replace(distance=float(path[-1]), test_accuracy=accuracy)
+                ends = float(path[-1]), *accuracies(f.data, pack.settings, theta)
                 if self._for_map:
-                    gap = f.value(theta) - optimum.objective
-                    trial = trial._replace(test_loss=f.test_loss(theta), gap=gap)
-            yield trial
+                    ends += f.test_loss(theta), f.value(theta) - optimum.objective
+            yield _Trial(steps, examples, path, seconds, not is_stable, *ends)

@@ -14,7 +14,7 @@ from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
 from mnistreg.studies.results import Accuracies, LastIterate, Timing
-from mnistreg.tracking.scoring import scorer_for
+from mnistreg.tracking.scoring import accuracies
 from mnistreg.tracking.warmup import warm_up
 
 _ENOUGH = 0.03  # seconds, beyond which further epochs tell little more
@@ -33,14 +33,15 @@ def last_iterate(data: Dataset, settings: Settings) -> LastIterate:
 
 def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: float) -> Accuracies:
     """Return the final accuracies of runs that start from normal noise of size `nudge`."""
-    f, scorer = Objective(data, settings), scorer_for(data, settings)
+    f = Objective(data, settings)
 
     def start(seed: int) -> Floats:
         noise = nudge * np.random.default_rng(seed).standard_normal((f.n_classes, f.shape[0]))
         return f.pack(noise[:, :-1], noise[:, -1])
 
     def finals(pack: Pack) -> list[float]:
-        return [scorer.accuracy(end) if np.isfinite(end).all() else np.nan for end in pack.thetas()]
+        ends = pack.thetas()
+        return [accuracies(data, settings, t)[0] if np.isfinite(t).all() else np.nan for t in ends]
 
     nudged = np.array([start(seed) for seed in range(starts)])
     return Accuracies(np.array(in_packs(f, [settings] * starts, finals, nudged)))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers
+from mnistreg.classifier import exact_scores
 from mnistreg.kernels import threads
-from mnistreg.results import exact_scores
 
 STACKED = 512  # classes of several models that share one product
 _BLOCK = 512  # examples whose scores stay in the cache
@@ -37,11 +37,17 @@ def margin_error(terms: Ints | int, squares: Floats) -> Floats:
     return np.where(terms < 10**6, 2 * (terms + 4) * 2.0**-24 * np.sqrt(squares + 1) * 1.1, np.inf)
 
 
+def balanced_accuracy(right: NDArray[np.bool_], labels: Ints) -> float:
+    """Return the mean of the accuracies of those classes that have an example."""
+    sizes = np.bincount(labels)
+    return float(np.mean(np.bincount(labels, right)[sizes > 0] / sizes[sizes > 0]))
+
+
 class DenseScorer:
     """This stands in for a `scoring.Scorer`."""
 
     def __init__(self, x: Numbers, y: Ints, n_classes: int, pixel_scale: float) -> None:
-        self._x, self._y, self._scale = x, y, pixel_scale
+        self._x, self.labels, self._scale = x, y, pixel_scale
         self._n_classes, self.size = n_classes, len(y)
         reach = reach_of(x)
         self._rounded = np.ones((len(x), len(reach) + 1), np.float32)
@@ -49,9 +55,6 @@ class DenseScorer:
         self._error = margin_error(len(reach), np.vecdot(features, features))
         self._gains = np.append(reach / pixel_scale, 1.0)
         self._gains /= self._gains.max()
-
-    def accuracy(self, theta: Floats) -> float:
-        return int(self.is_right(theta[None]).sum()) / self.size
 
     def count(self, history: Floats, norm: float = 0.0, needed: int = 0) -> Ints:
         """Return the right answers of each iterate. It needs no `norm`, and never stops early."""
@@ -74,7 +77,7 @@ class DenseScorer:
         def find_margins(share: slice) -> None:
             for first in range(share.start, share.stop, _BLOCK):
                 rows = slice(first, min(first + _BLOCK, share.stop))
-                labels = self._y[rows]
+                labels = self.labels[rows]
                 scores = (stack @ self._rounded[rows].T).reshape(len(thetas), -1, len(labels))
                 places = slice(None), labels, np.arange(len(labels))
                 own, scores[places] = scores[places], -np.inf
@@ -87,5 +90,5 @@ class DenseScorer:
             theta, doubtful = thetas[which], np.flatnonzero(~is_sure[which])
             x = self._x[doubtful].astype(float) / self._scale
             best = exact_scores(x, theta[:, :-1], theta[:, -1]).argmax(axis=1)
-            is_right[which, doubtful] = best == self._y[doubtful]
+            is_right[which, doubtful] = best == self.labels[doubtful]
         return is_right

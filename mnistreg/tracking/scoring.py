@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers, Singles
 from mnistreg.data import Dataset
@@ -12,7 +13,7 @@ from mnistreg.kernels.layout import aligned, compress, examples_for
 from mnistreg.kernels.paths import paths_for
 from mnistreg.kernels.prepared import prepared
 from mnistreg.settings import Problem
-from mnistreg.tracking.dense import DenseScorer, margin_error, reach_of
+from mnistreg.tracking.dense import DenseScorer, balanced_accuracy, margin_error, reach_of
 
 _LARGE = 2**19  # parameters beyond which the float32 tables take too much memory
 _PIECE = 1000  # the fewest images that are scored between two checks of `needed`
@@ -25,7 +26,7 @@ class Scorer:
         by_label = np.argsort(y, kind="stable")  # neighbours then share a table and their rivals
         x = x[by_label]
         exact, gain = compress(x, y[by_label]), 1 / pixel_scale
-        self.size = len(y)
+        self.size, self.labels = len(y), y[by_label]
 
         reach = reach_of(x)
         values = (exact.values / reach[exact.columns]).astype(np.float32)
@@ -40,9 +41,12 @@ class Scorer:
         totals = np.append(0, np.cumsum(np.square(values, dtype=float)))
         self._error = margin_error(np.diff(exact.starts), np.diff(totals[exact.starts]))
 
-    def accuracy(self, theta: Floats) -> float:
-        """Return one iterate's accuracy, by the definition."""
-        return counting.tally_exactly(self._exact, theta, np.empty(theta.shape[1])) / self.size
+    def is_right(self, thetas: Floats) -> NDArray[np.bool_]:
+        """Return, as `[theta, example]`, which answers are right by the definition."""
+        right = np.empty((len(thetas), self.size), bool)
+        for theta, marks in zip(thetas, right, strict=True):
+            counting.mark_exactly(self._exact, theta, np.empty(theta.shape[1]), marks)
+        return right
 
     def count(self, history: Floats, norm: float, needed: int = 0) -> Ints:
         """Return the right answers of up to `STRETCH` iterates, whose norms are at most `norm`.
@@ -51,7 +55,7 @@ class Scorer:
         """
         steps, n_rows, width = history.shape
         if not steps or n_rows * width > _LARGE:
-            return np.array([round(self.accuracy(theta) * self.size) for theta in history], int)
+            return np.asarray(self.is_right(history).sum(axis=1))
         unit = max(norm, 1e-150)  # a norm underflows below this; its weights are then rechecked
         gains = self._gains / self._gains.max() / unit
         boxes, slack = self._enclose(history, gains)
@@ -122,3 +126,9 @@ def scorer_for(data: Dataset, problem: Problem, batch_size: float = math.inf) ->
         return kind(data.test_x[chosen], data.test_y[chosen], data.n_classes, scale)
 
     return prepared(data, kind.__name__, (size, scale), make)
+
+
+def accuracies(data: Dataset, problem: Problem, theta: Floats) -> tuple[float, float]:
+    """Return one iterate's test accuracy, and its balanced accuracy."""
+    (right,) = (scorer := scorer_for(data, problem)).is_right(theta[None])
+    return float(right.mean()), balanced_accuracy(right, scorer.labels)

@@ -40,7 +40,7 @@ def warm_up(data: Dataset, *works: Work, method: object = DEFAULT_METHOD) -> Non
             f.value(history[0])
             f.test_loss(history[0])
             f.gradient(history[0])
-            scorer_for(few, settings).accuracy(history[0])
+            scorer_for(few, settings).is_right(history)
         elif work == "tracking":
             counting.distances(history, history[0], np.empty((1, 3)))
             scorer_for(few, settings, 1).count(history, 0.0)

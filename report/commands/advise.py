@@ -56,8 +56,9 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
         raise InputError(findings["recommendation"].with_fix(words))
 
     terminal.say(f"\nWith l2 = {problem.l2:g}, after {found.advice.trials} trials:")
-    for name in ("recommendation", "criterion", "reason"):
-        terminal.say(findings[name].with_fix(words))
+    for name in ("recommendation", "criterion", "reason", "solving"):
+        if name in findings:
+            terminal.say(findings[name].with_fix(words))
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
     line = _line(found.advice.settings, Problem(**in_file.given()).problem(data))
     terminal.say(f"\nTo run it, paste this into an experiment's runs:\n  {line},")

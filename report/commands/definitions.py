@@ -104,8 +104,8 @@ def _init(given: Arguments) -> None:
 
     if given.data[1:]:
         raise InputError(
-            f"--data takes one source. If {given.data[1]} is the test set, give it as "
-            f"--set test={given.data[1]}."
+            f"--data takes one source. Give the other as --set test={given.data[1]} if it is the "
+            f"test set, or as --set labels={given.data[1]} if it holds the labels."
         )
     if given.label_column is not None and not given.data:
         raise InputError("--label-column needs --data, the file that has that column.")

@@ -3,8 +3,10 @@
 import filecmp
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -14,6 +16,8 @@ from mnistreg.data.errors import in_toml
 from mnistreg.settings import DEFAULT_L2
 
 from ..config import data as data_config
+from ..config.data import Data
+from ..config.keys import listed
 from ..config.overrides import Override
 from ..config.reading import validated
 from ..config.schema import Config
@@ -87,23 +91,27 @@ batch_sizes = {sizes}
 
 
 class Placement(NamedTuple):
-    keys: dict[str, str]  # `source` and perhaps `test`, as the settings name them
+    keys: dict[str, Any]  # the paths, as the settings name them
     copies: dict[Path, Path]  # by its path from the folder, the original of each copy to be made
     inside: list[Path]  # the data that lies in the folder already, by its path from there
 
 
-def place(folder: Path, given: Mapping[str, str]) -> Placement:
-    """Plan where the `source` goes, and the `test` set if `given` has one."""
-    source, test = data_config.paths(Path(), data_config.Data.model_validate(given))
-    if isinstance(source, str):  # MNIST, which every installation has
-        return Placement(dict(given), {}, [])
+def place(folder: Path, given: Data) -> Placement:
+    """Plan where the source goes, with any labels and test set."""
+    found = data_config.paths(Path(), given)
+    if found["source"] == "mnist":  # every installation has it
+        return Placement({}, {}, [])
     folder = folder.resolve()
-    paths = {key: _absolute(path) for key, path in (("source", source), ("test", test)) if path}
-    files = [_absolute(file) for file in mnistreg.data.files(source, test)]
-    every = [*paths.values(), *files]
+    paths = {key: [*map(_absolute, listed(its))] for key, its in found.items()}
+    files = [_absolute(file) for file in mnistreg.data.files(**found)]
+    every = [*chain(*paths.values()), *files]
+
+    def keys(name: Callable[[Path], str]) -> dict[str, Any]:
+        return {key: [*map(name, its)] if its[1:] else name(*its) for key, its in paths.items()}
+
     within = {path for path in every if folder in path.parents}
     inside = sorted(path.relative_to(folder) for path in within if not within & {*path.parents})
-    unmoved = Placement({key: _seen_from(folder, path) for key, path in paths.items()}, {}, inside)
+    unmoved = Placement(keys(partial(_seen_from, folder)), {}, inside)
     if all(path.resolve().is_relative_to(folder) for path in every):
         return unmoved
     if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
@@ -117,8 +125,8 @@ def place(folder: Path, given: Mapping[str, str]) -> Placement:
                 f"{target} is there already and differs from {file}, and init overwrites "
                 "nothing. Move it away, or choose another folder."
             )
-    keys = {key: copy_of[path].as_posix() for key, path in paths.items()}
-    return Placement(keys, {copy_of[file]: file for file in files}, inside)
+    copies = {copy_of[file]: file for file in files}
+    return Placement(keys(lambda path: copy_of[path].as_posix()), copies, inside)
 
 
 def below_data(paths: Sequence[PurePath]) -> list[Path]:
@@ -170,7 +178,7 @@ def settings_for(
     if not data.image_shape and "standardise" not in keys:
         keys["standardise"] = True
         terminal.say("These are no images, so the features will be standardised.")
-    placed = place(folder, {key: keys[key] for key in ("source", "test") if key in keys})
+    placed = place(folder, Data.model_validate(keys))
     keys |= placed.keys
     shipped = (HOME / "report.toml").read_text(encoding="utf-8")
     lines = [f"{key} = {in_toml(value)}" for key, value in keys.items()]
@@ -201,6 +209,7 @@ def _load(keys: Mapping[str, Any]) -> Dataset:
 def _with_flags(message: str) -> str:
     """Reword a reader's message for `init`, where there is no `[data]` to edit yet."""
     message = message.replace("label_column under [data]", "--label-column")
+    message = message.replace("Set labels under [data] to", "Add --set labels=FILE to name")
     message = message.replace("source under [data]", "--data")
     if "[data]" in message:
         message += (
@@ -226,7 +235,7 @@ def _tables(data: Dataset) -> str:
     method_epochs = min(wanted, _round(_SHARES[1] * affordable))
     longer = min(wanted, _CANCELLING * method_epochs)
     batch = max(10, _round(n / 1000)) if n >= 50 else 1
-    listed = [*_powers(8, n / 8)[-2:], "full"]
+    tried = [*_powers(8, n / 8)[-2:], "full"]
     return _TABLES.format(
         # About 1/n, as is usual; a small table would otherwise be learnt by heart.
         l2=max(DEFAULT_L2, 10.0 ** -round(math.log10(n))),
@@ -239,7 +248,7 @@ def _tables(data: Dataset) -> str:
         else "",
         lbfgs_epochs=min(full_epochs, _LBFGS_STEPS),
         full_epochs=full_epochs,
-        listed=f"batch_sizes = {in_toml(listed)}\n" if is_large else "",
+        listed=f"batch_sizes = {in_toml(tried)}\n" if is_large else "",
         budgets=[1, 3, 10] if is_large else [1, 3, 10, 30],
         sizes=in_toml([*_powers(4 if n >= 500 else 2, largest), "full"]),
         fewer_seeds="seeds = 2\n" if is_large else "",

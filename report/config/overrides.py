@@ -14,8 +14,8 @@ from typing import Any, Self
 from mnistreg.rule_file import without_folders
 
 from ..support.errors import InputError
-from .data import Data
-from .keys import PROBLEM_KEYS, Grid, key_path
+from .data import PATH_KEYS, Data
+from .keys import PROBLEM_KEYS, Grid, key_path, listed
 from .schema import Config
 
 _NAME = r"""(?:[^\s."'=\[\]]+|"[^"]*"|'[^']*')"""
@@ -66,9 +66,9 @@ class Override:
     @property
     def shown(self) -> str:
         """Return it as the page shows it, without the folders of the author's machine."""
-        is_path = self.key in ("data.source", "data.test")
-        value = PureWindowsPath(self.value).name if is_path else without_folders(self.text)
-        return f"{self.key}={value}"
+        if self.names[0] != "data" or {*self.names}.isdisjoint(PATH_KEYS):
+            return f"{self.key}={without_folders(self.text)}"
+        return f"{self.key}={','.join(PureWindowsPath(path).name for path in listed(self.value))}"
 
     def apply(self, raw: dict[str, Any]) -> None:
         """Set the key in a parsed file, and add any table on the way that the file lacks."""

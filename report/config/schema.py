@@ -22,6 +22,7 @@ class Config(TomlTable):
     )
     pdf: bool = key("true or false", False)
     slides: bool = key("true or false", False)
+    model: bool = key("true or false", False)
     languages: Several[Annotated[str, Field(pattern=LANGUAGE_CODE)]] = key(
         'a list of language codes, such as ["en", "zh"]', ["en"]
     )

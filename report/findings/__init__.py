@@ -20,5 +20,6 @@ def of_experiments(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
     yield from runs.each_run(tables)
     yield from runs.each_part(tables)
     yield from runs.samples(tables, data)
+    yield from runs.balance(tables, data)
     yield from warnings.of_tuned_runs(tables, data)
     yield from endings.find(tables)

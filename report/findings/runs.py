@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mnistreg import Dataset
 from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
 from ..tables import ResultTables, RunRow
-from .base import HALF_POINT, Finding, finding, warning
+from .base import HALF_POINT, Finding, Z, finding, warning
 from .groups import parts
 from .trends import Steadiness
 
@@ -82,3 +84,28 @@ def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
         asked = {getattr(row, f"{part}_size") for row in (*tables.runs(), *tables.optima)}
         if sizes := sorted(n for n in asked if not isinstance(fair_sample(labels, n), slice)):
             yield finding(f"sample:{part}", part, sizes=sizes)
+
+
+def balance(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
+    """Say so if uneven classes set the two accuracies apart: the optimum's, or else a setting's."""
+    recommended = [run for run in tables.tracked() if run.recommended]
+    optima = [row for row in tables.optima if all(row.l2 == run.l2 for run in recommended)]
+    settings = [row for row in tables.rows("groups") if row.status == "ok"]
+    settings.sort(key=lambda row: -abs(row.test_accuracy - row.balanced_accuracy))
+    for row in (*optima[:1], *settings):
+        _, sizes = np.unique_counts(data.test_y[fair_sample(data.test_y, row.test_size)])
+        # If all classes had one accuracy p, the difference's variance would be p (1 - p) spread.
+        spread = np.sum((sizes / row.test_size - 1 / len(sizes)) ** 2 / sizes)
+        chance = Z * np.sqrt(row.test_accuracy * (1 - row.test_accuracy) * spread)
+        if abs(row.test_accuracy - row.balanced_accuracy) > max(chance, HALF_POINT):
+            yield finding(
+                "balance",
+                "uneven",
+                name=getattr(row, "name", ""),
+                l2=row.l2 if tables.optima[1:] else None,
+                test_accuracy=row.test_accuracy,
+                balanced_accuracy=row.balanced_accuracy,
+                smallest=sizes.min(),
+                largest=sizes.max(),
+            )
+            return

@@ -19,6 +19,7 @@ from mnistreg.results import Tuning, Witness
 from mnistreg.settings import Problem
 from mnistreg.studies.predictions import Model, commonest_class, right_answers
 from mnistreg.studies.results import LastIterate, Timing
+from mnistreg.tracking.dense import balanced_accuracy
 
 from ..config.keys import PROBLEM_KEYS
 from ..config.planning import PlannedRun, first_experiment, run_id
@@ -145,7 +146,8 @@ class Ending(NamedTuple):
     tracked: bool
     right: Right
     rows: slice | Ints  # the run's own test examples
-    test_accuracy: float  # NaN if it diverged
+    test_accuracy: float  # NaN if it diverged, like the next
+    balanced_accuracy: float
     test_loss: float
     distance: float = math.nan  # this and the rest need an optimum
     gap: float = math.nan
@@ -190,8 +192,10 @@ def measure_endings(results: Results, seeds: int, runner: Runner) -> Endings:
     for ((plan, seed), end), right in zip(ends.items(), answers, strict=True):
         rows, problem = plan.settings.test_rows(data), optimum_key(plan.settings)
         diverged, tracked = math.isnan(end.train_loss), (plan, seed) not in repeats
-        accuracy = math.nan if diverged else right[rows].mean()
-        ending = Ending(plan.id, seed, tracked, right, rows, accuracy, end.test_loss)
+        accuracy, balanced = right[rows].mean(), balanced_accuracy(right[rows], data.test_y[rows])
+        if diverged:
+            accuracy = balanced = math.nan
+        ending = Ending(plan.id, seed, tracked, right, rows, accuracy, balanced, end.test_loss)
         if optimum := results.optima.get(problem):
             error = np.column_stack([end.weights - optimum.weights, end.bias - optimum.bias])
             ending = ending._replace(

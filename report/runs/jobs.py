@@ -8,10 +8,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
+from mnistreg.classifier import Classifier
 from mnistreg.data import Dataset
 from mnistreg.kernels import threads
 from mnistreg.kernels.prepared import forget, prepared
-from mnistreg.results import Classifier, Optimum, Run
+from mnistreg.results import Optimum, Run
 from mnistreg.settings import Settings
 from mnistreg.studies.design import validation_split
 from mnistreg.studies.results import Trials

@@ -4,14 +4,19 @@ import csv
 import io
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mnistreg.classifier import Coding
 from mnistreg.results import SERIES
+from mnistreg.settings import Problem
 
+from ..config.keys import PROBLEM_KEYS
+from ..figures.analysis import Analysis
 from ..tables import ResultTables, RunRow
 from ..wording.formats import in_spreadsheet
 from .edition import Edition
@@ -33,6 +38,8 @@ def write(edition: Edition) -> Files:
         yield f"data/{run.series}", partial(_series, tables, run.id, _SERIES)
         if path := chosen_steps_file(run):
             yield path, partial(_series, tables, run.id, ["step", "step_size"], start=1)
+    if edition.report.has_model:
+        yield "data/model.npz", _model(analysis)
     claims = [
         {
             "id": claim.id,
@@ -45,6 +52,23 @@ def write(edition: Edition) -> Files:
     valid = json.loads(json.dumps(claims), parse_constant=lambda _: None)  # JSON has no NaN or inf
     text = json.dumps(valid, indent=1, ensure_ascii=False)
     yield "data/findings.json", f"{text}\n".encode()
+
+
+def _model(analysis: Analysis) -> bytes:
+    """Save the optimum of the problem that the summary names, or else the first."""
+    data, optima = analysis.results.data, analysis.results.optima
+    named = Problem(**{key: analysis.findings["problems"].evidence[key] for key in PROBLEM_KEYS})
+    optimum = replace(optima.get(named) or next(iter(optima.values())), coding=Coding.of(data))
+    classes, file = optimum.classes_, io.BytesIO()
+    np.savez(
+        file,
+        coef=optimum.coef_,
+        intercept=optimum.intercept_,
+        classes=classes.astype(str) if classes.dtype == object else classes,  # or it is a pickle
+        feature_names=data.feature_names or [f"x{i}" for i in range(data.n_features)],
+        l2=optimum.l2,
+    )
+    return file.getvalue()
 
 
 def chosen_steps_file(run: RunRow) -> str:

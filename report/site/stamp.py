@@ -95,7 +95,7 @@ def last_files(project: Project) -> dict[str, str]:
 
 def source_files(project: Project, config: Config) -> list[Path]:
     """Return the files that the results depend on, beside the settings."""
-    data_files = mnistreg.data.files(*data.paths(project.folder, config.data))
+    data_files = mnistreg.data.files(**data.paths(project.folder, config.data))
     return [*data_files, *config.rule_files(project.folder)]
 
 

@@ -65,6 +65,7 @@ class RunRow(NamedTuple):
     diverged_at: float
     steps: int
     test_accuracy: float
+    balanced_accuracy: float
     published_accuracy: float
     train_loss: float
     test_loss: float
@@ -111,6 +112,7 @@ class OptimumRow(NamedTuple):
     test_size: int
     objective: float
     test_accuracy: float
+    balanced_accuracy: float
     test_loss: float
     certified: bool
     gradient_norm: float

@@ -21,7 +21,7 @@ from ..wording.names import Names
 from . import Frames, OptimumRow, ResultTables, RunRow
 
 _SETTING = ["experiment", "name"]
-_RESULTS = "test_accuracy", "test_loss", "gap", "distance"
+_RESULTS = "test_accuracy", "balanced_accuracy", "test_loss", "gap", "distance"
 _OF_FIRST_RUN = (
     "id", "experiment_title", "l2", "pixel_scale", "train_size", "test_size", "method", "momentum",
     "options", "batch_size", "full_batch", "final_batch_size", "epochs", "schedule", "warmup",
@@ -96,6 +96,7 @@ def _run_row(results: Results, plan: PlannedRun, title: str, name: str, group: s
         status=run.status,
         diverged_at=run.diverged_at or np.nan,
         test_accuracy=accuracy,
+        balanced_accuracy=run.balanced_accuracy if run.status == "ok" else np.nan,
         train_loss=loss,
         distance=distance,
         distance_to=run.distance_to,

@@ -51,6 +51,7 @@ class FrontMatter:
         self.title = in_language(config.title, words.language) or usual_title
         self.author, self.date = config.author, _date(config.date, words)
         self.language, self.has_pdf, self.has_slides = words.language, config.pdf, config.slides
+        self.has_model = config.model
         self.root = "" if words.language == config.languages[0] else "../"
         self.chapters, self.coming = facts.chapters, facts.coming
         self.machines = [_in_words(machine, words) for machine in sorted(machines)]

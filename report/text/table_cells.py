@@ -15,9 +15,10 @@ from ..wording.words import Words
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(
-        ("test_accuracy", "published_accuracy", "lowest", "highest", "its_accuracy", "probability"),
+        ("test_accuracy", "balanced_accuracy", "published_accuracy", "its_accuracy"),
         formats.percent,
     ),
+    **dict.fromkeys(("lowest", "highest", "probability"), formats.percent),
     **dict.fromkeys(("l2", "momentum", "warmup", "pixel_scale", "smaller_step"), formats.exact),
     "step_size": formats.step,
     **dict.fromkeys(("steps", "examples", "diverged_at", "final_batch_size"), formats.whole),

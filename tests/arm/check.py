@@ -29,8 +29,9 @@ def check_optimum(data):
     f, v = Objective(data, optimum.problem), np.cos(np.outer(y + x[:, 0], range(data.n_classes)))
     v -= v.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(f.unpack(f.mean_outer(v))[0], v.T @ x / len(y), atol=1e-13)
+    theta = f.pack(optimum.weights, optimum.bias)
     scorer = Scorer(data.test_x, data.test_y, data.n_classes, optimum.pixel_scale)
-    assert scorer.accuracy(f.pack(optimum.weights, optimum.bias)) == optimum.test_accuracy
+    assert scorer.is_right(theta[None]).mean() == optimum.test_accuracy
     return optimum
 
 

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("few_checkpoints")
 def accuracies(data, settings, steps):
     """Return the accuracy at these steps alone, which is much quicker than tracking them all."""
     descent, scorer = Descent(Objective(data, settings), settings), scorer_for(data, settings)
-    return [scorer.accuracy(descent.finish(step)) for step in steps]
+    return [scorer.is_right(descent.finish(step)[None]).mean() for step in steps]
 
 
 def twin_accuracies(data, settings, every=1):

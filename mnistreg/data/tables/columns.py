@@ -142,7 +142,7 @@ def _find(table: Table, column: Column, setting: str) -> int:
 def _is_index_or_margin(table: Table, column: int) -> bool:
     """Tell whether a column is plainly an index, an id or an empty margin."""
     name, cells = table.names[column], table.sample[column]
-    if not name and not any(cells):
+    if not name and {*cells} == {""}:
         return True
     if column in table.index:
         return not LABEL_NAME.fullmatch(name)

@@ -39,13 +39,14 @@ def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
     one_hot = set(columns.look_up(table, options, "one_hot_columns"))
     kept = set(columns.look_up(table, options, "keep_columns"))
     dropped = set(columns.look_up(table, options, "drop_columns"))
-    categories = one_hot | _categories(table, [] if train.has_images else train.features)
+    categories = one_hot | _categories(table, [i for i in train.features if i not in table.bulky])
     coded = [i in categories for i in train.features]
+    sizes = [0 if i in categories else table.vectors.get(i, 1) for i in train.features]
     every = [train, *(columns.for_testing(test, train) for test in tests)]
-    readings = [_read_rows(roles, coded, options) for roles in every]
+    readings = [_read_rows(roles, sizes, options) for roles in every]
     _refuse_a_header_among_the_rows(train, readings[0].found, options)
-    numeric = list(compress(train.features, np.logical_not(coded)))
-    counters = {numeric[i] for i in leaks.counters(readings[0].found.numbers)} - kept
+    numeric = np.repeat(train.features, sizes).tolist()
+    counters = {numeric[i] for i in leaks.counters(readings[0].found.numbers)} - kept - table.bulky
     if counters and len(counters) < len(train.features):
         # Counters show only in the whole table, so start again without them.
         label, drop = ([i + 1 for i in some] for some in (train.labels, dropped | counters))
@@ -81,10 +82,13 @@ def read(tables: list[Table], options: ReadOptions) -> list[RawSplit]:
         "unused_rows": unused,
         "filled_words": sum(counts[""] for counts in words.values()),
     }
-    features = [Feature(table.title(i), tuple(sorted(words.get(i, ())))) for i in train.features]
+    features = [
+        Feature(table.title(i), tuple(sorted(words.get(i, ()))), size)
+        for i, size in zip(train.features, sizes, strict=True)
+    ]
     first, *rest = (_part(roles, found, features) for roles, found in sets)
     doubts = [doubt for reading in readings for doubt in reading.doubts]
-    notes = [*_notes(train, coded), *respelt]
+    notes = [*_notes(train, coded)[1 if options.labels else 0 :], *respelt]
     notes += [("dropped_row_of_sums", str(row)) for one in readings for row in one.sums]
     first = replace(
         first,
@@ -157,16 +161,16 @@ def _part(roles: Roles, found: Values, features: list[Feature]) -> RawSplit:
         f"if that is wrong, set {SETTING}."
     )
     original = found.cells[roles.labels[0]] if table.typed and len(roles.labels) == 1 else None
-    declared = table.declares(roles.labels[0])
-    return RawSplit(x, y, roles.named_as_pixels, original, hint, declares_labels=declared)
+    declared, names = table.declares(roles.labels[0]), table.class_names.get(roles.labels[0], ())
+    return RawSplit(x, y, roles.named_as_pixels, original, (), hint, names, declared)
 
 
-def _read_rows(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading:
-    """Read a table's rows. A gap is a fault, unless `missing` drops or fills it."""
+def _read_rows(roles: Roles, sizes: list[int], options: ReadOptions) -> Reading:
+    """Read a table's rows, in which each feature has `sizes` numbers, or else a word."""
     table, label = roles.table, roles.labels[0]
     pictures = roles.features if roles.has_images else []
-    words = list(compress(roles.features, coded))
-    numeric = [] if pictures else list(compress(roles.features, np.logical_not(coded)))
+    words = list(compress(roles.features, np.logical_not(sizes)))
+    numeric = [] if pictures else np.repeat(roles.features, sizes).tolist()
     words += [] if roles.split is None else [roles.split]
     found, unread = values.read(table, numeric, words, roles.labels + pictures)
     found.words[label] = _label_texts(roles, found)
@@ -179,9 +183,11 @@ def _read_rows(roles: Roles, coded: list[bool], options: ReadOptions) -> Reading
     if handles_gaps and not table.holds_words(label) and label not in table.nominal:
         no_label = cells.MISSING_NUMBER
     names = {text: labels.whole_number(labels.renamed(text, options.renames)) for text in {*texts}}
+    if label in table.class_names:
+        names["-1"] = ""  # Hugging Face's code for "no label"
     labelled = np.array([names[text].lower() not in no_label for text in texts])
     if not labelled.any():
-        raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty.")
+        raise DataError(f"{table.name} has no labels: {table.describe(label)} has only gaps.")
     if handles_gaps:
         kept = labelled & found.complete if options.missing == "drop" else labelled
     else:  # only labels that were renamed to "" go; a missing label is refused later

@@ -18,10 +18,11 @@ from mnistreg.extras import need
 def open_table(path: Path, options: ReadOptions) -> Table:
     with unpacked(path), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_VALUES:
-        raise DataError(
-            f"{path} unpacks to {size:,} bytes, and the limit is {MAX_VALUES:,}. Save it as CSV."
-        )
+        if size > MAX_VALUES:
+            limit = f"and the limit is {MAX_VALUES:,}"
+            raise DataError(f"{path} unpacks to {size:,} bytes, {limit}. Save it as CSV.")
+        if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
+            raise DataError(f"{path} is Strict Open XML. Save it as an ordinary Excel workbook.")
     with _workbook(path, data_only=False) as book:
         sheet = _choose_sheet(path, book.worksheets, options.sheet)
         name = f"{path} ({sheet.title})"

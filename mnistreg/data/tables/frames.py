@@ -1,5 +1,6 @@
-"""This module opens tables whose columns have names and types: data frames and Parquet files."""
+"""This module opens tables whose columns have names and types: data frames, Parquet and JSON."""
 
+import json
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -11,8 +12,7 @@ import numpy as np
 
 from mnistreg.data.cells import as_text
 from mnistreg.data.errors import DataError, check_values
-from mnistreg.data.readers import RawSplit, ReadOptions, unpacked
-from mnistreg.data.tables import examples
+from mnistreg.data.readers import COLUMN_SETTINGS, ReadOptions, lines, unpacked
 from mnistreg.data.tables.table import SAMPLE_ROWS, RowBlock, Table
 from mnistreg.extras import need
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PARQUET = ".parquet", ".pq"
 _HIDDEN = re.compile(r"(^|/)[._]")  # such as _SUCCESS
+_RECORDS = 'Give each example an object, as pandas does with to_json(orient="records").'
 _PART_NUMBER = re.compile(r"[^/]+=[^/]*/|[\da-f-]{8,}|\d+")
 
 
@@ -29,46 +30,55 @@ def is_frame(value: object) -> bool:
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
-def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
-    """Read data frames that hold their labels, or pairs of a data frame and its labels."""
-    if not is_frame(sources[0]):
-        if options.label_column is not None:
-            raise DataError("The labels are given as y. Remove label_column.")
-        options = replace(options, label_column=-1)
-    named = zip(sources, ("The data frame", "The test data frame"), strict=False)
-    tables = [open_frame(_with_labels(source), options, name) for source, name in named]
-    return examples.read(tables, options)
-
-
-def _with_labels(source: Any) -> Any:
-    if is_frame(source):
-        return source
-    x, y = source[0].copy(deep=False), np.asarray(source[1])
-    if y.shape not in ((len(x),), (len(x), 1)):
+def check_pairing(x: Any, y: Any) -> None:
+    """Refuse pandas' features and labels if their indices may pair other rows than their order."""
+    if not (hasattr(x, "iloc") and hasattr(y, "iloc")) or x.index.equals(y.index):
+        return
+    one_was_reset = any(np.array_equal(one.index, range(len(one))) for one in (x, y))
+    if len(x) == len(y) and (not one_was_reset or x.index.isin(y.index).all()):
         raise DataError(
-            f"X has {len(x):,} rows, but y has the shape {y.shape}. Give one label for each row."
+            "X and y differ in their index. Give y.loc[X.index] to pair the rows by index, or "
+            "y.to_numpy() to pair them by position."
         )
-    x.insert(x.shape[1], "(y)", y.reshape(-1).astype(object), allow_duplicates=True)
-    return x
 
 
 def open_frame(frame: "DataFrame", options: ReadOptions, name: str = "The data frame") -> Table:
     """Open a data frame as a table, without its index."""
-    for setting in options.keys_set():
+    for setting in COLUMN_SETTINGS:
         for column in np.ravel(np.array(getattr(options, setting), object)):
             if isinstance(column, int) and column in list[object](frame.columns):
                 raise DataError(
                     f"{name} has a column named {column}, but a number in {setting} is a position "
                     f'from 1. Give the name as text: "{column}".'
                 )
-
-    def pieces() -> Iterator["DataFrame"]:
-        return (frame.iloc[top : top + SAMPLE_ROWS] for top in range(0, len(frame), SAMPLE_ROWS))
-
-    return _table(name, list(frame.columns), len(frame), pieces)
+    tops = range(0, len(frame), SAMPLE_ROWS)
+    return _table(name, frame.shape, lambda: (frame.iloc[i : i + SAMPLE_ROWS] for i in tops))
 
 
-def parquet_files(path: Path) -> list[Path]:
+def open_json(path: Path, options: ReadOptions) -> Table:
+    """Open a list of records, or a record on each line."""
+    import pandas as pd
+
+    with unpacked(path) as stream:
+        is_list = stream.peek(256).lstrip(b"\xef\xbb\xbf\xff\xfe\0\t\r\n ").startswith(b"[")
+        whole = stream.read().decode(options.encoding or "utf-8-sig") if is_list else ""
+    records: list[Any] = []
+    for row, text in [(1, whole)] if is_list else lines(path, options.encoding):
+        try:
+            records += json.loads(text) if is_list else [json.loads(text.rstrip())]
+        except json.JSONDecodeError as error:
+            where = f"{path}, row {row + error.lineno - 1}"
+            raise DataError(f"{where} is no JSON record: {error.msg}. {_RECORDS}") from None
+    if len(records) < 2 or not all(isinstance(record, dict) for record in records):
+        raise DataError(f"{path} is JSON, but no list of records. {_RECORDS}")
+    return open_frame(pd.json_normalize(records), ReadOptions(), str(path))
+
+
+def parts(*paths: Path) -> list[Path]:
+    return [file for path in paths for file in _parquet_files(path)]
+
+
+def _parquet_files(path: Path) -> list[Path]:
     """Return the file, or a folder's files if they are numbered parts, as Spark writes them."""
     if not path.is_dir():
         return [path] if path.suffix.lower() in _PARQUET else []
@@ -84,32 +94,39 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
     parquet = need("pyarrow.parquet", "parquet", f"Reading {path.name}")
     from pyarrow import dataset, unify_schemas
 
-    files, schemas = parquet_files(path), []
+    files, schemas = _parquet_files(path), []
     for file in files:
         with unpacked(file):
             schemas.append(parquet.read_schema(file))
-    # A folder such as kind=cup/ gives its rows that value in a column.
-    layout = {"partitioning": "hive", "partition_base_dir": str(path)} if path.is_dir() else {}
-    parts = dataset.dataset(list(map(str, files)), **layout)
-    schema = unify_schemas([parts.schema, *schemas], promote_options="permissive")
-    parts = dataset.dataset(list(map(str, files)), schema, **layout)
+    # A folder such as kind=cup/ gives its rows that value in a column, unless the files have it.
+    keys = set(re.findall(r"([^/]+)=", files[0].relative_to(path).as_posix())) - {*schemas[0].names}
+    layout = {"partitioning": "hive", "partition_base_dir": str(path)} if keys else {}
+    whole = dataset.dataset(list(map(str, files)), **layout)
+    schema = unify_schemas([whole.schema, *schemas], promote_options="permissive")
+    whole = dataset.dataset(list(map(str, files)), schema, **layout)
+
+    # Categories that are numbers are stored as numbers. Only pandas' or Hugging Face's notes tell.
+    pandas, hub = schema.pandas_metadata or {}, (schema.metadata or {}).get(b"huggingface", "{}")
+    features = json.loads(hub).get("info", {}).get("features", {})
+    kinds = {one.get("field_name"): one["pandas_type"] for one in pandas.get("columns", [])}
+    names = dict(enumerate(schema.names))
+    classes = {i: features[n]["names"] for i, n in names.items() if "names" in features.get(n, ())}
+    coded = [i for i, name in names.items() if i in classes or kinds.get(name) == "categorical"]
+    index = frozenset(i for i, name in names.items() if name in pandas.get("index_columns", []))
 
     def pieces() -> Iterator["DataFrame"]:
-        for part in parts.get_fragments():
+        for part in whole.get_fragments():
             for batch in part.to_batches(schema, batch_size=SAMPLE_ROWS, batch_readahead=1):
                 yield batch.to_pandas(ignore_metadata=True)
 
-    index_names = (schema.pandas_metadata or {}).get("index_columns", [])
-    index = frozenset(i for i, name in enumerate(schema.names) if name in index_names)
-    return replace(_table(str(path), schema.names, parts.count_rows(), pieces), index=index)
+    table = _table(str(path), (whole.count_rows(), len(names)), pieces)
+    return replace(table, index=index, nominal=table.nominal.union(coded), class_names=classes)
 
 
-def _table(
-    name: str, columns: list[str], rows: int, pieces: Callable[[], Iterator["DataFrame"]]
-) -> Table:
-    if not rows or not columns:
+def _table(name: str, shape: tuple[int, int], pieces: Callable[[], Iterator["DataFrame"]]) -> Table:
+    if not all(shape):
         raise DataError(f"{name} holds no examples. Give it a row for each.")
-    check_values(name, rows * len(columns))
+    check_values(name, shape[0] * shape[1])
 
     def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
         top = 1
@@ -118,4 +135,11 @@ def _table(
             yield RowBlock(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
             top += len(piece)
 
-    return Table(name, [list(map(as_text, columns))], len(columns), blocks, typed=True)
+    first = next(filter(len, pieces()))
+    kinds = dict(enumerate(first.dtypes))
+    nominal = {i for i, kind in kinds.items() if kind == "category"}
+    if any(kind.kind in "iuf" for kind in kinds.values()):  # then digits are text on purpose
+        texts = {i: first.iloc[:, i].dropna() for i, kind in kinds.items() if kind == "str"}
+        nominal |= {i for i, cells in texts.items() if cells.str.isdecimal().all()}
+    heading = [list(map(as_text, first.columns))]
+    return Table(name, heading, shape[1], blocks, typed=True, nominal=frozenset(nominal))

@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]  # a row's number, and its cells
 
 _SURVEYED_ROWS = 50
 _MOST_UNIT_ROWS = 4
+_MOST_BLOCK_ROWS = 4000  # one cell may hold a long vector
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Layout:
 
     @property
     def block_rows(self) -> int:
-        return max(10, BLOCK_CELLS // self.width)
+        return max(10, min(_MOST_BLOCK_ROWS, BLOCK_CELLS // self.width))
 
     def block(self, rows: Iterable[Row], numeric: list[int], others: list[int]) -> RowBlock:
         """Return rows as a block, and refuse any row that is not as wide as the table."""
@@ -150,7 +151,8 @@ def _refuse_units(name: str, rows: list[Row]) -> None:
 
     def is_units(row: list[str]) -> bool:
         words = [i for i, cell in enumerate(row) if not is_numeric(cell) and heads_numbers(i)]
-        return len(words) > sum(map(is_number, row))
+        is_unitless = "-" in row and {*row} <= {"-", ""}
+        return is_unitless or len(words) > sum(map(is_number, row))
 
     if units := list(takewhile(is_units, (cells for _, cells in rows[:count]))):
         words = listing((quoted(cell) for cell in units[0] if cell), 5)

@@ -22,10 +22,11 @@ _ONE_HOT_NAME = re.compile(r"(?i)(label|class|target|y)([-_. =].+|\d+)")
 
 def infer(table: Table, free: list[int]) -> list[int]:
     """Return the label column, or the one-hot label columns, from among the `free` ones."""
-    free = [i for i in free if i not in table.image_columns]
+    free = [i for i in free if i not in table.bulky]
     if not free:
         raise _undecided(table, [], [])
     named = [i for i in free if LABEL_NAME.fullmatch(table.names[i])]
+    named = named or [i for i in free if i in table.class_names]
     group = [i for i in free if _ONE_HOT_NAME.fullmatch(table.names[i])]
     if len(group) > 1 and {*named} <= {*group} and _is_one_hot([table.sample[i] for i in group]):
         return group

@@ -1,8 +1,9 @@
 """This module defines a `Table`, whose rows come a block at a time to keep memory small."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,13 +11,14 @@ import numpy as np
 
 from mnistreg.arrays import Ints, Numbers
 from mnistreg.data.cells import MISSING_LABEL, MISSING_WORD, are_words, as_text, is_number
-from mnistreg.data.errors import quoted
+from mnistreg.data.errors import DataError, quoted
 
 LABEL_NAME = re.compile(
     r"(?i)(label|class|target)(e?s)?([-_. ]?(\d+|id|name))?|digit|category|类别|标签"
 )
 SAMPLE_ROWS = 1000
 BLOCK_CELLS = 1 << 17
+_LIST = re.compile(r"\[\s*([-+.\w]+[,\s]+){2}[^]]")  # with two numbers, it would be a range
 _IMAGE_FILE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|(BM|GIF8|II[*+]|MM|RIFF|P[1-6]\s).*?\x00")
 
 
@@ -37,6 +39,7 @@ class Table:
     typed: bool = False  # the cells have types, as in a data frame, and are not just text
     index: frozenset[int] = frozenset()  # the columns in which pandas saved a frame's index
     nominal: frozenset[int] = frozenset()  # the columns that the file declares to be categories
+    class_names: dict[int, list[str]] = field(default_factory=dict)  # for a column's 0, 1, 2, …
     ends_with_labels: bool = False  # the format usually has the labels in the last column
 
     @property
@@ -59,12 +62,21 @@ class Table:
         return {i for i, cell in enumerate(self.start[0]) if _is_image(cell)}
 
     @cached_property
+    def vectors(self) -> dict[int, int]:
+        """Return how long the vectors are in each column of them, unless it is named as labels."""
+        firsts = self.start[:5].T
+        sizes = {i: max(len(as_vector(cell)) for cell in cells) for i, cells in enumerate(firsts)}
+        return {i: n for i, n in sizes.items() if n > 1 and not LABEL_NAME.fullmatch(self.names[i])}
+
+    @cached_property
+    def bulky(self) -> set[int]:
+        return self.image_columns | {*self.vectors}
+
+    @cached_property
     def sample(self) -> list[list[str]]:
         """Return the first cells of each column, as text."""
-        return [
-            [] if i in self.image_columns else [as_text(cell) for cell in column]
-            for i, column in enumerate(self.start.T.tolist())
-        ]
+        columns = enumerate(self.start.T.tolist())
+        return [[] if i in self.bulky else list(map(as_text, cells)) for i, cells in columns]
 
     @cached_property
     def names(self) -> list[str]:
@@ -119,6 +131,33 @@ class Table:
         numeric = [i for i in others if not self.holds_words(i)]  # numbers are quicker to skip
         cells = np.concatenate([block.cells for block in self.blocks(numeric, columns)])
         return {i: list(map(as_text, texts)) for i, texts in zip(columns, cells.T, strict=True)}
+
+    def with_labels(self, labels: Numbers, name: str) -> "Table":
+        """Return the table with these labels as its last column."""
+        if (count := sum(len(block.rows) for block in self.blocks([], []))) != len(labels):
+            counts = f"{self.name} has {count:,} rows, but {name} has {len(labels):,} labels"
+            raise DataError(f"{counts}. Give one label for each row.")
+
+        def blocks(numeric: list[int], others: list[int]) -> Iterator[RowBlock]:
+            rest, own = labels, ([i for i in some if i < self.width] for some in (numeric, others))
+            for rows, numbers, cells in self.blocks(*own):
+                if self.width in others:
+                    cells = np.insert(cells, others.index(self.width), rest[: len(rows)], axis=1)
+                rest = rest[len(rows) :]
+                yield RowBlock(rows, numbers, cells)
+
+        heading = [[*row, "(y)"] for row in self.heading]
+        return replace(self, heading=heading, width=self.width + 1, blocks=blocks)
+
+
+def as_vector(cell: object) -> Sequence[float] | Numbers:
+    """Return the numbers of a cell that holds a list of them, or else none."""
+    if isinstance(cell, str) and _LIST.match(cell):
+        cell = cell.strip("[] ").replace(",", " ").split()
+    if isinstance(cell, list | tuple | np.ndarray):
+        with suppress(TypeError, ValueError):
+            return np.asarray(cell, float).ravel()
+    return ()
 
 
 def _is_image(cell: object) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mnistreg.data.dataset import Feature
 from mnistreg.data.errors import DataError, check_values, in_toml, listing, quoted, reading
 from mnistreg.data.pixels import narrowest
 from mnistreg.data.tables.columns import Roles
-from mnistreg.data.tables.table import Table
+from mnistreg.data.tables.table import Table, as_vector
 
 _MOST_CATEGORIES = 100  # a column may have more if one_hot_columns names it
 _MOST_DESCRIBED = 20
@@ -58,25 +59,32 @@ class Values:
 def read(
     table: Table, numeric: list[int], words: list[int], others: list[int]
 ) -> tuple[Values, Faults]:
-    """Parse the columns. A cell of `numeric` is a fault if it is neither a number nor a gap."""
-    decimal_comma = has_decimal_comma(table, numeric)
-    kept = [*words, *others]
+    """Parse the columns. A cell of `numeric` is a fault if it is neither a number nor a gap.
+
+    A column of vectors is in `numeric` once for each of their numbers.
+    """
+    vectors = {i: size for i, size in Counter(numeric).items() if size > 1}
+    plain, kept = [i for i in numeric if i not in vectors], [*words, *others]
+    decimal_comma, unparsed = has_decimal_comma(table, plain), [*kept, *vectors]
     gap_words = np.array([table.gap_words(i) for i in words], object)
     row_blocks, cell_blocks, faults = [], [], Faults()
     numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
-    blocks = table.blocks([], numeric + kept) if decimal_comma else table.blocks(numeric, kept)
+    blocks = table.blocks([], plain + unparsed) if decimal_comma else table.blocks(plain, unparsed)
     with reading(table.name):
         for rows, raw, cells in blocks:
             if decimal_comma:  # the numbers were read as text
-                raw, cells = np.hsplit(cells, [len(numeric)])
-            check_values(table.name, numbers.size + raw.size, "has at least")
+                raw, cells = np.hsplit(cells, [len(plain)])
+            check_values(table.name, numbers.size + len(rows) * len(numeric), "has at least")
             parsed = _numbers(_swap_commas(raw) if decimal_comma else raw)
             for k in np.flatnonzero(np.isinf(parsed).any(axis=0)):
-                at, column = np.isinf(parsed[:, k]).argmax(), numeric[k]
+                at, column = np.isinf(parsed[:, k]).argmax(), plain[k]
                 faults.setdefault(column, _no_number(table, rows[at], column, as_text(raw[at, k])))
+            for i, lists in zip(vectors, cells.T[len(kept) :], strict=True):
+                before, after = np.hsplit(parsed, [numeric.index(i)])
+                parsed = np.hstack([before, _stacked(table, i, rows, lists, vectors[i]), after])
             row_blocks.append(rows)
             texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_words)
-            cell_blocks.append(np.hstack([texts, cells[:, len(words) :]]))
+            cell_blocks.append(np.hstack([texts, cells[:, len(words) : len(kept)]]))
             numbers = _extended(numbers, narrowest(parsed))
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
     word_columns = {i: columns.pop(i) for i in words}
@@ -94,8 +102,22 @@ def expand(features: Sequence[Feature], numbers: Numbers, words: Sequence[Number
             texts = next(word_columns)
             columns += [texts == category for category in feature.categories]
         else:
-            columns.append(next(number_columns))
+            columns += islice(number_columns, feature.size)
     return np.column_stack(columns)
+
+
+def _stacked(table: Table, column: int, rows: Ints, cells: Numbers, size: int) -> Numbers:
+    """Return a column's vectors as rows. A missing vector is a gap in each of its numbers."""
+    stacked = np.full((len(cells), size), np.nan)
+    for at, cell in enumerate(cells):
+        if len(vector := as_vector(cell)) == size:
+            stacked[at] = vector
+        elif not np.isnan(as_number(as_text(cell))):
+            raise DataError(
+                f"{table.place(rows[at], column)} holds {quoted(as_text(cell))}, and no vector of "
+                f"{size:,} numbers. Correct it, or name the column in drop_columns under [data]."
+            )
+    return stacked
 
 
 def _as_word(cell: object, gap_words: frozenset[str]) -> str:

@@ -18,6 +18,8 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _WORD = rf"(?>{_QUOTED}|[^\s,{{}}]*)"
 _VALUE_OR_COMMENT = re.compile(rf"{_QUOTED}|%.*|[^\s,]+")
 _VALUES = rf"\{{\s*{_WORD}\s*(?:,\s*+{_WORD}\s*)*\}}"
+_WEIGHT = re.compile(r"\S[,\s]+\{\s*[\d.eE+-]+\s*}\s*(%.*)?$")
+_NO_WEIGHTS = "Remove the weights: here all examples count alike."
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_WORD})\s*({_VALUES}|\{{)?")
 
 
@@ -53,6 +55,8 @@ def _contents(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Any]
         nonlocal row
         for number, line in lines(path, encoding):
             row = number
+            if "{" in line and _WEIGHT.search(line) and line.lstrip()[0] not in "@%":
+                raise DataError(f"{path}, row {row} has an instance weight. {_NO_WEIGHTS}")
             yield _for_the_library(line.strip())
 
     try:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mnistreg.method_traits import traits_of
+from mnistreg.results import CERTIFIED
 from mnistreg.studies.batch_rule import near_limit
 
 from ...findings import warnings
@@ -18,6 +19,7 @@ from . import flattening
 from .tables import SearchRow
 
 _TIMING = 1.5  # the factor by which two short times can differ by chance
+_LITTLE_MORE, _UNNOTICED = 2, 0.1  # solving may take this factor longer, and so many seconds more
 _ALIKE = 1.15  # the mean factor between two curves of distance that coincide
 _CLEARLY_FURTHER = 2  # times the answer's distance
 _STILL_FAR = 1 / 3  # of the distance at the start
@@ -73,6 +75,11 @@ def _of_answer(answer: SearchRow, sizes: list[Any], tests: list[Finding]) -> Ite
     )
     yield _criterion(chosen, larger)
     yield _reason(answer, larger, tests)
+    is_quick = answer.optimum_seconds <= _LITTLE_MORE * chosen.train_seconds + _UNNOTICED
+    if is_quick and answer.distance_bound < CERTIFIED:
+        shown = "optimum_seconds", "optimum_accuracy", "test_accuracy"
+        evidence = {name: getattr(answer, name) for name in shown}
+        yield finding("solving", "as quick", **evidence, seconds=chosen.train_seconds)
     if chosen is not sizes[0]:
         yield _seconds(chosen, sizes, answer.train_size)
 

@@ -22,8 +22,8 @@ from ...tables.runs import over_seeds
 from ..study import method_columns
 
 _OF_RUNS = (
-    "batch_size", "step_size", "seed", "best", "unstable", "test_accuracy", "test_loss", "gap",
-    "distance", "train_seconds",
+    "batch_size", "step_size", "seed", "best", "unstable", "test_accuracy", "balanced_accuracy",
+    "test_loss", "gap", "distance", "train_seconds",
 )  # fmt: skip
 
 
@@ -50,6 +50,7 @@ class SearchRow(StudySetup):
     start: float  # the distance to the optimum before the first step
     distance_bound: float  # the optimum's precision
     optimum_accuracy: float
+    optimum_seconds: float
     sharpness_start: float
     sharpness_optimum: float
     mean_share: float
@@ -93,6 +94,7 @@ def _row(found: Found, study: str) -> SearchRow:
         start=optimum.norm,
         distance_bound=optimum.distance_bound,
         optimum_accuracy=optimum.test_accuracy,
+        optimum_seconds=optimum.seconds,
         sharpness_start=sharpness.start,
         sharpness_optimum=sharpness.optimum,
         mean_share=sharpness.mean_share,

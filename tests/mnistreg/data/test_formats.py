@@ -16,8 +16,8 @@ from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csr_array
 
+from mnistreg.classifier import Coding
 from mnistreg.data import DataError, errors, files, load
-from mnistreg.data.coding import Coding
 from mnistreg.extras import MissingExtraError
 
 DATA = X, Y, TEST_X, TEST_Y = examples(train=9, test=3)
@@ -243,7 +243,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
 def test_labels_come_back_as_they_were_given(names):
     y = np.array(names)[Y]
     for data in (load(X, y), load(frame(X, y))):
-        assert Coding.of(data).labels(np.arange(3)).tolist() == names
+        assert Coding.of(data).class_labels.tolist() == names
 
 
 def test_new_rows_are_coded_as_the_training_rows_were():

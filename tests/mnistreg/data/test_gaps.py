@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from datafiles import assert_refused
 
+from mnistreg.classifier import Coding
 from mnistreg.data import DataError, DataWarning, load
-from mnistreg.data.coding import Coding
 
 RNG = np.random.default_rng(0)
 WHOLE = pd.DataFrame(

@@ -22,7 +22,7 @@ from hypothesis.extra import numpy as npst
 from tools import missing
 
 from mnistreg.data import DataError, files, load
-from mnistreg.data.idx import read_idx
+from mnistreg.data.idx import open_idx
 
 DATA = examples((4, 6))
 IMAGES = idx_bytes(DATA[0])
@@ -134,7 +134,7 @@ def test_missing_file(folder, name):
         (b"\3\x08\0\0" + IMAGES[4:], ["not an IDX file", "big-endian"]),
         (idx_header((2**32 - 1, 28, 28)), ["promises", "2,000,000,000"]),
         (idx_header((0, 4, 6)), ["no examples"]),
-        (idx_bytes(DATA[0][:20]), ["20 images", "21 labels", IDX_NAMES[1]]),
+        (idx_bytes(DATA[0][:20]), ["20 examples", "21 labels", IDX_NAMES[1]]),
         (idx_bytes(DATA[0][:, :3]), ["3×6 values", "4×6", IDX_NAMES[2]]),
         (idx_bytes(DATA[0].reshape(-1, 6, 4)), ["6×4", "4×6"]),
         (idx_bytes(DATA[1]), ["swapped"]),
@@ -152,7 +152,7 @@ def test_bad_file(folder, content, phrases):
     st.sampled_from(["array", "array.gz"]),
 )
 def test_any_array_reads_back(tmp_path_factory, array, name):
-    found = read_idx(write_idx(tmp_path_factory.getbasetemp() / name, array))
+    found = open_idx(write_idx(tmp_path_factory.getbasetemp() / name, array)).read()
     np.testing.assert_array_equal(found.astype(found.dtype.newbyteorder("=")), array, strict=True)
 
 

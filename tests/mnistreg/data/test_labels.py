@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from datafiles import assert_refused
 
+from mnistreg.classifier import Coding
 from mnistreg.data import DataError, load
-from mnistreg.data.coding import Coding
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.normal(size=(42, 2)), np.arange(42) % 2
@@ -47,7 +47,7 @@ def test_renaming(written, renames, names, as_arrays):
     test = (-X, source[1]) if as_arrays else table.assign(a=0.5)
     data = load(source, test=test, rename_labels=renames)
     for y in (data.train_y, data.test_y):
-        assert Coding.of(data).labels(y).tolist() == names * 21
+        assert Coding.of(data).class_labels[y].tolist() == names * 21
 
 
 def test_renaming_a_label_that_is_not_there():

@@ -119,7 +119,7 @@ def test_three_epochs_on_mnist(mnist, mnist_optimum, method):
     error = theta - f.pack(mnist_optimum.weights, mnist_optimum.bias)
     assert np.linalg.norm(error) == pytest.approx(distance, abs=2e-8)
     assert f.value(theta) - mnist_optimum.objective == pytest.approx(gap, rel=1e-6)
-    assert scorer_for(mnist, run).accuracy(theta) == right / 10_000
+    assert scorer_for(mnist, run).is_right(theta[None]).sum() == right
 
 
 @pytest.mark.parametrize("method", ANY_BATCH)

@@ -13,7 +13,7 @@ from mnistreg.methods.descent import in_packs
 from mnistreg.objective import Objective
 from mnistreg.studies import batch_search
 from mnistreg.studies.advice import Advice
-from mnistreg.studies.batch_rule import also_good
+from mnistreg.studies.batch_rule import Estimates, also_good
 from mnistreg.studies.sharpness import sharpness
 
 DATA = blobs(200, features=8)
@@ -77,6 +77,17 @@ def test_the_advice_is_the_mean_of_runs_that_can_be_run_again():
     assert advice.seconds > 0
     assert shown == sorted(shown)
     assert 0 < shown[0] < shown[-1] == 1
+
+
+def test_a_map_has_a_best_step_size_for_a_size_that_the_search_only_passed(monkeypatch):
+    monkeypatch.setattr(batch_search, "_TINY", 0)
+    monkeypatch.setattr(
+        batch_search, "batch_limits", lambda *_: Estimates(200, 200)
+    )  # far too high
+    settings = Settings(batch_size=1, step_size=1, epochs=3, schedule="linear", l2=0.01)
+    plain, for_map = searched(DATA, settings, seeds=1), searched(DATA, settings, [3], seeds=1)
+    assert {*plain.batch_size} > {*plain.batch_size[plain.best]}
+    assert {*for_map.batch_size} == {*for_map.batch_size[for_map.best]}
 
 
 def test_listed_sizes_are_tuned_too_and_given_seeds_are_obeyed():

@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+from dataclasses import replace
 from itertools import accumulate
 from statistics import mean
 
@@ -372,6 +373,22 @@ def learning(facts, subject, verdict, evidence):
     assert {"learns": lead > 0, "nothing": lead < 0.05, "too few": evidence["p"] >= 0.05}[verdict]
 
 
+def solving(facts, subject, verdict, evidence):
+    (answer,) = facts.rows["equal_work_setup"]
+    run, optimum = facts.best()[answer.batch_size], facts.rows["optimum"]
+    (solved,) = (row for row in optimum if row.l2 == answer.l2)
+    assert solved.certified and solved.seconds <= 2 * evidence["seconds"] + 0.1
+    assert evidence["optimum_accuracy"] == solved.test_accuracy
+    assert evidence["test_accuracy"] == pytest.approx(run["test_accuracy"])
+
+
+def balance(facts, subject, verdict, evidence):
+    pair = evidence["test_accuracy"], evidence["balanced_accuracy"]
+    rows = facts.rows["groups" if evidence["name"] else "optimum"]
+    assert pair in [(row.test_accuracy, row.balanced_accuracy) for row in rows]
+    assert abs(pair[0] - pair[1]) > 0.005 and evidence["smallest"] < evidence["largest"]
+
+
 def arrival(facts, subject, verdict, evidence):
     halvings = {name: one["halving"] for one in evidence.get("rates", ()) for name in one["names"]}
     for run in (
@@ -433,7 +450,8 @@ CHECKS = [
     recommendation, equal_work, criterion, reason, equal_work_seconds, flattening, centring, valley,
     unlike, one_ratio, advice, problems, best_accuracy, closest, accuracy, oscillation, lag,
     step_sizes, unsettled, replications, final_accuracy, final_distance, left_out, last_batch,
-    learning, arrival, growth, confusion, target, floor, floor_reshuffle, floor_ratio,
+    learning, arrival, growth, confusion, target, floor, floor_reshuffle, floor_ratio, solving,
+    balance,
 ]  # fmt: skip
 
 
@@ -442,7 +460,10 @@ def random_report(seed, folder):
     with_floor = seed % 6 == 0
     n = 48 if with_floor else draw.choice([12, 33, 51, 101, 257])
     shape = draw.choice([2, 30, 200]), 16, draw.choice([2, 3, 10])
-    folder.save(blobs(n, *shape, seed=seed, noise=draw.choice([20, 100, 1000])))
+    data = blobs(n, *shape, seed=seed, noise=draw.choice([20, 100, 1000]))
+    if seed % 4 == 3:  # the classes are uneven, and the commonest has many mistakes
+        data = replace(data, test_y=np.where(np.arange(shape[0]) % 2, data.test_y, 0))
+    folder.save(data)
     folder.settings(random_settings(draw, n, with_floor))
     with brief_noise_floor():
         return Computed(folder)

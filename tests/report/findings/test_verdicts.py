@@ -69,6 +69,7 @@ def flattened(*row, **others):
 
 
 SORTED = np.arange(100_000) // 50_000
+UNEVEN = SimpleNamespace(**dict.fromkeys(("train_y", "test_y"), np.repeat([0, 1], [9980, 20])))
 # How to make a case, and the verdicts that it must give. RUN stands for the first run's id.
 CASES = {
     "one good run": (
@@ -90,6 +91,28 @@ CASES = {
     "a part of a sorted file": (
         lambda: course(data=SimpleNamespace(train_y=SORTED, test_y=SORTED)),
         {"sample:train": "train", "sample:test": "test"},
+    ),
+    "rare classes that the optimum neglects": (
+        lambda: course(optimum={"balanced_accuracy": 0.77}, data=UNEVEN),
+        {"balance": "uneven"},
+    ),
+    "rare classes that only a short run neglects": (
+        lambda: course(run(balanced_accuracy=0.6), data=UNEVEN),
+        {"balance": "uneven"},
+    ),
+    "a class of twenty that has two more mistakes than the others": (
+        lambda: course(optimum={"balanced_accuracy": 0.85}, data=UNEVEN),
+        {"balance": None},
+    ),
+    "a solver that beats the run": (lambda: searched(optimum_seconds=0.5), {"solving": "as quick"}),
+    "a solver that is a little slower": (
+        lambda: searched(optimum_seconds=2),
+        {"solving": "as quick"},
+    ),
+    "a solver that is far slower": (lambda: searched(optimum_seconds=2.2), {"solving": None}),
+    "a quick solver without a certificate": (
+        lambda: searched(optimum_seconds=0.5, distance_bound=1e-4),
+        {"solving": None},
     ),
     "nine of ten against five of ten": (
         lambda: course(commonest=0.5, test_size=10),

@@ -1,19 +1,27 @@
-"""This module prepares new rows as the training rows were, and turns classes into labels."""
+"""This module makes a model of the weights, for rows and labels as the user has them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mnistreg.arrays import Ints, Numbers
+from mnistreg import model
+from mnistreg.arrays import Floats, Numbers
 from mnistreg.data import pixels
 from mnistreg.data.dataset import Dataset, Origin, Standardisation
 from mnistreg.data.errors import DataError, listing, quoted
 from mnistreg.data.labels import plain_spelling
+from mnistreg.data.numpy_arrays import as_rows
 from mnistreg.data.readers import LazyArray, ReadOptions
 from mnistreg.data.tables import frames, values
+
+
+def exact_scores(x: Numbers, weights: Floats, bias: Floats) -> Floats:
+    """Return x W' + b. Unlike in a matrix product, classes with equal weights are sure to tie."""
+    x, weights = np.ascontiguousarray(x, float), np.ascontiguousarray(weights)
+    return np.asarray(np.vecdot(x[:, None], weights) + bias)
 
 
 def _labels_named(class_names: Sequence[str]) -> Numbers:
@@ -41,12 +49,18 @@ class Coding:
             labels = _labels_named(data.class_names)
         return cls(data.n_features, labels, data.origin, data.standardisation)
 
-    def labels(self, indices: Ints) -> Numbers:
-        return np.asarray(self.class_labels[indices])
+    def for_raw_rows(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        """Turn weights and biases for `train_x` into those for flat rows as they were loaded."""
+        if standard := self.standardisation:
+            weights = weights / np.where(standard.deviation > 0, standard.deviation, np.inf)
+            bias = bias - weights @ standard.mean
+        places = LazyArray.of("", np.arange(self.n_features)[None])  # colour planes were moved
+        (origins,) = pixels.read_rows(places, self.origin.layout or (), keeps_gaps=False)
+        return weights[:, origins.argsort()], bias.copy()
 
     def rows(self, raw: Any) -> Numbers:
         """Return a data frame, rows, images or a single example in the units of `train_x`."""
-        rows = self._from_frame(raw) if frames.is_frame(raw) else self._from_array(np.asarray(raw))
+        rows = self._from_frame(raw) if frames.is_frame(raw) else self._from_array(as_rows(raw))
         if self.origin.fills is not None:
             rows = pixels.fill_gaps(rows, self.origin.fills)
         return self.standardisation.apply(rows) if self.standardisation else rows
@@ -64,7 +78,7 @@ class Coding:
         else:
             places = [place_of[feature.name] for feature in features]
         coded = {i: f.categories for i, f in zip(places, features, strict=True) if f.categories}
-        numeric = [i for i in places if i not in coded]
+        numeric = np.repeat(places, [feature.size for feature in features]).tolist()
         found, unread = values.read(table, numeric, [*coded], [])
         gaps = values.gaps(table, found, numeric, [*coded]) if self.origin.fills is None else {}
         if unread or gaps:
@@ -93,3 +107,43 @@ class Coding:
         layout = self.origin.layout if array.ndim == 2 and self.origin.layout else array.shape[1:]
         lazy = LazyArray.of("The array", array)
         return pixels.read_rows(lazy, layout, keeps_gaps=self.origin.fills is not None)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classifier:
+    """This is the base of `Run` and `Optimum`. It has scikit-learn's names."""
+
+    weights: Floats  # (n_classes, n_features), for `train_x` divided by `pixel_scale`
+    bias: Floats  # (n_classes,)
+    pixel_scale: float
+    balanced_accuracy: float  # the mean of the classes' test accuracies
+    coding: Coding | None = field(default=None, repr=False)
+
+    @property
+    def _coding(self) -> Coding:
+        if self.coding is None:
+            raise ValueError("Only what `train`, `track` or `solve` returns can predict.")
+        return self.coding
+
+    @property
+    def coef_(self) -> Floats:
+        return self._coding.for_raw_rows(self.weights / self.pixel_scale, self.bias)[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._coding.for_raw_rows(self.weights / self.pixel_scale, self.bias)[1]
+
+    @property
+    def classes_(self) -> Numbers:
+        return self._coding.class_labels.copy()
+
+    def predict(self, rows: Any) -> Numbers:
+        """Return a label for each of `rows`. Both have the form in which `load` was given them."""
+        return np.asarray(self.classes_[self._scores(rows).argmax(axis=1)])
+
+    def predict_proba(self, rows: Any) -> Floats:
+        """Return the probability of each of `classes_`, for each of `rows`."""
+        return np.exp(model.log_softmax(self._scores(rows)))
+
+    def _scores(self, rows: Any) -> Floats:
+        return exact_scores(self._coding.rows(rows), self.weights / self.pixel_scale, self.bias)
