@@ -60,6 +60,7 @@ class Coding:
 
     def rows(self, raw: Any) -> Numbers:
         """Return a data frame, rows, images or a single example in the units of `train_x`."""
+        raw = frames.from_polars(raw)
         rows = self._from_frame(raw) if frames.is_frame(raw) else self._from_array(as_rows(raw))
         if self.origin.fills is not None:
             rows = pixels.fill_gaps(rows, self.origin.fills)
@@ -101,7 +102,7 @@ class Coding:
         if array.ndim < 2 or not array.size or array[0].size != self.n_features:
             raise DataError(
                 f"The rows have the shape {array.shape}, but the model has {self.n_features:,} "
-                "features. Give a row of that many values for each example."
+                "features. Give a row of that many values for each example, or a data frame."
             )
         # Flat rows are taken to have the training data's layout. Images show their own.
         layout = self.origin.layout if array.ndim == 2 and self.origin.layout else array.shape[1:]

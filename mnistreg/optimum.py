@@ -22,7 +22,7 @@ from mnistreg.data import Dataset
 from mnistreg.data.split import fair_sample
 from mnistreg.kernels import threads
 from mnistreg.objective import Objective
-from mnistreg.results import CERTIFIED, Optimum, Witness
+from mnistreg.results import CERTIFIED, Optimum
 from mnistreg.settings import DEFAULT_L2, Problem
 from mnistreg.tracking.scoring import accuracies
 from mnistreg.tracking.warmup import warm_up
@@ -214,8 +214,8 @@ def _sample(p: Floats, size: int) -> tuple[Ints, Floats]:
     return examples, counts / (size * n * share[examples])
 
 
-def witness(data: Dataset, train_size: int) -> Witness:
-    """Find each weight whose feature keeps one sign, and is zero in its class but not in all.
+def witness(data: Dataset, train_size: int) -> NDArray[np.bool_]:
+    """Mark each weight whose feature keeps one sign, and is zero in its class but not in all.
 
     Moving that weight against the sign changes no example of the class, and lowers the class's
     score on some others. So it lowers the loss, from any point.
@@ -224,4 +224,4 @@ def witness(data: Dataset, train_size: int) -> Witness:
     x, y = data.train_x[chosen], data.train_y[chosen]
     one_signed: NDArray[np.bool_] = (x.min(axis=0) < 0) != (x.max(axis=0) > 0)
     unseen = np.array([~x[y == label].any(axis=0) for label in range(data.n_classes)])
-    return Witness(unseen & one_signed)
+    return np.asarray(unseen & one_signed)

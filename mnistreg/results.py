@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mnistreg.arrays import Floats, Ints, Numbers
 from mnistreg.batching import Batching, batching
@@ -203,10 +202,3 @@ class Tuning:
     step_size: float  # the first guess, if every trial blew up
     tried: Floats  # powers of two, in order
     objectives: Floats  # where each ended; infinite if it blew up
-
-
-@dataclass(frozen=True, eq=False)
-class Witness:
-    """This names the weights that can each lower the unpenalised loss for ever."""
-
-    unbounded: NDArray[np.bool_]  # (n_classes, n_features)

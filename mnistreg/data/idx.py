@@ -35,7 +35,6 @@ class PairedFiles:
     ending: str  # a pattern for what follows "train-images" in a file's name
     example: str  # such an ending, for messages; {} stands for the number of dimensions
     open_array: Callable[[Sequence[Path]], LazyArray]
-    holds_one_array: Callable[[Path], bool] = Path.is_file
 
     def is_named(self, path: Path) -> bool:
         return bool(re.fullmatch(_START + self.ending, path.name))
@@ -43,7 +42,7 @@ class PairedFiles:
     def recognises(self, path: Path) -> bool:
         if path.is_dir():
             return any(map(self.is_named, _walk(path)))
-        return self.is_named(path) and self.holds_one_array(path)
+        return self.is_named(path) and (self is IDX or len(numpy_arrays.members_of(path)) == 1)
 
     def files(self, *paths: Path) -> list[Path]:
         return [file for images, labels in self._pairs(*paths) for file in images + labels]
@@ -178,4 +177,4 @@ def open_idx(path: Path) -> LazyArray:
 
 
 IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_copies)
-NPZ = PairedFiles(r"\.npz", ".npz", numpy_arrays.only_array, numpy_arrays.holds_one_array)  # KMNIST
+NPZ = PairedFiles(r"\.npz", ".npz", numpy_arrays.only_array)  # KMNIST

@@ -31,6 +31,10 @@ def encode(
             f"rename_labels under [data] names {listing(map(quoted, sorted(absent)))}, but "
             f"{train.y.name} has {listing(map(quoted, sorted(spellings)), 62)}. Correct it."
         )
+    if "" in renames.values() and not train.label_hint:  # every table has a hint
+        raise DataError(
+            'Renaming to "" leaves out rows only of a table. Remove them from the data.'
+        )
     columns = [
         (_checked_names(part, [renamed(text, renames) for text in texts], codes), codes)
         for part, (texts, codes) in zip(parts, written, strict=True)
@@ -51,11 +55,13 @@ def encode(
     for part, (texts, codes) in zip(parts, columns, strict=True):
         labels = np.array([index.get(text, -1) for text in texts], np.int64)[codes]
         if labels.min() < 0:
-            row = int(labels.argmin())
+            row, alike = int(labels.argmin()), {_comparable(name): name for name in names}
+            unknown = sorted({*texts} - {*names})[:62]
+            respelt = {text: alike.get(_comparable(text), "…") for text in unknown}
             raise DataError(
                 f"{part.y.place(row)} has the class {quoted(texts[codes[row]])}, which the "
                 f"training set lacks: {train.y.name} has {listing(map(quoted, names))}. "
-                f"If it is only spelt otherwise, set rename_labels = {_respellings(texts, names)} "
+                f"If it is only spelt otherwise, set rename_labels = {in_toml(respelt)} "
                 "under [data]. If not, add training examples of it, or remove its test examples."
             )
         encoded.append(labels)
@@ -71,13 +77,6 @@ def whole_number(text: str) -> str:
     """Return 3 for 3.0, 3.000e+00 or +3, and any other text as it is."""
     is_whole = is_number(text) and Decimal(text) == Decimal(text).to_integral()
     return str(int(Decimal(text))) if is_whole and re.search(r"[+.]", text) else text
-
-
-def _respellings(labels: list[str], names: list[str]) -> str:
-    """Return a value for `rename_labels`, with … wherever no class has a similar name."""
-    alike = {_comparable(name): name for name in names}
-    unknown = sorted({*labels} - {*names})[:62]
-    return in_toml({label: alike.get(_comparable(label), "…") for label in unknown})
 
 
 def declared_names(parts: Sequence[RawSplit], found: Sequence[str]) -> list[str] | None:

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.dtypes import StringDType
 from numpy.lib import format as npy
 
-from mnistreg.arrays import Numbers
-from mnistreg.data.cells import as_text
+from mnistreg.arrays import Numbers, as_array
+from mnistreg.data.cells import as_text, is_number
 from mnistreg.data.errors import DataError, listing, reading
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, lines, stored_array, unpacked
 
@@ -24,7 +25,9 @@ _ROLES = {
     "labels": r"y|labels?|lbls?|targets?",
 }
 _PARTS = {"train": r"train(ing)?", "test": r"test(ing)?|t10k", "": ""}
-_HEADER = re.compile(r"(?i)y|labels?|class|target|category")
+_LABEL_FORMS = "with numpy.save or to_csv(index=False, header=False)"
+_ONE = "Save the features and the labels each with numpy.save."
+_SPARSE = {"format", "shape", "data"}  # SciPy saves these arrays for any sparse matrix
 _FIX = "Save it with numpy.savez(file, x_train=…, y_train=…, x_test=…, y_test=…)."
 _LONGEST_HEADER = 1 << 14
 _LONGEST_ITEM = 1 << 12
@@ -41,9 +44,9 @@ def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
     if options.labels:
         pairs = zip(sources, options.labels, ("", "test "), strict=False)
         return [_pair(x, y, prefix, options) for x, y, prefix in pairs]
-    members = [_members(path) for path in sources]
-    if len(members[0]) == 1 or _is_sparse(members[0]):
-        holds = "a SciPy sparse matrix" if _is_sparse(members[0]) else "a single array"
+    members = [members_of(path) for path in sources]
+    if (is_sparse := _SPARSE.issubset(members[0])) or len(members[0]) == 1:
+        holds = "a SciPy sparse matrix" if is_sparse else "a single array"
         raise DataError(f"{sources[0]} holds {holds}. Set labels under [data] to its labels' file.")
     parts = [_part(sources[0], members[0], ["train", ""])]
     if sources[1:] or re.search(_PARTS["test"], " ".join(members[0]).lower()):
@@ -53,25 +56,29 @@ def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
 
 
 def as_rows(x: Any) -> Numbers:
-    """Return examples as an array, even from a sparse matrix or a column of vectors."""
-    array = x.toarray() if hasattr(x, "toarray") else np.asarray(x)
+    """Return examples as an array, even from a sparse matrix, a tensor or a column of vectors."""
+    x = x.toarray() if hasattr(x, "toarray") else x
+    array = as_array(x) if hasattr(x, "detach") else np.asarray(x)
     return np.array(array.tolist()) if array.dtype == object and array.ndim == 1 else array
 
 
 def open_labels(y: Any, name: str, options: ReadOptions) -> LazyArray:
     """Open an array of labels, or a file: one of NumPy's, or text with a label on each line."""
-    if not isinstance(y, Path):
-        return LazyArray.of(name, np.asarray(y))
-    if files(y):
-        return only_array([y])
-    rows = list(csv.reader(line for _, line in lines(y, options.encoding)))
-    has_header = rows.count(rows[0]) == 1 and _HEADER.fullmatch(rows[0][-1])
-    return LazyArray.of(str(y), np.array(rows[1:] if has_header else rows, np.dtypes.StringDType()))
+    if not isinstance(y, Path) or files(y):
+        return only_array([y]) if isinstance(y, Path) else LazyArray.of(name, np.asarray(y))
+    is_text = not re.search(r"(?i)\.(parquet|pq|jsonl?|xlsx)$", y.name)
+    rows = list(csv.reader(line for _, line in lines(y, options.encoding))) if is_text else []
+    if min(map(len, rows), default=0) != 1:
+        raise DataError(f"{y} is no plain list of labels. Save them alone, {_LABEL_FORMS}.")
+    first, *rest = map(",".join, rows)
+    has_header = first not in rest and not is_number(first)
+    name = f"{y} (read {'below its' if has_header else 'as having no'} header)"
+    return LazyArray.of(name, np.array(rest if has_header else [first, *rest], StringDType()))
 
 
 def _pair(x: Any, y: Any, prefix: str, options: ReadOptions) -> RawSplit:
     name = str(x) if isinstance(x, Path) else f"{prefix}X"
-    if isinstance(x, Path) and _is_sparse(_members(x)):
+    if isinstance(x, Path) and _SPARSE.issubset(members_of(x)):
         from scipy.sparse import load_npz
 
         if hasattr(x := load_npz(x), "check_format"):  # or else damaged indices would be followed
@@ -89,38 +96,25 @@ def _pair(x: Any, y: Any, prefix: str, options: ReadOptions) -> RawSplit:
     return RawSplit(features, LazyArray.of(opened.name, labels), are_pixels, original)
 
 
-def _is_sparse(members: Members) -> bool:
-    return {"format", "shape", "data"} <= members.keys()
-
-
-def holds_one_array(path: Path) -> bool:
-    return len(_members(path)) == 1
-
-
 def only_array(copies: Sequence[Path]) -> LazyArray:
     """Open the one array of a file that holds either features or labels."""
-    if len(copies) > 1 or len(members := _members(copies[0])) != 1:
-        raise DataError(f"{listing(copies)} should be one file with one array. {_FIX}")
+    if len(members := members_of(copies[0])) != 1 or copies[1:]:
+        raise DataError(f"{listing(copies)} should be one file with one array. {_ONE}")
     return _open_array(*members.popitem()[1])
 
 
-def _members(path: Path) -> Members:
+def members_of(path: Path) -> Members:
     if path.suffix.lower() != ".npz" or path.is_dir():
         return {file.stem: (str(file), partial(unpacked, file)) for file in files(path)}
     with unpacked(path):
         if not zipfile.is_zipfile(path):
             raise DataError(f"{path} is truncated, or not an .npz archive. {_FIX}")
-        with zipfile.ZipFile(path) as archive:
-            infos = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
+        archive = zipfile.ZipFile(path)  # it is closed once no member refers to it
+    infos = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
     # zipfile unpacks other methods than NumPy's two without a bound on memory.
     if {info.compress_type for info in infos.values()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         raise DataError(f"{path} is compressed in a way that NumPy does not write. {_FIX}")
-    return {key: (f"{path} ({key})", partial(_unzipped, path, infos[key])) for key in infos}
-
-
-def _unzipped(path: Path, member: zipfile.ZipInfo) -> Any:
-    with zipfile.ZipFile(path) as archive:
-        return archive.open(member)  # it keeps the file open by itself
+    return {key: (f"{path} ({key})", partial(archive.open, infos[key])) for key in infos}
 
 
 def _part(path: Path, members: Members, parts: list[str]) -> list[LazyArray]:

@@ -72,6 +72,8 @@ def fill_gaps(rows: Numbers, fills: Floats) -> Numbers:
 def choose_layout(images: Sequence[LazyArray], setting: Sequence[int] | None) -> ArrayShape:
     """Return the shape in which one example is stored, given the `image_shape` setting."""
     layout = max((array.shape[1:] for array in images), key=len)
+    if len(layout) == 2 and 1 in layout:  # a single row, as of a pooled embedding, is no image
+        layout = (math.prod(layout),)
     if not setting or tuple(setting) == image_shape(layout):
         return layout
     wanted = tuple(setting)

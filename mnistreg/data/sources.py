@@ -140,19 +140,23 @@ def _resolve(source: Any, labels: Any, test: Any) -> tuple[Format, list[Any], li
         frames.check_pairing(x, y)
     xs = [*map(_found, [x for x, _ in pairs] or sets, ("source", "test"))]
     form, *others = (_format(x, has_labels=bool(pairs)) for x in xs)
-    if len(xs) < len(sets) or others not in ([], [form]):
-        pair = ', with labels apart in both or neither, as in test = ["x_test.npy", "y_test.npy"]'
+    if len(xs) < len(sets):
+        raise DataError(
+            "Give source and test in the same form. With labels apart, test is a pair too: "
+            'test = ["x_test.npy", "y_test.npy"], or in Python test=(X_test, y_test).'
+        )
+    if others not in ([], [form]):
         raise DataError(
             f"{test if isinstance(test, str | Path) else 'test'} is not {form.name} data, as the "
-            f"source is. Give both in the same form{pair if pairs else ''}, or remove test."
+            "source is. Under [data], give source and test in the same form, or remove test."
         )
     return form, xs, [_found(y, "labels") for _, y in pairs] or None
 
 
 def _found(given: Any, setting: str) -> Any:
-    """Return a path as a Path, if it exists, and anything else as it is."""
+    """Return a path as a Path, if it exists, and anything else as the readers take it."""
     if not isinstance(given, str | os.PathLike):
-        return given
+        return frames.from_polars(given)
     with reading(path := Path(given)):
         if path.is_file() or path.is_dir():
             return path

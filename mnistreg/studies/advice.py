@@ -131,7 +131,7 @@ def advise(
     advice = Advice.of(tried, settings, optimum, curvature)
     if math.isinf(advice.distance):
         raise RuleError(f"{settings.method_name} diverged at every step size. Look for NaN in it.")
-    timed = time_steps(data, advice.settings, advice.settings.n_steps(optimum.train_size))
+    seconds = time_steps(data, advice.settings, advice.settings.n_steps(optimum.train_size))
     if progress:
         progress(1.0)
-    return replace(advice, seconds=timed.seconds)
+    return replace(advice, seconds=seconds)

@@ -51,11 +51,6 @@ class ValleyPath:
 
 
 @dataclass(frozen=True, eq=False)
-class Timing:
-    seconds: float
-
-
-@dataclass(frozen=True, eq=False)
 class LastIterate:
     """This is where an untracked run ended."""
 
@@ -63,13 +58,6 @@ class LastIterate:
     bias: Floats
     train_loss: float  # NaN if it diverged
     test_loss: float
-
-
-@dataclass(frozen=True, eq=False)
-class Accuracies:
-    """These are the final accuracies of untracked runs, or of loosely solved problems."""
-
-    values: Floats
 
 
 @dataclass(frozen=True, eq=False)

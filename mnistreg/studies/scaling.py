@@ -17,7 +17,7 @@ from mnistreg.objective import Objective
 from mnistreg.optimum import newton
 from mnistreg.settings import Problem, Settings
 from mnistreg.step_search import is_cheap, search
-from mnistreg.studies.results import Accuracies, FewestSteps
+from mnistreg.studies.results import FewestSteps
 from mnistreg.tracking.scoring import AnyScorer, accuracies, scorer_for
 from mnistreg.tracking.series import blank_history, distances_within, stretch_length
 
@@ -45,10 +45,10 @@ class _Counter:
         return np.concatenate(found)
 
 
-def attainable_accuracy(data: Dataset, problem: Problem) -> Accuracies:
+def attainable_accuracy(data: Dataset, problem: Problem) -> float:
     """Return the optimum's accuracy, solving only as far as can change the accuracy."""
     theta, *_ = newton(Objective(data, problem), 0.1)
-    return Accuracies(np.array([accuracies(data, problem, theta)[0]]))
+    return accuracies(data, problem, theta)[0]
 
 
 def fewest_steps(

@@ -13,7 +13,7 @@ from mnistreg.methods.descent import Descent, Pack, in_packs
 from mnistreg.methods.updates import has_overflowed
 from mnistreg.objective import Objective
 from mnistreg.settings import Settings
-from mnistreg.studies.results import Accuracies, LastIterate, Timing
+from mnistreg.studies.results import LastIterate
 from mnistreg.tracking.scoring import accuracies
 from mnistreg.tracking.warmup import warm_up
 
@@ -31,7 +31,7 @@ def last_iterate(data: Dataset, settings: Settings) -> LastIterate:
     return LastIterate(*f.unpack(theta), f.value(theta), f.test_loss(theta))
 
 
-def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: float) -> Accuracies:
+def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: float) -> Floats:
     """Return the final accuracies of runs that start from normal noise of size `nudge`."""
     f = Objective(data, settings)
 
@@ -44,20 +44,20 @@ def final_accuracies(data: Dataset, settings: Settings, starts: int, nudge: floa
         return [accuracies(data, settings, t)[0] if np.isfinite(t).all() else np.nan for t in ends]
 
     nudged = np.array([start(seed) for seed in range(starts)])
-    return Accuracies(np.array(in_packs(f, [settings] * starts, finals, nudged)))
+    return np.array(in_packs(f, [settings] * starts, finals, nudged))
 
 
-def time_steps(data: Dataset, settings: Settings, steps: int) -> Timing:
+def time_steps(data: Dataset, settings: Settings, steps: int) -> float:
     """Time a run's first `steps`. If all epochs are the same work, extrapolate from the first."""
     warm_up(data, "newton", "steps", method=settings.method)
     f = Objective(data, settings)
     timed = _timed(f, settings, steps)
     if timed.seconds < _SHORT:
         timed = min(timed, _timed(f, settings, steps), key=lambda one: one.seconds / one.step)
-    return Timing(timed.seconds * steps / timed.step)
+    return timed.seconds * steps / timed.step
 
 
-def time_listing(data: Dataset, settings: Settings) -> Timing:
+def time_listing(data: Dataset, settings: Settings) -> float:
     """Time some steps of the plain NumPy model on one core, and extrapolate to the whole run."""
     f = Objective(data, settings)
     n = min(f.n, max(2, _SAMPLE // f.shape[0]))
@@ -71,7 +71,7 @@ def time_listing(data: Dataset, settings: Settings) -> Timing:
             if len(times) > _LISTING_STEPS or (len(times) > 3 and times[-1] - times[0] > _ENOUGH):
                 break
     per_example = float(np.median(np.diff(times))) / size
-    return Timing(per_example * settings.epochs * f.n)
+    return per_example * settings.epochs * f.n
 
 
 def _timed(f: Objective, settings: Settings, steps: int) -> Descent:

@@ -12,6 +12,7 @@ from ..config.keys import PROBLEM_KEYS
 from ..config.overrides import Override
 from ..config.reading import load_data, read
 from ..config.schema import Config
+from ..findings.runs import uneven
 from ..runs import executors
 from ..runs.experiments import Results
 from ..runs.result_cache import Cache
@@ -56,9 +57,11 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
         raise InputError(findings["recommendation"].with_fix(words))
 
     terminal.say(f"\nWith l2 = {problem.l2:g}, after {found.advice.trials} trials:")
-    for name in ("recommendation", "criterion", "reason", "solving"):
-        if name in findings:
-            terminal.say(findings[name].with_fix(words))
+    sizes = {row.batch_size: row for row in tables.rows("equal_work_best")}
+    balance = uneven(sizes[found.advice.batch_size], data.test_y, "that run")
+    others = map(findings.get, ("solving", "criterion", "reason"))
+    for one in filter(None, [findings["recommendation"], balance, *others]):
+        terminal.say(one.with_fix(words))
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
     line = _line(found.advice.settings, Problem(**in_file.given()).problem(data))
     terminal.say(f"\nTo run it, paste this into an experiment's runs:\n  {line},")

@@ -57,7 +57,8 @@ class Override:
         value = _value(self.text)
         has_bare_commas = value == self.text and "," in value
         is_list = _LIST_OF_NAMES.fullmatch(str(self.names[-1]))
-        return _value(f"[{value}]") if is_list and has_bare_commas else value
+        is_pair = self.key == "data.test" and re.search(r"\.\w+,", self.text)
+        return _value(f"[{value}]") if (is_list or is_pair) and has_bare_commas else value
 
     @property
     def key(self) -> str:

@@ -70,7 +70,7 @@ def weights(analysis: Analysis) -> Chart:
 
 def witness(analysis: Analysis) -> Chart:
     results = analysis.results
-    return _signed(results.data, -1.0 * next(iter(results.witnesses.values())).unbounded)
+    return _signed(results.data, -1.0 * next(iter(results.witnesses.values())))
 
 
 def _feature_weights(analysis: Analysis, optimum: Optimum) -> Chart:

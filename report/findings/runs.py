@@ -1,10 +1,12 @@
 """These findings describe runs and optima, without comparing them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from mnistreg import Dataset
+from mnistreg.arrays import Ints
 from mnistreg.data.split import fair_sample
 from mnistreg.method_traits import traits_of
 
@@ -86,26 +88,29 @@ def samples(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
             yield finding(f"sample:{part}", part, sizes=sizes)
 
 
-def balance(tables: ResultTables, data: Dataset) -> Iterator[Finding]:
+def balance(tables: ResultTables, data: Dataset) -> list[Finding]:
     """Say so if uneven classes set the two accuracies apart: the optimum's, or else a setting's."""
     recommended = [run for run in tables.tracked() if run.recommended]
     optima = [row for row in tables.optima if all(row.l2 == run.l2 for run in recommended)]
     settings = [row for row in tables.rows("groups") if row.status == "ok"]
     settings.sort(key=lambda row: -abs(row.test_accuracy - row.balanced_accuracy))
     for row in (*optima[:1], *settings):
-        _, sizes = np.unique_counts(data.test_y[fair_sample(data.test_y, row.test_size)])
-        # If all classes had one accuracy p, the difference's variance would be p (1 - p) spread.
-        spread = np.sum((sizes / row.test_size - 1 / len(sizes)) ** 2 / sizes)
-        chance = Z * np.sqrt(row.test_accuracy * (1 - row.test_accuracy) * spread)
-        if abs(row.test_accuracy - row.balanced_accuracy) > max(chance, HALF_POINT):
-            yield finding(
-                "balance",
-                "uneven",
-                name=getattr(row, "name", ""),
-                l2=row.l2 if tables.optima[1:] else None,
-                test_accuracy=row.test_accuracy,
-                balanced_accuracy=row.balanced_accuracy,
-                smallest=sizes.min(),
-                largest=sizes.max(),
-            )
-            return
+        labels = data.test_y[fair_sample(data.test_y, row.test_size)]
+        if found := uneven(
+            row, labels, getattr(row, "name", ""), row.l2 if tables.optima[1:] else 0
+        ):
+            return [found]
+    return []
+
+
+def uneven(row: Any, labels: Ints, name: str, l2: float = 0) -> Finding | None:
+    """Test whether a row's two accuracies differ. It is a run's, or an optimum's if unnamed."""
+    (_, sizes), accuracy = np.unique_counts(labels), row.test_accuracy
+    # If all classes had one accuracy p, the difference's variance would be p (1 - p) spread.
+    spread = np.sum((sizes / len(labels) - 1 / len(sizes)) ** 2 / sizes)
+    chance = Z * np.sqrt(accuracy * (1 - accuracy) * spread)
+    if not abs(accuracy - row.balanced_accuracy) > max(chance, HALF_POINT):
+        return None
+    both = {"test_accuracy": accuracy, "balanced_accuracy": row.balanced_accuracy}
+    ends = {"smallest": sizes.min(), "largest": sizes.max()}
+    return finding("balance", "uneven", name=name, l2=l2, **both, **ends)

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnistreg import Dataset, Optimum, Run, Settings
-from mnistreg.arrays import Ints
+from mnistreg.arrays import Ints, Numbers
 from mnistreg.method_traits import DEFAULT_METHOD
-from mnistreg.results import Tuning, Witness
+from mnistreg.results import Tuning
 from mnistreg.settings import Problem
 from mnistreg.studies.predictions import Model, commonest_class, right_answers
-from mnistreg.studies.results import LastIterate, Timing
+from mnistreg.studies.results import LastIterate
 from mnistreg.tracking.dense import balanced_accuracy
 
 from ..config.keys import PROBLEM_KEYS
@@ -42,7 +42,7 @@ class Results:
     planned: list[PlannedRun] = field(default_factory=list)
     runs: Mapping[str, Run] = field(default_factory=dict)  # by id; each look-up reads the cache
     optima: dict[Problem, Optimum] = field(default_factory=dict)
-    witnesses: dict[int, Witness] = field(default_factory=dict)  # by train_size
+    witnesses: dict[int, Numbers] = field(default_factory=dict)  # masks of weights, by train_size
     cached_as: dict[str, str] = field(default_factory=dict)  # the name of each run in the cache
 
     def optimum(self, problem: Problem, runner: Runner) -> Optimum:
@@ -100,10 +100,10 @@ def training(owner: str, settings: Settings, optimum: Optimum | None) -> Job[Run
 
 def timing(
     owner: str, settings: Settings, steps: int, validation: tuple[int, int] | None = None
-) -> Job[Timing]:
+) -> Job[float]:
     label = f"the time of {_label(owner, settings)}"
     arguments = {"settings": settings, "steps": steps}
-    return Job(label, "mnistreg.studies.untracked:time_steps", Timing, arguments, validation)
+    return Job(label, "mnistreg.studies.untracked:time_steps", float, arguments, validation)
 
 
 def problem_columns(record: object) -> dict[str, Any]:
@@ -132,10 +132,10 @@ def _solve(problem: Problem) -> Job[Optimum]:
     return Job(f"the optimum for l2 = {problem.l2:g}", "mnistreg.optimum:solve", Optimum, arguments)
 
 
-def _witness(train_size: int) -> Job[Witness]:
+def _witness(train_size: int) -> Job[Numbers]:
     label = f"the search for a witness in {train_size:,} examples"
     arguments = {"train_size": train_size}
-    return Job(label, "mnistreg.optimum:witness", Witness, arguments, alone=False)
+    return Job(label, "mnistreg.optimum:witness", np.ndarray, arguments, alone=False)
 
 
 class Ending(NamedTuple):

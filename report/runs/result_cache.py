@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -33,7 +34,8 @@ def decoded(content: bytes, kind: type[R]) -> tuple[R, str]:
     """Return the result and the machine that `Cache.put` has stored."""
     file = io.BytesIO(content)
     numbers, array_names, machine = json.loads(file.readline())
-    return kind(**numbers, **{key: np.load(file) for key in array_names}), machine
+    fields = numbers | {key: np.load(file) for key in array_names}
+    return kind(**fields) if is_dataclass(kind) else fields["value"], machine
 
 
 class Cache:
@@ -64,8 +66,8 @@ class Cache:
         return result, machine
 
     def put(self, job: Job[R], result: R, machine: str) -> None:
-        """Store a result as a line of JSON, followed by its arrays in NumPy's format."""
-        fields, file = vars(result), io.BytesIO()
+        """Store a record, a number or an array: a line of JSON, then arrays in NumPy's format."""
+        fields, file = vars(result) if is_dataclass(result) else {"value": result}, io.BytesIO()
         arrays = {key: value for key, value in fields.items() if isinstance(value, np.ndarray)}
         numbers = {key: value for key, value in fields.items() if key not in arrays}
         file.write(json.dumps([numbers, list(arrays), machine]).encode() + b"\n")

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from mnistreg import Settings
-from mnistreg.studies.results import Accuracies
+from mnistreg.arrays import Floats
 
 from ..config.known_runs import ARTICLE
 from ..findings.base import COST_FACTOR, HALF_POINT, SIGNIFICANCE, TIE, Evidence, Finding, finding
@@ -26,8 +26,8 @@ _ALMOST_ALL = 0.95  # of the steps, which must have no dip if the accuracy is to
 
 @dataclass(frozen=True)
 class Repeats:
-    nudged: dict[str, Accuracies]  # by the run's id
-    smaller_step: dict[tuple[str, float], Accuracies]  # by the run's id and the step size
+    nudged: dict[str, Floats]  # final accuracies, by the run's id
+    smaller_step: dict[tuple[str, float], Floats]  # by the run's id and the step size
 
 
 def measure(results: Results, runner: Runner) -> Repeats:
@@ -49,11 +49,11 @@ def _reproduces(accuracy: float, figure: float) -> bool:
     return abs(accuracy - figure) <= 0.5e-4 + 1e-12
 
 
-def _finals(what: str, settings: Settings, starts: int, nudge: float) -> Job[Accuracies]:
+def _finals(what: str, settings: Settings, starts: int, nudge: float) -> Job[Floats]:
     return Job(
         f"{what} for batch {settings.batch_size}",
         "mnistreg.studies.untracked:final_accuracies",
-        Accuracies,
+        np.ndarray,
         {"settings": settings, "starts": starts, "nudge": nudge},
         alone=settings.has_own_rule,
     )
@@ -64,21 +64,21 @@ def tabulate(study: Repeats, tables: ResultTables) -> Frames:
     for run in tables.runs():
         common = {key: getattr(run, key) for key in ("id", "experiment", "name", "test_accuracy")}
         probes += [
-            {**common, "smaller_step": step, "its_accuracy": probe.values[0]}
+            {**common, "smaller_step": step, "its_accuracy": probe[0]}
             for (of, step), probe in study.smaller_step.items()
             if of == run.id
         ]
         if np.isnan(run.published_accuracy):
             continue
-        nudged = study.nudged.get(run.id)
-        spread = pd.Series([run.test_accuracy, *nudged.values] if nudged else [], dtype=float)
+        nudged = list(study.nudged.get(run.id, ()))
+        spread = pd.Series([run.test_accuracy, *nudged] if nudged else [], dtype=float)
         rows.append(
             {
                 **common,
                 "published_accuracy": run.published_accuracy,
                 "lowest": spread.min(),
                 "highest": spread.max(),
-                "starts": len(nudged.values) if nudged else 0,
+                "starts": len(nudged),
                 "nudge": _NUDGE,
                 "verdict": _agreement(run, spread.min(), spread.max()),
                 "experiment_title": run.experiment_title,

@@ -37,7 +37,7 @@ def tabulate(results: Results, names: Names) -> ResultTables:
         for optimum in results.optima.values()
     ]
     witnesses = [
-        {"train_size": n, "pairs": found.unbounded.sum(), "features": found.unbounded.any(0).sum()}
+        {"train_size": n, "pairs": found.sum(), "features": found.any(0).sum()}
         for n, found in results.witnesses.items()
     ]
     runs = [_run_row(results, plan, *names[plan.id]) for plan in results.planned]

@@ -37,7 +37,7 @@ def twin_accuracies(data, settings, every=1):
 def test_the_articles_chaotic_run(mnist):
     first = Settings(batch_size=1, train_size=50, **ARTICLE)
     assert train(mnist, first).test_accuracy.tolist() == twin_accuracies(mnist, first)
-    spread = final_accuracies(mnist, Settings(batch_size=1, **ARTICLE), 20, 1e-15).values
+    spread = final_accuracies(mnist, Settings(batch_size=1, **ARTICLE), 20, 1e-15)
     assert np.ptp(spread) > 0.01
     assert 0.845 < np.median(spread) < 0.878
 
@@ -117,7 +117,7 @@ def test_lbfgs(mnist, mnist_optimum):
 
 
 def test_the_witness(mnist):
-    found = witness(mnist, 60_000).unbounded
+    found = witness(mnist, 60_000)
     assert (found.sum(), found.any(axis=0).sum()) == (1393, 292)
 
 

@@ -171,7 +171,8 @@ def test_the_commands_line_runs_what_it_advised(folder, flags):
     folder.settings(f"{PROBLEM}[experiments.main]\nruns = [\n{said.out.splitlines()[-1]}\n]")
     [distance] = Computed(folder).tables["summary"].distance
     assert float(re.search(r"it ends (\S+) from", said.out)[1]) == float(f"{distance:.2g}")
-    assert re.search(r"test accuracy is [\d.]+%, and it takes .* seconds..*\nWe judge by", said.out)
+    assert re.search(r"test accuracy is [\d.]+%, and it takes .* seconds\.", said.out)
+    assert "\nWe judge by" in said.out
 
 
 def test_the_command_reuses_the_reports_results(folder):

@@ -35,7 +35,7 @@ def test_init_copies_the_pairs_and_a_new_label_is_noticed(tmp_path):
     words = "init", (new := Folder(tmp_path / "new")).path, "--data", tmp_path / "x.npy"
     new.config.unlink()
     assert "--set labels=FILE" in command(*words).err
-    test = f"test=[{tmp_path}/xt.npy,{tmp_path}/yt.npy]"
+    test = f"test={tmp_path}/xt.npy,{tmp_path}/yt.npy"
     assert command(*words, "--set", f"labels={tmp_path}/y.npy", "--set", test).status == 0
     keys = re.search(r"\[data]\n(.*?)\n\n", new.config.read_text("utf-8"), re.S)[1]
     assert keys.replace("data/", "").startswith(PAIR)
@@ -90,6 +90,7 @@ def test_uneven_classes_show_both_accuracies(probe):
     assert tracked.balanced_accuracy[0] == report.tables["groups"].balanced_accuracy[0]
     assert tracked.balanced_accuracy[1] == tried.balanced_accuracy[tracked.batch_size[1]]
     assert f"{tracked.balanced_accuracy[1]:.2%}" in report.text("summary")
+    assert f"optimum’s accuracy is {balanced:.1%}, and not" in report.text("conclusion")
     assert "Balanced accuracy" in report.text("optimum")
 
 
@@ -107,5 +108,6 @@ def test_advise_says_when_solving_is_as_quick(probe, monkeypatch, seconds, is_sa
     probe.settings("[studies.equal_work]\nseeds = 1", data=PAIR)
     said = probe.run("advise", "--epochs=1").out
     run = re.search(r"Its test accuracy is (\S+%)", said)[1]
-    both = f"Its test accuracy is {optimum.test_accuracy:.2%}, where the run has {run}"
-    assert (both in said, "less than that run" in said) == (is_said, is_said)
+    both = f"optimum’s test accuracy is {optimum.test_accuracy:.2%}, where the run has {run}"
+    assert "In the balanced accuracy, all count alike. For that run it is" in said
+    assert (both in said, "less than the advised run" in said) == (is_said, is_said)

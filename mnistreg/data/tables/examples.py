@@ -187,7 +187,7 @@ def _read_rows(roles: Roles, sizes: list[int], options: ReadOptions) -> Reading:
         names["-1"] = ""  # Hugging Face's code for "no label"
     labelled = np.array([names[text].lower() not in no_label for text in texts])
     if not labelled.any():
-        raise DataError(f"{table.name} has no labels: {table.describe(label)} has only gaps.")
+        raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty, or all -1.")
     if handles_gaps:
         kept = labelled & found.complete if options.missing == "drop" else labelled
     else:  # only labels that were renamed to "" go; a missing label is refused later

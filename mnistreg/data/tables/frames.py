@@ -30,6 +30,11 @@ def is_frame(value: object) -> bool:
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
+def from_polars(value: Any) -> Any:
+    """Return a frame of Polars as one of pandas, with its names and types."""
+    return value.to_pandas() if type(value).__module__.startswith("polars.dataframe") else value
+
+
 def check_pairing(x: Any, y: Any) -> None:
     """Refuse pandas' features and labels if their indices may pair other rows than their order."""
     if not (hasattr(x, "iloc") and hasattr(y, "iloc")) or x.index.equals(y.index):
@@ -37,8 +42,8 @@ def check_pairing(x: Any, y: Any) -> None:
     one_was_reset = any(np.array_equal(one.index, range(len(one))) for one in (x, y))
     if len(x) == len(y) and (not one_was_reset or x.index.isin(y.index).all()):
         raise DataError(
-            "X and y differ in their index. Give y.loc[X.index] to pair the rows by index, or "
-            "y.to_numpy() to pair them by position."
+            "X and y differ in their index. If their rows are in one order, as after reset_index, "
+            "give y.to_numpy(). If it is the index that pairs them, give y.loc[X.index]."
         )
 
 
@@ -99,8 +104,11 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
         with unpacked(file):
             schemas.append(parquet.read_schema(file))
     # A folder such as kind=cup/ gives its rows that value in a column, unless the files have it.
-    keys = set(re.findall(r"([^/]+)=", files[0].relative_to(path).as_posix())) - {*schemas[0].names}
-    layout = {"partitioning": "hive", "partition_base_dir": str(path)} if keys else {}
+    keys = set(re.findall(r"([^/]+)=", files[0].relative_to(path).as_posix()))
+    if keys and options.labels:
+        raise DataError(f"{path} is partitioned, which reorders rows. Save the labels as a column.")
+    hive = {"partitioning": "hive", "partition_base_dir": str(path)}
+    layout = hive if keys - {*schemas[0].names} else {}
     whole = dataset.dataset(list(map(str, files)), **layout)
     schema = unify_schemas([whole.schema, *schemas], promote_options="permissive")
     whole = dataset.dataset(list(map(str, files)), schema, **layout)

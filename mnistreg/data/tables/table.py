@@ -142,7 +142,8 @@ class Table:
             rest, own = labels, ([i for i in some if i < self.width] for some in (numeric, others))
             for rows, numbers, cells in self.blocks(*own):
                 if self.width in others:
-                    cells = np.insert(cells, others.index(self.width), rest[: len(rows)], axis=1)
+                    place = others.index(self.width)
+                    cells = np.insert(cells.astype(object), place, rest[: len(rows)], axis=1)
                 rest = rest[len(rows) :]
                 yield RowBlock(rows, numbers, cells)
 
@@ -154,7 +155,7 @@ def as_vector(cell: object) -> Sequence[float] | Numbers:
     """Return the numbers of a cell that holds a list of them, or else none."""
     if isinstance(cell, str) and _LIST.match(cell):
         cell = cell.strip("[] ").replace(",", " ").split()
-    if isinstance(cell, list | tuple | np.ndarray):
+    if isinstance(cell, list | tuple) or hasattr(cell, "ndim"):
         with suppress(TypeError, ValueError):
             return np.asarray(cell, float).ravel()
     return ()

@@ -67,14 +67,13 @@ def read(
     plain, kept = [i for i in numeric if i not in vectors], [*words, *others]
     decimal_comma, unparsed = has_decimal_comma(table, plain), [*kept, *vectors]
     gap_words = np.array([table.gap_words(i) for i in words], object)
-    row_blocks, cell_blocks, faults = [], [], Faults()
-    numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
+    row_blocks, number_blocks, cell_blocks, faults, count = [], [], [], Faults(), 0
     blocks = table.blocks([], plain + unparsed) if decimal_comma else table.blocks(plain, unparsed)
     with reading(table.name):
         for rows, raw, cells in blocks:
             if decimal_comma:  # the numbers were read as text
                 raw, cells = np.hsplit(cells, [len(plain)])
-            check_values(table.name, numbers.size + len(rows) * len(numeric), "has at least")
+            check_values(table.name, count := count + len(rows) * len(numeric), "has at least")
             parsed = _numbers(_swap_commas(raw) if decimal_comma else raw)
             for k in np.flatnonzero(np.isinf(parsed).any(axis=0)):
                 at, column = np.isinf(parsed[:, k]).argmax(), plain[k]
@@ -85,10 +84,10 @@ def read(
             row_blocks.append(rows)
             texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_words)
             cell_blocks.append(np.hstack([texts, cells[:, len(words) : len(kept)]]))
-            numbers = _extended(numbers, narrowest(parsed))
+            number_blocks.append(narrowest(parsed))
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
     word_columns = {i: columns.pop(i) for i in words}
-    return Values(np.concatenate(row_blocks), numbers, word_columns, columns), faults
+    return Values(np.hstack(row_blocks), np.vstack(number_blocks), word_columns, columns), faults
 
 
 def expand(features: Sequence[Feature], numbers: Numbers, words: Sequence[Numbers]) -> Numbers:
@@ -141,15 +140,6 @@ def with_a_point(text: str) -> str:
     return swapped if is_number(swapped) else text
 
 
-def _extended(numbers: Numbers, more: Numbers) -> Numbers:
-    """Append rows in place, as joining all blocks at the end would take twice the memory."""
-    numbers = numbers.astype(np.result_type(numbers, more), copy=False)
-    start = len(numbers)
-    numbers.resize((start + len(more), more.shape[1]), refcheck=False)
-    numbers[start:] = more
-    return numbers
-
-
 def _numbers(cells: Numbers) -> Numbers:
     """Parse cells as numbers: NaN if one is missing, and infinity if it is not a number."""
     if cells.dtype.kind in "uif":
@@ -195,7 +185,11 @@ def category_faults(table: Table, column: int, counts: Counter[str]) -> Faults:
         plain = 2 * len(words) <= counts.total() - counts[""] and not measured
     if plain and len(words) <= _MOST_CATEGORIES:
         return {}
+    if re.fullmatch(r"\[.*\.\.\..*]", words[0]):
+        return {column: f"{where} holds vectors that NumPy shortened. Save the table as Parquet."}
     some = listing(map(quoted, words), 3)
+    if column in table.nominal:
+        return {column: f"{where} is stored as text or categories, and has too many: {some}."}
     return {column: f"{where} holds text that is neither numbers nor a few categories: {some}."}
 
 
@@ -215,8 +209,8 @@ def refusal(roles: Roles, unread: Faults, gaps: Faults, dropped: set[int]) -> Da
         columns = in_toml([roles.table.key(column) for column in sorted({*dropped, *unread})])
         drop = f"set drop_columns = {columns}, or " if len(unread) < len(roles.features) else ""
         lines.append(
-            f"Correct the cells, or remove a row that is no example. Otherwise, under [data], "
-            f"{drop}name a column in one_hot_columns to make a feature of each of its values."
+            f"Correct or convert the cells, or remove a row that is no example. Otherwise, under "
+            f"[data], {drop}name a column in one_hot_columns to make a feature of each value."
         )
     if gaps.keys() - unread:
         lines.append(

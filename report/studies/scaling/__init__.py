@@ -11,7 +11,7 @@ from pydantic import Field
 from mnistreg import Dataset, Settings
 from mnistreg.settings import MAX_STEPS
 from mnistreg.studies import design
-from mnistreg.studies.results import Accuracies, FewestSteps
+from mnistreg.studies.results import FewestSteps
 
 from ...config.keys import COUNT, FRACTION, MAX_RUNS, Batch, Count, Several, key
 from ...runs.experiments import Results, problem_columns, timing
@@ -94,8 +94,8 @@ def measure(study: Keys, results: Results, runner: Runner) -> Frames:
     target, attainable = study.target_accuracy, None
     if target is None:
         function = "mnistreg.studies.scaling:attainable_accuracy"
-        job = Job("scaling: the target", function, Accuracies, {"problem": problem}, split)
-        attainable = float(runner.one("Target", job).values[0])
+        job = Job("scaling: the target", function, float, {"problem": problem}, split)
+        attainable = runner.one("Target", job)
         target = design.default_target(attainable, data.n_classes)
 
     def trial(size: int, seed: int) -> Settings:
@@ -125,7 +125,7 @@ def measure(study: Keys, results: Results, runner: Runner) -> Frames:
             epochs = -(-found.limit // trial(*cell).steps_per_epoch(n))
             winner = replace(trial(*cell), step_size=found.step_size, epochs=epochs)
             timings[cell] = timing("scaling", winner, found.steps, split)
-    seconds = {cell: timed.seconds for cell, timed in runner.all("Times", timings).items()}
+    seconds = runner.all("Times", timings)
     labels = data.train_y[study.problem(data).train_rows(data)]
     setup = {
         **problem_columns(problem),  # its `train_size` leaves out the validation examples

@@ -12,7 +12,7 @@ import pandas as pd
 
 from mnistreg import Advice, Optimum, Settings
 from mnistreg.method_traits import FLATTENED_METHOD, traits_of
-from mnistreg.studies.results import Sharpness, Timing, Trials, ValleyPath
+from mnistreg.studies.results import Sharpness, Trials, ValleyPath
 
 from ...runs.experiments import RECOMMENDED, Results, timing
 from ...runs.forecast import Costs
@@ -99,15 +99,15 @@ def answer_tables(found: Found, study: str, runner: Runner, times_all: bool = Tr
             jobs["train_seconds", size] = timing("equal work", run, run.n_steps(n))
         if times_all and traits_of(run.method).is_plain:
             jobs["numpy_seconds", size] = _in_numpy(run)
-    seconds = {key: timed.seconds for key, timed in runner.all("Times", jobs).items()}
+    seconds = runner.all("Times", jobs)
     for column in "train_seconds", "numpy_seconds":
         best[column] = [seconds.get((column, size), math.nan) for size in best["batch_size"]]
     return frames
 
 
-def _in_numpy(run: Settings) -> Job[Timing]:
+def _in_numpy(run: Settings) -> Job[float]:
     label = f"the time in NumPy of batch {run.batch_size}"
-    return Job(label, "mnistreg.studies.untracked:time_listing", Timing, {"settings": run})
+    return Job(label, "mnistreg.studies.untracked:time_listing", float, {"settings": run})
 
 
 def _valley(searches: list[Found], runner: Runner) -> pd.DataFrame:

@@ -44,6 +44,7 @@ FEATURES = {
     "coo.npz": lambda path: sparse.save_npz(path, sparse.coo_matrix(X)),
     "x.txt": lambda path: np.savetxt(path, X),
     "x.csv": WIDE.to_csv,
+    "wide.parquet": WIDE.to_parquet,
     "x.parquet": VECTORS[["embedding"]].to_parquet,
 }
 LABELS = {
@@ -70,6 +71,55 @@ def test_features_and_labels_in_files_of_their_own(tmp_path, features, labels):
 def test_a_label_too_few_is_refused(tmp_path, features):
     FEATURES[features](tmp_path / features)
     assert_refused(tmp_path / features, "has 90 ", "89 labels", labels=saved(tmp_path, y=Y[1:])[0])
+
+
+@pytest.mark.parametrize(
+    "names", [["1.1", "1.10", "2"], ["01", "1", "2"], [3, 1, 2], [True, False]]
+)
+def test_labels_beside_a_frame_keep_their_type(names):
+    y = np.resize(names, 90)
+    beside_frame, beside_array = load(WIDE, y), load(X, y)
+    assert beside_frame.class_names == beside_array.class_names
+    labels = beside_frame.origin.class_labels
+    np.testing.assert_array_equal(labels, beside_array.origin.class_labels, strict=True)
+
+
+def test_labels_as_text(tmp_path):
+    (x,), y = saved(tmp_path, x=X), tmp_path / "y.csv"
+    y.write_text("species\n" + 'cat\ndog, big\n"eel, electric"\n' * 30)
+    assert load(x, y).class_names == ("cat", "dog, big", "eel, electric")
+    pd.Series(NAMES[Y[1:]], name="species").to_csv(y, index=False)
+    assert_refused(x, "y.csv (read below its header) has 89 labels", labels=y)
+    pd.Series(Y).to_csv(y, index=False)
+    assert_refused(x, "y.csv (read as having no header) has 91 labels", labels=y)
+    pd.Series(Y).to_csv(y)
+    assert_refused(x, "y.csv is no plain list", "index=False", labels=y)
+    VECTORS[["label"]].to_parquet(y := tmp_path / "y.parquet")
+    assert_refused(x, "y.parquet is no plain list", "numpy.save", labels=y)
+
+
+def test_pooled_embeddings_are_no_images():
+    assert_clean(data := load(X[:, None], Y))
+    assert data.image_shape is None
+
+
+def test_only_a_table_leaves_rows_out():
+    assert_refused(X, "only of a table", labels=Y - 1, rename_labels={-1: ""})
+
+
+def test_shortened_vectors_and_too_many_codes_are_named(tmp_path):
+    VECTORS.assign(embedding=list(np.tile(X, 200))).to_csv(tmp_path / "a.csv")
+    assert_refused(tmp_path / "a.csv", "vectors that NumPy shortened", "Parquet")
+    prices = WIDE.assign(price=(np.arange(90) ** 2).astype(str), label=Y)
+    assert_refused(prices, "('price') is stored as text", "convert")
+
+
+def test_a_frame_of_polars_keeps_its_names():
+    class Polars:
+        __module__ = "polars.dataframe.frame"
+        to_pandas = WIDE.assign(label=Y).copy
+
+    assert load(Polars()).feature_names == tuple("abcdef")
 
 
 def test_a_folder_of_npy_files_is_like_an_archive(tmp_path):
@@ -266,6 +316,7 @@ def test_parts_that_hold_their_folders_column_as_polars_writes_them(tmp_path, la
         part.to_parquet(tmp_path / f"label={label}/00000000.parquet", index=False)
     clean = load(frame.sort_values("label", kind="stable"))
     assert_holds(load(tmp_path), clean.train_x, clean.train_y, clean.test_x, clean.test_y)
+    assert_refused(tmp_path, "reorders rows", labels=Y)
 
 
 @pytest.mark.parametrize("row", ["1.5,a,{2}", "1.5, a, {0.5} % heavy", "{0 1.5, 1 a}, {2}"])

@@ -64,7 +64,7 @@ def test_no_optimum_is_claimed_without_a_penalty():
 def test_a_witness_keeps_one_sign_and_lowers_the_loss_from_anywhere(rng):
     x = np.array([[1.0, 0, 1, -2, 0], [1, 0, -1, 0, 0], [1, 3, 0, 0, 0]])
     y = np.array([0, 0, 1])
-    found = witness(Dataset(x, y, x, y, ("a", "b")), 3).unbounded
+    found = witness(Dataset(x, y, x, y, ("a", "b")), 3)
     assert np.argwhere(found).tolist() == [[0, 1], [1, 3]]
     W, b = rng.normal(size=(2, 5)), rng.normal(size=2)
     assert model.loss(W - found * np.sign(x.sum(0)), b, x, y, 0) < model.loss(W, b, x, y, 0)

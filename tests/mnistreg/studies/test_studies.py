@@ -228,5 +228,5 @@ def test_the_first_epochs_stand_for_the_rest_only_if_all_are_alike(monkeypatch, 
     data, run = blobs(), Settings(method=method, batch_size=10, step_size=0.1, epochs=10)
     untracked.time_steps(data, run, 1)  # this also warms up
     monkeypatch.setattr(Descent, "advance", at_a_fixed_pace)
-    assert untracked.time_steps(data, run, 57).seconds == pytest.approx(57 / 300)
+    assert untracked.time_steps(data, run, 57) == pytest.approx(57 / 300)
     assert sum(steps) == 2 * taken

@@ -597,6 +597,21 @@ def said(editions, found):
     return editions[0].text(found.kind, found.verdict, **found.evidence)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(0.005, "less than"), (0.015, "little more than"), (0.1, "is more than")]
+)
+def test_the_solvers_time_is_compared_as_the_table_has_it(editions, seconds, words):
+    found = searched(seconds=lambda size: 0.01, optimum_seconds=seconds)["solving"]
+    assert f"{words} the advised run" in said(editions, found)
+
+
+def test_flat_curves_are_not_said_to_jitter(editions):
+    found = course(run(), run("Bo", batch_size=100))["oscillation:main"]
+    assert (
+        said(editions, found) == "Here neither the smallest batch nor the largest jitters at all."
+    )
+
+
 def test_the_answer_names_one_batch_size_unless_the_seeds_leave_a_range(editions):
     sure = said(editions, searched()["recommendation"])
     assert sure.startswith("Use a batch size of 100, ")
