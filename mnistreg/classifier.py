@@ -52,7 +52,7 @@ class Coding:
     def for_raw_rows(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
         """Turn weights and biases for `train_x` into those for flat rows as they were loaded."""
         if standard := self.standardisation:
-            weights = weights / np.where(standard.deviation > 0, standard.deviation, np.inf)
+            weights = weights / standard.divisor
             bias = bias - weights @ standard.mean
         places = LazyArray.of("", np.arange(self.n_features)[None])  # colour planes were moved
         (origins,) = pixels.read_rows(places, self.origin.layout or (), keeps_gaps=False)

@@ -85,9 +85,7 @@ def assemble(
             notes.append(("filled_numbers", str(count)))
         xs = [pixels.fill_gaps(x, fills) for x in xs]
         xs = [x.astype(np.result_type(*xs), copy=False) for x in xs]
-    feature_names = None
-    if train.features and not shape:
-        feature_names = tuple(name for feature in train.features for name in feature.names)
+    feature_names = tuple(name for feature in train.features or () for name in feature.names)
     return Dataset(
         train_x=xs[0],
         train_y=ys[0],
@@ -96,7 +94,7 @@ def assemble(
         class_names=names,
         image_shape=shape,
         notes=tuple(notes),
-        feature_names=feature_names,
+        feature_names=feature_names if feature_names and not shape else None,
         doubts=train.doubts,
         origin=Origin(train.features, layout, class_labels, fills),
     )

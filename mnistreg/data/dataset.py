@@ -55,15 +55,12 @@ class Standardisation:
     """A Standardisation holds each feature's mean and standard deviation in the training set."""
 
     mean: Floats
-    deviation: Floats  # 0 for a constant feature
+    divisor: Floats  # the deviation, or infinity for a constant feature
 
     def apply(self, rows: Numbers) -> Floats:
         """Return the rows standardised. A constant feature becomes 0."""
-        varies = self.deviation > 0
-        centred = np.subtract(rows, self.mean, dtype=np.float64)
-        np.divide(centred, self.deviation, out=centred, where=varies)
-        centred[..., ~varies] = 0
-        return np.asarray(centred)
+        centred: Floats = np.subtract(rows, self.mean, dtype=np.float64)
+        return np.divide(centred, self.divisor, out=centred)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,10 +90,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         # Compiled code checks no bounds, so nothing inconsistent may get past this point.
-        for part, x, y in (
-            ("train", self.train_x, self.train_y),
-            ("test", self.test_x, self.test_y),
-        ):
+        for part in ("train", "test"):
+            x, y = getattr(self, f"{part}_x"), getattr(self, f"{part}_y")
             if x.ndim != 2 or not x.size or y.shape != x.shape[:1] or x.shape[1] != self.n_features:
                 raise DataError(
                     f"{part}_x has shape {x.shape} and {part}_y has shape {y.shape}. "
@@ -167,8 +162,8 @@ class Dataset:
     def standardise(self) -> "Dataset":
         """Return a copy whose features have mean 0 and deviation 1 in the training set."""
         raw = self.raw
-        mean = raw.train_x.mean(axis=0, dtype=np.float64)
-        standardisation = Standardisation(mean, raw.deviations())
+        mean, deviations = raw.train_x.mean(axis=0, dtype=np.float64), raw.deviations()
+        standardisation = Standardisation(mean, np.where(deviations > 0, deviations, np.inf))
         return replace(
             raw,
             train_x=standardisation.apply(raw.train_x),

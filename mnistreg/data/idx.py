@@ -6,16 +6,15 @@ bytes, a type, the number of dimensions, the sizes, and the values.
 
 import re
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from mnistreg.arrays import Numbers
-from mnistreg.data import numpy_arrays
 from mnistreg.data.errors import DataError, listing, reading
+from mnistreg.data.numpy_arrays import members_of, only_array
 from mnistreg.data.readers import LazyArray, RawSplit, ReadOptions, stored_array, unpacked
 
 FilePair = tuple[list[Path], list[Path]]  # the copies of the images, and those of the labels
@@ -28,70 +27,64 @@ _DEPTH = 3  # folders are searched this deep, as in data/MNIST/raw/<a folder nam
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-@dataclass(frozen=True)
-class PairedFiles:
-    """A PairedFiles finds and reads the data sets whose files are of one type."""
-
-    ending: str  # a pattern for what follows "train-images" in a file's name
-    example: str  # such an ending, for messages; {} stands for the number of dimensions
-    open_array: Callable[[Sequence[Path]], LazyArray]
-
-    def is_named(self, path: Path) -> bool:
-        return bool(re.fullmatch(_START + self.ending, path.name))
-
-    def recognises(self, path: Path) -> bool:
-        if path.is_dir():
-            return any(map(self.is_named, _walk(path)))
-        return self.is_named(path) and (self is IDX or len(numpy_arrays.members_of(path)) == 1)
-
-    def files(self, *paths: Path) -> list[Path]:
-        return [file for images, labels in self._pairs(*paths) for file in images + labels]
-
-    def read(self, paths: list[Path], options: ReadOptions) -> list[RawSplit]:
-        return [RawSplit(self.open_array(x), self.open_array(y)) for x, y in self._pairs(*paths)]
-
-    def _pairs(self, source: Path, test: Path | None = None) -> list[FilePair]:
-        pairs = self._find(source, "train")
-        if test:
-            with reading(test):
-                pairs["test"] = self._find(test, "test")["test"]
-        return list(pairs.values())
-
-    def _find(self, source: Path, required: str) -> dict[str, FilePair]:
-        """Return the "train" and "test" files in a folder, or of the data set of one file."""
-        folder = source if source.is_dir() else _home(source)
-        nearby = [path for path in _walk(folder) if re.match(_START, path.name)]
-        members = _one_data_set(source, folder, list(filter(self.is_named, nearby)))
-        home, prefix = _data_set(members[0])
-        related = [path for path in nearby if _data_set(path) == (home, prefix)]
-        # If misnamed test files were ignored, users would think that their test set is in use.
-        has_tests = any("test" in _contents(path) for path in related)
-        pairs = {}
-        for part in ("train", "test"):
-            images = [path for path in members if _contents(path) == (part, "images")]
-            labels = [path for path in members if _contents(path) == (part, "labels")]
-            if images and labels:
-                pairs[part] = images, labels
-            elif part == required or (part == "test" and has_tests):
-                role, rank = ("labels", 1) if images else ("images", 3)
-                start = "t10k" if part == "test" else part
-                raise DataError(
-                    f"{home} has {listing(path.name for path in related)}, but no {part} {role} "
-                    f"named like {prefix}{start}-{role}{self.example.format(rank)}. "
-                    "Add that file, or unpack or rename it."
-                )
-        return pairs
+def files(path: Path) -> list[Path]:
+    """Return the files of the data set that this folder or file stands for, if it does."""
+    return _one_data_set(path) if _named(_walk(path) if path.is_dir() else [path]) else []
 
 
-def _one_data_set(source: Path, folder: Path, files: list[Path]) -> list[Path]:
-    """Return those of the folder's `files` that belong to the data set that `source` means."""
-    sets: dict[tuple[Path, str], list[Path]] = {}
-    for path in files:
-        sets.setdefault(_data_set(path), []).append(path)
+def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:
+    return [RawSplit(_open_copies(x), _open_copies(y)) for x, y in _pairs(*paths)]
+
+
+def _named(paths: Iterable[Path]) -> list[Path]:
+    """Return the IDX files among these, or else the archives of one array that are named alike."""
+    named = [path for path in paths if re.match(_START, path.name)]
+    archives = (path for path in named if re.fullmatch(_START + r"\.npz", path.name))
+    found = [path for path in named if re.fullmatch(_START + _IDX_END, path.name)]
+    return found or [path for path in archives if len(members_of(path)) == 1]
+
+
+def _pairs(source: Path, test: Path | None = None) -> list[FilePair]:
+    pairs = _find(source, "train")
+    if test:
+        with reading(test):
+            pairs["test"] = _find(test, "test")["test"]
+    return list(pairs.values())
+
+
+def _find(source: Path, required: str) -> dict[str, FilePair]:
+    """Return the "train" and "test" files in a folder, or of the data set of one file."""
+    members = files(source)
+    home, prefix = _data_set(members[0])
+    nearby = (path for path in _walk(home) if re.match(_START, path.name))
+    related = [path for path in nearby if _data_set(path) == (home, prefix)]
+    # If misnamed test files were ignored, users would think that their test set is in use.
+    has_tests = any("test" in _contents(path) for path in related)
+    pairs = {}
+    for part in ("train", "test"):
+        images = [path for path in members if _contents(path) == (part, "images")]
+        labels = [path for path in members if _contents(path) == (part, "labels")]
+        if images and labels:
+            pairs[part] = images, labels
+        elif part == required or (part == "test" and has_tests):
+            role, rank = ("labels", 1) if images else ("images", 3)
+            start = "t10k" if part == "test" else part
+            end = ".npz" if members[0].suffix.lower() == ".npz" else f"-idx{rank}-ubyte.gz"
+            raise DataError(
+                f"{home} has {listing(path.name for path in related)}, but no {part} {role} "
+                f"named like {prefix}{start}-{role}{end}. Add that file, or unpack or rename it."
+            )
+    return pairs
+
+
+def _one_data_set(source: Path) -> list[Path]:
+    folder, sets = source if source.is_dir() else _home(source), dict[object, list[Path]]()
+    nearby = [path for path in _walk(folder) if re.match(_START, path.name)]
     if source != folder:
-        found = [sets[key] for key in sets if key == _data_set(source)]
-    else:
-        found = [sets[key] for key in sets if key[0] == folder] or list(sets.values())
+        nearby = [path for path in nearby if _data_set(path) == _data_set(source)]
+    for path in _named(nearby):
+        sets.setdefault(_data_set(path), []).append(path)
+    found = [one for one in sets.values() if _home(one[0]) == folder] or list(sets.values())
     if not found:
         raise nothing_found(folder)
     if len(found) > 1:
@@ -129,7 +122,7 @@ def _walk(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:
 
 def _home(path: Path) -> Path:
     """Return the folder of a file's data set, above any that only wraps the file or its pair."""
-    wrapped = IDX.is_named(path.parent) or path.parent.name.lower() in ("train", "test")
+    wrapped = re.fullmatch(f"{_START}{_IDX_END}|train|test", path.parent.name)
     return path.parent.parent if wrapped else path.parent
 
 
@@ -144,7 +137,7 @@ def nothing_found(folder: Path) -> DataError:
 
 def _open_copies(copies: Sequence[Path]) -> LazyArray:
     """Open one array, of which there may be several copies, such as a packed and a plain one."""
-    first, *others = map(open_idx, copies)
+    first, *others = map(only_array if copies[0].suffix.lower() == ".npz" else open_idx, copies)
 
     def read() -> Numbers:
         array = first.read()
@@ -174,7 +167,3 @@ def open_idx(path: Path) -> LazyArray:
         return stored_array(
             str(path), lambda: unpacked(path), stream.tell(), shape, np.dtype(dtype)
         )
-
-
-IDX = PairedFiles(_IDX_END, "-idx{}-ubyte.gz", _open_copies)
-NPZ = PairedFiles(r"\.npz", ".npz", numpy_arrays.only_array)  # KMNIST

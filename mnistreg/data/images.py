@@ -21,12 +21,9 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _DEEP_COLOUR = re.compile(r"'(RGB[AXa]?|LA);16|'RGB', (?!255)\d{3,}\)")
 
 
-def holds_images(folder: Path) -> bool:
-    return folder.is_dir() and any(map(_is_image, folder.glob("*/**/*")))
-
-
-def files(*paths: Path) -> list[Path]:
-    return [file for folder in _sets(*paths) for _, file in _examples(folder)]
+def files(source: Path) -> list[Path]:
+    has_images = source.is_dir() and any(map(_is_image, source.glob("*/**/*")))
+    return [file for folder in _sets(source) for _, file in _examples(folder)] if has_images else []
 
 
 def read(paths: list[Path], options: ReadOptions) -> list[RawSplit]:

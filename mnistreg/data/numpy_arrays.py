@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,17 +26,16 @@ _ROLES = {
 }
 _PARTS = {"train": r"train(ing)?", "test": r"test(ing)?|t10k", "": ""}
 _LABEL_FORMS = "with numpy.save or to_csv(index=False, header=False)"
-_ONE = "Save the features and the labels each with numpy.save."
 _SPARSE = {"format", "shape", "data"}  # SciPy saves these arrays for any sparse matrix
 _FIX = "Save it with numpy.savez(file, x_train=…, y_train=…, x_test=…, y_test=…)."
 _LONGEST_HEADER = 1 << 14
 _LONGEST_ITEM = 1 << 12
 
 
-def files(*paths: Path) -> list[Path]:
-    """Return those files that are NumPy's, and each folder's .npy files."""
-    found = (sorted(path.glob("[!.]*.npy")) if path.is_dir() else [path] for path in paths)
-    return [file for some in found for file in some if file.suffix.lower() in (".npy", ".npz")]
+def files(path: Path) -> list[Path]:
+    """Return the file if it is one of NumPy's, or a folder's .npy files."""
+    found = sorted(path.glob("[!.]*.npy")) if path.is_dir() else [path]
+    return [file for file in found if file.suffix.lower() in (".npy", ".npz")]
 
 
 def read(sources: list[Any], options: ReadOptions) -> list[RawSplit]:
@@ -65,7 +64,7 @@ def as_rows(x: Any) -> Numbers:
 def open_labels(y: Any, name: str, options: ReadOptions) -> LazyArray:
     """Open an array of labels, or a file: one of NumPy's, or text with a label on each line."""
     if not isinstance(y, Path) or files(y):
-        return only_array([y]) if isinstance(y, Path) else LazyArray.of(name, np.asarray(y))
+        return only_array(y) if isinstance(y, Path) else LazyArray.of(name, np.asarray(y))
     is_text = not re.search(r"(?i)\.(parquet|pq|jsonl?|xlsx)$", y.name)
     rows = list(csv.reader(line for _, line in lines(y, options.encoding))) if is_text else []
     if min(map(len, rows), default=0) != 1:
@@ -86,7 +85,7 @@ def _pair(x: Any, y: Any, prefix: str, options: ReadOptions) -> RawSplit:
     if hasattr(x, "toarray"):  # its size is checked before it is made dense
         features, are_pixels = LazyArray(name, x.shape, x.toarray), False
     else:
-        features = only_array([x]) if isinstance(x, Path) else LazyArray.of(name, as_rows(x))
+        features = only_array(x) if isinstance(x, Path) else LazyArray.of(name, as_rows(x))
         are_pixels = None
     labels = (opened := open_labels(y, f"{prefix}y", options)).read()
     has_own_type = labels.shape[1:] in ((), (1,)) and labels.dtype.kind != "T"
@@ -96,10 +95,9 @@ def _pair(x: Any, y: Any, prefix: str, options: ReadOptions) -> RawSplit:
     return RawSplit(features, LazyArray.of(opened.name, labels), are_pixels, original)
 
 
-def only_array(copies: Sequence[Path]) -> LazyArray:
-    """Open the one array of a file that holds either features or labels."""
-    if len(members := members_of(copies[0])) != 1 or copies[1:]:
-        raise DataError(f"{listing(copies)} should be one file with one array. {_ONE}")
+def only_array(path: Path) -> LazyArray:
+    if len(members := members_of(path)) != 1:
+        raise DataError(f"{path} should hold one array, and has {listing(members) or 'none'}.")
     return _open_array(*members.popitem()[1])
 
 
@@ -119,8 +117,12 @@ def members_of(path: Path) -> Members:
 
 def _part(path: Path, members: Members, parts: list[str]) -> list[LazyArray]:
     """Take the features and labels of the first of `parts` that has arrays out of `members`."""
-    for part in parts:
-        found = {role: _names(members, _PARTS[part], _ROLES[role]) for role in _ROLES}
+    plain = {name: re.sub(r"[-_. ]", "", name.lower()) for name in members}
+    found = {}
+    for part in map(_PARTS.get, parts):
+        for role, word in _ROLES.items():  # a name says both, in either order
+            pattern = f"({part})(set)?({word})|({word})({part})"
+            found[role] = [name for name in members if re.fullmatch(pattern, plain[name])]
         if any(found.values()):
             break
     for role, names in found.items():
@@ -130,12 +132,6 @@ def _part(path: Path, members: Members, parts: list[str]) -> list[LazyArray]:
                 f"{parts[0]} {role}; it holds {listing(members) or 'nothing'}. {_FIX}"
             )
     return [_open_array(*members.pop(name)) for (name,) in found.values()]
-
-
-def _names(members: Iterable[str], part: str, role: str) -> list[str]:
-    """Return the arrays' names that say both the part and the role, in either order."""
-    pattern = re.compile(f"({part})(set)?({role})|({role})({part})")
-    return [name for name in members if pattern.fullmatch(re.sub(r"[-_. ]", "", name.lower()))]
 
 
 def _open_array(name: str, opened: Callable[[], Any]) -> LazyArray:

@@ -33,11 +33,9 @@ _TEXT = *_ENCODED, "header_rows", "separator", "quote"
 
 class Format(NamedTuple):
     name: str
-    recognises: Callable[[Any], object]
+    files: Callable[[Path], list[Path]]  # those that it would read there; none if it is another's
     read: Reader
     settings: tuple[str, ...] = ()  # the fields of ReadOptions that apply to this format
-    # A format that also reads folders has a function to list the files that `read` would open.
-    files: Callable[..., list[Path]] | None = None
 
 
 def _tables(open_table: Callable[[Any, ReadOptions], Table]) -> Reader:
@@ -63,24 +61,24 @@ def _tables(open_table: Callable[[Any, ReadOptions], Table]) -> Reader:
     return read
 
 
-def _named(ending: str) -> Callable[[Path], object]:
-    return lambda path: re.search(rf"(?i)\.({ending})$", path.name)
+def _file(name: str, test: Callable[[Path], bool] = Path.is_file) -> Callable[[Path], list[Path]]:
+    """Recognise a single file, by a pattern in its name and a test of its content."""
+    return lambda p: [p] if p.is_file() and re.search(name, p.name.lower()) and test(p) else []
 
 
-_ARRAYS = Format("array", numpy_arrays.files, numpy_arrays.read, ("labels",), numpy_arrays.files)
-_FRAMES = Format("data frame", frames.is_frame, _tables(frames.open_frame), _TABLE)
+_ARRAYS = Format("array", numpy_arrays.files, numpy_arrays.read, ("labels",))
+_FRAMES = Format("data frame", lambda _: [], _tables(frames.open_frame), _TABLE)
 # The first format that recognises a source reads it.
 FORMATS = (
-    Format("IDX", idx.IDX.recognises, idx.IDX.read, files=idx.IDX.files),
-    Format("npz", idx.NPZ.recognises, idx.NPZ.read, files=idx.NPZ.files),
-    Format("image", images.holds_images, images.read, files=images.files),
-    Format("Parquet", frames.parts, _tables(frames.open_parquet), _TABLE, frames.parts),
+    Format("IDX", idx.files, idx.read),
+    Format("image", images.files, images.read),
+    Format("Parquet", frames.parts, _tables(frames.open_parquet), _TABLE),
     _ARRAYS,
-    Format("Excel", _named("xls[xm]"), _tables(excel.open_table), _SHEET),
-    Format("JSON", _named(r"(nd)?jsonl?(\.(gz|bz2|xz))?"), _tables(frames.open_json), _ENCODED),
-    Format("ARFF", weka.is_arff, _tables(weka.open_table), _ENCODED),
-    Format("LIBSVM", libsvm.is_libsvm, libsvm.read, ("encoding",)),
-    Format("CSV", Path.is_file, _tables(text.open_table), _TEXT),
+    Format("Excel", _file(r"\.xls[xm]$"), _tables(excel.open_table), _SHEET),
+    Format("JSON", _file(r"\.(nd)?jsonl?(\.(gz|bz2|xz))?$"), _tables(frames.open_json), _ENCODED),
+    Format("ARFF", _file("", weka.is_arff), _tables(weka.open_table), _ENCODED),
+    Format("LIBSVM", _file("", libsvm.is_libsvm), libsvm.read, ("encoding",)),
+    Format("CSV", _file(""), _tables(text.open_table), _TEXT),
 )
 
 
@@ -112,8 +110,8 @@ def load(
         parts = form.read(sources, options)
         # EMNIST is published column by column, and only its name shows that. Converters to other
         # formats may or may not have turned it.
-        is_emnist = bool(re.match(r"(?i)emnist[-_]", Path(parts[0].x.name).name))
-        transposed = is_emnist and form.name in ("IDX", "CSV")
+        is_emnist = re.match(r"(?i)emnist[-_](?!.*\.npz)", Path(parts[0].x.name).name)
+        transposed = bool(is_emnist) and form.name in ("IDX", "CSV")
         data = assemble(parts, options, image_shape, class_names)
         data = replace(data, transposed=transposed, show_examples=show_examples)
         if standardise or (standardise is None and data.has_unlike_units()):
@@ -127,7 +125,7 @@ def files(source: str | Path = "mnist", labels: Path | None = None, test: Any = 
     """Return the files that `load` would read."""
     form, paths, ys = _resolve(source, labels, test)
     with reading(paths[0]):
-        return [*(form.files(*paths) if form.files else paths), *(ys or [])]
+        return [*(file for path in paths for file in form.files(path)), *(ys or [])]
 
 
 def _resolve(source: Any, labels: Any, test: Any) -> tuple[Format, list[Any], list[Any] | None]:
@@ -185,6 +183,6 @@ def _format(path: Any, has_labels: bool) -> Format:
                     "Save its present version as one Parquet or CSV file."
                 )
         for form in FORMATS:
-            if (path.is_file() or form.files) and form.recognises(path):
+            if form.files(path):
                 return form
         raise idx.nothing_found(path)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -115,9 +116,7 @@ def for_testing(table: Table, train: Roles) -> Roles:
 def look_up(table: Table, options: ReadOptions, setting: str) -> list[int]:
     """Return the positions, from 0, of the columns that a setting names."""
     value = getattr(options, setting)
-    if value is None:
-        return []
-    columns = [value] if np.ndim(value) == 0 else value
+    columns: Any = [] if value is None else np.ravel(np.array(value, object))
     return [_find(table, column, setting) for column in columns]
 
 

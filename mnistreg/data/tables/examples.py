@@ -188,8 +188,11 @@ def _read_rows(roles: Roles, sizes: list[int], options: ReadOptions) -> Reading:
     labelled = np.array([names[text].lower() not in no_label for text in texts])
     if not labelled.any():
         raise DataError(f"{table.name} has no labels: {table.describe(label)} is empty, or all -1.")
-    if handles_gaps:
-        kept = labelled & found.complete if options.missing == "drop" else labelled
+    if options.missing == "drop":
+        is_filled = [column != "" for column in found.words.values()]
+        kept = np.all([labelled, ~np.isnan(found.numbers).any(axis=1), *is_filled], axis=0)
+    elif handles_gaps:
+        kept = labelled
     else:  # only labels that were renamed to "" go; a missing label is refused later
         kept = ~np.isin(texts, [text for text in names if text and not names[text]])
     if not kept.any():

@@ -79,11 +79,7 @@ def open_json(path: Path, options: ReadOptions) -> Table:
     return open_frame(pd.json_normalize(records), ReadOptions(), str(path))
 
 
-def parts(*paths: Path) -> list[Path]:
-    return [file for path in paths for file in _parquet_files(path)]
-
-
-def _parquet_files(path: Path) -> list[Path]:
+def parts(path: Path) -> list[Path]:
     """Return the file, or a folder's files if they are numbered parts, as Spark writes them."""
     if not path.is_dir():
         return [path] if path.suffix.lower() in _PARQUET else []
@@ -99,7 +95,7 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
     parquet = need("pyarrow.parquet", "parquet", f"Reading {path.name}")
     from pyarrow import dataset, unify_schemas
 
-    files, schemas = _parquet_files(path), []
+    files, schemas = parts(path), []
     for file in files:
         with unpacked(file):
             schemas.append(parquet.read_schema(file))

@@ -50,11 +50,6 @@ class Values:
         if spellings:
             self.words[column] = np.array([spellings.get(w, w) for w in self.words[column]], object)
 
-    @property
-    def complete(self) -> Numbers:
-        is_filled = [column != "" for column in self.words.values()]
-        return np.asarray(np.all([~np.isnan(self.numbers).any(axis=1), *is_filled], axis=0))
-
 
 def read(
     table: Table, numeric: list[int], words: list[int], others: list[int]

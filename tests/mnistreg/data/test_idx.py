@@ -57,7 +57,7 @@ def test_names_and_places(tmp_path, rename):
     data = load(write_idx_folder(tmp_path, *DATA, names))
     assert_holds(data, *DATA)
     assert (data.image_shape, data.class_names, data.notes) == ((4, 6), ("0", "1", "2"), ())
-    assert files(tmp_path) == files(tmp_path / names[3]) == [tmp_path / name for name in names]
+    assert files(tmp_path) == files(tmp_path / names[3]) == sorted(tmp_path / n for n in names)
 
 
 def test_compression_is_recognised_by_content(folder):
