@@ -103,11 +103,9 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
     keys = set(re.findall(r"([^/]+)=", files[0].relative_to(path).as_posix()))
     if keys and options.labels:
         raise DataError(f"{path} is partitioned, which reorders rows. Save the labels as a column.")
-    hive = {"partitioning": "hive", "partition_base_dir": str(path)}
-    layout = hive if keys - {*schemas[0].names} else {}
-    whole = dataset.dataset(list(map(str, files)), **layout)
+    hive = "hive" if keys - {*schemas[0].names} else None
+    whole = dataset.dataset(list(map(str, files)), partitioning=hive, partition_base_dir=str(path))
     schema = unify_schemas([whole.schema, *schemas], promote_options="permissive")
-    whole = dataset.dataset(list(map(str, files)), schema, **layout)
 
     # Categories that are numbers are stored as numbers. Only pandas' or Hugging Face's notes tell.
     pandas, hub = schema.pandas_metadata or {}, (schema.metadata or {}).get(b"huggingface", "{}")
@@ -120,8 +118,10 @@ def open_parquet(path: Path, options: ReadOptions) -> Table:
 
     def pieces() -> Iterator["DataFrame"]:
         for part in whole.get_fragments():
-            for batch in part.to_batches(schema, batch_size=SAMPLE_ROWS, batch_readahead=1):
-                yield batch.to_pandas(ignore_metadata=True)
+            given = dataset.get_partition_keys(part.partition_expression)
+            for batch in parquet.ParquetFile(part.path, pre_buffer=False).iter_batches(SAMPLE_ROWS):
+                piece = batch.to_pandas(ignore_metadata=True).assign(**given)
+                yield piece.reindex(columns=schema.names)
 
     table = _table(str(path), (whole.count_rows(), len(names)), pieces)
     return replace(table, index=index, nominal=table.nominal.union(coded), class_names=classes)

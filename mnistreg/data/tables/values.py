@@ -62,13 +62,14 @@ def read(
     plain, kept = [i for i in numeric if i not in vectors], [*words, *others]
     decimal_comma, unparsed = has_decimal_comma(table, plain), [*kept, *vectors]
     gap_words = np.array([table.gap_words(i) for i in words], object)
-    row_blocks, number_blocks, cell_blocks, faults, count = [], [], [], Faults(), 0
+    row_blocks, cell_blocks, faults = [], [], Faults()
+    numbers: Numbers = np.empty((0, len(numeric)), np.uint8)
     blocks = table.blocks([], plain + unparsed) if decimal_comma else table.blocks(plain, unparsed)
     with reading(table.name):
         for rows, raw, cells in blocks:
             if decimal_comma:  # the numbers were read as text
                 raw, cells = np.hsplit(cells, [len(plain)])
-            check_values(table.name, count := count + len(rows) * len(numeric), "has at least")
+            check_values(table.name, numbers.size + len(rows) * len(numeric), "has at least")
             parsed = _numbers(_swap_commas(raw) if decimal_comma else raw)
             for k in np.flatnonzero(np.isinf(parsed).any(axis=0)):
                 at, column = np.isinf(parsed[:, k]).argmax(), plain[k]
@@ -79,10 +80,13 @@ def read(
             row_blocks.append(rows)
             texts = np.frompyfunc(_as_word, 2, 1)(cells[:, : len(words)], gap_words)
             cell_blocks.append(np.hstack([texts, cells[:, len(words) : len(kept)]]))
-            number_blocks.append(narrowest(parsed))
+            # The rows are appended in place, as joining all blocks would take twice the memory.
+            numbers = numbers.astype(np.result_type(numbers, narrowest(parsed)), copy=False)
+            numbers.resize((len(numbers) + len(rows), len(numeric)), refcheck=False)
+            numbers[len(numbers) - len(rows) :] = parsed
     columns = dict(zip(kept, np.concatenate(cell_blocks).T, strict=True))
     word_columns = {i: columns.pop(i) for i in words}
-    return Values(np.hstack(row_blocks), np.vstack(number_blocks), word_columns, columns), faults
+    return Values(np.hstack(row_blocks), numbers, word_columns, columns), faults
 
 
 def expand(features: Sequence[Feature], numbers: Numbers, words: Sequence[Numbers]) -> Numbers:
