@@ -16,8 +16,11 @@ from mnistreg.arrays import Floats, Singles
 from .measuring import ROOT
 
 _SIZES = ("rows", (40_000, 30), (400_000, 30)), ("columns", (100, 5_000), (100, 50_000))
+_LIBRARIES = (
+    ", pandas, pyarrow.dataset, pyarrow.parquet, scipy.sparse"  # their imports vary in time
+)
 _MEASURED = """
-import re, time, {module}
+import re, time, {module}{more}
 started = time.process_time()
 {module}.{function}({path!r}, **{keys!r})
 seconds = time.process_time() - started
@@ -77,7 +80,7 @@ def _vectors_cost(form: str, rows: int) -> Floats:
         _VECTOR_FORMS[form](x, pd.DataFrame({"embedding": list(x), "label": y}), path)
         np.save(labels, y)
         keys = {"labels": str(labels)} if form.startswith("features") else {}
-        return np.array(_measure("mnistreg", "load", path, **keys))
+        return np.array(_measure("mnistreg", "load", path, _LIBRARIES, **keys))
 
 
 _VECTOR_FORMS: dict[str, Callable[[Singles, pd.DataFrame, Path], object]] = {
@@ -121,8 +124,12 @@ _FORMS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
 }
 
 
-def _measure(module: str, function: str, path: Path, **keys: str) -> tuple[float, float]:
-    program = _MEASURED.format(module=module, function=function, path=str(path), keys=keys)
+def _measure(
+    module: str, function: str, path: Path, more: str = "", **keys: str
+) -> tuple[float, float]:
+    program = _MEASURED.format(
+        module=module, function=function, path=str(path), keys=keys, more=more
+    )
     said = subprocess.check_output([sys.executable, "-Wignore", "-c", program], cwd=ROOT)
     seconds, megabytes = map(float, said.split())
     return seconds, megabytes
