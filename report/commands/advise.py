@@ -62,6 +62,8 @@ def advise(project: Project, epochs: int, method: str | None) -> None:
     others = map(findings.get, ("solving", "criterion", "reason"))
     for one in filter(None, [findings["recommendation"], balance, *others]):
         terminal.say(one.with_fix(words))
+    if "solving" in findings:
+        terminal.say("\nTo get the optimum as a file, build the report with --set model=true.")
     in_file = read(project.config_file, studies.SCHEMA, needs_runs=False).problem
     line = _line(found.advice.settings, Problem(**in_file.given()).problem(data))
     terminal.say(f"\nTo run it, paste this into an experiment's runs:\n  {line},")

@@ -110,4 +110,5 @@ def test_advise_says_when_solving_is_as_quick(probe, monkeypatch, seconds, is_sa
     run = re.search(r"Its test accuracy is (\S+%)", said)[1]
     both = f"optimum’s test accuracy is {optimum.test_accuracy:.2%}, where the run has {run}"
     assert "In the balanced accuracy, all count alike. For that run it is" in said
+    assert ("--set model=true" in said) == is_said
     assert (both in said, "less than the advised run" in said) == (is_said, is_said)
