@@ -96,9 +96,8 @@ def balance(tables: ResultTables, data: Dataset) -> list[Finding]:
     settings.sort(key=lambda row: -abs(row.test_accuracy - row.balanced_accuracy))
     for row in (*optima[:1], *settings):
         labels = data.test_y[fair_sample(data.test_y, row.test_size)]
-        if found := uneven(
-            row, labels, getattr(row, "name", ""), row.l2 if tables.optima[1:] else 0
-        ):
+        l2 = row.l2 if tables.optima[1:] else 0  # it is named only among several
+        if found := uneven(row, labels, getattr(row, "name", ""), l2):
             return [found]
     return []
 

@@ -139,7 +139,7 @@ def _table(name: str, shape: tuple[int, int], pieces: Callable[[], Iterator["Dat
             yield RowBlock(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
             top += len(piece)
 
-    first = next(filter(len, pieces()))
+    first = next(filter(len, pieces())).infer_objects()
     kinds = dict(enumerate(first.dtypes))
     nominal = {i for i, kind in kinds.items() if kind == "category"}
     if any(kind.kind in "iuf" for kind in kinds.values()):  # then digits are text on purpose
