@@ -139,11 +139,11 @@ def _table(name: str, shape: tuple[int, int], pieces: Callable[[], Iterator["Dat
             yield RowBlock(np.arange(top, top + len(piece)), numbers.to_numpy(), cells.to_numpy())
             top += len(piece)
 
-    first = next(filter(len, pieces())).infer_objects()
+    first = next(filter(len, pieces()))
     kinds = dict(enumerate(first.dtypes))
     nominal = {i for i, kind in kinds.items() if kind == "category"}
     if any(kind.kind in "iuf" for kind in kinds.values()):  # then digits are text on purpose
-        texts = {i: first.iloc[:, i].dropna() for i, kind in kinds.items() if kind == "str"}
-        nominal |= {i for i, cells in texts.items() if cells.str.isdecimal().all()}
+        texts = {i: first.iloc[:, i].dropna() for i, kind in kinds.items() if kind.kind == "O"}
+        nominal |= {i for i in texts if all(type(c) is str and c.isdecimal() for c in texts[i])}
     heading = [list(map(as_text, first.columns))]
     return Table(name, heading, shape[1], blocks, typed=True, nominal=frozenset(nominal))
