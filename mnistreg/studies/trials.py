@@ -102,9 +102,12 @@ class TrialBook:
         examples, seconds = pack.updates.examples(steps), pack.seconds / len(paths)
         for path, theta in zip(paths, pack.thetas(pack.step), strict=True):
             is_stable = (path[steps > pack.n_steps / 4] <= 1.05 * optimum.norm).all()
-            ends: tuple[float, ...] = ()
+            ends: dict[str, float] = {}
             if np.isfinite(path[-1]):
-                ends = float(path[-1]), *accuracies(f.data, pack.settings, theta)
+                ends["distance"] = float(path[-1])
+                plain, balanced = accuracies(f.data, pack.settings, theta)
+                ends.update(test_accuracy=plain, balanced_accuracy=balanced)
                 if self._for_map:
-                    ends += f.test_loss(theta), f.value(theta) - optimum.objective
-            yield _Trial(steps, examples, path, seconds, not is_stable, *ends)
+                    gap = f.value(theta) - optimum.objective
+                    ends.update(test_loss=f.test_loss(theta), gap=gap)
+            yield _Trial(steps, examples, path, seconds, not is_stable, **ends)
